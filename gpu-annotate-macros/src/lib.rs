@@ -1,0 +1,60 @@
+//! The procedural macros of `gpu-annotate`. Depend on that crate, which documents them.
+//!
+//! Every expansion holds two forms, on and off, and the facade's `choose!` keeps one. So this
+//! crate knows no feature, and reports the same errors in both states.
+
+#![forbid(unsafe_code)]
+
+mod attribute;
+mod css;
+mod options;
+mod site;
+mod statement;
+mod suggest;
+
+use options::Kind;
+use proc_macro::TokenStream;
+
+#[allow(missing_docs, reason = "documented where the facade exports it")]
+#[proc_macro_attribute]
+pub fn range(options: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::range(options.into(), item.into()).into()
+}
+
+/// What `#[range]` on an impl block leaves on each method.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn __range_of_impl(options: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::range_of_impl(options.into(), item.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn mark(input: TokenStream) -> TokenStream {
+    statement::expand(Kind::Mark, input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn scope(input: TokenStream) -> TokenStream {
+    statement::expand(Kind::Scope, input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn start(input: TokenStream) -> TokenStream {
+    statement::expand(Kind::Start, input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn counter(input: TokenStream) -> TokenStream {
+    statement::expand(Kind::Counter, input.into()).into()
+}
+
+/// One associated constant of `Color` for each CSS name.
+#[doc(hidden)]
+#[proc_macro]
+pub fn css_colors(_: TokenStream) -> TokenStream {
+    css::constants().into()
+}

@@ -1,0 +1,86 @@
+//! `fields(a = expr, b, %c, ?d)`.
+
+use super::is_punct;
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::parse::ParseStream;
+use syn::{Error, Expr, LitStr, Result, Token};
+
+pub struct Field {
+    pub key: String,
+    pub style: Style,
+    pub value: TokenStream,
+}
+
+#[derive(PartialEq)]
+pub enum Style {
+    Value,
+    Display,
+    Debug,
+}
+
+const FORMS: &str = "write fields as in `fields(batch = n, dtype, %path, ?shape)`";
+
+pub fn parse(option: &Ident, input: ParseStream<'_>) -> Result<Vec<Field>> {
+    if !input.peek(syn::token::Paren) {
+        return Err(Error::new(option.span(), FORMS));
+    }
+    let list;
+    syn::parenthesized!(list in input);
+    let fields = all(&list);
+    // Tokens left in the list would give a second error.
+    list.parse::<TokenStream>()?;
+    fields
+}
+
+fn all(list: ParseStream<'_>) -> Result<Vec<Field>> {
+    let mut fields = Vec::<Field>::new();
+    while !list.is_empty() {
+        let at = list.span();
+        let field = one(list)?;
+        if fields.iter().any(|earlier| earlier.key == field.key) {
+            return Err(Error::new(at, format!("the field `{}` is given twice; remove one", field.key)));
+        }
+        fields.push(field);
+        if !list.is_empty() && !is_punct(&list.parse()?, ',') {
+            return Err(Error::new(at, format!("this field needs a name; {FORMS}")));
+        }
+    }
+    Ok(fields)
+}
+
+fn one(input: ParseStream<'_>) -> Result<Field> {
+    let leading = style(input);
+    let (key, place) = key(input).map_err(|error| Error::new(error.span(), FORMS))?;
+    if leading == Style::Value && input.parse::<Token![=]>().is_ok() {
+        let style = style(input);
+        return Ok(Field { key, style, value: input.parse::<Expr>()?.into_token_stream() });
+    }
+    Ok(Field { key, style: leading, value: place })
+}
+
+fn style(input: ParseStream<'_>) -> Style {
+    if input.parse::<Token![%]>().is_ok() {
+        Style::Display
+    } else if input.parse::<Token![?]>().is_ok() {
+        Style::Debug
+    } else {
+        Style::Value
+    }
+}
+
+/// A string or `a.b.c`, as text and as tokens.
+fn key(input: ParseStream<'_>) -> Result<(String, TokenStream)> {
+    if input.peek(LitStr) && input.peek2(Token![=]) {
+        return Ok((input.parse::<LitStr>()?.value(), TokenStream::new()));
+    }
+    let first = input.call(Ident::parse_any)?;
+    let (mut text, mut tokens) = (first.unraw().to_string(), first.into_token_stream());
+    while let Ok(dot) = input.parse::<Token![.]>() {
+        let part = input.call(Ident::parse_any)?;
+        text = format!("{text}.{}", part.unraw());
+        tokens.extend(quote!(#dot #part));
+    }
+    Ok((text, tokens))
+}

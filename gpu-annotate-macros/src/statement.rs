@@ -1,0 +1,41 @@
+//! `mark!`, `scope!`, `start!` and `counter!`.
+
+use crate::options::{Kind, Options};
+use crate::site::{Site, local};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::quote;
+
+/// `input` starts with `($crate)`, which the facade's `macro_rules!` puts there.
+pub fn expand(kind: Kind, input: TokenStream) -> TokenStream {
+    let mut input = input.into_iter();
+    let Some(TokenTree::Group(krate)) = input.next() else {
+        return quote!(::core::compile_error!("use this macro through the crate gpu-annotate"));
+    };
+    let mut options = match Options::parse(kind, input.collect()) {
+        Ok(options) => options,
+        Err(error) => {
+            let errors = error.into_compile_error();
+            return quote!({ #errors });
+        }
+    };
+    options.krate.get_or_insert(krate.stream());
+    if kind == Kind::Counter {
+        options.unit.get_or_insert(quote!(""));
+    }
+    let site = Site::new(&options, Span::call_site(), false);
+    let (private, check) = (&site.private, site.check());
+    match kind {
+        Kind::Scope => {
+            // Off, a borrowed value that is not `Send` stands for the guard. It has no `Drop`,
+            // which would change the machine code.
+            let (guard, borrow, push) = (local("_scope"), local("_borrow"), site.call("push"));
+            site.choose(
+                quote!(let #guard = #push;),
+                quote!(#check let #guard = #private::SCOPE; let #borrow = &#guard;),
+            )
+        }
+        Kind::Start => site.choose(site.call("start"), quote!({ #check #private::NO_RANGE })),
+        Kind::Counter => site.choose(site.call("sample"), quote!({ #check })),
+        _ => site.choose(site.call("mark"), quote!({ #check })),
+    }
+}

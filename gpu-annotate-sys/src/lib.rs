@@ -1,0 +1,26 @@
+//! The vendors' binary interfaces behind `gpu-annotate`, and the few calls of the operating system
+//! that it needs. Everything is found at run time, and no library is ever unloaded.
+//!
+//! This crate is an implementation detail with no stable interface. Depend on `gpu-annotate`.
+
+pub mod cuda;
+pub mod hip;
+mod library;
+pub mod nvtx;
+pub mod os;
+pub mod roctx;
+
+pub use library::Library;
+
+/// A vendor's call that returned an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// The function's name.
+    pub call: &'static str,
+    /// What it returned.
+    pub code: i32,
+}
+
+fn check(call: &'static str, code: i32) -> Result<(), Failure> {
+    if code == 0 { Ok(()) } else { Err(Failure { call, code }) }
+}

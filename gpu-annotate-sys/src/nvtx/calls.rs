@@ -1,0 +1,256 @@
+//! The core calls: events, domains, names, resources and synchronisation objects.
+
+use super::abi::{self, CORE, CORE2, CUDA, EventAttributes, SYNC};
+use super::handshake::{CELLS, function};
+use super::{Blob, Tool};
+use std::ffi::{CStr, c_char};
+use std::marker::PhantomData;
+use std::num::NonZeroUsize;
+
+/// Calls a cell of the core tables, giving `None` if the tool left it empty.
+macro_rules! call {
+    ($module:ident, $id:expr, ($($argument:expr => $type:ty),*) $(-> $result:ty)?) => {
+        // SAFETY: each use gives the signature of nvtxTypes.h, and pointers that outlive the call.
+        unsafe {
+            function::<unsafe extern "system" fn($($type),*) $(-> $result)?>(&CELLS[$module][$id]).map(|f| f($($argument),*))
+        }
+    };
+}
+
+/// A domain's handle.
+#[derive(Clone, Copy, Default)]
+pub struct Domain(pub(super) usize);
+
+/// A registered string's handle. Never null, which nsys would show as some other string.
+#[derive(Clone, Copy)]
+pub struct Text(NonZeroUsize);
+
+/// A named resource's handle.
+pub struct Resource(NonZeroUsize);
+
+/// A synchronisation object's handle.
+pub struct SyncUser(NonZeroUsize);
+
+impl Domain {
+    /// The handle as a number.
+    pub fn to_bits(self) -> usize {
+        self.0
+    }
+
+    /// # Safety
+    /// `bits` came from [`Self::to_bits`].
+    pub unsafe fn from_bits(bits: usize) -> Self {
+        Self(bits)
+    }
+}
+
+impl Text {
+    /// The handle as a number, 0 for none.
+    pub fn to_bits(text: Option<Self>) -> usize {
+        text.map_or(0, |text| text.0.get())
+    }
+
+    /// # Safety
+    /// `bits` came from [`Self::to_bits`].
+    pub unsafe fn from_bits(bits: usize) -> Option<Self> {
+        NonZeroUsize::new(bits).map(Self)
+    }
+}
+
+/// An event's name.
+#[derive(Clone, Copy)]
+pub enum Message<'a> {
+    /// Copied by the tool at each call.
+    Narrow(&'a CStr),
+    /// Registered earlier.
+    Registered(Text),
+}
+
+/// An event's value.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "the variants name their types")]
+pub enum Payload<'a> {
+    None,
+    U64(u64),
+    I64(i64),
+    F64(f64),
+    Blobs(&'a [Blob<'a>]),
+}
+
+/// An event's attributes, ready to send.
+#[derive(Clone, Copy)]
+pub struct Event<'a>(EventAttributes, PhantomData<&'a ()>);
+
+impl<'a> Event<'a> {
+    /// A `color` or `category` of 0 is none.
+    #[inline]
+    pub fn new(message: Message<'a>, color: u32, category: u32, payload: Payload<'a>) -> Self {
+        let (message_type, message) = match message {
+            Message::Narrow(text) => (abi::MESSAGE_NARROW, text.as_ptr() as usize),
+            Message::Registered(text) => (abi::MESSAGE_REGISTERED, text.0.get()),
+        };
+        let (payload_type, blob_count, payload) = match payload {
+            Payload::None => (0, 0, 0),
+            Payload::U64(value) => (abi::PAYLOAD_U64, 0, value),
+            Payload::I64(value) => (abi::PAYLOAD_I64, 0, value as u64),
+            Payload::F64(value) => (abi::PAYLOAD_F64, 0, value.to_bits()),
+            Payload::Blobs(blobs) => (abi::PAYLOAD_BLOBS, blobs.len() as i32, blobs.as_ptr() as u64),
+        };
+        let attributes = EventAttributes {
+            version: abi::VERSION,
+            size: size_of::<EventAttributes>() as u16,
+            category,
+            color_type: if color == 0 { 0 } else { abi::COLOR_ARGB },
+            color,
+            payload_type,
+            blob_count,
+            payload,
+            message_type,
+            message,
+        };
+        Self(attributes, PhantomData)
+    }
+}
+
+/// A CUDA object with a handle.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "the variants name their objects")]
+pub enum CudaObject {
+    Context = abi::NAME_CONTEXT as isize,
+    Stream = abi::NAME_STREAM as isize,
+    Event = abi::NAME_EVENT as isize,
+}
+
+/// A step in the use of a synchronisation object.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "the variants name their steps")]
+pub enum SyncStep {
+    Acquire = abi::SYNC_ACQUIRE as isize,
+    Failed = abi::SYNC_FAILED as isize,
+    Success = abi::SYNC_SUCCESS as isize,
+    Releasing = abi::SYNC_RELEASING as isize,
+}
+
+/// A tool that knows no domains gets events through the older calls.
+impl Tool {
+    /// An instant.
+    #[inline]
+    pub fn mark(self, domain: Domain, event: &Event<'_>) {
+        call!(CORE2, abi::MARK, (domain.0 => usize, &event.0 => &EventAttributes))
+            .or_else(|| call!(CORE, abi::PLAIN_MARK, (&event.0 => &EventAttributes)));
+    }
+
+    /// Opens a range on this thread. The tool's result means nothing: nsys always returns -1.
+    #[inline]
+    pub fn push(self, domain: Domain, event: &Event<'_>) {
+        call!(CORE2, abi::PUSH, (domain.0 => usize, &event.0 => &EventAttributes) -> i32)
+            .or_else(|| call!(CORE, abi::PLAIN_PUSH, (&event.0 => &EventAttributes) -> i32));
+    }
+
+    /// Closes this thread's innermost range of `domain`.
+    #[inline]
+    pub fn pop(self, domain: Domain) {
+        call!(CORE2, abi::POP, (domain.0 => usize) -> i32).or_else(|| call!(CORE, abi::PLAIN_POP, () -> i32));
+    }
+
+    /// Opens a range of the process.
+    pub fn start(self, domain: Domain, event: &Event<'_>) -> u64 {
+        call!(CORE2, abi::START, (domain.0 => usize, &event.0 => &EventAttributes) -> u64)
+            .or_else(|| call!(CORE, abi::PLAIN_START, (&event.0 => &EventAttributes) -> u64))
+            .unwrap_or(0)
+    }
+
+    /// Closes a range of the process.
+    pub fn end(self, domain: Domain, id: u64) {
+        call!(CORE2, abi::END, (domain.0 => usize, id => u64))
+            .or_else(|| call!(CORE, abi::PLAIN_END, (id => u64)));
+    }
+
+    /// Gives the default domain if the tool has no others.
+    pub fn create_domain(self, name: &CStr) -> Domain {
+        Domain(call!(CORE2, abi::DOMAIN_CREATE, (name.as_ptr() => *const c_char) -> usize).unwrap_or(0))
+    }
+
+    /// # Safety
+    /// Neither the domain nor anything registered in it is used again.
+    pub unsafe fn destroy_domain(self, domain: Domain) {
+        if domain.0 != 0 {
+            call!(CORE2, abi::DOMAIN_DESTROY, (domain.0 => usize));
+        }
+    }
+
+    /// `None` if the tool keeps no strings.
+    pub fn register(self, domain: Domain, text: &CStr) -> Option<Text> {
+        let handle =
+            call!(CORE2, abi::REGISTER_STRING, (domain.0 => usize, text.as_ptr() => *const c_char) -> usize);
+        NonZeroUsize::new(handle?).map(Text)
+    }
+
+    /// Names a category of `domain`.
+    pub fn name_category(self, domain: Domain, id: u32, name: &CStr) {
+        call!(CORE2, abi::NAME_CATEGORY, (domain.0 => usize, id => u32, name.as_ptr() => *const c_char));
+    }
+
+    /// Names the calling thread.
+    pub fn name_thread(self, name: &CStr) {
+        call!(CORE, abi::NAME_THREAD, (crate::os::thread_id() => u32, name.as_ptr() => *const c_char));
+    }
+
+    /// Names a CUDA device.
+    pub fn name_device(self, ordinal: i32, name: &CStr) {
+        call!(CUDA, abi::NAME_DEVICE, (ordinal => i32, name.as_ptr() => *const c_char));
+    }
+
+    /// Names a CUDA context, stream or event.
+    pub fn name_object(self, object: CudaObject, handle: usize, name: &CStr) {
+        call!(CUDA, object as usize, (handle => usize, name.as_ptr() => *const c_char));
+    }
+
+    /// Names the object `identifier`, whose type is one of the `abi::RESOURCE_*` types.
+    pub fn create_resource(
+        self,
+        domain: Domain,
+        identifier_type: i32,
+        identifier: u64,
+        name: &CStr,
+    ) -> Option<Resource> {
+        let mut attributes = abi::ResourceAttributes {
+            version: abi::VERSION,
+            size: size_of::<abi::ResourceAttributes>() as u16,
+            identifier_type,
+            identifier,
+            message_type: abi::MESSAGE_NARROW,
+            message: name.as_ptr(),
+        };
+        let handle = call!(CORE2, abi::RESOURCE_CREATE, (domain.0 => usize, &mut attributes => &mut abi::ResourceAttributes) -> usize);
+        NonZeroUsize::new(handle?).map(Resource)
+    }
+
+    /// Takes the name away.
+    pub fn destroy_resource(self, resource: Resource) {
+        call!(CORE2, abi::RESOURCE_DESTROY, (resource.0.get() => usize));
+    }
+
+    /// `None` if the tool does not follow synchronisation objects.
+    pub fn create_sync(self, domain: Domain, name: &CStr) -> Option<SyncUser> {
+        let attributes = abi::SyncAttributes {
+            version: abi::VERSION,
+            size: size_of::<abi::SyncAttributes>() as u16,
+            message_type: abi::MESSAGE_NARROW,
+            message: name.as_ptr(),
+        };
+        let handle =
+            call!(SYNC, abi::SYNC_CREATE, (domain.0 => usize, &attributes => &abi::SyncAttributes) -> usize);
+        NonZeroUsize::new(handle?).map(SyncUser)
+    }
+
+    /// Reports a step.
+    pub fn sync_step(self, object: &SyncUser, step: SyncStep) {
+        call!(SYNC, step as usize, (object.0.get() => usize));
+    }
+
+    /// Forgets the object.
+    pub fn destroy_sync(self, object: SyncUser) {
+        call!(SYNC, abi::SYNC_DESTROY, (object.0.get() => usize));
+    }
+}

@@ -1,0 +1,102 @@
+//! The Payload extension: structured values on events, and whether a domain is enabled.
+
+use super::extension::{Extension, call};
+use super::{Domain, Tool, abi};
+use std::ffi::CStr;
+use std::marker::PhantomData;
+
+static PAYLOAD: Extension = Extension::new(abi::PAYLOAD_MODULE, abi::PAYLOAD_COMPAT, 0);
+
+/// The bytes of one schema.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Blob<'a>(abi::PayloadData, PhantomData<&'a [u8]>);
+
+impl<'a> Blob<'a> {
+    /// # Safety
+    /// `bytes` is laid out as `schema` says.
+    pub unsafe fn new(schema: u64, bytes: &'a [u8]) -> Self {
+        Self(abi::PayloadData { schema, size: bytes.len(), data: bytes.as_ptr() as usize }, PhantomData)
+    }
+}
+
+/// The type of a field. All but text take eight bytes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the variants name their types")]
+pub enum FieldType {
+    U64,
+    I64,
+    F64,
+    Bool,
+    /// UTF-8 with a closing NUL. nsys decodes it only as a schema's last field.
+    Text,
+}
+
+impl Tool {
+    /// Whether the tool wants this domain. A tool that cannot say wants all.
+    pub fn is_enabled(self, domain: Domain) -> bool {
+        call!(PAYLOAD, abi::IS_ENABLED, (domain.0 => usize) -> u8) != Some(0)
+    }
+
+    /// Registers fields that follow each other without gaps. `None` if the tool has no schemas.
+    pub fn register_schema(self, domain: Domain, fields: &[(&CStr, FieldType)]) -> Option<u64> {
+        let entry = |(index, (name, kind)): (usize, &(&CStr, FieldType))| {
+            let (flags, kind) = match kind {
+                FieldType::U64 => (0, abi::TYPE_U64),
+                FieldType::I64 => (0, abi::TYPE_I64),
+                FieldType::F64 => (0, abi::TYPE_F64),
+                FieldType::Bool => (0, self.register_bool(domain).unwrap_or(abi::TYPE_U64)),
+                FieldType::Text => (abi::ENTRY_NUL_TERMINATED, abi::TYPE_UTF8),
+            };
+            let (name, offset) = (name.as_ptr(), 8 * index as u64);
+            abi::SchemaEntry {
+                flags,
+                kind,
+                name,
+                description: 0,
+                length: 0,
+                offset,
+                semantics: 0,
+                reserved: 0,
+            }
+        };
+        let entries: Vec<_> = fields.iter().enumerate().map(entry).collect();
+        let fixed = fields.iter().all(|(_, kind)| *kind != FieldType::Text);
+        let attributes = abi::SchemaAttributes {
+            mask: abi::SCHEMA_HAS_TYPE
+                | abi::SCHEMA_HAS_ENTRIES
+                | abi::SCHEMA_HAS_COUNT
+                | if fixed { abi::SCHEMA_HAS_SIZE } else { 0 },
+            name: 0,
+            kind: if fixed { abi::SCHEMA_STATIC } else { abi::SCHEMA_DYNAMIC },
+            flags: 0,
+            entries: entries.as_ptr(),
+            count: entries.len(),
+            static_size: if fixed { 8 * entries.len() } else { 0 },
+            pack: 0,
+            id: 0,
+            extension: 0,
+        };
+        call!(PAYLOAD, abi::SCHEMA_REGISTER, (domain.0 => usize, &attributes => &abi::SchemaAttributes) -> u64).filter(|id| *id != 0)
+    }
+
+    /// NVTX has no bool; an enum shows the two words.
+    fn register_bool(self, domain: Domain) -> Option<u64> {
+        let entries = [(c"false", 0), (c"true", 1)].map(|(name, value)| abi::EnumEntry {
+            name: name.as_ptr(),
+            value,
+            is_flag: 0,
+        });
+        let attributes = abi::EnumAttributes {
+            mask: abi::ENUM_HAS_ENTRIES | abi::ENUM_HAS_COUNT | abi::ENUM_HAS_SIZE,
+            name: 0,
+            entries: entries.as_ptr(),
+            count: entries.len(),
+            size: 8,
+            id: 0,
+            extension: 0,
+        };
+        call!(PAYLOAD, abi::ENUM_REGISTER, (domain.0 => usize, &attributes => &abi::EnumAttributes) -> u64)
+            .filter(|id| *id != 0)
+    }
+}

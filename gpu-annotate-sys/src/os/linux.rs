@@ -1,0 +1,107 @@
+//! Linux.
+
+use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+/// The kernel's id of this thread.
+pub fn thread_id() -> u32 {
+    // SAFETY: takes no arguments. The wrapper `gettid` would need glibc 2.30.
+    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
+}
+
+/// This thread's name, if it has one.
+///
+/// Rust gives the kernel the first 15 bytes of it, and asking there is safe at any point in a
+/// thread's life. Rust is asked only for a name that may have been cut.
+pub fn thread_name() -> Option<String> {
+    if thread_id() == std::process::id() {
+        return Some("main".into());
+    }
+    let mut buffer = [0u8; 16];
+    // SAFETY: the kernel writes at most 16 bytes.
+    unsafe { libc::prctl(libc::PR_GET_NAME, buffer.as_mut_ptr()) };
+    let name = CStr::from_bytes_until_nul(&buffer).ok()?.to_bytes();
+    // A thread without a name inherits the program's.
+    if std::fs::read("/proc/self/comm").is_ok_and(|program| program.strip_suffix(b"\n") == Some(name)) {
+        return None;
+    }
+    let whole = if name.len() == 15 { super::rust_thread_name() } else { None };
+    whole.or_else(|| Some(String::from_utf8_lossy(name).into()))
+}
+
+/// Nanoseconds of a clock that never steps, and goes on during suspend.
+pub fn monotonic_ns() -> u64 {
+    // SAFETY: all zeroes is a valid `timespec`, and the pointer is valid.
+    let time = unsafe {
+        let mut time = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_BOOTTIME, &mut time);
+        time
+    };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// Whether [`cycles`](super::cycles) runs evenly and agrees across cores. The kernel tests that,
+/// and keeps time by the counter only if so.
+pub fn cycles_are_reliable() -> bool {
+    let source = std::fs::read("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    cfg!(target_arch = "x86_64") && source.is_ok_and(|source| source == b"tsc\n")
+}
+
+/// The path of a loaded library whose file name starts with `prefix`.
+pub fn loaded_path(prefix: &str) -> Option<PathBuf> {
+    type Search<'a> = (&'a str, Option<PathBuf>);
+    unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, search: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a valid record, and our own pointer back.
+        let (name, (prefix, found)) = unsafe { ((*info).dlpi_name, &mut *search.cast::<Search<'_>>()) };
+        if !name.is_null() {
+            // SAFETY: the name is a C string that lasts through this call.
+            let path = Path::new(OsStr::from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes()));
+            if path.file_name().is_some_and(|file| file.as_bytes().starts_with(prefix.as_bytes())) {
+                *found = Some(path.into());
+            }
+        }
+        c_int::from(found.is_some())
+    }
+    let mut search: Search<'_> = (prefix, None);
+    // SAFETY: `visit` gets the type that it expects.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
+    search.1
+}
+
+/// Runs `handler` at exit, after the program's exit handlers. Only the first one given counts.
+pub fn at_very_end(handler: extern "C" fn()) {
+    static HANDLER: OnceLock<extern "C" fn()> = OnceLock::new();
+    extern "C" fn run() {
+        HANDLER.get().inspect(|handler| handler());
+    }
+    // SAFETY: the section holds pointers to functions like this one.
+    #[unsafe(link_section = ".fini_array")]
+    static DESTRUCTOR: extern "C" fn() = run;
+    // This use, rather than `#[used]`, keeps the entry out of programs that never get here.
+    std::hint::black_box(&DESTRUCTOR);
+    HANDLER.get_or_init(|| handler);
+}
+
+/// The id and start time of the oldest process from which this one has inherited `variable=value`;
+/// its own if none.
+pub fn origin_of_setting(variable: &str, value: &OsStr) -> Option<(u64, u64)> {
+    let setting = [variable.as_bytes(), b"=", value.as_bytes()].concat();
+    let parent_and_start = |process: u64| {
+        let stat = std::fs::read(format!("/proc/{process}/stat")).ok()?;
+        // The program's name, in parentheses, may hold spaces.
+        let stat = String::from_utf8_lossy(stat.rsplit(|byte| *byte == b')').next()?);
+        let field = |index| stat.split_whitespace().nth(index)?.parse::<u64>().ok();
+        Some((field(1)?, field(19)?))
+    };
+    let mut process = u64::from(std::process::id());
+    loop {
+        let (parent, start) = parent_and_start(process)?;
+        let environment = std::fs::read(format!("/proc/{parent}/environ")).unwrap_or_default();
+        if !environment.split(|byte| *byte == 0).any(|entry| entry == setting) {
+            return Some((process, start));
+        }
+        process = parent;
+    }
+}

@@ -1,0 +1,43 @@
+//! What the standard library lacks, or cannot do in an allocator, an exit handler or a forked child.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod portable;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(target_os = "linux")]
+pub use linux::*;
+#[cfg(not(target_os = "linux"))]
+pub use portable::*;
+#[cfg(unix)]
+pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;
+
+/// Runs `handler` when the process exits normally.
+pub fn at_exit(handler: extern "C" fn()) {
+    unsafe extern "C" {
+        safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
+    }
+    atexit(handler);
+}
+
+/// The processor's cycle counter, or [`monotonic_ns`] where we read none.
+#[inline(always)]
+pub fn cycles() -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
+    return unsafe { std::arch::x86_64::_rdtsc() };
+    #[cfg(not(target_arch = "x86_64"))]
+    monotonic_ns()
+}
+
+/// The name that Rust has for this thread.
+fn rust_thread_name() -> Option<String> {
+    // `current` panics after the standard library's last thread-local destructor.
+    std::panic::catch_unwind(|| std::thread::current().name().map(String::from)).ok()?
+}

@@ -1,0 +1,65 @@
+//! For systems other than Linux, what `linux.rs` does there.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Instant;
+
+/// The system's id of this thread.
+#[cfg(target_vendor = "apple")]
+pub fn thread_id() -> u32 {
+    let mut id = 0;
+    // SAFETY: thread 0 is the calling one, and the pointer is valid.
+    unsafe { libc::pthread_threadid_np(0, &mut id) };
+    id as u32
+}
+
+/// The system's id of this thread.
+#[cfg(windows)]
+pub fn thread_id() -> u32 {
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn GetCurrentThreadId() -> u32;
+    }
+    GetCurrentThreadId()
+}
+
+/// A number for this thread, on systems that no vendor's profiler runs on.
+#[cfg(not(any(windows, target_vendor = "apple")))]
+pub fn thread_id() -> u32 {
+    use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+    static NEXT: AtomicU32 = AtomicU32::new(1);
+    thread_local!(static ID: u32 = NEXT.fetch_add(1, Relaxed));
+    ID.with(|id| *id)
+}
+
+/// This thread's name, if it has one.
+pub fn thread_name() -> Option<String> {
+    super::rust_thread_name()
+}
+
+/// Nanoseconds of a clock that never steps.
+pub fn monotonic_ns() -> u64 {
+    static START: OnceLock<Instant> = OnceLock::new();
+    START.get_or_init(Instant::now).elapsed().as_nanos() as u64
+}
+
+/// No other kernel says whether the cycle counter can be trusted.
+pub fn cycles_are_reliable() -> bool {
+    false
+}
+
+/// The libraries that are looked for this way exist on Linux only.
+pub fn loaded_path(_prefix: &str) -> Option<PathBuf> {
+    None
+}
+
+/// Runs `handler` at exit.
+pub fn at_very_end(handler: extern "C" fn()) {
+    super::at_exit(handler);
+}
+
+/// Other processes' environments can be read on Linux only.
+pub fn origin_of_setting(_variable: &str, _value: &OsStr) -> Option<(u64, u64)> {
+    None
+}

@@ -1,0 +1,112 @@
+//! The calls of `libroctx64` and `librocprofiler-sdk-roctx`.
+
+use crate::{Failure, Library, check};
+use std::ffi::{CStr, c_char, c_int, c_void};
+
+/// The functions of one ROCTX library. Those that it lacks do nothing.
+#[derive(Clone, Copy)]
+pub struct Roctx {
+    mark: unsafe extern "C" fn(*const c_char),
+    push: unsafe extern "C" fn(*const c_char) -> c_int,
+    pop: unsafe extern "C" fn() -> c_int,
+    start: Option<unsafe extern "C" fn(*const c_char) -> u64>,
+    stop: Option<unsafe extern "C" fn(u64)>,
+    pause: Option<unsafe extern "C" fn(u64) -> c_int>,
+    resume: Option<unsafe extern "C" fn(u64) -> c_int>,
+    name_thread: Option<unsafe extern "C" fn(*const c_char) -> c_int>,
+    name_device: Option<unsafe extern "C" fn(*const c_char, c_int) -> c_int>,
+    name_stream: Option<unsafe extern "C" fn(*const c_char, *const c_void) -> c_int>,
+}
+
+impl Roctx {
+    /// `None` unless the library has mark, push and pop.
+    pub fn of(library: &Library) -> Option<Self> {
+        // SAFETY: the types are those of roctx.h, and the pointer for the thread id is valid.
+        unsafe {
+            let roctx = Self {
+                mark: library.function(c"roctxMarkA")?,
+                push: library.function(c"roctxRangePushA")?,
+                pop: library.function(c"roctxRangePop")?,
+                start: library.function(c"roctxRangeStartA"),
+                stop: library.function(c"roctxRangeStop"),
+                pause: library.function(c"roctxProfilerPause"),
+                resume: library.function(c"roctxProfilerResume"),
+                name_thread: library.function(c"roctxNameOsThread"),
+                name_device: library.function(c"roctxNameHipDevice"),
+                name_stream: library.function(c"roctxNameHipStream"),
+            };
+            // The newer library registers with the tool in its first call, and loses every marker
+            // if that overlaps another registration. Make it now, once, with a harmless call.
+            if let Some(thread_id) =
+                library.function::<unsafe extern "C" fn(*mut u64) -> c_int>(c"roctxGetThreadId")
+            {
+                thread_id(&mut 0);
+            }
+            Some(roctx)
+        }
+    }
+
+    /// An instant.
+    #[inline]
+    pub fn mark(&self, text: &CStr) {
+        // SAFETY: the text is valid during the call, and tools copy it.
+        unsafe { (self.mark)(text.as_ptr()) }
+    }
+
+    /// Opens a range on this thread.
+    #[inline]
+    pub fn push(&self, text: &CStr) {
+        // SAFETY: as for `mark`.
+        unsafe { (self.push)(text.as_ptr()) };
+    }
+
+    /// Closes this thread's innermost range.
+    #[inline]
+    pub fn pop(&self) {
+        // SAFETY: takes no arguments.
+        unsafe { (self.pop)() };
+    }
+
+    /// Whether the library has both start and stop.
+    pub fn can_start(&self) -> bool {
+        self.start.is_some() && self.stop.is_some()
+    }
+
+    /// Opens a range of the process.
+    pub fn start(&self, text: &CStr) -> u64 {
+        // SAFETY: as for `mark`.
+        self.start.map_or(0, |start| unsafe { start(text.as_ptr()) })
+    }
+
+    /// Closes a range of the process.
+    pub fn stop(&self, id: u64) {
+        // SAFETY: the id is a plain number.
+        self.stop.inspect(|stop| unsafe { stop(id) });
+    }
+
+    /// Pauses or resumes the tool for the whole process.
+    pub fn set_paused(&self, paused: bool) -> Result<(), Failure> {
+        let (name, call) =
+            if paused { ("roctxProfilerPause", self.pause) } else { ("roctxProfilerResume", self.resume) };
+        // SAFETY: thread id 0 means the process.
+        check(name, call.map_or(0, |call| unsafe { call(0) }))
+    }
+
+    /// Names the calling thread.
+    pub fn name_thread(&self, name: &CStr) {
+        // SAFETY: as for `mark`.
+        self.name_thread.map(|call| unsafe { call(name.as_ptr()) });
+    }
+
+    /// Names a HIP device.
+    pub fn name_device(&self, ordinal: c_int, name: &CStr) {
+        // SAFETY: as for `mark`.
+        self.name_device.map(|call| unsafe { call(name.as_ptr(), ordinal) });
+    }
+
+    /// Names a HIP stream.
+    pub fn name_stream(&self, handle: usize, name: &CStr) {
+        // SAFETY: as for `mark`; the handle serves as a key only.
+        self.name_stream.map(|call| unsafe { call(name.as_ptr(), handle as *const c_void) });
+    }
+}

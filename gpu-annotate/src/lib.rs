@@ -1,0 +1,97 @@
+//! Put a program's own phases on a GPU profiler's timeline.
+//!
+//! ```
+//! use gpu_annotate::{Color, counter, mark, range, scope};
+//!
+//! #[range(color = "green")]
+//! fn solve(steps: usize) {
+//!     mark!("converging in {steps} steps");
+//!     for step in 0..steps {
+//!         scope!("step", payload = step, color = Color::palette(step));
+//!         counter!("residual", 1.0 / (step + 1) as f64);
+//!     }
+//! }
+//! solve(5);
+//! ```
+//!
+//! Libraries annotate and enable nothing. The application picks cargo features, in any combination:
+//!
+//! | Feature | Annotations go to |
+//! |---|---|
+//! | none | nowhere: they are checked, and compile to nothing |
+//! | `nvtx` | NVIDIA Nsight Systems and Nsight Compute, when one launched the program |
+//! | `roctx` | AMD rocprofv3, rocprof and rocprof-sys, when one launched the program |
+//! | `trace` | a Perfetto file and a table, with `GPU_ANNOTATE=trace,summary` |
+//! | `sink` | the program's own back end |
+//! | `tracing` | (adds a layer that turns `tracing` spans and events into annotations) |
+//! | `off-in-release` | nowhere, unless debug assertions are on |
+//!
+//! With a feature on and nobody listening, an annotation is *idle*: a load and a branch, and its
+//! arguments are not evaluated. If a timeline is empty, print [`status()`].
+//!
+//! [`range`] lists the options that all macros share. For names known only at run time, and for
+//! begin/end callbacks, there is [`Event`].
+
+#![cfg_attr(not(all(feature = "__backend", any(debug_assertions, not(feature = "off-in-release")))), no_std)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+// The public modules hold no logic of their own. They call `engine`, which is one of two modules
+// with the same interface, so that a program compiles in the same way against both.
+#[allow(missing_docs, reason = "what is reachable from outside is hidden")]
+#[cfg_attr(
+    all(feature = "__backend", any(debug_assertions, not(feature = "off-in-release"))),
+    path = "on/mod.rs"
+)]
+#[cfg_attr(
+    not(all(feature = "__backend", any(debug_assertions, not(feature = "off-in-release")))),
+    path = "off.rs"
+)]
+mod engine;
+
+/// `Debug` that is the same on and off.
+macro_rules! opaque_debug {
+    ($($name:ident),*) => {$(
+        impl core::fmt::Debug for $name {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+mod color;
+mod control;
+mod counter;
+mod device;
+mod event;
+#[cfg(feature = "tracing")]
+mod layer;
+mod macros;
+pub mod memory;
+mod names;
+mod range;
+mod readable;
+pub mod resource;
+#[cfg(feature = "sink")]
+pub mod sink;
+mod status;
+mod stream;
+mod summary;
+mod value;
+
+pub use color::Color;
+pub use control::{ENABLED, VendorError, flush, is_active, name_thread, pause, resume};
+pub use counter::Counter;
+pub use device::{Device, name_context, name_device, name_event};
+pub use event::{Event, Level, pop};
+#[cfg(feature = "tracing")]
+pub use layer::Layer;
+pub use macros::range;
+pub use names::{Domain, Name};
+pub use range::Range;
+pub use status::{Status, status};
+pub use stream::Stream;
+pub use summary::{Summary, SummaryRow, summary};

@@ -1,0 +1,97 @@
+//! The macros, and their documentation.
+
+/// A range over a function, a method, or every method of an impl block.
+///
+/// ```
+/// use gpu_annotate::range;
+///
+/// struct Model;
+///
+/// #[range(domain = "engine")] // every method; a method's own options override these
+/// impl Model {
+///     fn forward(&self) {} // named "Model::forward"
+///
+///     #[range("load {path}", color = "orange", category = "io", payload = len)]
+///     async fn load(&self, path: &str, len: usize) {}
+///
+///     #[range(skip)]
+///     fn is_ready(&self) -> bool { true }
+/// }
+/// Model.forward();
+/// ```
+///
+/// A plain function is a push/pop range of its thread. An async function, or one that ends in an
+/// async block, is a start/end range from its first poll to its completion or cancellation.
+///
+/// # Options
+///
+/// The same options serve [`mark!`](crate::mark), [`scope!`](crate::scope) and
+/// [`start!`](crate::start). Their expressions are evaluated only while someone listens.
+///
+/// | Option | Takes |
+/// |---|---|
+/// | first argument, or `name =` | A format string with its arguments, or a constant `&str`. The attribute's default is the last two segments of the function's path |
+/// | `color =` | A CSS name, `"#76b900"`, an ARGB integer, or a [`Color`](crate::Color) |
+/// | `domain =` | A constant `&str` |
+/// | `category =` | A `&str` or a `u32` |
+/// | `payload =` | An integer of up to 64 bits, a float or a bool |
+/// | `fields(a = expr, b, %c, ?d)` | Numbers, bools and strings; `%` for `Display`, `?` for `Debug`. Borrowed, never moved |
+/// | `level =` | `"info"` (the default), `"debug"` or `"trace"` |
+/// | `stream =` | A [`&Stream`](crate::Stream) |
+/// | `sync` | Ranges only: wait for the device before the range ends |
+/// | `per_poll` | Async functions only: a push/pop range for each poll |
+/// | `process` | Plain functions only: a start/end range, which covers helper threads |
+/// | `skip` | A method of an annotated impl block: no range |
+/// | `crate =` | This crate's path, if it is renamed or re-exported |
+pub use gpu_annotate_macros::range;
+
+/// An instant. It takes the options of [`range`](macro@crate::range).
+///
+/// ```
+/// let step = 3;
+/// gpu_annotate::mark!("step {step}", color = "red", fields(loss = 0.25));
+/// ```
+#[macro_export]
+macro_rules! mark {
+    ($($options:tt)*) => { $crate::__private::mark! { ($crate) $($options)* } };
+}
+
+/// A push/pop range from here to the end of the block. It takes the options of
+/// [`range`](macro@crate::range).
+///
+/// ```
+/// for i in 0..5 {
+///     gpu_annotate::scope!("chunk", payload = i);
+/// }
+/// ```
+///
+/// It belongs to its thread, so a future that holds one across `.await` is not `Send`. Use
+/// [`start!`](crate::start) there.
+#[macro_export]
+macro_rules! scope {
+    ($($options:tt)*) => { $crate::__private::scope! { ($crate) $($options)* } };
+}
+
+/// A start/end [`Range`](crate::Range), which may overlap others and end on any thread. It takes the
+/// options of [`range`](macro@crate::range).
+///
+/// ```
+/// let upload = gpu_annotate::start!("upload", domain = "engine");
+/// std::thread::spawn(|| upload.end()).join().unwrap();
+/// ```
+#[macro_export]
+macro_rules! start {
+    ($($options:tt)*) => { $crate::__private::start! { ($crate) $($options)* } };
+}
+
+/// A sample of a counter: a constant name, an integer or a float, and then `domain`, `unit` and
+/// `level`. For a name made at run time, see [`Counter`](crate::Counter).
+///
+/// ```
+/// let queue = [1, 2, 3];
+/// gpu_annotate::counter!("queue depth", queue.len(), domain = "server", unit = "requests");
+/// ```
+#[macro_export]
+macro_rules! counter {
+    ($($options:tt)*) => { $crate::__private::counter! { ($crate) $($options)* } };
+}

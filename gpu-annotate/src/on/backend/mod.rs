@@ -1,0 +1,122 @@
+//! The trait that every back end implements, and the list of those that are compiled in.
+
+#[cfg(feature = "nvtx")]
+mod nvtx;
+#[cfg(feature = "trace")]
+mod recorder;
+#[cfg(feature = "roctx")]
+mod roctx;
+#[cfg(feature = "sink")]
+pub mod user;
+
+use super::labels::{Domain, Label};
+use super::note::Note;
+use super::settings::Settings;
+use super::streams;
+use super::text::Clean;
+use crate::SummaryRow;
+use crate::device::Object;
+use crate::memory::Allocation;
+use crate::resource::{Identifier, Step};
+use crate::stream::Change;
+use crate::value::Value;
+use gpu_annotate_sys::Failure;
+use std::borrow::Cow;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
+type Attach = fn(&Settings) -> Result<&'static dyn Backend, Unattached>;
+
+/// Each back end's feature, and how it attaches.
+pub const COMPILED: &[(&str, Attach)] = &[
+    #[cfg(feature = "nvtx")]
+    ("nvtx", nvtx::attach),
+    #[cfg(feature = "roctx")]
+    ("roctx", roctx::attach),
+    #[cfg(feature = "trace")]
+    ("trace", recorder::attach),
+    #[cfg(feature = "sink")]
+    ("sink", user::attach),
+];
+pub const COUNT: usize = COMPILED.len();
+
+/// Why a back end does not listen, with the fix.
+pub struct Unattached {
+    pub reason: Cow<'static, str>,
+    /// Whether to say so even if nobody asked for the back end.
+    pub is_fault: bool,
+}
+
+impl Unattached {
+    pub fn quiet(reason: impl Into<Cow<'static, str>>) -> Self {
+        Self { reason: reason.into(), is_fault: false }
+    }
+
+    pub fn fault(reason: String) -> Self {
+        Self { reason: reason.into(), is_fault: true }
+    }
+}
+
+/// A receiver of annotations. It is called on a busy thread, and must not panic.
+#[allow(unused_variables)]
+pub trait Backend: Sync {
+    /// For `status()`.
+    fn describe(&self) -> String;
+    fn mark(&self, note: &Note);
+    fn push(&self, note: &Note);
+    fn pop(&self, domain: &'static Domain);
+    /// Gives a token, which comes back in `end`.
+    fn start(&self, note: &Note) -> u64;
+    fn end(&self, domain: &'static Domain, token: u64);
+
+    /// A short way for a static site, used while this is the only back end.
+    fn direct(&'static self, note: &'static Note) -> Option<&'static dyn Direct> {
+        None
+    }
+    /// Sites of a domain that no back end wants are turned off.
+    fn wants(&self, domain: &'static Domain) -> bool {
+        true
+    }
+    fn destroy_domain(&self, domain: &'static Domain) {}
+    /// Comes before a thread's first event, and again in a forked child.
+    fn greet(&self) {}
+    fn name_thread(&self, name: Clean<'_>) {}
+    fn name_object(&self, object: Object, name: Clean<'_>) {}
+    fn sample(&self, counter: &'static Label, value: Value<'static>) {}
+    fn stream(&self, change: Change, stream: &streams::Entry) {}
+    fn allocation(&self, change: Change, allocation: &Allocation) {}
+    /// A named resource, or without an identifier a synchronisation object.
+    fn watch(&self, identifier: Option<Identifier>, note: &Note) -> Option<Arc<dyn Watched>> {
+        None
+    }
+    fn set_paused(&self, paused: bool) -> Result<(), Failure> {
+        Ok(())
+    }
+    fn flush(&self) {}
+    fn summary(&self) -> Vec<SummaryRow> {
+        Vec::new()
+    }
+}
+
+/// One static site's events, prepared for one back end. The thread is not busy, so this must not
+/// allocate. A range may use one half of this and the other half of [`Backend`].
+pub trait Direct: Sync {
+    extern "C" fn mark(&self);
+    extern "C" fn push(&self);
+    extern "C" fn pop(&self);
+}
+
+/// An object that a back end knows until this is dropped.
+pub trait Watched: Send + Sync + RefUnwindSafe {
+    fn step(&self, step: Step);
+}
+
+/// Lends a buffer that the thread keeps for the next time.
+pub fn with_scratch<R>(work: impl FnOnce(&mut Vec<u8>) -> R) -> R {
+    thread_local!(static SCRATCH: std::cell::Cell<Vec<u8>> = const { std::cell::Cell::new(Vec::new()) });
+    let mut buffer = SCRATCH.try_with(std::cell::Cell::take).unwrap_or_default();
+    buffer.clear();
+    let result = work(&mut buffer);
+    let _ = SCRATCH.try_with(|kept| kept.set(buffer));
+    result
+}

@@ -1,0 +1,83 @@
+//! Fields as structured payloads.
+//!
+//! nsys decodes a string only as the last field of a schema. So the first blob holds all numbers
+//! and one string, and each further string has a blob of its own.
+
+use super::Nvtx;
+use super::handles::with_registered;
+use crate::engine::backend::with_scratch;
+use crate::engine::labels::Domain;
+use crate::engine::note::Note;
+use crate::value::Value;
+use gpu_annotate_sys::nvtx::{Blob, FieldType};
+use std::ffi::CStr;
+
+type Field<'a> = (&'a CStr, Value<'a>);
+
+fn type_of(value: &Value<'_>) -> FieldType {
+    match value {
+        Value::U64(_) => FieldType::U64,
+        Value::I64(_) => FieldType::I64,
+        Value::F64(_) => FieldType::F64,
+        Value::Bool(_) => FieldType::Bool,
+        Value::Str(_) => FieldType::Text,
+    }
+}
+
+impl Nvtx {
+    /// Gives `send` the note's fields, payload and stream, or `None` if the tool has no schemas.
+    pub(super) fn with_blobs<R>(&self, note: &Note, send: impl FnOnce(Option<&[Blob<'_>]>) -> R) -> R {
+        let mut fields: Vec<Field<'_>> = Vec::with_capacity(note.fields.len() + 2);
+        fields.extend(note.fields().map(|(key, value)| (key.as_c_str(), value)));
+        for (name, alias, value) in
+            [(c"payload", c"_payload", note.payload), (c"stream", c"_stream", note.stream().map(Value::U64))]
+        {
+            let name = if fields.iter().any(|(key, _)| *key == name) { alias } else { name };
+            fields.extend(value.map(|value| (name, value)));
+        }
+        fields.sort_by_key(|(_, value)| type_of(value) == FieldType::Text);
+
+        with_scratch(|bytes| {
+            let groups = fields.split_inclusive(|(_, value)| type_of(value) == FieldType::Text);
+            let parts: Option<Vec<_>> = groups
+                .map(|group| Some((self.schema(note.domain(), group, bytes)?, encode(group, bytes))))
+                .collect();
+            // SAFETY: each schema was registered for the group whose bytes it gets.
+            let blob =
+                |(schema, range): (u64, std::ops::Range<usize>)| unsafe { Blob::new(schema, &bytes[range]) };
+            send(parts.map(|parts| parts.into_iter().map(blob).collect::<Vec<_>>()).as_deref())
+        })
+    }
+
+    /// Borrows the end of `scratch` for the key, and leaves it as it was.
+    fn schema(&self, domain: &Domain, group: &[Field<'_>], scratch: &mut Vec<u8>) -> Option<u64> {
+        let start = scratch.len();
+        for (key, value) in group {
+            scratch.extend(key.to_bytes_with_nul());
+            scratch.push(type_of(value) as u8);
+        }
+        let (key, handle) = (&scratch[start..], self.domain(domain));
+        let schema = with_registered(domain, |registered| {
+            registered.schemas.get(key).copied().unwrap_or_else(|| {
+                let types: Vec<_> = group.iter().map(|(key, value)| (*key, type_of(value))).collect();
+                *registered.schemas.entry(key.into()).or_insert(self.tool.register_schema(handle, &types))
+            })
+        });
+        scratch.truncate(start);
+        schema
+    }
+}
+
+fn encode(group: &[Field<'_>], bytes: &mut Vec<u8>) -> std::ops::Range<usize> {
+    let start = bytes.len();
+    for (_, value) in group {
+        match *value {
+            Value::U64(number) => bytes.extend(number.to_ne_bytes()),
+            Value::I64(number) => bytes.extend(number.to_ne_bytes()),
+            Value::F64(number) => bytes.extend(number.to_ne_bytes()),
+            Value::Bool(flag) => bytes.extend(u64::from(flag).to_ne_bytes()),
+            Value::Str(text) => bytes.extend(text.bytes().chain([0])),
+        }
+    }
+    start..bytes.len()
+}

@@ -1,0 +1,158 @@
+//! What the macros call in an on build.
+//!
+//! Each entry is an inlined test of the site's flag, and behind it one cold call. The calls are
+//! `extern "C"` so that they cannot unwind, and the caller needs no landing pad.
+
+#![allow(improper_ctypes_definitions, reason = "only Rust calls these")]
+
+pub use super::polls::{Output, Pending, Polls};
+pub use super::site::Site;
+
+use super::draft::Draft;
+use super::{Range, dispatch};
+use crate::__private::{Args, NotSend};
+use std::marker::PhantomData;
+
+type Arguments<'a> = &'a mut dyn FnMut(&mut Args);
+
+/// Lets one copy of the library's code serve the closures of all sites.
+#[inline(always)]
+fn erased<R>(arguments: impl FnOnce(&mut Args), call: impl FnOnce(Arguments<'_>) -> R) -> R {
+    let mut arguments = Some(arguments);
+    call(&mut |args| {
+        if let Some(arguments) = arguments.take() {
+            arguments(args);
+        }
+    })
+}
+
+#[inline]
+fn evaluate(site: &Site, arguments: Arguments<'_>) -> Draft {
+    site.note().map(|note| Draft::evaluate(note, arguments)).unwrap_or_default()
+}
+
+/// Defines a function of a site that takes the direct path if it can. Both parts end in a jump.
+macro_rules! direct_or_general {
+    ($name:ident, $direct:ident, $general:expr) => {
+        #[cold]
+        #[inline(never)]
+        extern "C" fn $name(site: &Site) {
+            #[inline(never)]
+            extern "C" fn general(site: &Site) {
+                site.note().inspect($general);
+            }
+            match site.direct() {
+                Some(direct) => direct.$direct(),
+                None => general(site),
+            }
+        }
+    };
+}
+direct_or_general!(mark_now, mark, |note| dispatch::mark(note));
+direct_or_general!(push_now, push, |note| dispatch::push(note));
+direct_or_general!(pop_now, pop, |note| dispatch::pop(note.domain(), note.sync));
+
+#[inline(always)]
+pub fn mark(site: &'static Site) {
+    if site.is_enabled() {
+        mark_now(site);
+    }
+}
+
+#[inline(always)]
+pub fn mark_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) {
+    #[cold]
+    extern "C" fn now(site: &Site, arguments: Arguments<'_>) {
+        evaluate(site, arguments).note().inspect(|note| dispatch::mark(note));
+    }
+    if site.is_enabled() {
+        erased(arguments, |arguments| now(site, arguments));
+    }
+}
+
+#[inline(always)]
+pub fn sample_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) {
+    #[cold]
+    extern "C" fn now(site: &Site, arguments: Arguments<'_>) {
+        if let Some((counter, Some(value))) =
+            evaluate(site, arguments).note().map(|note| (note.label, note.payload))
+        {
+            dispatch::sample(counter, value);
+        }
+    }
+    if site.is_enabled() {
+        erased(arguments, |arguments| now(site, arguments));
+    }
+}
+
+/// Ends a push/pop range.
+pub struct Scope(&'static Site, NotSend);
+
+impl Drop for Scope {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.0.is_enabled() {
+            pop_now(self.0);
+        }
+    }
+}
+
+#[inline(always)]
+pub fn push(site: &'static Site) -> Scope {
+    if site.is_enabled() {
+        push_now(site);
+    }
+    Scope(site, PhantomData)
+}
+
+#[inline(always)]
+pub fn push_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> Scope {
+    #[cold]
+    extern "C" fn now(site: &Site, arguments: Arguments<'_>) {
+        evaluate(site, arguments).note().inspect(|note| dispatch::push(note));
+    }
+    if site.is_enabled() {
+        erased(arguments, |arguments| now(site, arguments));
+    }
+    Scope(site, PhantomData)
+}
+
+#[inline(always)]
+pub fn start(site: &'static Site) -> crate::Range {
+    #[cold]
+    extern "C" fn now(site: &Site) -> Range {
+        site.note().map(Range::start).unwrap_or_default()
+    }
+    crate::Range(if site.is_enabled() { now(site) } else { Range::default() })
+}
+
+#[inline(always)]
+pub fn start_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> crate::Range {
+    #[cold]
+    extern "C" fn now(site: &Site, arguments: Arguments<'_>) -> Range {
+        evaluate(site, arguments).note().map(Range::start).unwrap_or_default()
+    }
+    crate::Range(if site.is_enabled() {
+        erased(arguments, |arguments| now(site, arguments))
+    } else {
+        Range::default()
+    })
+}
+
+#[inline(always)]
+pub fn prepare(site: &'static Site) -> Pending {
+    prepare_with(site, |_| {})
+}
+
+#[inline(always)]
+pub fn prepare_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> Pending {
+    #[cold]
+    extern "C" fn now(site: &Site, arguments: Arguments<'_>) -> Draft {
+        evaluate(site, arguments)
+    }
+    Pending(if site.is_enabled() {
+        erased(arguments, |arguments| now(site, arguments))
+    } else {
+        Draft::default()
+    })
+}

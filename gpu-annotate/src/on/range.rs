@@ -1,0 +1,92 @@
+//! Start/end ranges.
+
+use super::backend;
+use super::device::{self, Wait};
+use super::labels::Hold;
+use super::lock::Lock;
+use super::note::Note;
+use super::runtime::{Runtime, attend, attend_again, may_be_active};
+use super::thread::{self, Busy};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+#[derive(Default)]
+pub struct Range(Option<Open>);
+
+struct Open {
+    domain: Hold,
+    /// What each attached back end gave at the start.
+    tokens: [u64; backend::COUNT],
+    epoch: u32,
+    sync: bool,
+}
+
+/// Ranges that were turned into ids.
+static PARKED: Lock<BTreeMap<u64, Range>> = Lock::new(BTreeMap::new());
+
+/// A number that no other call in this process gives. Never 0.
+pub fn unique_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+impl Range {
+    pub(super) fn start(note: &Note) -> Self {
+        attend(|runtime| Self::start_in(runtime, note)).unwrap_or_default()
+    }
+
+    /// For a thread that is inside the library.
+    pub(super) fn start_in(runtime: &Runtime, note: &Note) -> Self {
+        let tokens =
+            std::array::from_fn(|index| runtime.backends.get(index).map_or(0, |backend| backend.start(note)));
+        Self(Some(Open {
+            domain: Hold::another(note.domain()),
+            tokens,
+            epoch: thread::epoch(),
+            sync: note.sync,
+        }))
+    }
+
+    #[inline]
+    pub(crate) fn into_id(self) -> u64 {
+        if self.0.is_none() {
+            return 0;
+        }
+        let id = unique_id();
+        PARKED.with(|parked| parked.insert(id, self));
+        id
+    }
+
+    #[inline]
+    pub(crate) fn from_id(id: u64) -> Self {
+        if id != 0 && may_be_active() {
+            PARKED.with(|parked| parked.remove(&id)).unwrap_or_default()
+        } else {
+            Self(None)
+        }
+    }
+}
+
+impl Drop for Open {
+    #[inline]
+    fn drop(&mut self) {
+        #[cold]
+        extern "C" fn end(open: &Open) {
+            // In a forked child the tokens mean nothing, or another range.
+            if open.epoch != thread::epoch() {
+                return;
+            }
+            // A range that a sink drops must end too, though the thread is busy.
+            let _busy = Busy::enter();
+            attend_again(|runtime| {
+                if open.sync {
+                    device::wait(runtime, *open.domain, Wait::AnyContext);
+                }
+                for (backend, token) in runtime.backends.iter().zip(open.tokens) {
+                    backend.end(*open.domain, token);
+                }
+            });
+        }
+        end(self);
+    }
+}

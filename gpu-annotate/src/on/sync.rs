@@ -1,0 +1,13 @@
+//! What `lock.rs` and the recorder's ring are built from. The loom tests supply their own.
+
+pub use std::sync::Mutex;
+pub use std::sync::atomic;
+pub use std::thread::yield_now;
+
+pub use super::thread::{Busy, watched_epoch};
+
+/// A `const fn`, which under loom it cannot be.
+macro_rules! constant {
+    ($visibility:vis fn $($rest:tt)*) => { $visibility const fn $($rest)* };
+}
+pub(super) use constant;

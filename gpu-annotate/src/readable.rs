@@ -1,0 +1,77 @@
+//! Times, sizes and users' text, for a terminal.
+
+use core::fmt::{self, Write};
+use core::time::Duration;
+
+/// Three digits and a unit, right-aligned to the width that was asked for.
+fn scaled(f: &mut fmt::Formatter<'_>, mut value: f64, step: f64, units: &[&str]) -> fmt::Result {
+    let mut unit = 0;
+    while value >= 999.5 && unit + 1 < units.len() {
+        value /= step;
+        unit += 1;
+    }
+    let decimals = if unit == 0 { 0 } else { usize::from(value < 99.95) + usize::from(value < 9.995) };
+    let width = f.width().unwrap_or(0).saturating_sub(1 + units[unit].chars().count());
+    write!(f, "{value:width$.decimals$} {}", units[unit])
+}
+
+pub struct Time(pub Duration);
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        scaled(f, self.0.as_nanos() as f64, 1000.0, &["ns", "µs", "ms", "s"])
+    }
+}
+
+pub struct Bytes(pub u64);
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        scaled(f, self.0 as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"])
+    }
+}
+
+/// Text on one line, with whatever would steer a terminal written as an escape, and cut after so
+/// many characters.
+pub struct Escaped<'a>(pub &'a str, pub usize);
+
+impl fmt::Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (count, c) in self.0.chars().enumerate() {
+            if count == self.1 {
+                return f.write_char('…');
+            }
+            // The ranges hold line separators and the controls of writing direction.
+            if c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {
+                write!(f, "{}", c.escape_default())?;
+            } else {
+                f.write_char(c)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+    use super::*;
+    use std::format;
+
+    #[test]
+    fn three_digits_in_the_nearest_unit() {
+        let times = [0, 999, 1_000, 9_996, 999_600, 12_340_000, 4_000_000_000_000]
+            .map(|ns| format!("{}", Time(Duration::from_nanos(ns))));
+        assert_eq!(times, ["0 ns", "999 ns", "1.00 µs", "10.0 µs", "1.00 ms", "12.3 ms", "4000 s"]);
+        assert_eq!(format!("{:9}|{}", Bytes(512), Bytes(3 << 20)), "    512 B|3.00 MiB");
+    }
+
+    #[test]
+    fn escapes_stay_text() {
+        assert_eq!(
+            format!("{}", Escaped("a\n\x1b[2J\u{9b}\u{202e}é\"", 99)),
+            "a\\n\\u{1b}[2J\\u{9b}\\u{202e}é\""
+        );
+        assert_eq!(format!("{} {}", Escaped("日本語", 2), Escaped("日本", 2)), "日本… 日本");
+    }
+}

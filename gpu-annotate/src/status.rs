@@ -1,0 +1,66 @@
+//! Why a timeline is empty.
+
+use crate::engine;
+use core::fmt;
+
+/// The features that are back ends, and whether each was enabled.
+pub(crate) const FEATURES: [(&str, bool); 4] = [
+    ("nvtx", cfg!(feature = "nvtx")),
+    ("roctx", cfg!(feature = "roctx")),
+    ("trace", cfg!(feature = "trace")),
+    ("sink", cfg!(feature = "sink")),
+];
+
+/// What is compiled in, what is attached, and why not. Like an annotation, it reads the settings.
+///
+/// ```
+/// eprintln!("{}", gpu_annotate::status());
+/// ```
+#[inline]
+#[must_use]
+pub fn status() -> Status {
+    engine::is_active();
+    Status(())
+}
+
+/// The result of [`status`]. It prints as one line for each back end, in words that may change.
+///
+/// ```
+/// let status = gpu_annotate::status();
+/// assert!(status.is_compiled("nvtx") || !status.is_attached("nvtx"));
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Status(());
+
+impl Status {
+    /// Whether `"nvtx"`, `"roctx"`, `"trace"` or `"sink"` is compiled in.
+    #[must_use]
+    pub fn is_compiled(&self, backend: &str) -> bool {
+        crate::ENABLED && FEATURES.contains(&(backend, true))
+    }
+
+    /// Whether that back end receives annotations.
+    #[must_use]
+    pub fn is_attached(&self, backend: &str) -> bool {
+        engine::is_attached(backend)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let state = match (crate::ENABLED, crate::is_active()) {
+            (false, _) => "off",
+            (true, false) => "idle",
+            (true, true) => "active",
+        };
+        write!(f, "gpu-annotate is {state}")?;
+        for (name, enabled) in FEATURES {
+            write!(f, "\n  {name}: ")?;
+            match enabled {
+                true => engine::describe_backend(name, f)?,
+                false => write!(f, "not compiled in; enable the cargo feature `{name}`")?,
+            }
+        }
+        engine::describe_settings(f)
+    }
+}
