@@ -113,7 +113,8 @@ fn constants(options: &Options, private: &TokenStream) -> TokenStream {
         }
     };
     let mut calls = TokenStream::new();
-    calls.extend(options.name.as_ref().map(|name| text("name", &name.tokens())));
+    let setter = if matches!(options.name, Some(Name::Format { .. })) { "template" } else { "name" };
+    calls.extend(options.name.as_ref().map(|name| text(setter, &name.tokens())));
     calls.extend(options.domain.as_ref().map(|domain| text("domain", domain)));
     calls.extend(options.unit.as_ref().map(|unit| text("unit", unit)));
     calls.extend(options.level.as_ref().map(|level| quote!(.level(#private::Level::#level))));

@@ -26,6 +26,8 @@ pub struct Meta {
     pub file: &'static str,
     pub line: u32,
     pub name: Option<&'static str>,
+    /// Whether the name is a format string.
+    pub is_template: bool,
     pub domain: &'static str,
     /// Only counters have one.
     pub unit: Option<&'static str>,
@@ -43,11 +45,12 @@ impl Meta {
     pub fn new(path: &'static str, module: &'static str, file: &'static str, line: u32) -> Self {
         Self {
             path, module, file, line,
-            name: None, domain: "", unit: None, level: Level::Info, color: Color::NONE,
+            name: None, is_template: false, domain: "", unit: None, level: Level::Info, color: Color::NONE,
             category_name: None, category_id: 0, sync: false,
         }
     }
     #[inline(never)] pub fn name(self, name: &'static str) -> Self { Self { name: Some(name), ..self } }
+    #[inline(never)] pub fn template(self, name: &'static str) -> Self { Self { is_template: true, ..self.name(name) } }
     #[inline(never)] pub fn domain(self, domain: &'static str) -> Self { Self { domain, ..self } }
     #[inline(never)] pub fn unit(self, unit: &'static str) -> Self { Self { unit: Some(unit), ..self } }
     #[inline(never)] pub fn level(self, level: Level) -> Self { Self { level, ..self } }

@@ -116,6 +116,11 @@ impl Function {
         Some(options)
     }
 
+    /// Whether the signature has the type `!`, as opposed to a macro call.
+    pub fn never_returns(&self) -> bool {
+        self.header.windows(2).any(|two| is_punct(&two[1], '!') && matches!(two[0], TokenTree::Punct(_)))
+    }
+
     pub fn is_from_async_trait(&self) -> bool {
         self.header.windows(2).any(|two| is_punct(&two[0], '\'') && is_word(&two[1], "async_trait"))
     }

@@ -107,7 +107,7 @@ fn future(site: &Site, per_poll: bool, function: &Function, returned: &Returned,
         prefixed(&returned.block, open)
     };
     if per_poll {
-        block = per_poll::async_block(site, &returned.keywords, &block);
+        block = per_poll::async_block(site, function, &returned.keywords, &block);
     }
     let body = returned.replace(&function.body, block);
     if at_call { prefixed(&body, site.choose(quote!(let #pending = #prepare;), site.check())) } else { body }

@@ -16,23 +16,24 @@ pub fn begin(pending: &TokenStream) -> TokenStream {
 }
 
 /// Statements that run `block` as an inner future, with a range around each poll.
-fn drive(site: &Site, keywords: &TokenStream, block: &Group) -> TokenStream {
+fn drive(site: &Site, function: &Function, keywords: &TokenStream, block: &Group) -> TokenStream {
     let private = &site.private;
-    let (polls, output) = (local("polls"), local("output"));
-    // The two dead returns give the inner future the outer one's output type before the user's
-    // code is checked, so `?` and coercions work as they did.
-    let tie = quote!(if false { return #output.value(); });
-    let inner = prefixed(block, tie.clone());
+    let (polls, output, future) = (local("polls"), local("output"), local("future"));
+    // Two dead returns give the inner future the outer one's output type before the user's code is
+    // checked, so `?` and coercions work as they did. Returning `!` would count as unreachable code.
+    let tie = (!function.never_returns()).then(|| quote!(if false { return #output.value(); }));
+    let output = tie.is_some().then(|| quote!(let #output = #private::Output::new(); #tie));
+    let inner = prefixed(block, quote!(#tie));
     quote! {
-        let #output = #private::Output::new();
-        #tie
+        #output
         let #polls = &#private::Polls::new();
-        #polls.drive(::core::pin::pin!(#keywords #inner)).await
+        let #future = ::core::pin::pin!(#keywords #inner);
+        #polls.drive(#future).await
     }
 }
 
-pub fn async_block(site: &Site, keywords: &TokenStream, block: &Group) -> Group {
-    let on = drive(site, keywords, block);
+pub fn async_block(site: &Site, function: &Function, keywords: &TokenStream, block: &Group) -> Group {
+    let on = drive(site, function, keywords, block);
     let (attributes, off) = split(block);
     let choice = site.choose(quote!({ #on }), off.stream());
     regroup(block, quote!(#attributes #choice))
@@ -40,9 +41,13 @@ pub fn async_block(site: &Site, keywords: &TokenStream, block: &Group) -> Group 
 
 pub fn async_fn(site: &Site, function: &Function) -> Result<TokenStream> {
     let mut header = function.header.clone();
-    let mut prefix = TokenStream::new();
+    let (mut prefix, mut lints) = (TokenStream::new(), TokenStream::new());
     if let Some((at, list)) = function.parameters() {
         let mut parameters = Punctuated::<FnArg, Token![,]>::parse_terminated.parse2(list.stream())?;
+        // rustc calls a write to a captured `mut self` unused, even if its `Drop` reads the value.
+        if matches!(parameters.first(), Some(FnArg::Receiver(receiver)) if receiver.mutability.is_some()) {
+            lints = quote!(#[allow(unused_assignments)]);
+        }
         prefix.extend(parameters.iter_mut().enumerate().map(rebind));
         header[at] = regroup(&list, parameters.into_token_stream()).into();
     }
@@ -50,9 +55,10 @@ pub fn async_fn(site: &Site, function: &Function) -> Result<TokenStream> {
 
     let (attributes, body) = split(&function.body);
     let keywords = quote_spanned!(function.asyncness.unwrap_or(function.name)=> async move);
-    let statements = drive(site, &keywords, &prefixed(&body, prefix));
+    let statements = drive(site, function, &keywords, &prefixed(&body, prefix));
     let on = regroup(&body, quote!(#attributes #statements));
-    Ok(site.choose(quote!(#(#header)* #on), function.with_body(&prefixed(&function.body, site.check()))))
+    let off = function.with_body(&prefixed(&function.body, site.check()));
+    Ok(site.choose(quote!(#lints #(#header)* #on), quote!(#lints #off)))
 }
 
 /// Gives the parameter a plain name, and returns statements that move it into the inner future and

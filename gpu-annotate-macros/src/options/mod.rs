@@ -95,12 +95,13 @@ impl Reader {
             self.options.payload = Some(input.parse::<Expr>()?.into_token_stream());
             return Ok(());
         }
-        if position == 0 && !starts_with_option(input) {
+        if position == 0 && !starts_with_option(input, !matches!(self.kind, Kind::Function | Kind::ImplBlock))
+        {
             self.seen.push("name".into());
             self.options.name = Some(name::parse(input, self.kind)?);
             return Ok(());
         }
-        if !starts_with_option(input) && !starts_with_word(input) {
+        if !starts_with_key(input) && !starts_with_word(input) {
             let stray: Expr = input.parse()?;
             return Err(Error::new_spanned(
                 stray,
@@ -197,11 +198,13 @@ fn starts_with_word(input: ParseStream<'_>) -> bool {
         && (ahead.is_empty() || ahead.peek(Token![,]) || ahead.peek(syn::token::Paren))
 }
 
-/// A key, or a word that is an option or a misspelt one. Constants have capitals, and are neither.
-fn starts_with_option(input: ParseStream<'_>) -> bool {
+/// A key, or a word that is an option. Where a name is optional, a misspelt option counts too; a
+/// constant has capitals, and is none.
+fn starts_with_option(input: ParseStream<'_>, needs_name: bool) -> bool {
     let like_option = |(word, _): (Ident, _)| {
         let word = word.to_string();
-        word != "name" && word == word.to_lowercase() && rules::nearest_option(&word).is_some()
+        let misspelt = || rules::nearest_option(&word).is_some_and(rules::stands_without_equals);
+        word != "name" && rules::is_option(&word) || !needs_name && word == word.to_lowercase() && misspelt()
     };
     starts_with_key(input) || starts_with_word(input) && input.cursor().ident().is_some_and(like_option)
 }

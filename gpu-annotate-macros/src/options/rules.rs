@@ -25,6 +25,10 @@ pub fn is_option(word: &str) -> bool {
     OPTIONS.contains(&word)
 }
 
+pub fn stands_without_equals(option: &str) -> bool {
+    matches!(option, "fields" | "sync" | "per_poll" | "process" | "skip")
+}
+
 pub fn nearest_option(word: &str) -> Option<&'static str> {
     nearest(word, OPTIONS.into_iter())
 }

@@ -28,6 +28,8 @@ pub struct Label {
 pub struct Location {
     pub file: &'static str,
     pub line: u32,
+    /// Whether the site's text is a format string.
+    pub is_template: bool,
 }
 
 pub struct Domain {

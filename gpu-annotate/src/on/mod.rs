@@ -58,6 +58,11 @@ macro_rules! __gpu_annotate_choose {
 /// Prints one line: a wrong setting, a loss of data, or something that was asked for.
 fn say(message: std::fmt::Arguments<'_>) {
     let _busy = thread::Busy::enter();
-    let line = format!("gpu-annotate: {}\n", crate::readable::Escaped(&message.to_string(), 2000));
+    // A message ends in its cause and fix, so a long one loses its middle.
+    let mut text: Vec<char> = message.to_string().chars().collect();
+    if text.len() > 2000 {
+        text.splice(1000..text.len() - 1000, ['…']);
+    }
+    let line = format!("gpu-annotate: {}\n", crate::readable::Escaped(&String::from_iter(text), usize::MAX));
     gpu_annotate_sys::os::write_stderr(&line);
 }

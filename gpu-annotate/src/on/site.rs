@@ -118,7 +118,7 @@ fn resolve(runtime: &Runtime, meta: &Meta) -> Option<&'static Note> {
             domain,
             name.get(),
             clean("").get(),
-            Some(Location { file: meta.file, line: meta.line }),
+            Some(Location { file: meta.file, line: meta.line, is_template: meta.is_template }),
         ),
     };
     let mut note = Note { color: meta.color, level: meta.level, sync: meta.sync, ..Note::new(label) };

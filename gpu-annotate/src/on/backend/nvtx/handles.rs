@@ -67,7 +67,11 @@ impl Nvtx {
     /// Static names are registered, since only those can start a capture.
     #[inline]
     pub(super) fn message<'a>(&self, note: &'a Note) -> Message<'a> {
-        let registered = if note.name.is_none() { self.text(note.label) } else { None };
+        let registered = if note.name.is_none() && !note.label.location.is_some_and(|site| site.is_template) {
+            self.text(note.label)
+        } else {
+            None
+        };
         registered.map_or_else(|| Message::Narrow(note.name().as_c_str()), Message::Registered)
     }
 

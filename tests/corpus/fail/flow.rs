@@ -1,0 +1,28 @@
+use gpu_annotate::{mark, scope, start};
+
+fn send(_: impl Send) {}
+
+pub fn moved(text: String) {
+    drop(text);
+    mark!("{text}"); //~ mark | borrow of moved value
+}
+
+pub fn consumed(text: String) -> String {
+    mark!("a", payload = text.into_bytes().len());
+    text //~ text | use of moved value
+}
+
+pub fn unset() {
+    let n: u8;
+    mark!("a", payload = n); //~ mark | isn't initialized
+}
+
+pub const fn constant() {
+    let _ = gpu_annotate::is_active(); //~ gpu_annotate | non-const function
+}
+
+pub fn futures() {
+    send(async { scope!("a"); async {}.await }); //~ send | cannot be sent between threads
+    send(async { let rc = std::rc::Rc::new(1); mark!("{rc}"); drop(rc); async {}.await }); //~ send | cannot be sent between threads
+    send(async { { scope!("a"); } let _range = start!("b {}", std::rc::Rc::new(1)); async {}.await });
+}

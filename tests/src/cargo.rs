@@ -1,0 +1,84 @@
+//! Builds with other features than the tests' own, each made once.
+
+use crate::repository;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Mutex;
+
+/// The files that a build made, by target name. Each is a copy of its own, since builds with other
+/// features overwrite cargo's.
+pub fn build(arguments: &str) -> BTreeMap<String, PathBuf> {
+    static BUILT: Mutex<BTreeMap<String, BTreeMap<String, PathBuf>>> = Mutex::new(BTreeMap::new());
+    let mut built = BUILT.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    built.entry(arguments.into()).or_insert_with(|| build_now(arguments)).clone()
+}
+
+pub fn scratch() -> PathBuf {
+    std::env::current_exe().unwrap().ancestors().nth(3).unwrap().join("nested")
+}
+
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(repository("")).env("CARGO_TARGET_DIR", scratch());
+    cargo
+}
+
+fn build_now(arguments: &str) -> BTreeMap<String, PathBuf> {
+    let kept = scratch().join("kept").join(arguments.replace(|c: char| !c.is_alphanumeric(), ""));
+    std::fs::create_dir_all(&kept).unwrap();
+    // Test runners that use a process for each test take turns here.
+    let turn = std::fs::File::create(scratch().join("turn")).unwrap();
+    // SAFETY: the descriptor is open.
+    unsafe { libc::flock(std::os::fd::AsRawFd::as_raw_fd(&turn), libc::LOCK_EX) };
+
+    let output = cargo()
+        .args(["build", "--message-format=json-render-diagnostics"])
+        .args(arguments.split(' '))
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let mut files = BTreeMap::new();
+    for line in String::from_utf8(output.stdout).unwrap().lines() {
+        let message: serde_json::Value = serde_json::from_str(line).unwrap();
+        let (Some(name), Some(file)) = (message["target"]["name"].as_str(), message["filenames"][0].as_str())
+        else {
+            continue;
+        };
+        let mut file = PathBuf::from(file);
+        if !file.parent().unwrap().ends_with("deps") && file.is_file() && name != "build-script-build" {
+            let (link, temporary) = (kept.join(file.file_name().unwrap()), kept.join("next"));
+            let _ = std::fs::remove_file(&temporary);
+            std::fs::hard_link(&file, &temporary).unwrap();
+            std::fs::rename(&temporary, &link).unwrap();
+            file = link;
+        }
+        files.insert(name.into(), file);
+    }
+    files
+}
+
+/// A build of `tests/programs`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Build {
+    On,
+    Off,
+    AbortLto,
+}
+
+impl Build {
+    pub fn file(self, name: &str) -> PathBuf {
+        let options = match self {
+            Self::On => "--profile checked --features backends --examples",
+            Self::Off => "--profile checked",
+            Self::AbortLto => "--profile abort-lto --features backends",
+        };
+        build(&format!("-p gpu-annotate-programs --bins {options}"))[name].clone()
+    }
+}
+
+/// One of `examples/`, with every back end.
+pub fn example(name: &str) -> PathBuf {
+    let package = if name == "cuda_pipeline" { "gpu-annotate-cuda-example" } else { "gpu-annotate-examples" };
+    build(&format!("-p {package} --examples --profile checked --features nvtx,roctx,trace"))[name].clone()
+}

@@ -1,0 +1,194 @@
+//! Running a program in a folder of its own, with a cap on its time and memory.
+
+use crate::log::Log;
+use crate::trace::Trace;
+use crate::{Build, Timeline};
+use std::ffi::OsStr;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use tempfile::TempDir;
+
+const SECONDS: u32 = 240;
+const BYTES: u64 = 4 << 30;
+
+/// The stand-ins for the vendors' tools, and the recorder.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tool {
+    Nvtx,
+    Roctx,
+    Recorder,
+}
+
+impl Tool {
+    pub const ALL: [Self; 3] = [Self::Nvtx, Self::Roctx, Self::Recorder];
+}
+
+pub struct Run {
+    pub command: Command,
+    folder: TempDir,
+}
+
+impl Run {
+    pub fn program(program: impl AsRef<OsStr>) -> Self {
+        let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new(program));
+        command.env_clear().envs(
+            std::env::vars_os()
+                .filter(|(name, _)| ["PATH", "HOME", "TMPDIR"].iter().any(|kept| name == kept)),
+        );
+        command.current_dir(&folder).env("STAND_IN_LOG", folder.path().join("log"));
+        let run =
+            Self { command, folder }.limit(libc::RLIMIT_DATA as _, BYTES).limit(libc::RLIMIT_CORE as _, 0);
+        run.before_exec(|| {
+            // SAFETY: takes a plain number.
+            unsafe { libc::alarm(SECONDS) };
+        })
+    }
+
+    /// A scenario of `tests/programs`, with its arguments.
+    pub fn scenario(arguments: &str) -> Self {
+        Self::built(Build::On, arguments)
+    }
+
+    pub fn built(build: Build, arguments: &str) -> Self {
+        Self::program(build.file("scenarios")).args(arguments.split(' '))
+    }
+
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(arguments);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn limit(self, resource: i32, most: u64) -> Self {
+        self.before_exec(move || {
+            // SAFETY: the pointer is valid.
+            unsafe { libc::setrlimit(resource as _, &libc::rlimit { rlim_cur: most, rlim_max: most }) };
+        })
+    }
+
+    fn before_exec(mut self, call: impl Fn() + Send + Sync + 'static) -> Self {
+        let call = move || {
+            call();
+            Ok(())
+        };
+        // SAFETY: both callers make one system call, which is safe after a fork.
+        unsafe { self.command.pre_exec(call) };
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Copies a stand-in into the folder, under any name.
+    pub fn install(&self, stand_in: &str, name: &str) -> PathBuf {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::copy(Build::On.file(stand_in), &path).unwrap();
+        path
+    }
+
+    pub fn under(self, tool: Tool) -> Self {
+        match tool {
+            Tool::Nvtx => self.env("NVTX_INJECTION64_PATH", Build::On.file("nvtx_tool")),
+            Tool::Roctx => self.env("GPU_ANNOTATE_ROCTX_LIB", Build::On.file("roctx_new")),
+            Tool::Recorder => {
+                self.env("GPU_ANNOTATE", "auto,trace").env("GPU_ANNOTATE_OUTPUT", "out.pftrace")
+            }
+        }
+    }
+
+    pub fn under_all(self) -> Self {
+        Tool::ALL.into_iter().fold(self, Self::under)
+    }
+
+    /// However it ends.
+    pub fn finish(mut self) -> Outcome {
+        let output =
+            self.command.output().unwrap_or_else(|error| panic!("cannot run {:?}: {error}", self.command));
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Outcome {
+            status: output.status,
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+            folder: self.folder,
+        }
+    }
+
+    #[track_caller]
+    pub fn succeed(self) -> Outcome {
+        let outcome = self.finish();
+        assert!(outcome.status.success(), "{}\n{}{}", outcome.status, outcome.stdout, outcome.stderr);
+        outcome
+    }
+}
+
+pub struct Outcome {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+    folder: TempDir,
+}
+
+impl Outcome {
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// What the stand-in whose name starts so has logged.
+    pub fn log(&self, source: &str) -> Log {
+        Log::read(&self.folder().join("log"), source)
+    }
+
+    /// The trace files, sorted by name.
+    pub fn traces(&self) -> Vec<PathBuf> {
+        let files = std::fs::read_dir(self.folder()).unwrap().map(|entry| entry.unwrap().path());
+        crate::sorted(files.filter(|path| path.extension().is_some_and(|extension| extension == "pftrace")))
+    }
+
+    pub fn trace(&self) -> Trace {
+        Trace::read(&self.folder().join("out.pftrace"))
+    }
+
+    pub fn timeline(&self, tool: Tool) -> Timeline {
+        match tool {
+            Tool::Nvtx => self.log("nvtx").timeline(),
+            Tool::Roctx => self.log("roctx").timeline(),
+            Tool::Recorder => self.trace().timeline,
+        }
+    }
+
+    /// Standard error without the recorder's line about its file.
+    pub fn complaints(&self) -> Vec<&str> {
+        self.stderr.lines().filter(|line| !line.starts_with("gpu-annotate: recording to ")).collect()
+    }
+
+    /// Asserts that there is one complaint, and that it has all these parts.
+    #[track_caller]
+    pub fn complains(&self, parts: &[&str]) {
+        let lines = self.complaints();
+        assert!(
+            lines.len() == 1 && parts.iter().all(|part| lines[0].contains(part)),
+            "{parts:?} in {lines:?}"
+        );
+    }
+}
+
+/// Checks a program's timeline under each tool alone, which is the direct path, and under all at once.
+/// It must also run, without a word, when idle.
+pub fn everywhere(run: impl Fn() -> Run, check: impl Fn(&Timeline, &Outcome)) {
+    assert_eq!(run().succeed().stderr, "");
+    let together = run().under_all().succeed();
+    for tool in Tool::ALL {
+        for outcome in [&run().under(tool).succeed(), &together] {
+            println!("under {tool:?}");
+            assert_eq!(outcome.complaints(), [""; 0]);
+            check(&outcome.timeline(tool), outcome);
+        }
+    }
+}
