@@ -4,6 +4,7 @@
 
 pub mod cargo;
 pub mod log;
+pub mod published;
 pub mod run;
 pub mod rustc;
 pub mod timeline;

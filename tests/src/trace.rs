@@ -6,9 +6,11 @@ use prost::Message;
 use std::collections::HashMap;
 use std::path::Path;
 
+/// Protobuf messages, a line for each field.
+#[macro_export]
 macro_rules! messages {
     ($($name:ident { $($field:ident: $type:ty = $tag:literal $kind:ident $label:ident,)* })*) => {$(
-        #[derive(Clone, Message)]
+        #[derive(Clone, prost::Message)]
         struct $name { $(#[prost($kind, $label, tag = $tag)] $field: $type,)* }
     )*};
 }
