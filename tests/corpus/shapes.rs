@@ -128,6 +128,7 @@ fn warned(unused: u8) -> u8 {
     return n;
 }
 
+#[allow(clippy::used_underscore_binding)]
 #[cfg_attr(annotate, range("{args} {_guard}", payload = pending))]
 fn hygiene(args: u8, _guard: u8, pending: u8) -> u8 { args + pending }
 

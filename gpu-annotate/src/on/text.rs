@@ -33,6 +33,20 @@ impl<'a> Clean<'a> {
     }
 }
 
+/// Prints at most so many bytes of a text, with a sign if that is not all.
+pub struct Cut<'a>(pub &'a str, pub usize);
+
+impl fmt::Display for Cut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(text, bytes) = *self;
+        if text.len() <= bytes {
+            return f.write_str(text);
+        }
+        let start = (0..=bytes.saturating_sub(CUT.len_utf8())).rev().find_map(|end| text.get(..end));
+        write!(f, "{}{CUT}", start.unwrap_or_default())
+    }
+}
+
 /// One text of its own.
 #[derive(Clone)]
 pub struct Owned(Texts, Piece);

@@ -30,7 +30,7 @@ fn main() {
         data: fields counters streams allocations objects,
         layer: layer,
         #[cfg(feature = "sink")] sinks: sink late_sink rude_sink,
-        stress: race many_threads deep flood distinct any_text rude_arguments errno,
+        stress: race many_threads deep flood distinct any_text many_fields rude_arguments errno,
         lifetime: ending late forks plugin children rank,
         random: random,
     }

@@ -73,6 +73,15 @@ pub fn any_text() {
     }
 }
 
+pub fn many_fields() {
+    scope!("outer");
+    let (key, long) = ("k".repeat(1000), "v".repeat(5000));
+    let add = |event: Event, n| event.field(&format!("{n:02}{key}"), if n == 0 { "short" } else { &long });
+    (0..5000).fold(Event::new("n".repeat(70_000)), add).push();
+    pop();
+    mark!("after");
+}
+
 enum Rude {
     Annotates,
     Panics,

@@ -1,10 +1,10 @@
 //! What the tool handed out: asked for once, and again after a fork or a domain's destruction.
 
-use super::Nvtx;
+use super::{Nvtx, limits};
 use crate::engine::labels::{Cached, Domain, Label};
 use crate::engine::lock::Lock;
 use crate::engine::note::{Note, Stored};
-use crate::engine::text::Clean;
+use crate::engine::text::{Clean, Cut, Owned};
 use crate::value::Value;
 use gpu_annotate_sys::nvtx::{self, Message, Text};
 use std::collections::BTreeMap;
@@ -107,8 +107,10 @@ impl Nvtx {
 
     pub(super) fn counter(&self, label: &Label, float: bool) -> Option<u64> {
         let handle = self.domain(label.domain);
-        let register =
-            || self.tool.register_counter(handle, label.text.as_c_str(), label.unit.as_c_str(), float);
+        let register = || {
+            let unit = Owned::new(format_args!("{}", Cut(label.unit.as_str(), limits::WORD)));
+            self.tool.register_counter(handle, label.text.as_c_str(), unit.get().as_c_str(), float)
+        };
         with_registered(label.domain, |registered| {
             *registered.counters.entry((label.id, float)).or_insert_with(register)
         })

@@ -2,6 +2,7 @@
 
 mod fields;
 mod handles;
+mod limits;
 mod watched;
 
 use super::{Backend, Direct, Unattached, Watched};
@@ -59,13 +60,21 @@ impl Nvtx {
 
     #[inline]
     fn send<R>(&self, note: &Note, call: impl Fn(Tool, nvtx::Domain, &Event<'_>) -> R) -> R {
-        let send =
-            |payload: Payload<'_>| call(self.tool, self.domain(note.domain()), &self.event(note, payload));
+        let domain = self.domain(note.domain());
         if note.fields.is_empty() && note.stream().is_none() {
-            return send(scalar(note.payload));
+            return call(self.tool, domain, &self.event(note, scalar(note.payload)));
         }
-        // NVTX has one place for values, so with fields the payload becomes one of them.
-        self.with_blobs(note, |blobs| send(blobs.map_or(scalar(note.payload), Payload::Blobs)))
+        self.send_with_fields(note, &|event| call(self.tool, domain, event))
+    }
+
+    /// NVTX has one place for values, so with fields the payload becomes one of them.
+    #[inline(never)]
+    fn send_with_fields<R>(&self, note: &Note, call: &dyn Fn(&Event<'_>) -> R) -> R {
+        let fitted = limits::fitted(note);
+        let note = fitted.as_ref().unwrap_or(note);
+        self.with_blobs(note, |blobs| {
+            call(&self.event(note, blobs.map_or(scalar(note.payload), Payload::Blobs)))
+        })
     }
 }
 
