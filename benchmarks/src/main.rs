@@ -1,0 +1,24 @@
+//! gpu-annotate beside its peers. See docs/performance.md.
+
+mod builds;
+mod instructions;
+mod real;
+mod support;
+mod timing;
+
+const SECTIONS: [(&str, fn()); 4] =
+    [("instructions", instructions::run), ("timing", timing::run), ("builds", builds::run), ("real", real::run)];
+
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).collect();
+    let names = SECTIONS.map(|(name, _)| name);
+    if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
+        eprintln!("no section {unknown:?}; choose from {names:?}, or give none to run all");
+        std::process::exit(2);
+    }
+    for (name, run) in SECTIONS {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            run();
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! A real program: serde_json, with every function annotated, reading and writing a document.
+
+use crate::support::{callgrind, cargo, collected, dependency, figures, median, project, table};
+use gpu_annotate_tests::published::{annotate, fetch};
+use gpu_annotate_tests::{Run, repository};
+
+pub fn run() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    let build = |name: &str, features| {
+        let dependencies = dependency(features) + "serde_json.path = '../serde_json'";
+        project(&path("app"), &dependencies, include_str!("../programs/json.rs"));
+        cargo(&path("app"), "build --release --config profile.release.strip=false");
+        std::fs::copy(path("app/target/release/app"), path(name)).unwrap();
+    };
+    fetch("serde_json", "1.0.145", &path("serde_json"));
+    build("plain", &[]);
+    let functions = annotate(&path("serde_json"));
+    build("off", &[]);
+    build("on", &["nvtx", "roctx", "trace"]);
+
+    let metadata = std::process::Command::new(env!("CARGO"))
+        .current_dir(repository(""))
+        .args(["metadata", "--locked", "--format-version=1"])
+        .output();
+    std::fs::write(path("document"), metadata.unwrap().stdout).unwrap();
+
+    let states = [("Plain", "plain", ""), ("Off", "off", ""), ("Idle", "on", ""), ("Recording", "on", "trace")];
+    let prepare = |run: Run, request: &str, rounds| run.args([path("document")]).args([rounds]).env("GPU_ANNOTATE", request);
+    let mut times = states.map(|_| Vec::new());
+    for _ in 0..15 {
+        for ((_, program, request), times) in states.iter().zip(&mut times) {
+            times.extend(figures(&prepare(Run::program(path(program)), request, "10").succeed()));
+        }
+    }
+    let times = times.map(median);
+    let counts = states.map(|(_, program, request)| collected(&prepare(callgrind(&path(program)), request, "1").succeed()));
+
+    let summary = prepare(Run::program(path("on")), "summary", "1").succeed().stderr;
+    let calls: u64 = summary.lines().filter_map(|line| line.split_whitespace().next()?.parse::<u64>().ok()).sum();
+    let size = path("document").metadata().unwrap().len() / 1024;
+    let title = format!("serde_json with {functions} annotated functions, on {size} KiB of JSON: {calls} ranges a round");
+    table(&title, &["State", "ms a round", "Ratio", "Instructions, ratio"]);
+    for (index, (state, ..)) in states.iter().enumerate() {
+        let (time, count) = (times[index], counts[index]);
+        println!("| {state} | {time:.2} | {:.2} | {:.2} |", time / times[0], count / counts[0]);
+    }
+}

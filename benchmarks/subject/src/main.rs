@@ -1,0 +1,105 @@
+//! Runs the shapes for the benchmark, which sets up the environment and reads one figure a line.
+
+use std::hint::black_box;
+use std::time::Instant;
+use subject::Work;
+
+fn work(peer: &str, shape: &str) -> Work {
+    match peer {
+        "counter" => return Box::new(two_counter_reads),
+        "ROCTX in C" => open_roctx(),
+        _ => {}
+    }
+    subject::work(peer, shape).unwrap_or_else(|| panic!("no {shape} for {peer}"))
+}
+
+fn two_counter_reads(n: u64) {
+    // SAFETY: every x86-64 processor has the instruction.
+    (0..n).for_each(|_| unsafe { _ = black_box([std::arch::x86_64::_rdtsc(), std::arch::x86_64::_rdtsc()]) });
+}
+
+fn open_roctx() {
+    unsafe extern "C" {
+        static mut roctx_push: *mut libc::c_void;
+        static mut roctx_pop: *mut libc::c_void;
+    }
+    // SAFETY: the two functions have the types that peers.cpp gives them, and no other thread runs.
+    unsafe {
+        let library = libc::dlopen(c"libroctx64.so.4".as_ptr(), libc::RTLD_NOW);
+        assert!(!library.is_null());
+        roctx_push = libc::dlsym(library, c"roctxRangePushA".as_ptr());
+        roctx_pop = libc::dlsym(library, c"roctxRangePop".as_ptr());
+    }
+}
+
+/// Callgrind counts inside this function only.
+#[unsafe(no_mangle)]
+#[inline(never)]
+fn counted(work: &Work, n: u64) {
+    work(black_box(n));
+    black_box(n);
+}
+
+fn nanoseconds(n: u64, work: impl FnOnce(u64)) -> f64 {
+    let start = Instant::now();
+    work(n);
+    start.elapsed().as_nanos() as f64 / n as f64
+}
+
+/// Times batches of each peer in turn, and prints each one's median.
+fn batches(shape: &str, n: u64, peers: &[&str], around: impl Fn(&str, &dyn Fn() -> f64) -> f64) {
+    let works: Vec<_> = peers.iter().map(|peer| work(peer, shape)).collect();
+    let mut times = vec![Vec::new(); peers.len()];
+    for round in 0..201 {
+        for turn in 0..peers.len() {
+            let index = (round + turn) % peers.len();
+            times[index].push(around(peers[index], &|| nanoseconds(n, &works[index])));
+        }
+    }
+    for mut times in times {
+        times.sort_by(f64::total_cmp);
+        println!("{}", times[times.len() / 2]);
+    }
+}
+
+/// Lets each recorder hand over its batch outside the time.
+fn between_bursts(peer: &str, burst: &dyn Fn() -> f64) -> f64 {
+    let collector = (peer == "fastrace").then(fastrace::local::LocalCollector::start);
+    let time = burst();
+    drop(collector);
+    puffin::GlobalProfiler::lock().new_frame();
+    gpu_annotate::flush();
+    time
+}
+
+/// From the first range until the last is in the file, on each of so many threads at once.
+fn sustained(peer: &str, n: u64, threads: usize) {
+    let work = work(peer, "loop");
+    let time = nanoseconds(n, |n| {
+        std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(|| work(n))));
+        gpu_annotate::flush();
+    });
+    println!("{time}");
+}
+
+fn main() {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
+    let [mode, detail, n, peers @ ..] = &arguments[..] else { panic!("run the benchmark instead") };
+    let n = n.parse().unwrap();
+    match *mode {
+        "count" => {
+            let work = work(peers[0], detail);
+            work(10);
+            counted(&work, n);
+        }
+        "batches" => batches(detail, n, peers, |_, batch| batch()),
+        "bursts" => {
+            let _tracy = tracy_client::Client::start();
+            puffin::set_scopes_on(true);
+            batches(detail, n, peers, between_bursts);
+        }
+        "sustained" => peers.iter().for_each(|peer| sustained(peer, n, detail.parse().unwrap())),
+        _ => panic!("no mode {mode}"),
+    }
+}
