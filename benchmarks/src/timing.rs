@@ -37,7 +37,7 @@ pub fn run() {
     row("Into AMD's libroctx64", times[0], "C", times[1]);
 
     let recorders = [OURS, "tracy-client", "puffin", "fastrace"];
-    let bursts = subject(&["bursts", "loop", "5000", "counter"]).args(recorders).env("GPU_ANNOTATE", "trace");
+    let bursts = subject(&["bursts", "empty", "5000", "counter"]).args(recorders).env("GPU_ANNOTATE", "trace");
     let times = figures(&bursts.succeed());
     for (recorder, time) in recorders.iter().zip(&times[1..]) {
         row(&format!("Recorded in bursts of 5,000 by {recorder}"), *time, "two counter reads", times[0]);

@@ -1,9 +1,11 @@
-//! Every interleaving of start-up and of the recorder's ring, checked on the library's own files.
+//! Every interleaving of start-up, of a site's switch and of the recorder's ring, checked on the library's own files.
 
 #[path = "../../gpu-annotate/src/on/lock.rs"]
 mod lock;
 #[path = "../../gpu-annotate/src/on/backend/recorder/ring.rs"]
 mod ring;
+#[path = "../../gpu-annotate/src/on/switch.rs"]
+mod switch;
 
 /// Loom's versions of what `gpu-annotate/src/on/sync.rs` exports.
 mod sync {
@@ -15,6 +17,11 @@ mod sync {
 
     pub fn watched_epoch() -> u32 {
         EPOCH.get()
+    }
+
+    pub unsafe fn unsync_load(byte: &atomic::AtomicU8) -> u8 {
+        // SAFETY: loom panics if a write races with it.
+        unsafe { byte.unsync_load() }
     }
 
     pub struct Busy;
@@ -61,6 +68,26 @@ fn start_up_runs_once_and_every_thread_sees_all_of_it() {
 }
 
 #[test]
+fn a_range_reads_its_switch_again_without_a_race_and_all_threads_agree() {
+    loom::model(|| {
+        let switch = Arc::new(switch::Switch::unknown());
+        let range = move |on| {
+            if switch.may_be_on() {
+                switch.settle(on);
+            }
+            // SAFETY: the switch was off, or has been settled.
+            unsafe { switch.is_on() }
+        };
+        let others = [true, false].map(|on| {
+            let range = range.clone();
+            spawn(move || range(on))
+        });
+        let mine = range(false);
+        assert_eq!(others.map(|other| other.join().unwrap()), [mine; 2]);
+    });
+}
+
+#[test]
 fn after_a_fork_a_lock_keeps_its_value_and_still_excludes() {
     loom::model(|| {
         sync::EPOCH.set(1);
@@ -98,10 +125,9 @@ fn a_ring_gives_whole_records_in_order_as_it_wraps() {
         let shared = ring.clone();
         let writer = spawn(move || {
             for record in [[1, 2], [3, 4], [5, 6]] {
-                while !shared.has_room(2) {
+                while !shared.try_write(2, || record) {
                     yield_now();
                 }
-                shared.write(record);
             }
         });
         let mut seen = Vec::new();

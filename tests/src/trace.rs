@@ -23,6 +23,7 @@ messages! {
         event: Option<Event> = "11" message optional,
         interned: Option<Interned> = "12" message optional,
         flags: Option<u32> = "13" uint32 optional,
+        clock: Option<u32> = "58" uint32 optional,
         defaults: Option<Defaults> = "59" message optional,
         track: Option<Track> = "60" message optional,
     }
@@ -66,6 +67,8 @@ pub struct Trace {
 #[derive(Default)]
 struct Sequence {
     track: u64,
+    /// An event that names no clock counts from here.
+    time: u64,
     categories: HashMap<u64, String>,
     names: HashMap<u64, String>,
 }
@@ -109,7 +112,12 @@ impl Trace {
             if let Some(event) = packet.event {
                 let name = event.name_id.map_or(event.name(), |id| &sequence.names[&id]);
                 let title = title(event.category.map_or("", |id| &sequence.categories[&id]), name);
-                events.push((packet.time.unwrap(), event.track.unwrap_or(sequence.track), title, event));
+                let mut time = packet.time.unwrap();
+                if packet.clock.is_none() {
+                    time += sequence.time;
+                    sequence.time = time;
+                }
+                events.push((time, event.track.unwrap_or(sequence.track), title, event));
             }
         }
 

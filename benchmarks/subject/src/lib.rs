@@ -1,8 +1,10 @@
 //! The same small functions, annotated with each library in the cheapest way that it documents.
 
+use fastrace::local::LocalSpan;
 use std::hint::black_box;
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
+use tracy_client::{Client, span_location};
 
 /// A call that the compiler cannot see through, and must assume may unwind.
 #[unsafe(no_mangle)]
@@ -34,32 +36,36 @@ fn finish(future: impl Future<Output = u64>) -> u64 {
     }
 }
 
-/// A module for one library. `x` names the argument of the formatted name.
+/// A module for one library. Square brackets hold an attribute, braces a first statement, and `x` is a function's argument.
 macro_rules! shapes {
     ($peer:ident |$x:ident| {
-        range { $($range:tt)* }
+        function [$($function:tt)*] { $($first:tt)* }
+        block { $($range:tt)* }
         mark { $($mark:tt)* }
         formatted { $($formatted:tt)* }
-        future $(#[$attribute:meta])? { $($future:tt)* }
+        future [$($attribute:tt)*] { $($future:tt)* }
     }) => {
         mod $peer {
             use super::*;
 
+            $($function)*
             #[inline(never)]
             fn call($x: u64) -> u64 {
-                $($range)*
+                $($first)*
                 opaque($x) + 1
             }
 
+            $($function)*
             #[inline(never)]
             fn leaf($x: u64) -> u64 {
-                $($range)*
+                $($first)*
                 3 * $x + 1
             }
 
+            $($function)*
             #[inline(never)]
             fn four(a: u64, b: u64, c: u64, d: u64) -> u64 {
-                $($range)*
+                $($first)*
                 a * b + (c ^ d)
             }
 
@@ -74,6 +80,13 @@ macro_rules! shapes {
             }
 
             #[inline(never)]
+            fn empty(n: u64) {
+                for _ in 0..n {
+                    $($range)*
+                }
+            }
+
+            #[inline(never)]
             fn mark($x: u64) -> u64 {
                 $($mark)*
                 opaque($x) + 1
@@ -85,7 +98,7 @@ macro_rules! shapes {
                 opaque($x) + 1
             }
 
-            $(#[$attribute])?
+            $($attribute)*
             async fn future($x: u64) -> u64 {
                 $($future)*
                 yield_once().await;
@@ -99,6 +112,7 @@ macro_rules! shapes {
                     "leaf" => repeat(black_box(leaf as fn(_) -> _)),
                     "four" => repeat(move |i| four(i, 2, 3, 4)),
                     "loop" => Box::new(|n| _ = black_box(in_loop(n))),
+                    "empty" => Box::new(empty),
                     "mark" => repeat(black_box(mark as fn(_) -> _)),
                     "formatted" => repeat(black_box(formatted as fn(_) -> _)),
                     "async" => repeat(|i| finish(future(i))),
@@ -109,48 +123,55 @@ macro_rules! shapes {
     };
 }
 
-shapes!(plain |x| { range {} mark {} formatted {} future {} });
+shapes!(plain |x| { function [] {} block {} mark {} formatted {} future [] {} });
 shapes!(ours |x| {
-    range { gpu_annotate::scope!("range"); }
+    function [#[gpu_annotate::range]] {}
+    block { gpu_annotate::scope!("range"); }
     mark { gpu_annotate::mark!("mark"); }
     formatted { gpu_annotate::scope!("step {}", x); }
-    future #[gpu_annotate::range] {}
+    future [#[gpu_annotate::range]] {}
 });
 shapes!(nvtx_2 |x| {
-    range { let _range = nvtx::LocalRange::new(c"range"); }
+    function [] { let _range = nvtx::LocalRange::new(c"range"); }
+    block { let _range = nvtx::LocalRange::new(c"range"); }
     mark { nvtx::mark_ascii(c"mark"); }
     formatted { let _range = nvtx::LocalRange::new(std::ffi::CString::new(format!("step {}", x)).unwrap()); }
-    future { let _range = nvtx::Range::new(c"range"); }
+    future [] { let _range = nvtx::Range::new(c"range"); }
 });
 shapes!(nvtx_1 |x| {
-    range { nvtx1::range_push!("range"); let _range = Pop; }
+    function [] { nvtx1::range_push!("range"); let _range = Pop; }
+    block { nvtx1::range_push!("range"); let _range = Pop; }
     mark { nvtx1::mark!("mark"); }
     formatted { nvtx1::range_push!("step {}", x); let _range = Pop; }
-    future { let _range = nvtx1::range!("range"); }
+    future [] { let _range = nvtx1::range!("range"); }
 });
 shapes!(with_tracing |x| {
-    range { let _range = tracing::info_span!("range").entered(); }
+    function [#[tracing::instrument(skip_all)]] {}
+    block { let span = tracing::info_span!("range"); let _range = span.enter(); }
     mark { tracing::info!("mark"); }
-    formatted { let _range = tracing::info_span!("step", x).entered(); }
-    future #[tracing::instrument(skip_all)] {}
+    formatted { let span = tracing::info_span!("step", x); let _range = span.enter(); }
+    future [#[tracing::instrument(skip_all)]] {}
 });
 shapes!(with_tracy |x| {
-    range { let _range = tracy_client::Client::running().map(|it| it.span(tracy_client::span_location!(), 0)); }
-    mark { tracy_client::Client::running().inspect(|it| it.message("mark", 0)); }
+    function [] { let _range = Client::running().map(|client| client.span(span_location!(), 0)); }
+    block { let _range = Client::running().map(|client| client.span(span_location!(), 0)); }
+    mark { Client::running().inspect(|client| client.message("mark", 0)); }
     formatted {}
-    future {}
+    future [] {}
 });
 shapes!(with_puffin |x| {
-    range { puffin::profile_scope!("range"); }
+    function [] { puffin::profile_function!(); }
+    block { puffin::profile_scope!("range"); }
     mark {}
     formatted { puffin::profile_scope!("step", x.to_string()); }
-    future {}
+    future [] {}
 });
 shapes!(with_fastrace |x| {
-    range { let _range = fastrace::local::LocalSpan::enter_with_local_parent("range"); }
-    mark { fastrace::local::LocalSpan::add_event(fastrace::Event::new("mark")); }
+    function [#[fastrace::trace]] {}
+    block { let _range = LocalSpan::enter_with_local_parent("range"); }
+    mark { LocalSpan::add_event(fastrace::Event::new("mark")); }
     formatted {}
-    future #[fastrace::trace] {}
+    future [#[fastrace::trace]] {}
 });
 
 struct Pop;

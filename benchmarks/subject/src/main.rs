@@ -46,7 +46,7 @@ fn nanoseconds(n: u64, work: impl FnOnce(u64)) -> f64 {
     start.elapsed().as_nanos() as f64 / n as f64
 }
 
-/// Times batches of each peer in turn, and prints each one's median.
+/// Times batches of each peer in turn, and prints each one's tenth percentile, which other load disturbs least.
 fn batches(shape: &str, n: u64, peers: &[&str], around: impl Fn(&str, &dyn Fn() -> f64) -> f64) {
     let works: Vec<_> = peers.iter().map(|peer| work(peer, shape)).collect();
     let mut times = vec![Vec::new(); peers.len()];
@@ -58,7 +58,7 @@ fn batches(shape: &str, n: u64, peers: &[&str], around: impl Fn(&str, &dyn Fn() 
     }
     for mut times in times {
         times.sort_by(f64::total_cmp);
-        println!("{}", times[times.len() / 2]);
+        println!("{}", times[times.len() / 10]);
     }
 }
 
@@ -74,7 +74,7 @@ fn between_bursts(peer: &str, burst: &dyn Fn() -> f64) -> f64 {
 
 /// From the first range until the last is in the file, on each of so many threads at once.
 fn sustained(peer: &str, n: u64, threads: usize) {
-    let work = work(peer, "loop");
+    let work = work(peer, "empty");
     let time = nanoseconds(n, |n| {
         std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(|| work(n))));
         gpu_annotate::flush();

@@ -9,6 +9,7 @@ pub use super::polls::{Output, Pending, Polls};
 pub use super::site::Site;
 
 use super::draft::Draft;
+use super::thread::THREAD;
 use super::{Range, dispatch};
 use crate::__private::{Args, NotSend};
 use std::marker::PhantomData;
@@ -41,10 +42,10 @@ macro_rules! direct_or_general {
             extern "C" fn general(site: &Site) {
                 site.note().inspect($general);
             }
-            match site.direct() {
-                Some(direct) => direct.$direct(),
+            THREAD.with(|thread| match site.direct(thread) {
+                Some(direct) => direct.$direct(&thread.backends),
                 None => general(site),
-            }
+            });
         }
     };
 }
@@ -54,7 +55,7 @@ direct_or_general!(pop_now, pop, |note| dispatch::pop(note.domain(), note.sync))
 
 #[inline(always)]
 pub fn mark(site: &'static Site) {
-    if site.is_enabled() {
+    if site.switch.may_be_on() {
         mark_now(site);
     }
 }
@@ -65,7 +66,7 @@ pub fn mark_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) {
     extern "C" fn now(site: &Site, arguments: Arguments<'_>) {
         evaluate(site, arguments).note().inspect(|note| dispatch::mark(note));
     }
-    if site.is_enabled() {
+    if site.switch.may_be_on() {
         erased(arguments, |arguments| now(site, arguments));
     }
 }
@@ -80,7 +81,7 @@ pub fn sample_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) {
             dispatch::sample(counter, value);
         }
     }
-    if site.is_enabled() {
+    if site.switch.may_be_on() {
         erased(arguments, |arguments| now(site, arguments));
     }
 }
@@ -91,7 +92,9 @@ pub struct Scope(&'static Site, NotSend);
 impl Drop for Scope {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.0.is_enabled() {
+        // SAFETY: only the two functions below make a `Scope`, which stays on their thread. They
+        // found the switch off, or got the site's plan or note.
+        if unsafe { self.0.switch.is_on() } {
             pop_now(self.0);
         }
     }
@@ -99,7 +102,7 @@ impl Drop for Scope {
 
 #[inline(always)]
 pub fn push(site: &'static Site) -> Scope {
-    if site.is_enabled() {
+    if site.switch.may_be_on() {
         push_now(site);
     }
     Scope(site, PhantomData)
@@ -111,7 +114,7 @@ pub fn push_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> Scop
     extern "C" fn now(site: &Site, arguments: Arguments<'_>) {
         evaluate(site, arguments).note().inspect(|note| dispatch::push(note));
     }
-    if site.is_enabled() {
+    if site.switch.may_be_on() {
         erased(arguments, |arguments| now(site, arguments));
     }
     Scope(site, PhantomData)
@@ -123,7 +126,7 @@ pub fn start(site: &'static Site) -> crate::Range {
     extern "C" fn now(site: &Site) -> Range {
         site.note().map(Range::start).unwrap_or_default()
     }
-    crate::Range(if site.is_enabled() { now(site) } else { Range::default() })
+    crate::Range(if site.switch.may_be_on() { now(site) } else { Range::default() })
 }
 
 #[inline(always)]
@@ -132,7 +135,7 @@ pub fn start_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> cra
     extern "C" fn now(site: &Site, arguments: Arguments<'_>) -> Range {
         evaluate(site, arguments).note().map(Range::start).unwrap_or_default()
     }
-    crate::Range(if site.is_enabled() {
+    crate::Range(if site.switch.may_be_on() {
         erased(arguments, |arguments| now(site, arguments))
     } else {
         Range::default()
@@ -150,7 +153,7 @@ pub fn prepare_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> P
     extern "C" fn now(site: &Site, arguments: Arguments<'_>) -> Draft {
         evaluate(site, arguments)
     }
-    Pending(if site.is_enabled() {
+    Pending(if site.switch.may_be_on() {
         erased(arguments, |arguments| now(site, arguments))
     } else {
         Draft::default()

@@ -28,6 +28,7 @@ mod runtime;
 mod settings;
 mod site;
 mod streams;
+mod switch;
 mod sync;
 mod text;
 mod thread;

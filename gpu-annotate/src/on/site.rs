@@ -1,98 +1,85 @@
-//! Call sites: a flag that goes off at most once, and a plan that is made at the first call.
+//! Call sites: a switch and a plan, both set at the first call.
 
-use super::backend::Direct;
+use super::backend::{Direct, Local};
 use super::default_name;
 use super::draft::Draft;
 use super::labels::{Domain, Label, Location};
 use super::lock::{Lock, Slot};
 use super::note::{Note, Stored};
-use super::runtime::{Runtime, attend};
+use super::runtime::{Runtime, attend, may_be_active};
+use super::switch::Switch;
 use super::text::Owned;
-use super::thread;
+use super::thread::{self, Thread};
 use crate::__private::{Args, Meta};
 use crate::value::Value;
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub struct Site {
-    /// Since this never comes back on, a range can test it again at its end, and need not keep the
-    /// first answer in a register.
-    enabled: AtomicBool,
+    /// Settled before there is a plan, and before [`Site::note`] returns.
+    pub(super) switch: Switch,
     plan: Slot<Plan>,
     describe: fn() -> Meta,
 }
 
-/// What an enabled site does in one epoch.
+/// What a site does in one epoch.
 pub struct Plan {
     epoch: u32,
     /// The epoch if there is a `direct` path, or else a number that no thread has.
     direct_epoch: u32,
     direct: &'static dyn Direct,
-    note: &'static Note,
+    /// `None` if the site is filtered out.
+    note: Option<&'static Note>,
 }
 
 struct NoDirect;
 
 impl Direct for NoDirect {
-    extern "C" fn mark(&self) {}
-    extern "C" fn push(&self) {}
-    extern "C" fn pop(&self) {}
+    extern "C" fn mark(&self, _: &Local) {}
+    extern "C" fn push(&self, _: &Local) {}
+    extern "C" fn pop(&self, _: &Local) {}
 }
-
-/// Serialises the making of plans, and with it the clearing of flags.
-static PLANNING: Lock<()> = Lock::new(());
 
 impl Site {
     pub const fn new(describe: fn() -> Meta) -> Self {
-        Self { enabled: AtomicBool::new(true), plan: Slot::empty(), describe }
-    }
-
-    #[inline(always)]
-    pub(super) fn is_enabled(&self) -> bool {
-        self.enabled.load(Relaxed)
+        Self { switch: Switch::unknown(), plan: Slot::empty(), describe }
     }
 
     /// The short way to the only back end, if this site and this thread can take it.
     #[inline(always)]
-    pub(super) fn direct(&self) -> Option<&'static dyn Direct> {
-        let epoch = thread::direct_epoch();
-        self.plan.get().filter(|plan| plan.direct_epoch == epoch).map(|plan| plan.direct)
+    pub(super) fn direct(&self, thread: &Thread) -> Option<&'static dyn Direct> {
+        self.plan.get().filter(|plan| plan.direct_epoch == thread.direct.get()).map(|plan| plan.direct)
     }
 
     /// All that is static about the site. `None` if it is off, or the thread is busy.
     #[inline]
     pub(super) fn note(&self) -> Option<&'static Note> {
         match self.plan.get() {
-            _ if thread::is_busy() => None,
-            Some(plan) if plan.epoch == thread::epoch() => Some(plan.note),
+            Some(plan) if plan.epoch == thread::epoch() && !thread::is_busy() => plan.note,
             _ => self.make_plan(),
         }
     }
 
     #[cold]
     fn make_plan(&self) -> Option<&'static Note> {
-        let note = attend(|runtime| {
-            PLANNING.with(|()| match self.plan.get() {
-                Some(plan) if plan.epoch == thread::epoch() => Some(plan.note),
-                _ if !self.is_enabled() => None,
-                old => {
-                    let note = old.map(|plan| plan.note).or_else(|| resolve(runtime, &(self.describe)()));
-                    self.enabled.store(note.is_some(), Relaxed);
-                    note.inspect(|note| self.plan.set(Plan::new(runtime, note)))
-                }
-            })
+        static PLANNING: Lock<()> = Lock::new(());
+        let plan = attend(|runtime| {
+            let make = |old: Option<&'static Plan>| {
+                let note = old.map_or_else(|| resolve(runtime, &(self.describe)()), |plan| plan.note);
+                self.switch.settle(note.is_some());
+                Plan::new(runtime, note)
+            };
+            self.plan.get_or_make(&PLANNING, |plan| plan.epoch == thread::epoch(), make)
         });
-        if note.is_none() {
-            self.enabled.store(false, Relaxed);
-        }
-        note?
+        // A busy thread cannot find out, so a site that an allocator or a sink meets first stays on.
+        self.switch.settle(may_be_active());
+        plan?.note
     }
 }
 
 impl Plan {
-    fn new(runtime: &Runtime, note: &'static Note) -> &'static Self {
-        let direct = match runtime.backends[..] {
-            [only] if !note.sync && !runtime.settings.sync => only.direct(note),
+    fn new(runtime: &Runtime, note: Option<&'static Note>) -> &'static Self {
+        let direct = match (&runtime.backends[..], note) {
+            ([only], Some(note)) if !note.sync && !runtime.settings.sync => only.direct(note),
             _ => None,
         };
         let epoch = thread::epoch();

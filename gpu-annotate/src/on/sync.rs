@@ -1,4 +1,4 @@
-//! What `lock.rs` and the recorder's ring are built from. The loom tests supply their own.
+//! What `lock.rs`, `switch.rs` and the recorder's ring are built from. The loom tests supply their own.
 
 pub use std::sync::Mutex;
 pub use std::sync::atomic;
@@ -11,3 +11,11 @@ macro_rules! constant {
     ($visibility:vis fn $($rest:tt)*) => { $visibility const fn $($rest)* };
 }
 pub(super) use constant;
+
+/// # Safety
+/// No write races with this.
+#[inline(always)]
+pub unsafe fn unsync_load(byte: &atomic::AtomicU8) -> u8 {
+    // SAFETY: as the caller vouches.
+    unsafe { *byte.as_ptr() }
+}

@@ -1,6 +1,7 @@
 //! Each thread's state, and the count of forks. Nothing here has a destructor, so it works in
 //! allocators, thread-local destructors and exit handlers.
 
+use super::backend::Local;
 use gpu_annotate_sys::os;
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -32,13 +33,14 @@ pub fn watched_epoch() -> u32 {
 pub struct Thread {
     /// The epoch, while this thread may take the direct path: greeted, not busy, with no stream.
     /// Otherwise 0.
-    direct: Cell<u32>,
+    pub direct: Cell<u32>,
     /// The epoch in which the back ends learnt of this thread.
     pub greeted: Cell<u32>,
     busy: Cell<bool>,
     /// How many annotations are evaluating their arguments, one inside the other.
     pub evaluating: Cell<u8>,
     stream: Cell<Option<u64>>,
+    pub backends: Local,
 }
 
 thread_local! {
@@ -49,6 +51,7 @@ thread_local! {
             busy: Cell::new(false),
             evaluating: Cell::new(0),
             stream: Cell::new(None),
+            backends: Local::new(),
         }
     };
 }
@@ -59,11 +62,6 @@ impl Thread {
         let ready = !self.busy.get() && self.stream.get().is_none() && self.greeted.get() == epoch();
         self.direct.set(if ready { self.greeted.get() } else { 0 });
     }
-}
-
-#[inline]
-pub fn direct_epoch() -> u32 {
-    THREAD.with(|thread| thread.direct.get())
 }
 
 #[inline]

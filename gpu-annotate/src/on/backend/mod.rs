@@ -14,6 +14,7 @@ use super::note::Note;
 use super::settings::Settings;
 use super::streams;
 use super::text::Clean;
+use super::thread::THREAD;
 use crate::SummaryRow;
 use crate::device::Object;
 use crate::memory::Allocation;
@@ -101,9 +102,34 @@ pub trait Backend: Sync {
 /// One static site's events, prepared for one back end. The thread is not busy, so this must not
 /// allocate. A range may use one half of this and the other half of [`Backend`].
 pub trait Direct: Sync {
-    extern "C" fn mark(&self);
-    extern "C" fn push(&self);
-    extern "C" fn pop(&self);
+    extern "C" fn mark(&self, local: &Local);
+    extern "C" fn push(&self, local: &Local);
+    extern "C" fn pop(&self, local: &Local);
+}
+
+/// What direct paths keep for each thread. It is part of the thread's state, so that an event looks
+/// up one thread-local and not two.
+pub struct Local {
+    #[cfg(feature = "roctx")]
+    depth: roctx::Depth,
+    #[cfg(feature = "trace")]
+    lane: recorder::OwnLane,
+}
+
+impl Local {
+    pub const fn new() -> Self {
+        Self {
+            #[cfg(feature = "roctx")]
+            depth: roctx::Depth::new(0),
+            #[cfg(feature = "trace")]
+            lane: recorder::OwnLane::new(None),
+        }
+    }
+
+    #[inline]
+    fn with<R>(work: impl FnOnce(&Self) -> R) -> R {
+        THREAD.with(|thread| work(&thread.backends))
+    }
 }
 
 /// An object that a back end knows until this is dropped.

@@ -5,7 +5,7 @@ mod handles;
 mod limits;
 mod watched;
 
-use super::{Backend, Direct, Unattached, Watched};
+use super::{Backend, Direct, Local, Unattached, Watched};
 use crate::Device;
 use crate::device::Object;
 use crate::engine::labels::{Domain, Label};
@@ -188,15 +188,15 @@ struct Prepared {
 }
 
 impl Direct for Prepared {
-    extern "C" fn mark(&self) {
+    extern "C" fn mark(&self, _: &Local) {
         self.tool.mark(self.domain, &self.event);
     }
 
-    extern "C" fn push(&self) {
+    extern "C" fn push(&self, _: &Local) {
         self.tool.push(self.domain, &self.event);
     }
 
-    extern "C" fn pop(&self) {
+    extern "C" fn pop(&self, _: &Local) {
         self.tool.pop(self.domain);
     }
 }

@@ -5,6 +5,7 @@ use super::reader::{Owner, Reader};
 use super::record::{self, Kind};
 use super::ring::Ring;
 use super::session::{Session, locked};
+use crate::engine::backend::Local;
 use crate::engine::range::unique_id;
 use crate::engine::thread::{self, Busy};
 use gpu_annotate_sys::os;
@@ -15,7 +16,7 @@ use std::sync::{Mutex, MutexGuard};
 const WORDS: usize = 1 << 16;
 
 pub struct Lane {
-    ring: Ring<WORDS>,
+    pub ring: Ring<WORDS>,
     session: &'static Session,
     reader: Mutex<Reader>,
 }
@@ -35,9 +36,10 @@ impl Lane {
     }
 }
 
-struct Local {
-    /// The lane, unless the thread is ending.
-    own: Cell<Option<&'static Lane>>,
+/// A thread's lane, unless the thread is ending.
+pub type OwnLane = Cell<Option<&'static Lane>>;
+
+struct Tenant {
     /// The lane that an ending thread has borrowed until its pushes are closed.
     borrowed: Cell<Option<&'static Lane>>,
     owner: Cell<Owner>,
@@ -45,9 +47,8 @@ struct Local {
 }
 
 thread_local! {
-    static LOCAL: Local = const {
-        Local {
-            own: Cell::new(None),
+    static TENANT: Tenant = const {
+        Tenant {
             borrowed: Cell::new(None),
             owner: Cell::new(Owner { tid: 0, serial: 0 }),
             is_ending: Cell::new(false),
@@ -67,9 +68,9 @@ impl Drop for Reaper {
 /// Gives the thread's lane back. From here on, its events are read as soon as they are written.
 pub fn leave() {
     let _busy = Busy::enter();
-    let lane = LOCAL.with(|local| {
-        local.is_ending.set(true);
-        local.own.take().or(local.borrowed.take())
+    let lane = TENANT.with(|tenant| {
+        tenant.is_ending.set(true);
+        Local::with(|local| local.lane.take()).or(tenant.borrowed.take())
     });
     // A lane from before a fork is the parent's.
     if let Some(lane) = lane.filter(|lane| lane.session.epoch == thread::epoch()) {
@@ -79,29 +80,25 @@ pub fn leave() {
 }
 
 pub fn greet(session: &'static Session) {
-    LOCAL.with(|local| {
-        local.owner.set(Owner { tid: os::thread_id(), serial: unique_id() });
-        local.borrowed.set(None);
-        let stays = !local.is_ending.get() && REAPER.try_with(|_| ()).is_ok();
-        local.own.set(stays.then(|| session.take_lane(local.owner.get())));
+    TENANT.with(|tenant| {
+        tenant.owner.set(Owner { tid: os::thread_id(), serial: unique_id() });
+        tenant.borrowed.set(None);
+        let stays = !tenant.is_ending.get() && REAPER.try_with(|_| ()).is_ok();
+        let lane = stays.then(|| session.take_lane(tenant.owner.get()));
+        Local::with(|local| local.lane.set(lane));
     });
-}
-
-#[inline(always)]
-pub fn own_ring() -> Option<&'static Ring<WORDS>> {
-    LOCAL.with(|local| local.own.get()).map(|lane| &lane.ring)
 }
 
 #[inline]
 fn with_lane(session: &'static Session, write: impl FnOnce(&'static Lane)) {
-    LOCAL.with(|local| {
-        if let Some(lane) = local.own.get() {
+    TENANT.with(|tenant| {
+        if let Some(lane) = Local::with(|local| local.lane.get()) {
             return write(lane);
         }
-        let lane = local.borrowed.take().unwrap_or_else(|| session.take_lane(local.owner.get()));
+        let lane = tenant.borrowed.take().unwrap_or_else(|| session.take_lane(tenant.owner.get()));
         write(lane);
         if lane.drain().has_open_pushes() {
-            local.borrowed.set(Some(lane));
+            tenant.borrowed.set(Some(lane));
         } else {
             session.give_back(lane);
         }
@@ -111,16 +108,22 @@ fn with_lane(session: &'static Session, write: impl FnOnce(&'static Lane)) {
 
 /// Writes a record, after reading the ring if that is full. That wait falls outside the range.
 #[inline]
-fn write_record(session: &'static Session, kind: Kind, length: usize, rest: impl Iterator<Item = u64>) {
+fn write_record(
+    session: &'static Session,
+    kind: Kind,
+    length: usize,
+    rest: impl Iterator<Item = u64> + Clone,
+) {
     let ticks = || session.clock.source.ticks();
     let ended = matches!(kind, Kind::Pop | Kind::End).then(ticks);
     with_lane(session, |lane| {
-        let reader = (!lane.ring.has_room(length)).then(|| lane.drain());
-        let words = [record::head(kind, ended.unwrap_or_else(ticks))].into_iter().chain(rest);
-        match reader {
-            // SAFETY: this is one whole record.
-            Some(mut reader) if length > WORDS => unsafe { reader.read(words) },
-            _ => lane.ring.write(words),
+        let words = || [record::head(kind, ended.unwrap_or_else(ticks))].into_iter().chain(rest.clone());
+        if !lane.ring.try_write(length, words) {
+            let mut reader = lane.drain();
+            if !lane.ring.try_write(length, words) {
+                // SAFETY: this is one whole record, which is larger than the ring.
+                unsafe { reader.read(words()) };
+            }
         }
     });
 }

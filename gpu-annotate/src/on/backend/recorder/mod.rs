@@ -17,7 +17,9 @@ mod session;
 mod stats;
 mod wire;
 
-use super::{Backend, Direct, Unattached, with_scratch};
+pub use lane::OwnLane;
+
+use super::{Backend, Direct, Local, Unattached, with_scratch};
 use crate::SummaryRow;
 use crate::engine::labels::{Domain, Label};
 use crate::engine::note::Note;
@@ -110,7 +112,7 @@ impl Backend for Recorder {
     fn direct(&'static self, note: &'static Note) -> Option<&'static dyn Direct> {
         let mut arguments = Vec::new();
         packets::arguments(&mut arguments, note, None);
-        let fixed = Box::leak(Box::new(Fixed { label: note.label, arguments }));
+        let fixed = Fixed { label: note.label, index: note.label.id as usize, arguments };
         Some(match self.source {
             Source::Cycles => Box::leak(Box::new(Prepared::<true>(fixed, self))),
             Source::System => Box::leak(Box::new(Prepared::<false>(fixed, self))),
@@ -148,16 +150,14 @@ impl Backend for Recorder {
 }
 
 /// A static site. The parameter says whether times come from the cycle counter.
-struct Prepared<const CYCLES: bool>(&'static Fixed, &'static Recorder);
+struct Prepared<const CYCLES: bool>(Fixed, &'static Recorder);
 
 impl<const CYCLES: bool> Prepared<CYCLES> {
     #[inline(always)]
-    fn write<const N: usize>(&self, kind: Kind, record: impl FnOnce(u64) -> [u64; N]) {
-        match lane::own_ring().filter(|ring| ring.has_room(N)) {
-            Some(ring) => {
-                ring.write(record(record::head(kind, if CYCLES { os::cycles() } else { os::monotonic_ns() })))
-            }
-            None => self.write_slowly(kind),
+    fn write<const N: usize>(&self, local: &Local, kind: Kind, record: impl FnOnce(u64) -> [u64; N]) {
+        let record = || record(record::head(kind, if CYCLES { os::cycles() } else { os::monotonic_ns() }));
+        if !local.lane.get().is_some_and(|lane| lane.ring.try_write(N, record)) {
+            self.write_slowly(kind);
         }
     }
 
@@ -165,20 +165,20 @@ impl<const CYCLES: bool> Prepared<CYCLES> {
     #[inline(never)]
     extern "C" fn write_slowly(&self, kind: Kind) {
         let _busy = crate::engine::thread::Busy::enter();
-        lane::write_short(self.1.session(), kind, (kind != Kind::Pop).then(|| record::word(self.0)));
+        lane::write_short(self.1.session(), kind, (kind != Kind::Pop).then(|| record::word(&self.0)));
     }
 }
 
 impl<const CYCLES: bool> Direct for Prepared<CYCLES> {
-    extern "C" fn mark(&self) {
-        self.write(Kind::FixedMark, |head| [head, record::word(self.0)]);
+    extern "C" fn mark(&self, local: &Local) {
+        self.write(local, Kind::FixedMark, |head| [head, record::word(&self.0)]);
     }
 
-    extern "C" fn push(&self) {
-        self.write(Kind::FixedPush, |head| [head, record::word(self.0)]);
+    extern "C" fn push(&self, local: &Local) {
+        self.write(local, Kind::FixedPush, |head| [head, record::word(&self.0)]);
     }
 
-    extern "C" fn pop(&self) {
-        self.write(Kind::Pop, |head| [head]);
+    extern "C" fn pop(&self, local: &Local) {
+        self.write(local, Kind::Pop, |head| [head]);
     }
 }

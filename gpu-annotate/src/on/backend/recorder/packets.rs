@@ -1,6 +1,6 @@
 //! Perfetto's messages. The field numbers are those of `perfetto_trace.proto`.
 
-use super::wire::{Wire, nine_bytes};
+use super::wire::Wire;
 use crate::engine::labels::Label;
 use crate::engine::note::Note;
 use crate::value::Value;
@@ -12,6 +12,7 @@ mod packet {
     pub const EVENT: u32 = 11;
     pub const INTERNED: u32 = 12;
     pub const FLAGS: u32 = 13;
+    pub const CLOCK: u32 = 58;
     pub const DEFAULTS: u32 = 59;
     pub const TRACK: u32 = 60;
     pub const TRACE_UUID: u32 = 89;
@@ -42,8 +43,9 @@ mod track {
 
 const PACKET: u32 = 1;
 const REALTIME: u64 = 1;
+/// The first id for a sequence's own clock. Ours counts the wall clock in steps.
+const STEPS: u64 = 64;
 const STATE_CLEARED: u64 = 1;
-const NEEDS_STATE: u64 = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Type {
@@ -120,31 +122,52 @@ fn argument(out: &mut Vec<u8>, name: &str, value: Value<'_>) {
     });
 }
 
+#[derive(Clone, Copy)]
+pub enum Time {
+    /// Nanoseconds on the wall clock.
+    Wall(u64),
+    /// Nanoseconds since the sequence's last step, which saves nine bytes or more.
+    Step(u64),
+}
+
 /// One lane's packets, which share interned names and a default track.
 #[derive(Clone, Copy)]
 pub struct Sequence(pub u64);
 
 impl Sequence {
-    fn packet(self, out: &mut Vec<u8>, flags: u64, body: impl FnOnce(&mut Vec<u8>)) {
+    fn packet(self, out: &mut Vec<u8>, body: impl FnOnce(&mut Vec<u8>)) {
         out.message(PACKET, |p| {
-            body(p);
             p.number(packet::SEQUENCE, self.0);
-            p.number(packet::FLAGS, flags);
+            body(p);
         });
     }
 
-    /// Forgets all interned names, and makes `track` the default one.
+    /// Forgets all interned names, makes `track` the default one, and counts steps from 0 again.
     pub fn reset(self, out: &mut Vec<u8>, track: u64) {
-        self.packet(out, STATE_CLEARED, |p| {
+        self.packet(out, |p| {
+            p.number(packet::FLAGS, STATE_CLEARED);
             p.message(packet::DEFAULTS, |defaults| {
-                defaults.number(58, REALTIME);
+                defaults.number(packet::CLOCK, STEPS);
                 defaults.message(11, |event| event.number(event::TRACK, track));
+            });
+        });
+        // The clocks meet at 0 and not now. Joined files share sequence ids, and the reader would
+        // refuse a clock whose snapshots go back in time.
+        self.packet(out, |p| {
+            p.message(packet::CLOCK_SNAPSHOT, |snapshot| {
+                for id in [REALTIME, STEPS] {
+                    snapshot.message(1, |clock| {
+                        clock.number(1, id);
+                        clock.number(2, 0);
+                        clock.number(3, (id == STEPS).into());
+                    });
+                }
             });
         });
     }
 
     fn track(self, out: &mut Vec<u8>, uuid: u64, body: impl FnOnce(&mut Vec<u8>)) {
-        self.packet(out, 0, |p| {
+        self.packet(out, |p| {
             p.message(packet::TRACK, |t| {
                 t.number(track::UUID, uuid);
                 body(t);
@@ -200,7 +223,7 @@ impl Sequence {
                 line.inspect(|line| entry.number(4, (*line).into()));
             });
         };
-        self.packet(out, NEEDS_STATE, |p| {
+        self.packet(out, |p| {
             p.message(packet::INTERNED, |tables| {
                 if with_domain {
                     entry(tables, 1, label.domain.id, label.domain.name.as_str(), None);
@@ -218,25 +241,26 @@ impl Sequence {
         self,
         out: &mut Vec<u8>,
         kind: Type,
-        time: u64,
+        time: Time,
         track: Option<u64>,
         body: impl FnOnce(&mut Vec<u8>),
     ) {
-        out.message(PACKET, |p| {
-            p.number(packet::SEQUENCE, self.0);
-            p.number(packet::FLAGS, NEEDS_STATE);
+        self.packet(out, |p| {
             p.message(packet::EVENT, |e| {
                 e.number(event::TYPE, kind as u64);
                 track.inspect(|track| e.number(event::TRACK, *track));
                 body(e);
             });
-            p.varint(u64::from(packet::TIMESTAMP) << 3);
-            p.extend(nine_bytes(time));
+            let (Time::Wall(count) | Time::Step(count)) = time;
+            if let Time::Wall(_) = time {
+                p.number(packet::CLOCK, REALTIME);
+            }
+            p.number(packet::TIMESTAMP, count);
         });
     }
 
     /// A begin or an instant. Its label is interned.
-    pub fn named(self, out: &mut Vec<u8>, kind: Type, time: u64, track: Option<u64>, what: &Named<'_>) {
+    pub fn named(self, out: &mut Vec<u8>, kind: Type, time: Time, track: Option<u64>, what: &Named<'_>) {
         let Named { label, name, arguments } = *what;
         self.event(out, kind, time, track, |e| {
             match name {
@@ -252,7 +276,7 @@ impl Sequence {
     }
 
     /// `unfinished` is for a range that its thread or process left open.
-    pub fn end(self, out: &mut Vec<u8>, time: u64, track: Option<u64>, unfinished: bool) {
+    pub fn end(self, out: &mut Vec<u8>, time: Time, track: Option<u64>, unfinished: bool) {
         self.event(out, Type::End, time, track, |e| {
             if unfinished {
                 argument(e, "unfinished", Value::Bool(true));
@@ -260,7 +284,7 @@ impl Sequence {
         });
     }
 
-    pub fn sample(self, out: &mut Vec<u8>, time: u64, track: u64, value: Result<i64, f64>) {
+    pub fn sample(self, out: &mut Vec<u8>, time: Time, track: u64, value: Result<i64, f64>) {
         self.event(out, Type::Counter, time, Some(track), |e| match value {
             Ok(number) => e.number(event::INTEGER, number as u64),
             Err(number) => e.double(event::FLOAT, number),
@@ -274,26 +298,31 @@ pub struct Named<'a> {
     pub arguments: &'a [u8],
 }
 
-/// An event's packet without its time, encoded once and written many times.
+/// The packet of an event that comes soon after another, encoded once and written many times.
 #[derive(Default)]
-pub struct Template(Vec<u8>);
+pub struct Template {
+    /// Padded, since copies of a fixed size need no call.
+    blocks: Vec<[u8; 16]>,
+    /// Without the step, which takes two bytes.
+    length: usize,
+}
 
 impl Template {
-    pub fn new(encode: impl FnOnce(&mut Vec<u8>)) -> Self {
+    pub const LONGEST_STEP: u64 = (1 << 14) - 1;
+
+    pub fn new(encode: impl FnOnce(&mut Vec<u8>, Time)) -> Self {
         let mut packet = Vec::new();
-        encode(&mut packet);
-        packet.truncate(packet.len() - nine_bytes(0).len());
-        Self(packet)
+        encode(&mut packet, Time::Step(Self::LONGEST_STEP));
+        let length = packet.len() - 2;
+        packet.resize(length.next_multiple_of(16), 0);
+        Self { blocks: packet.chunks_exact(16).flat_map(<[u8; 16]>::try_from).collect(), length }
     }
 
     #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    #[inline(always)]
-    pub fn stamped(&self, out: &mut Vec<u8>, time: u64) {
-        out.extend_from_slice(&self.0);
-        out.extend_from_slice(&nine_bytes(time));
+    pub fn write(&self, out: &mut Vec<u8>, step: u64) {
+        let end = out.len() + self.length;
+        self.blocks.iter().for_each(|block| out.extend_from_slice(block));
+        out.truncate(end);
+        out.extend_from_slice(&[step as u8 | 0x80, (step >> 7) as u8]);
     }
 }

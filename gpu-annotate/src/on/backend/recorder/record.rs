@@ -38,18 +38,20 @@ pub fn kind(head: u64) -> Kind {
 /// A static site.
 pub struct Fixed {
     pub label: &'static Label,
+    /// The label's id, one load nearer.
+    pub index: usize,
     /// Its colour and category, encoded for the file.
     pub arguments: Vec<u8>,
 }
 
 /// A reference as a word. An index instead would need a shared table, and its lock, in every reader.
 #[inline(always)]
-pub fn word<T>(value: &'static T) -> u64 {
+pub fn word<T>(value: &T) -> u64 {
     std::ptr::from_ref(value).expose_provenance() as u64
 }
 
 /// # Safety
-/// `word` is 0, or came from [`word`] for this type.
+/// `word` is 0, or came from [`word`] for a value of this type that is never freed.
 #[inline(always)]
 pub unsafe fn reference<T>(word: u64) -> Option<&'static T> {
     // SAFETY: as the caller vouches.
@@ -117,6 +119,6 @@ impl<'a> Details<'a> {
     }
 }
 
-pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
+pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> + Clone {
     bytes.chunks_exact(8).map(|word| u64::from_ne_bytes(word.try_into().unwrap_or_default()))
 }

@@ -1,4 +1,4 @@
-//! The few parts of protobuf's encoding that a trace needs. prost took 71 ns for one packet, more
+//! The few parts of protobuf's encoding that a trace needs. prost takes longer for one packet
 //! than the recorder has for a whole range.
 
 pub trait Wire {
@@ -54,29 +54,12 @@ impl Wire for Vec<u8> {
     }
 }
 
-/// A varint of nine bytes, as every wall-clock time in nanoseconds is, without a loop.
-#[inline(always)]
-pub fn nine_bytes(value: u64) -> [u8; 9] {
-    let spread = value & 0x0FFF_FFFF | (value << 4) & 0x0FFF_FFFF_0000_0000;
-    let spread = spread & 0x0000_3FFF_0000_3FFF | (spread << 2) & 0x3FFF_0000_3FFF_0000;
-    let spread = spread & 0x007F_007F_007F_007F | (spread << 1) & 0x7F00_7F00_7F00_7F00;
-    let mut bytes = [(value >> 56) as u8 & 0x7F; 9];
-    bytes[..8].copy_from_slice(&(spread | 0x8080_8080_8080_8080).to_le_bytes());
-    bytes
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn the_quick_forms_match_the_plain_ones() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..1000 {
-            let (time, mut plain) = (random.u64(1 << 56..1 << 63), Vec::new());
-            plain.varint(time);
-            assert_eq!(nine_bytes(time), plain[..]);
-        }
+    fn a_message_gets_its_length_whatever_its_size() {
         for length in [0, 127, 128, 300, 16_383, 16_384, 3_000_000] {
             let body: Vec<_> = (0..length).map(|n| n as u8).collect();
             let (mut plain, mut nested) = (vec![7], vec![7]);

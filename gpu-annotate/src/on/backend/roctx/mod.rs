@@ -2,7 +2,7 @@
 
 mod find;
 
-use super::{Backend, Direct, Unattached, with_scratch};
+use super::{Backend, Direct, Local, Unattached, with_scratch};
 use crate::Device;
 use crate::device::Object;
 use crate::engine::labels::Domain;
@@ -31,8 +31,8 @@ struct Amd {
 /// The names of open ranges that are sent as marks.
 static OPEN: Lock<BTreeMap<u64, String>> = Lock::new(BTreeMap::new());
 
-// How many pushes this thread has sent in this process. A pop without one can ruin rocprof's report.
-thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+/// How many pushes a thread has sent in this process. A pop without one can ruin rocprof's report.
+pub type Depth = Cell<usize>;
 
 pub fn attach(settings: &Settings) -> Result<&'static dyn Backend, Unattached> {
     let (roctx, path) = find::library(settings)?;
@@ -57,15 +57,15 @@ fn with_text<R>(note: &Note, send: impl FnOnce(&CStr) -> R) -> R {
 }
 
 #[inline]
-fn push(roctx: &Roctx, text: &CStr) {
-    DEPTH.set(DEPTH.get() + 1);
+fn push(roctx: &Roctx, local: &Local, text: &CStr) {
+    local.depth.set(local.depth.get() + 1);
     roctx.push(text);
 }
 
 #[inline]
-fn pop(roctx: &Roctx) {
-    if let Some(depth) = DEPTH.get().checked_sub(1) {
-        DEPTH.set(depth);
+fn pop(roctx: &Roctx, local: &Local) {
+    if let Some(depth) = local.depth.get().checked_sub(1) {
+        local.depth.set(depth);
         roctx.pop();
     }
 }
@@ -87,11 +87,11 @@ impl Backend for Amd {
     }
 
     fn push(&self, note: &Note) {
-        with_text(note, |text| push(&self.roctx, text));
+        with_text(note, |text| Local::with(|local| push(&self.roctx, local, text)));
     }
 
     fn pop(&self, _: &'static Domain) {
-        pop(&self.roctx);
+        Local::with(|local| pop(&self.roctx, local));
     }
 
     fn start(&self, note: &Note) -> u64 {
@@ -118,7 +118,7 @@ impl Backend for Amd {
     }
 
     fn greet(&self) {
-        DEPTH.set(0);
+        Local::with(|local| local.depth.set(0));
     }
 
     fn name_thread(&self, name: Clean<'_>) {
@@ -149,15 +149,15 @@ struct Prepared {
 }
 
 impl Direct for Prepared {
-    extern "C" fn mark(&self) {
+    extern "C" fn mark(&self, _: &Local) {
         self.roctx.mark(self.text);
     }
 
-    extern "C" fn push(&self) {
-        push(&self.roctx, self.text);
+    extern "C" fn push(&self, local: &Local) {
+        push(&self.roctx, local, self.text);
     }
 
-    extern "C" fn pop(&self) {
-        pop(&self.roctx);
+    extern "C" fn pop(&self, local: &Local) {
+        pop(&self.roctx, local);
     }
 }
