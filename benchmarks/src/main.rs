@@ -6,8 +6,12 @@ mod real;
 mod support;
 mod timing;
 
-const SECTIONS: [(&str, fn()); 4] =
-    [("instructions", instructions::run), ("timing", timing::run), ("builds", builds::run), ("real", real::run)];
+const SECTIONS: [(&str, fn()); 4] = [
+    ("instructions", instructions::run),
+    ("timing", timing::run),
+    ("builds", builds::run),
+    ("real", real::run),
+];
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).collect();

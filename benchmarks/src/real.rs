@@ -25,8 +25,11 @@ pub fn run() {
         .output();
     std::fs::write(path("document"), metadata.unwrap().stdout).unwrap();
 
-    let states = [("Plain", "plain", ""), ("Off", "off", ""), ("Idle", "on", ""), ("Recording", "on", "trace")];
-    let prepare = |run: Run, request: &str, rounds| run.args([path("document")]).args([rounds]).env("GPU_ANNOTATE", request);
+    let states =
+        [("Plain", "plain", ""), ("Off", "off", ""), ("Idle", "on", ""), ("Recording", "on", "trace")];
+    let prepare = |run: Run, request: &str, rounds| {
+        run.args([path("document")]).args([rounds]).env("GPU_ANNOTATE", request)
+    };
     let mut times = states.map(|_| Vec::new());
     for _ in 0..15 {
         for ((_, program, request), times) in states.iter().zip(&mut times) {
@@ -34,12 +37,16 @@ pub fn run() {
         }
     }
     let times = times.map(median);
-    let counts = states.map(|(_, program, request)| collected(&prepare(callgrind(&path(program)), request, "1").succeed()));
+    let counts = states
+        .map(|(_, program, request)| collected(&prepare(callgrind(&path(program)), request, "1").succeed()));
 
     let summary = prepare(Run::program(path("on")), "summary", "1").succeed().stderr;
-    let calls: u64 = summary.lines().filter_map(|line| line.split_whitespace().next()?.parse::<u64>().ok()).sum();
+    let calls: u64 =
+        summary.lines().filter_map(|line| line.split_whitespace().next()?.parse::<u64>().ok()).sum();
     let size = path("document").metadata().unwrap().len() / 1024;
-    let title = format!("serde_json with {functions} annotated functions, on {size} KiB of JSON: {calls} ranges a round");
+    let title = format!(
+        "serde_json with {functions} annotated functions, on {size} KiB of JSON: {calls} ranges a round"
+    );
     table(&title, &["State", "ms a round", "Ratio", "Instructions, ratio"]);
     for (index, (state, ..)) in states.iter().enumerate() {
         let (time, count) = (times[index], counts[index]);

@@ -26,14 +26,18 @@ pub fn cargo(folder: &Path, arguments: &str) -> String {
 /// Writes a package `app` with one file.
 pub fn project(folder: &Path, dependencies: &str, main: &str) {
     std::fs::create_dir_all(folder.join("src")).unwrap();
-    let manifest = "[package]\nname = 'app'\nedition = '2024'\n[profile.release]\nstrip = true\n[dependencies]\n";
+    let manifest =
+        "[package]\nname = 'app'\nedition = '2024'\n[profile.release]\nstrip = true\n[dependencies]\n";
     std::fs::write(folder.join("Cargo.toml"), format!("{manifest}{dependencies}")).unwrap();
     std::fs::write(folder.join("src/main.rs"), main).unwrap();
 }
 
 /// The line of `[dependencies]` for gpu-annotate with these features.
 pub fn dependency(features: &[&str]) -> String {
-    format!("gpu-annotate = {{ path = '{}', features = {features:?} }}\n", repository("gpu-annotate").display())
+    format!(
+        "gpu-annotate = {{ path = '{}', features = {features:?} }}\n",
+        repository("gpu-annotate").display()
+    )
 }
 
 /// Callgrind, counting the instructions inside the program's function `counted`.

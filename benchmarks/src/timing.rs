@@ -33,22 +33,28 @@ pub fn run() {
     row("The same", times[0], "nvtx 1.3", times[2]);
 
     let roctx = subject(&["batches", "call", "20000", OURS, "ROCTX in C"]);
-    let times = figures(&roctx.env("GPU_ANNOTATE", "roctx").env("LD_LIBRARY_PATH", vendor_tool("ROCTX_LIB")).succeed());
+    let times = figures(
+        &roctx.env("GPU_ANNOTATE", "roctx").env("LD_LIBRARY_PATH", vendor_tool("ROCTX_LIB")).succeed(),
+    );
     row("Into AMD's libroctx64", times[0], "C", times[1]);
 
     let recorders = [OURS, "tracy-client", "puffin", "fastrace"];
-    let bursts = subject(&["bursts", "empty", "5000", "counter"]).args(recorders).env("GPU_ANNOTATE", "trace");
+    let bursts =
+        subject(&["bursts", "empty", "5000", "counter"]).args(recorders).env("GPU_ANNOTATE", "trace");
     let times = figures(&bursts.succeed());
     for (recorder, time) in recorders.iter().zip(&times[1..]) {
         row(&format!("Recorded in bursts of 5,000 by {recorder}"), *time, "two counter reads", times[0]);
     }
 
     let sustained = |request, threads, peers: &[&str]| {
-        figures(&subject(&["sustained", threads, SUSTAINED]).args(peers).env("GPU_ANNOTATE", request).succeed())
+        figures(
+            &subject(&["sustained", threads, SUSTAINED]).args(peers).env("GPU_ANNOTATE", request).succeed(),
+        )
     };
     let times = medians(|| sustained("trace", "1", &["counter", OURS]));
     row("Recorded 10 million times, file included", times[1], "two counter reads", times[0]);
-    let times = medians(|| ["1", "2"].map(|threads| sustained("summary", threads, &["counter", OURS])).concat());
+    let times =
+        medians(|| ["1", "2"].map(|threads| sustained("summary", threads, &["counter", OURS])).concat());
     row("Recorded 10 million times, summary only", times[1], "two counter reads", times[0]);
     row("The same on each of two threads", times[3], "one thread", times[1]);
     row("(Two counter reads on each of two threads)", times[2], "one thread", times[0]);

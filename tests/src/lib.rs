@@ -4,6 +4,8 @@
 
 pub mod cargo;
 pub mod log;
+#[cfg(all(doctest, feature = "all"))]
+mod manual;
 pub mod published;
 pub mod run;
 pub mod rustc;

@@ -79,7 +79,7 @@ pub enum Payload<'a> {
 
 /// An event's attributes, ready to send.
 #[derive(Clone, Copy)]
-pub struct Event<'a>(EventAttributes, PhantomData<&'a ()>);
+pub struct Event<'a>(pub(super) EventAttributes, PhantomData<&'a ()>);
 
 impl<'a> Event<'a> {
     /// A `color` or `category` of 0 is none.

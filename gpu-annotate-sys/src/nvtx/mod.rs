@@ -9,7 +9,9 @@ mod extension;
 mod handshake;
 mod memory;
 mod payload;
+mod prepared;
 
 pub use calls::{CudaObject, Domain, Event, Message, Payload, Resource, SyncStep, SyncUser, Text};
 pub use handshake::{INJECTION_PATH, Refusal, Tool};
 pub use payload::{Blob, FieldType};
+pub use prepared::Prepared;

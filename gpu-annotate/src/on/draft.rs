@@ -27,13 +27,14 @@ thread_local!(static SPARE: Cell<Option<Box<Sheet>>> = const { Cell::new(None) }
 const DEEPEST: u8 = 4;
 
 impl Draft {
-    #[inline]
+    #[inline(always)]
     pub(super) fn like(note: &Note) -> Self {
-        let spare = SPARE.try_with(Cell::take).ok().flatten();
-        let mut sheet = spare.unwrap_or_else(|| {
+        #[cold]
+        fn new_sheet(note: &Note) -> Box<Sheet> {
             let _busy = Busy::enter();
             Box::new(Sheet { note: Note::new(note.label), hold: None })
-        });
+        }
+        let mut sheet = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_else(|| new_sheet(note));
         sheet.note.reset_to(note);
         Self(Some(sheet))
     }
@@ -48,7 +49,7 @@ impl Draft {
     }
 
     /// A copy of `note` that `arguments` has filled in, or as much of it as came before a panic.
-    #[inline]
+    #[inline(always)]
     pub(super) fn evaluate(note: &Note, arguments: &mut dyn FnMut(&mut Args)) -> Self {
         let mut args = Args(Self::like(note));
         let depth = THREAD.with(|thread| thread.evaluating.get());
@@ -161,14 +162,16 @@ fn add(note: &mut Note, key: &str, value: Stored) {
 impl Drop for Draft {
     #[inline]
     fn drop(&mut self) {
+        #[cold]
+        fn free(sheet: Box<Sheet>) {
+            let _busy = Busy::enter();
+            drop(sheet);
+        }
         fn give_back(mut sheet: Box<Sheet>) {
             sheet.hold = None;
             let mut spare = Some(sheet);
             let _ = SPARE.try_with(|kept| spare = kept.replace(spare.take()));
-            if spare.is_some() {
-                let _busy = Busy::enter();
-                drop(spare);
-            }
+            spare.map(free);
         }
         if let Some(sheet) = self.0.take() {
             give_back(sheet);

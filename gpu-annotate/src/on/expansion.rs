@@ -8,6 +8,7 @@
 pub use super::polls::{Output, Pending, Polls};
 pub use super::site::Site;
 
+use super::backend::Verb;
 use super::draft::Draft;
 use super::thread::THREAD;
 use super::{Range, dispatch};
@@ -27,7 +28,7 @@ fn erased<R>(arguments: impl FnOnce(&mut Args), call: impl FnOnce(Arguments<'_>)
     })
 }
 
-#[inline]
+#[inline(always)]
 fn evaluate(site: &Site, arguments: Arguments<'_>) -> Draft {
     site.note().map(|note| Draft::evaluate(note, arguments)).unwrap_or_default()
 }
@@ -53,6 +54,18 @@ direct_or_general!(mark_now, mark, |note| dispatch::mark(note));
 direct_or_general!(push_now, push, |note| dispatch::push(note));
 direct_or_general!(pop_now, pop, |note| dispatch::pop(note.domain(), note.sync));
 
+#[cold]
+extern "C" fn send_now(site: &Site, arguments: Arguments<'_>, verb: Verb) {
+    let draft = evaluate(site, arguments);
+    let Some(note) = draft.note() else { return };
+    if !THREAD.with(|thread| site.direct(thread)).is_some_and(|direct| direct.try_send(verb, note)) {
+        match verb {
+            Verb::Mark => dispatch::mark(note),
+            Verb::Push => dispatch::push(note),
+        }
+    }
+}
+
 #[inline(always)]
 pub fn mark(site: &'static Site) {
     if site.switch.may_be_on() {
@@ -62,12 +75,8 @@ pub fn mark(site: &'static Site) {
 
 #[inline(always)]
 pub fn mark_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) {
-    #[cold]
-    extern "C" fn now(site: &Site, arguments: Arguments<'_>) {
-        evaluate(site, arguments).note().inspect(|note| dispatch::mark(note));
-    }
     if site.switch.may_be_on() {
-        erased(arguments, |arguments| now(site, arguments));
+        erased(arguments, |arguments| send_now(site, arguments, Verb::Mark));
     }
 }
 
@@ -110,12 +119,8 @@ pub fn push(site: &'static Site) -> Scope {
 
 #[inline(always)]
 pub fn push_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> Scope {
-    #[cold]
-    extern "C" fn now(site: &Site, arguments: Arguments<'_>) {
-        evaluate(site, arguments).note().inspect(|note| dispatch::push(note));
-    }
     if site.switch.may_be_on() {
-        erased(arguments, |arguments| now(site, arguments));
+        erased(arguments, |arguments| send_now(site, arguments, Verb::Push));
     }
     Scope(site, PhantomData)
 }

@@ -22,14 +22,19 @@ impl<'a> Clean<'a> {
     }
 
     #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0.len() == 1
+    }
+
+    #[inline]
     pub fn as_c_str(self) -> &'a CStr {
-        // SAFETY: only this module makes a `Clean`, with exactly one NUL, at the end. Looking for it
-        // again cost a fifth of a formatted mark.
+        // SAFETY: only this module makes a `Clean`, with exactly one NUL, at the end. The safe
+        // function would search the text again at every event.
         unsafe { CStr::from_bytes_with_nul_unchecked(self.0.as_bytes()) }
     }
 
     pub fn leak(self) -> Clean<'static> {
-        if self == Self::EMPTY { Clean::EMPTY } else { Clean(Box::leak(self.0.into())) }
+        if self.is_empty() { Clean::EMPTY } else { Clean(Box::leak(self.0.into())) }
     }
 }
 
@@ -42,8 +47,7 @@ impl fmt::Display for Cut<'_> {
         if text.len() <= bytes {
             return f.write_str(text);
         }
-        let start = (0..=bytes.saturating_sub(CUT.len_utf8())).rev().find_map(|end| text.get(..end));
-        write!(f, "{}{CUT}", start.unwrap_or_default())
+        write!(f, "{}{CUT}", start_of(text, bytes.saturating_sub(CUT.len_utf8())))
     }
 }
 
@@ -82,8 +86,7 @@ impl Texts {
     pub fn copy(&mut self, other: &Self) {
         self.clear();
         if !other.0.is_empty() {
-            self.reserve(other.0.len());
-            self.0.push_str(&other.0);
+            self.append(&other.0);
         }
     }
 
@@ -96,63 +99,75 @@ impl Texts {
     #[inline]
     pub fn add(&mut self, text: fmt::Arguments<'_>) -> Piece {
         let start = self.0.len();
-        let mut writer = Writer { texts: self, start, full: false };
         // What was written before an error stands.
-        let _ = writer.write_fmt(text);
-        self.reserve(1);
-        self.0.push('\0');
+        let _ = fmt::write(&mut Writer { texts: self, room: LIMIT + 4 }, text);
+        let length = self.0.len() - start;
+        self.append("\0");
+        // SAFETY: there is a NUL at the end. This one search by libc takes 13 instructions for a short
+        // name; `contains` on each piece took about 90.
+        let before_nul = unsafe { CStr::from_ptr(self.0.as_ptr().add(start).cast()) }.count_bytes();
+        if before_nul < length || length > LIMIT {
+            self.repair(start);
+        }
         Piece(start, self.0.len())
     }
 
-    #[inline]
-    fn reserve(&mut self, bytes: usize) {
-        if self.0.capacity() - self.0.len() < bytes {
-            // An annotated allocator must not come back here.
-            let _busy = Busy::enter();
-            self.0.reserve(bytes.max(256));
+    /// Replaces NULs in the last text, and cuts it to the limit.
+    #[cold]
+    fn repair(&mut self, start: usize) {
+        let _busy = Busy::enter();
+        let text = self.0[start..self.0.len() - 1].replace('\0', "␀");
+        self.0.truncate(start);
+        let _ = write!(self.0, "{}\0", Cut(&text, LIMIT));
+    }
+
+    #[inline(always)]
+    fn append(&mut self, text: &str) {
+        if self.0.capacity() - self.0.len() < text.len() {
+            return self.grow_and_append(text);
         }
+        self.0.push_str(text);
+    }
+
+    #[cold]
+    fn grow_and_append(&mut self, text: &str) {
+        // An annotated allocator must not come back here.
+        let _busy = Busy::enter();
+        self.0.reserve(text.len().max(256));
+        self.0.push_str(text);
     }
 }
 
+/// Takes one character more than the limit at least, so that a longer text can be told from one that fits.
 struct Writer<'a> {
     texts: &'a mut Texts,
-    start: usize,
-    full: bool,
-}
-
-impl Writer<'_> {
-    #[cold]
-    fn write_awkward(&mut self, text: &str) {
-        for c in text.chars().map(|c| if c == '\0' { '␀' } else { c }) {
-            if self.full {
-                return;
-            }
-            self.texts.reserve(8);
-            let buffer = &mut self.texts.0;
-            buffer.push(c);
-            if buffer.len() - self.start > LIMIT {
-                while buffer.len() - self.start > LIMIT - CUT.len_utf8() {
-                    buffer.pop();
-                }
-                buffer.push(CUT);
-                self.full = true;
-            }
-        }
-    }
+    room: usize,
 }
 
 impl Write for Writer<'_> {
     /// Never fails: some `Display` code panics if its writer does.
-    #[inline]
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        if self.full || self.texts.0.len() - self.start + text.len() > LIMIT || text.as_bytes().contains(&0) {
-            self.write_awkward(text);
-        } else {
-            self.texts.reserve(text.len());
-            self.texts.0.push_str(text);
+        match self.room.checked_sub(text.len()) {
+            Some(room) => {
+                self.room = room;
+                self.texts.append(text);
+            }
+            None => self.fill(text),
         }
         Ok(())
     }
+}
+
+impl Writer<'_> {
+    #[cold]
+    fn fill(&mut self, text: &str) {
+        self.texts.append(start_of(text, std::mem::take(&mut self.room)));
+    }
+}
+
+/// The whole characters in the first `bytes` of a text.
+fn start_of(text: &str, bytes: usize) -> &str {
+    (0..=bytes).rev().find_map(|end| text.get(..end)).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -170,6 +185,15 @@ mod tests {
             assert!((LIMIT - 3..=LIMIT).contains(&text.as_str().len()));
             assert!(text.as_str().ends_with(&format!("{}…", filler.replace('\0', "␀"))));
             assert_eq!(text.as_c_str().to_str(), Ok(text.as_str()));
+        }
+    }
+
+    #[test]
+    fn one_character_too_many_is_seen_in_any_piece() {
+        for (short, last) in (0..4).flat_map(|short| ["a", "é", "語", "🦀"].map(|last| (short, last))) {
+            let first = "x".repeat(LIMIT - short);
+            let text = Owned::new(format_args!("{first}{last}"));
+            assert!(text.get().as_str().ends_with(if last.len() > short { "x…" } else { last }));
         }
     }
 

@@ -30,7 +30,10 @@ pub fn watched_epoch() -> u32 {
     epoch()
 }
 
+#[repr(C)]
 pub struct Thread {
+    /// First, so that its address is the thread-local's.
+    pub backends: Local,
     /// The epoch, while this thread may take the direct path: greeted, not busy, with no stream.
     /// Otherwise 0.
     pub direct: Cell<u32>,
@@ -40,7 +43,6 @@ pub struct Thread {
     /// How many annotations are evaluating their arguments, one inside the other.
     pub evaluating: Cell<u8>,
     stream: Cell<Option<u64>>,
-    pub backends: Local,
 }
 
 thread_local! {

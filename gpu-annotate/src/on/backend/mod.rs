@@ -70,7 +70,7 @@ pub trait Backend: Sync {
     fn start(&self, note: &Note) -> u64;
     fn end(&self, domain: &'static Domain, token: u64);
 
-    /// A short way for a static site, used while this is the only back end.
+    /// A short way for a site, used while this is the only back end.
     fn direct(&'static self, note: &'static Note) -> Option<&'static dyn Direct> {
         None
     }
@@ -99,12 +99,23 @@ pub trait Backend: Sync {
     }
 }
 
-/// One static site's events, prepared for one back end. The thread is not busy, so this must not
+/// One site's events, prepared for one back end. The thread is not busy, so this must not
 /// allocate. A range may use one half of this and the other half of [`Backend`].
 pub trait Direct: Sync {
     extern "C" fn mark(&self, local: &Local);
     extern "C" fn push(&self, local: &Local);
     extern "C" fn pop(&self, local: &Local);
+
+    /// Sends the site's note with its arguments evaluated, unless that needs the general path.
+    fn try_send(&self, _: Verb, _: &Note) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Verb {
+    Mark,
+    Push,
 }
 
 /// What direct paths keep for each thread. It is part of the thread's state, so that an event looks

@@ -82,10 +82,10 @@ pub fn device() {
     fn synced() {}
     let libraries: Vec<_> = argument(1).split_whitespace().map(load).collect();
     if argument(2) == "start" {
-        // SAFETY: that is the stand-ins' function.
-        libraries.iter().for_each(|library| {
-            unsafe { function::<extern "C" fn()>(*library, c"stand_in_start") }.unwrap()()
-        });
+        for library in &libraries {
+            // SAFETY: that is the stand-ins' function.
+            unsafe { function::<extern "C" fn()>(*library, c"stand_in_start") }.unwrap()();
+        }
     }
     synced();
     on_thread("no context", || {

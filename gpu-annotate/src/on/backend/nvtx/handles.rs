@@ -37,16 +37,18 @@ pub fn with_registered<R>(domain: &Domain, work: impl FnOnce(&mut Registered) ->
 
 #[inline]
 fn cached(cache: &Cached, domain: &Domain, ask: impl FnOnce() -> usize) -> usize {
-    let stamp = domain.stamp();
-    cache.get(stamp).unwrap_or_else(|| {
+    #[cold]
+    fn fill(cache: &Cached, domain: &Domain, ask: impl FnOnce() -> usize) -> usize {
+        let stamp = domain.stamp();
         with_registered(domain, |_| cache.get(stamp).unwrap_or_else(|| cache.set(stamp, ask())))
-    })
+    }
+    cache.get(domain.stamp()).unwrap_or_else(|| fill(cache, domain, ask))
 }
 
 impl Nvtx {
     #[inline]
     pub(super) fn domain(&self, domain: &Domain) -> nvtx::Domain {
-        if domain.name.as_str().is_empty() {
+        if domain.name.is_empty() {
             return nvtx::Domain::default();
         }
         let bits =

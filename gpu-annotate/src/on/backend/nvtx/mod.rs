@@ -1,11 +1,12 @@
 //! NVIDIA's profilers.
 
+mod direct;
 mod fields;
 mod handles;
 mod limits;
 mod watched;
 
-use super::{Backend, Direct, Local, Unattached, Watched};
+use super::{Backend, Direct, Unattached, Watched};
 use crate::Device;
 use crate::device::Object;
 use crate::engine::labels::{Domain, Label};
@@ -64,7 +65,7 @@ impl Nvtx {
         if note.fields.is_empty() && note.stream().is_none() {
             return call(self.tool, domain, &self.event(note, scalar(note.payload)));
         }
-        self.send_with_fields(note, &|event| call(self.tool, domain, event))
+        self.send_with_fields(note, &move |event| call(self.tool, domain, event))
     }
 
     /// NVTX has one place for values, so with fields the payload becomes one of them.
@@ -114,8 +115,7 @@ impl Backend for Nvtx {
     }
 
     fn direct(&'static self, note: &'static Note) -> Option<&'static dyn Direct> {
-        let (domain, event) = (self.domain(note.domain()), self.event(note, Payload::None));
-        Some(Box::leak(Box::new(Prepared { event, domain, tool: self.tool })))
+        Some(Box::leak(Box::new(direct::Prepared::new(self, note)?)))
     }
 
     fn wants(&self, domain: &'static Domain) -> bool {
@@ -177,26 +177,5 @@ impl Backend for Nvtx {
 
     fn watch(&self, identifier: Option<Identifier>, note: &Note) -> Option<Arc<dyn Watched>> {
         watched::create(self, identifier, note)
-    }
-}
-
-/// A static site's attributes, built once.
-struct Prepared {
-    event: Event<'static>,
-    domain: nvtx::Domain,
-    tool: Tool,
-}
-
-impl Direct for Prepared {
-    extern "C" fn mark(&self, _: &Local) {
-        self.tool.mark(self.domain, &self.event);
-    }
-
-    extern "C" fn push(&self, _: &Local) {
-        self.tool.push(self.domain, &self.event);
-    }
-
-    extern "C" fn pop(&self, _: &Local) {
-        self.tool.pop(self.domain);
     }
 }

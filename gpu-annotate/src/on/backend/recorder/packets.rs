@@ -267,7 +267,7 @@ impl Sequence {
                 Some(name) => e.bytes(event::NAME, name),
                 None => e.number(event::NAME_ID, label.id.into()),
             }
-            if !label.domain.name.as_str().is_empty() {
+            if !label.domain.name.is_empty() {
                 e.number(event::CATEGORY_ID, label.domain.id.into());
             }
             label.location.inspect(|_| e.number(event::LOCATION_ID, label.id.into()));

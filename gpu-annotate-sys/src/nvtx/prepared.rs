@@ -1,0 +1,48 @@
+//! The most frequent calls in one domain, with the tool's functions looked up once.
+
+use super::abi::{self, CORE2, EventAttributes};
+use super::handshake::{CELLS, function};
+use super::{Domain, Event, Tool};
+
+/// The result of [`Tool::prepare`].
+pub struct Prepared {
+    domain: Domain,
+    mark: unsafe extern "system" fn(usize, &EventAttributes),
+    push: unsafe extern "system" fn(usize, &EventAttributes) -> i32,
+    pop: unsafe extern "system" fn(usize) -> i32,
+}
+
+impl Tool {
+    /// `None` if the tool lacks one of the calls.
+    pub fn prepare(self, domain: Domain) -> Option<Prepared> {
+        let cells = &CELLS[CORE2];
+        // SAFETY: the fields have the signatures of nvtxTypes.h.
+        unsafe {
+            let (mark, push) = (function(&cells[abi::MARK])?, function(&cells[abi::PUSH])?);
+            Some(Prepared { domain, mark, push, pop: function(&cells[abi::POP])? })
+        }
+    }
+}
+
+impl Prepared {
+    /// As [`Tool::mark`].
+    #[inline]
+    pub fn mark(&self, event: &Event<'_>) {
+        // SAFETY: the tool is never unloaded, and the event's pointers outlive the call.
+        unsafe { (self.mark)(self.domain.0, &event.0) };
+    }
+
+    /// As [`Tool::push`].
+    #[inline]
+    pub fn push(&self, event: &Event<'_>) {
+        // SAFETY: as for `mark`.
+        unsafe { (self.push)(self.domain.0, &event.0) };
+    }
+
+    /// As [`Tool::pop`].
+    #[inline]
+    pub fn pop(&self) {
+        // SAFETY: the tool is never unloaded.
+        unsafe { (self.pop)(self.domain.0) };
+    }
+}

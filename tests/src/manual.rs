@@ -1,0 +1,17 @@
+//! Runs the Rust examples of the README and of `docs/`.
+
+macro_rules! pages {
+    ($($name:ident $path:literal)*) => {$(
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme "README.md"
+    annotations "docs/annotations.md"
+    data "docs/data.md"
+    device "docs/device.md"
+    getting_started "docs/getting-started.md"
+    recorder "docs/recorder.md"
+}
