@@ -23,7 +23,9 @@ pub fn run() {
         .current_dir(repository(""))
         .args(["metadata", "--locked", "--format-version=1"])
         .output();
-    std::fs::write(path("document"), metadata.unwrap().stdout).unwrap();
+    let metadata = metadata.unwrap();
+    assert!(metadata.status.success(), "{}", String::from_utf8_lossy(&metadata.stderr));
+    std::fs::write(path("document"), metadata.stdout).unwrap();
 
     let states =
         [("Plain", "plain", ""), ("Off", "off", ""), ("Idle", "on", ""), ("Recording", "on", "trace")];

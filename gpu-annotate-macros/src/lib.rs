@@ -7,6 +7,7 @@
 
 mod attribute;
 mod css;
+mod expression;
 mod options;
 mod site;
 mod statement;

@@ -59,10 +59,19 @@ macro_rules! async_shapes { ($module:ident $($option:tt)*) => { mod $module {
     #[cfg_attr(annotate, range($($option)*))]
     async fn temporary<F: Fn(u8) -> u8>(_: F) -> usize { let _local = Permit("local"); Permit("temporary").0.len() }
 
+    struct Two<A, B>(A, B);
+
+    macro_rules! from_fragments { ($pattern:pat, $type:ty) => {
+        #[cfg_attr(annotate, range($($option)*))]
+        async fn commas(Two::<Permit, Permit>(_, _kept): Two<Permit, Permit>, _: Option<fn(u8, u8) -> Result<u8, ()>>, $pattern: $type,) { nap().await; }
+    } }
+    from_fragments!(_last, Result<Permit, ()>);
+
     struct Pair(Permit, Permit);
 
     #[cfg_attr(annotate, range($($option)*))]
     impl Pair {
+        async fn in_box(self: Box<Self>, _: Permit) { nap().await; }
         async fn consume(mut self, _other: Permit) { nap().await; self.1.0 = "changed"; }
         fn new() -> Self { Self(Permit("first"), Permit("second")) }
         fn bare(self, unused: Permit) -> impl Future<Output = Result<Box<dyn Debug>, ()>> {
@@ -81,6 +90,8 @@ macro_rules! async_shapes { ($module:ident $($option:tt)*) => { mod $module {
         run(|| pick(false));
         run(|| async { forever().await; });
         run(|| temporary(|n| n));
+        run(|| commas(Two(Permit("wild"), Permit("kept")), None, Ok(Permit("last"))));
+        run(|| Box::new(Pair::new()).in_box(Permit("other")));
         run(|| Pair::new().consume(Permit("other")));
         run(|| Pair::new().bare(Permit("unused")));
         run(|| Pair::boxed(Permit("a"), Permit("b")));

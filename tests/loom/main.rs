@@ -9,7 +9,7 @@ mod switch;
 
 /// Loom's versions of what `gpu-annotate/src/on/sync.rs` exports.
 mod sync {
-    pub use loom::sync::{Mutex, atomic};
+    pub use loom::sync::{Mutex, MutexGuard, atomic};
     pub use loom::thread::yield_now;
 
     // Loom runs all threads of a model on the test's own.

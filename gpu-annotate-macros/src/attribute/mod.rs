@@ -3,6 +3,7 @@
 mod body;
 mod function;
 mod impl_block;
+mod parameter;
 mod per_poll;
 mod returned;
 
@@ -71,7 +72,7 @@ fn expand(own: Options, block: Options, function: &Function) -> Result<TokenStre
     let site = Site::new(&options, function.name, rewritten);
     let body = match returned {
         Some(returned) => future(&site, options.per_poll.is_some(), function, &returned, rewritten),
-        None if options.per_poll.is_some() => return per_poll::async_fn(&site, function),
+        None if options.per_poll.is_some() => return Ok(per_poll::async_fn(&site, function)),
         None if is_async || options.process.is_some() => prefixed(&function.body, site.guard("start")),
         None => prefixed(&function.body, site.guard("push")),
     };

@@ -2,12 +2,10 @@
 
 use super::body::{prefixed, split};
 use super::function::Function;
+use super::parameter::Parameter;
 use crate::site::{Site, local, regroup};
 use proc_macro2::{Group, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
-use syn::parse::Parser;
-use syn::punctuated::Punctuated;
-use syn::{FnArg, Pat, Result, Token};
+use quote::{quote, quote_spanned};
 
 /// The statement, inside the wrapped future, that opens the first poll's range.
 pub fn begin(pending: &TokenStream) -> TokenStream {
@@ -39,17 +37,19 @@ pub fn async_block(site: &Site, function: &Function, keywords: &TokenStream, blo
     regroup(block, quote!(#attributes #choice))
 }
 
-pub fn async_fn(site: &Site, function: &Function) -> Result<TokenStream> {
+pub fn async_fn(site: &Site, function: &Function) -> TokenStream {
     let mut header = function.header.clone();
     let (mut prefix, mut lints) = (TokenStream::new(), TokenStream::new());
     if let Some((at, list)) = function.parameters() {
-        let mut parameters = Punctuated::<FnArg, Token![,]>::parse_terminated.parse2(list.stream())?;
+        let tokens: Vec<_> = list.stream().into_iter().collect();
+        let parameters = Parameter::all(&tokens);
         // rustc calls a write to a captured `mut self` unused, even if its `Drop` reads the value.
-        if matches!(parameters.first(), Some(FnArg::Receiver(receiver)) if receiver.mutability.is_some()) {
+        if parameters.first().is_some_and(Parameter::is_mut_self) {
             lints = quote!(#[allow(unused_assignments)]);
         }
-        prefix.extend(parameters.iter_mut().enumerate().map(rebind));
-        header[at] = regroup(&list, parameters.into_token_stream()).into();
+        let declared;
+        (declared, prefix) = parameters.iter().enumerate().map(|(index, one)| one.rebind(index)).unzip();
+        header[at] = regroup(&list, declared).into();
     }
     prefix.extend(begin(&site.call("prepare")));
 
@@ -58,35 +58,5 @@ pub fn async_fn(site: &Site, function: &Function) -> Result<TokenStream> {
     let statements = drive(site, function, &keywords, &prefixed(&body, prefix));
     let on = regroup(&body, quote!(#attributes #statements));
     let off = function.with_body(&prefixed(&function.body, site.check()));
-    Ok(site.choose(quote!(#lints #(#header)* #on), quote!(#lints #off)))
-}
-
-/// Gives the parameter a plain name, and returns statements that move it into the inner future and
-/// bind its pattern there, as rustc does for an `async fn`. That keeps the order of drops.
-fn rebind((index, parameter): (usize, &mut FnArg)) -> TokenStream {
-    let typed = match parameter {
-        FnArg::Typed(typed) => typed,
-        FnArg::Receiver(receiver) => {
-            // `self` stays a capture, and captures drop last, as it should.
-            let this = &receiver.self_token;
-            return quote!(let _ = &#this;);
-        }
-    };
-    let attributes = typed.attrs.iter().map(ToTokens::to_token_stream).collect::<TokenStream>();
-    // Lint attributes follow the binding.
-    typed.attrs.retain(|attribute| attribute.path().is_ident("cfg"));
-    let conditions = &typed.attrs;
-    let pattern = typed.pat.to_token_stream();
-    match &mut *typed.pat {
-        Pat::Ident(simple) if simple.by_ref.is_none() && simple.subpat.is_none() => {
-            simple.mutability = None;
-            let name = &simple.ident;
-            quote!(#attributes let #pattern = #name;)
-        }
-        other => {
-            let name = local(&format!("arg{index}"));
-            *other = Pat::Verbatim(name.to_token_stream());
-            quote!(#(#conditions)* let mut #name = #name; #attributes let #pattern = #name;)
-        }
-    }
+    site.choose(quote!(#lints #(#header)* #on), quote!(#lints #off))
 }

@@ -1,11 +1,12 @@
 //! `fields(a = expr, b, %c, ?d)`.
 
 use super::is_punct;
+use crate::expression::expression;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
-use syn::{Error, Expr, LitStr, Result, Token};
+use syn::{Error, LitStr, Result, Token};
 
 pub struct Field {
     pub key: String,
@@ -55,7 +56,7 @@ fn one(input: ParseStream<'_>) -> Result<Field> {
     let (key, place) = key(input).map_err(|error| Error::new(error.span(), FORMS))?;
     if leading == Style::Value && input.parse::<Token![=]>().is_ok() {
         let style = style(input);
-        return Ok(Field { key, style, value: input.parse::<Expr>()?.into_token_stream() });
+        return Ok(Field { key, style, value: expression(input)? });
     }
     Ok(Field { key, style: leading, value: place })
 }

@@ -13,11 +13,11 @@ pub use name::Name;
 pub use rules::Kind;
 pub use values::{Category, Color};
 
+use crate::expression::expression;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
-use syn::{Error, Expr, Path, Result, Token};
+use syn::{Error, Result, Token};
 
 #[derive(Default)]
 pub struct Options {
@@ -92,7 +92,7 @@ impl Reader {
 
     fn one(&mut self, input: ParseStream<'_>, position: usize) -> Result<()> {
         if position == 1 && self.kind == Kind::Counter && !starts_with_key(input) {
-            self.options.payload = Some(input.parse::<Expr>()?.into_token_stream());
+            self.options.payload = Some(expression(input)?);
             return Ok(());
         }
         if position == 0 && !starts_with_option(input, !matches!(self.kind, Kind::Function | Kind::ImplBlock))
@@ -102,9 +102,8 @@ impl Reader {
             return Ok(());
         }
         if !starts_with_key(input) && !starts_with_word(input) {
-            let stray: Expr = input.parse()?;
             return Err(Error::new_spanned(
-                stray,
+                expression(input)?,
                 "expected an option such as `payload = ..`; the name comes first, and a format argument needs a `{}` in it",
             ));
         }
@@ -112,7 +111,7 @@ impl Reader {
         self.option(&key, input).inspect_err(|_| {
             // Commas inside the value must not be taken for the next option.
             if input.parse::<Token![=]>().is_ok() {
-                let _ = input.parse::<Expr>();
+                let _ = expression(input);
             }
         })
     }
@@ -144,30 +143,22 @@ impl Reader {
             }
             Err(Error::new(key.span(), format!("`{word}` needs a value; write `{word} = ..`")))
         };
-        let value = || after_equals()?.parse::<Expr>();
+        let value = || expression(after_equals()?);
         match word.as_str() {
             "name" => options.name = Some(name::parse(after_equals()?, self.kind)?),
             "color" => options.color = Some(values::color(value()?)?),
             "domain" => options.domain = Some(values::constant_text("domain", value()?)?),
             "unit" => options.unit = Some(values::constant_text("unit", value()?)?),
             "category" => options.category = Some(values::category(value()?)?),
-            "payload" => options.payload = Some(value()?.into_token_stream()),
-            "stream" => options.stream = Some(value()?.into_token_stream()),
+            "payload" => options.payload = Some(value()?),
+            "stream" => options.stream = Some(value()?),
             "level" => options.level = Some(values::level(&value()?)?),
             "fields" => options.fields = Some(fields::parse(key, input)?),
             "sync" => options.sync = flag()?,
             "per_poll" => options.per_poll = flag()?,
             "process" => options.process = flag()?,
             "skip" => options.skip = flag()?,
-            _ => {
-                let path = after_equals()?.call(Path::parse_mod_style).map_err(|error| {
-                    Error::new(
-                        error.span(),
-                        "`crate` takes a path without quotes, as in `crate = my_facade::annotate`",
-                    )
-                })?;
-                options.krate = Some(path.into_token_stream());
-            }
+            _ => options.krate = Some(values::path(value()?)?),
         }
         Ok(())
     }

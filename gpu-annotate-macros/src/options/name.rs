@@ -2,11 +2,12 @@
 
 use super::placeholders::Placeholders;
 use super::{Kind, rules, starts_with_key, values};
+use crate::expression::expression;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
-use syn::{Error, Expr, LitStr, Result, Token};
+use syn::{Error, LitStr, Result, Token};
 
 pub enum Name {
     Constant(TokenStream),
@@ -35,7 +36,7 @@ impl Name {
 
 pub fn parse(input: ParseStream<'_>, kind: Kind) -> Result<Name> {
     if !input.peek(LitStr) || input.peek2(Token![.]) {
-        return values::constant_text("name", input.parse()?).map(Name::Constant);
+        return values::constant_text("name", expression(input)?).map(Name::Constant);
     }
     let template: LitStr = input.parse()?;
     let Placeholders { positional, named: mut captures, plain } = Placeholders::of(&template.value());
@@ -67,7 +68,7 @@ pub fn parse(input: ParseStream<'_>, kind: Kind) -> Result<Name> {
             let (name, equals) = (input.call(Ident::parse_any)?, input.parse::<Token![=]>()?);
             arguments.extend(quote!(#name #equals));
         }
-        input.parse::<Expr>()?.to_tokens(&mut arguments);
+        arguments.extend(expression(input)?);
         captures.retain(|name| Some(name) != key.as_ref());
         taken += 1;
     }

@@ -22,7 +22,7 @@ fn placeholders_ask_for_what_format_would() {
     assert_eq!(Placeholders::of("{{a}} é").plain.as_deref(), Some("{a} é"));
 }
 
-/// Random token soup gives an expansion that parses, or an error; never a panic or a hang.
+/// Random token soup gives no panic or hang. The expansion parses, unless the user's expressions do not.
 #[test]
 fn any_tokens_expand_or_give_an_error() {
     const PIECES: &str = r##"name color domain category payload fields level stream unit sync per_poll process skip crate
@@ -43,9 +43,13 @@ fn any_tokens_expand_or_give_an_error() {
                 async fn f(_: u8) {}
             ),
         );
-        assert!(syn::parse2::<syn::File>(item).is_ok(), "{tokens}");
         let statement = crate::statement::expand(kinds[random.usize(..4)], quote::quote!((krate) #tokens));
-        assert!(syn::parse2::<syn::Block>(quote::quote!({ #statement })).is_ok(), "{tokens}");
+        let are_expressions = syn::parse2::<syn::Expr>(quote::quote!([#tokens])).is_ok();
+        for expansion in [item, statement] {
+            if are_expressions || expansion.to_string().contains("compile_error") {
+                assert!(syn::parse2::<syn::Block>(quote::quote!({ #expansion })).is_ok(), "{tokens}");
+            }
+        }
     }
     assert!(accepted > rounds / 10 && accepted < rounds / 2, "{accepted} accepted");
 }

@@ -1,11 +1,10 @@
 //! The values of single options, checked as far as their tokens allow.
 
-use super::is_word;
+use super::{is_punct, is_word};
 use crate::css::COLORS;
 use crate::suggest::nearest;
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::ToTokens;
-use syn::{Error, Expr, Lit, Result};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use syn::{Error, Lit, Result};
 
 pub enum Color {
     Argb(u32),
@@ -19,25 +18,23 @@ pub enum Category {
 }
 
 /// Looks through the invisible group that `macro_rules!` puts around a fragment.
-fn bare(value: &Expr) -> &Expr {
-    match value {
-        Expr::Group(group) => bare(&group.expr),
-        value => value,
-    }
+fn bare(value: &TokenStream) -> Vec<TokenTree> {
+    let open = |token| match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => bare(&group.stream()),
+        token => vec![token],
+    };
+    value.clone().into_iter().flat_map(open).collect()
 }
 
-fn literal(value: &Expr) -> Option<&Lit> {
-    match bare(value) {
-        Expr::Lit(literal) => Some(&literal.lit),
-        _ => None,
-    }
+fn literal(value: &TokenStream) -> Option<Lit> {
+    syn::parse2(value.clone()).ok()
 }
 
-pub fn color(value: Expr) -> Result<Color> {
+pub fn color(value: TokenStream) -> Result<Color> {
     const FORMS: &str =
         "a CSS name such as \"green\", \"#76b900\", an integer such as 0xFF76B900, or a `Color`";
     let argb = match literal(&value) {
-        None => return Ok(Color::Computed(value.into_token_stream())),
+        None => return Ok(Color::Computed(value)),
         Some(Lit::Str(text)) => color_of_text(&text.value()),
         Some(Lit::Int(number)) => number.base10_parse().map_err(|_| None),
         Some(_) => Err(None),
@@ -63,9 +60,9 @@ fn color_of_text(text: &str) -> std::result::Result<u32, Option<&'static str>> {
     known.map(|(_, rgb)| *rgb).ok_or_else(|| nearest(&word, COLORS.iter().map(|(name, _)| *name)))
 }
 
-pub fn category(value: Expr) -> Result<Category> {
+pub fn category(value: TokenStream) -> Result<Category> {
     let category = match literal(&value) {
-        None => return Ok(Category::Computed(value.into_token_stream())),
+        None => return Ok(Category::Computed(value)),
         Some(Lit::Str(text)) => Some(Category::Named(text.value())),
         Some(Lit::Int(id)) => id.base10_parse().ok().map(Category::Id),
         Some(_) => None,
@@ -74,7 +71,7 @@ pub fn category(value: Expr) -> Result<Category> {
 }
 
 /// The variant of `Level`.
-pub fn level(value: &Expr) -> Result<Ident> {
+pub fn level(value: &TokenStream) -> Result<Ident> {
     let word = match literal(value) {
         Some(Lit::Str(text)) => text.value(),
         _ => String::new(),
@@ -86,17 +83,15 @@ pub fn level(value: &Expr) -> Result<Ident> {
 }
 
 /// A `&str` that is evaluated while compiling.
-pub fn constant_text(what: &str, value: Expr) -> Result<TokenStream> {
-    let tokens = value.to_token_stream();
-    let has = |word| tokens.clone().into_iter().any(|token| is_word(&token, word));
-    let variable = match bare(&value) {
-        Expr::Path(path) => {
-            path.path.get_ident().is_some_and(|name| !name.to_string().contains(char::is_uppercase))
-        }
-        Expr::Field(field) => matches!(&*field.base, Expr::Path(base) if base.path.is_ident("self")),
+pub fn constant_text(what: &str, value: TokenStream) -> Result<TokenStream> {
+    let tokens = bare(&value);
+    let has = |word| tokens.iter().any(|token| is_word(token, word));
+    let variable = match &tokens[..] {
+        [TokenTree::Ident(name)] => !name.to_string().contains(char::is_uppercase),
+        [base, dot, _] => is_word(base, "self") && is_punct(dot, '.'),
         _ => false,
     };
-    let formats = has("format") && tokens.clone().into_iter().any(|token| super::is_punct(&token, '!'));
+    let formats = has("format") && tokens.iter().any(|token| is_punct(token, '!'));
     let message = if literal(&value).is_some_and(|literal| !matches!(literal, Lit::Str(_))) {
         format!("a {what} is a string; put it in double quotes")
     } else if has("Self") {
@@ -110,7 +105,17 @@ pub fn constant_text(what: &str, value: Expr) -> Result<TokenStream> {
             "a {what} is a constant, such as \"engine\"; for one known at run time, use `Event` or `Counter`"
         )
     } else {
-        return Ok(tokens);
+        return Ok(value);
     };
     Err(Error::new_spanned(value, message))
+}
+
+pub fn path(value: TokenStream) -> Result<TokenStream> {
+    match bare(&value).iter().find(|token| !matches!(token, TokenTree::Ident(_)) && !is_punct(token, ':')) {
+        Some(odd) => Err(Error::new(
+            odd.span(),
+            "`crate` takes a path without quotes, as in `crate = my_facade::annotate`",
+        )),
+        None => Ok(value),
+    }
 }

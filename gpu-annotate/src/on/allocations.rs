@@ -3,6 +3,7 @@
 use super::draft::Draft;
 use super::labels::{Domain, Label};
 use super::lock::Lock;
+use super::map::{self, Map};
 use super::note::Note;
 use super::plain::with_text;
 use super::range::{Range, unique_id};
@@ -15,23 +16,22 @@ use crate::readable::Bytes;
 use crate::stream::Change;
 use crate::value::Value;
 use gpu_annotate_sys::os;
-use std::collections::BTreeMap;
 use std::fmt::{Arguments, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 #[derive(Default)]
 struct Registry {
     /// By name, each with its place in the order of creation.
-    live: BTreeMap<String, (u64, Allocation)>,
+    live: Map<String, (u64, Allocation)>,
     /// Live and peak bytes.
-    devices: BTreeMap<Device, (u64, u64)>,
+    devices: Map<Device, (u64, u64)>,
 }
 
-static REGISTRY: Lock<Registry> = Lock::new(Registry { live: BTreeMap::new(), devices: BTreeMap::new() });
+static REGISTRY: Lock<Registry> = Lock::new(Registry { live: map::empty(), devices: map::empty() });
 
 /// The lifetime ranges, by name. Held through each change, so that back ends hear of changes in
 /// their true order, while a sink can still read the registry.
-static RANGES: Lock<BTreeMap<String, Range>> = Lock::new(BTreeMap::new());
+static RANGES: Lock<Map<String, Range>> = Lock::new(map::empty());
 
 pub fn domain() -> &'static Domain {
     Domain::permanent(Owned::new(format_args!("memory")).get())
@@ -66,6 +66,7 @@ pub fn release(name: Arguments<'_>) -> bool {
     with_text(name, |runtime, name| remove(runtime, name.as_str())) == Some(true)
 }
 
+#[inline]
 pub fn release_all() {
     if is_active() {
         attend(|runtime| allocations().iter().for_each(|allocation| _ = remove(runtime, &allocation.name)));
@@ -108,7 +109,7 @@ fn start_range(runtime: &Runtime, allocation: &Allocation) -> Range {
     /// nsys gives a range that is open at exit a false end, which swamps its statistics.
     extern "C" fn end_all() {
         if !thread::is_busy() {
-            RANGES.with(BTreeMap::clear);
+            RANGES.with(Map::clear);
         }
     }
     static WATCHING_EXIT: AtomicBool = AtomicBool::new(false);
@@ -142,12 +143,14 @@ pub fn find_allocation(name: Arguments<'_>) -> Option<Allocation> {
     REGISTRY.with(|registry| registry.live.get(name.get().as_str()).map(|(_, allocation)| allocation.clone()))
 }
 
+/// Inline, like its callers, so that only programs that ask pay for compiling the sort.
+#[inline]
 pub fn allocations() -> Vec<Allocation> {
     if !is_active() {
         return Vec::new();
     }
     let mut live: Vec<_> = REGISTRY.with(|registry| registry.live.values().cloned().collect());
-    live.sort_by_key(|(order, _)| *order);
+    live.sort_unstable_by_key(|(order, _)| *order);
     live.into_iter().map(|(_, allocation)| allocation).collect()
 }
 
@@ -161,7 +164,9 @@ pub fn live_and_peak_bytes(device: Device) -> (u64, u64) {
 /// The summary's lines on peaks and on what was never released.
 pub fn report() -> String {
     let mut report = String::new();
-    for (device, (live, peak)) in REGISTRY.with(|registry| registry.devices.clone()) {
+    let mut devices = Vec::from_iter(REGISTRY.with(|registry| registry.devices.clone()));
+    devices.sort_unstable();
+    for (device, (live, peak)) in devices {
         let _ = writeln!(report, "Memory on {device}: peak {}, never released {}", Bytes(peak), Bytes(live));
         for allocation in allocations().iter().filter(|allocation| allocation.device == device) {
             let _ = writeln!(report, "  {allocation}");

@@ -2,10 +2,10 @@
 
 use super::filter::Finest;
 use super::lock::{Lock, Slot};
+use super::map::{self, Map};
 use super::runtime::Runtime;
 use super::text::Clean;
 use super::thread;
-use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
@@ -49,12 +49,12 @@ pub struct Domain {
 
 #[derive(Default)]
 struct Known {
-    domains: BTreeMap<&'static str, &'static Domain>,
-    /// By domain and unit, then by text.
-    labels: BTreeMap<u32, BTreeMap<&'static str, BTreeMap<&'static str, &'static Label>>>,
+    domains: Map<&'static str, &'static Domain>,
+    /// By domain, text and unit.
+    labels: Map<(u32, &'static str, &'static str), &'static Label>,
 }
 
-static KNOWN: Lock<Known> = Lock::new(Known { domains: BTreeMap::new(), labels: BTreeMap::new() });
+static KNOWN: Lock<Known> = Lock::new(Known { domains: map::empty(), labels: map::empty() });
 
 impl Label {
     /// A call site's own label.
@@ -80,11 +80,9 @@ impl Label {
     /// The one shared label with these parts.
     pub fn shared(domain: &'static Domain, text: Clean<'_>, unit: Clean<'_>) -> &'static Self {
         KNOWN.with(|known| {
-            let units = known.labels.entry(domain.id).or_default();
-            let found = units.get(unit.as_str()).and_then(|labels| labels.get(text.as_str()).copied());
-            found.unwrap_or_else(|| {
+            known.labels.get(&(domain.id, text.as_str(), unit.as_str())).copied().unwrap_or_else(|| {
                 let label = Self::new(domain, text, unit, None);
-                units.entry(label.unit.as_str()).or_default().insert(label.text.as_str(), label);
+                known.labels.insert((domain.id, label.text.as_str(), label.unit.as_str()), label);
                 label
             })
         })

@@ -1,7 +1,7 @@
 //! A lock and a cell for statics, which a forked child can still use.
 
 use super::sync::atomic::{AtomicPtr, AtomicU32};
-use super::sync::{Busy, Mutex, constant, watched_epoch, yield_now};
+use super::sync::{Busy, Mutex, MutexGuard, constant, watched_epoch, yield_now};
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{PoisonError, TryLockError};
@@ -68,8 +68,13 @@ impl<T: Default> Lock<T> {
 
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         let _busy = Busy::enter();
+        work(&mut self.lock())
+    }
+
+    #[inline(never)]
+    fn lock(&self) -> MutexGuard<'_, T> {
         self.check(2 * watched_epoch());
-        work(&mut self.mutex().lock().unwrap_or_else(PoisonError::into_inner))
+        self.mutex().lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn mutex(&self) -> &Mutex<T> {

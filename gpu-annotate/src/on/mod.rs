@@ -19,6 +19,7 @@ pub mod expansion;
 mod filter;
 mod labels;
 mod lock;
+mod map;
 mod note;
 mod objects;
 mod plain;

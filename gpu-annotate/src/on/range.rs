@@ -4,10 +4,10 @@ use super::backend;
 use super::device::{self, Wait};
 use super::labels::Hold;
 use super::lock::Lock;
+use super::map::{self, Map};
 use super::note::Note;
 use super::runtime::{Runtime, attend, attend_again, may_be_active};
 use super::thread::{self, Busy};
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 #[derive(Default)]
@@ -22,7 +22,7 @@ struct Open {
 }
 
 /// Ranges that were turned into ids.
-static PARKED: Lock<BTreeMap<u64, Range>> = Lock::new(BTreeMap::new());
+static PARKED: Lock<Map<u64, Range>> = Lock::new(map::empty());
 
 /// A number that no other call in this process gives. Never 0.
 pub fn unique_id() -> u64 {

@@ -5,6 +5,7 @@ use super::default_name;
 use super::draft::Draft;
 use super::labels::{Domain, Label, Location};
 use super::lock::{Lock, Slot};
+use super::map::{self, Map};
 use super::note::{Note, Stored};
 use super::runtime::{Runtime, attend, may_be_active};
 use super::switch::Switch;
@@ -12,7 +13,6 @@ use super::text::Owned;
 use super::thread::{self, Thread};
 use crate::__private::{Args, Meta};
 use crate::value::Value;
-use std::collections::BTreeMap;
 
 pub struct Site {
     /// Settled before there is a plan, and before [`Site::note`] returns.
@@ -123,8 +123,8 @@ impl Draft {
         meta: &Meta,
         arguments: &mut dyn FnMut(&mut Args),
     ) -> Option<Args> {
-        type Notes = BTreeMap<(usize, &'static str), Option<&'static Note>>;
-        static NOTES: Lock<Notes> = Lock::new(BTreeMap::new());
+        type Notes = Map<(usize, &'static str), Option<&'static Note>>;
+        static NOTES: Lock<Notes> = Lock::new(map::empty());
         let note = attend(|runtime| {
             NOTES.with(|notes| *notes.entry((address, meta.domain)).or_insert_with(|| resolve(runtime, meta)))
         })??;

@@ -1,12 +1,12 @@
 //! The registry of streams, and each thread's current one.
 
 use super::lock::Lock;
+use super::map::{self, Map};
 use super::plain::with_text;
 use super::runtime::{attend, is_active};
 use super::text::Owned;
 use super::thread;
 use crate::stream::{Change, Vendor};
-use std::collections::BTreeMap;
 use std::fmt::Arguments;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -27,11 +27,11 @@ pub struct Entry {
 
 #[derive(Default)]
 struct Registry {
-    entries: BTreeMap<u64, Entry>,
-    ids: BTreeMap<usize, u64>,
+    entries: Map<u64, Entry>,
+    ids: Map<usize, u64>,
 }
 
-static REGISTRY: Lock<Registry> = Lock::new(Registry { entries: BTreeMap::new(), ids: BTreeMap::new() });
+static REGISTRY: Lock<Registry> = Lock::new(Registry { entries: map::empty(), ids: map::empty() });
 
 /// Runs `work` on the live stream with this id.
 fn with_entry<R>(id: u64, work: impl FnOnce(&mut Entry) -> R) -> Option<R> {

@@ -1,7 +1,7 @@
 //! What `lock.rs`, `switch.rs` and the recorder's ring are built from. The loom tests supply their own.
 
-pub use std::sync::Mutex;
 pub use std::sync::atomic;
+pub use std::sync::{Mutex, MutexGuard};
 pub use std::thread::yield_now;
 
 pub use super::thread::{Busy, watched_epoch};

@@ -91,7 +91,7 @@ pub struct Busy {
 }
 
 impl Busy {
-    #[inline]
+    #[inline(never)]
     pub fn enter() -> Self {
         let was_busy = THREAD.with(|thread| {
             thread.direct.set(0);
@@ -107,7 +107,7 @@ impl Busy {
 }
 
 impl Drop for Busy {
-    #[inline]
+    #[inline(never)]
     fn drop(&mut self) {
         if let Some(errno) = self.errno {
             os::replace_last_error(errno);

@@ -4,7 +4,7 @@
 //! and one string, and each further string has a blob of its own.
 
 use super::Nvtx;
-use super::handles::with_registered;
+use super::handles::{Table, registered};
 use crate::engine::backend::with_scratch;
 use crate::engine::labels::Domain;
 use crate::engine::note::Note;
@@ -27,15 +27,19 @@ fn type_of(value: &Value<'_>) -> FieldType {
 impl Nvtx {
     /// Gives `send` the note's fields, payload and stream, or `None` if the tool has no schemas.
     pub(super) fn with_blobs<R>(&self, note: &Note, send: impl FnOnce(Option<&[Blob<'_>]>) -> R) -> R {
-        let mut fields: Vec<Field<'_>> = Vec::with_capacity(note.fields.len() + 2);
-        fields.extend(note.fields().map(|(key, value)| (key.as_c_str(), value)));
-        for (name, alias, value) in
-            [(c"payload", c"_payload", note.payload), (c"stream", c"_stream", note.stream().map(Value::U64))]
-        {
-            let name = if fields.iter().any(|(key, _)| *key == name) { alias } else { name };
-            fields.extend(value.map(|value| (name, value)));
+        let options =
+            [(c"payload", c"_payload", note.payload), (c"stream", c"_stream", note.stream().map(Value::U64))];
+        let mut fields: Vec<Field<'_>> = Vec::with_capacity(note.fields.len() + options.len());
+        let mut numbers = 0;
+        for (key, value) in note.fields() {
+            let is_text = type_of(&value) == FieldType::Text;
+            fields.insert(if is_text { fields.len() } else { numbers }, (key.as_c_str(), value));
+            numbers += usize::from(!is_text);
         }
-        fields.sort_by_key(|(_, value)| type_of(value) == FieldType::Text);
+        for (name, alias, value) in options.into_iter().rev() {
+            let name = if fields.iter().any(|(key, _)| *key == name) { alias } else { name };
+            value.inspect(|value| fields.insert(numbers, (name, *value)));
+        }
 
         with_scratch(|bytes| {
             let groups = fields.split_inclusive(|(_, value)| type_of(value) == FieldType::Text);
@@ -57,11 +61,9 @@ impl Nvtx {
             scratch.push(type_of(value) as u8);
         }
         let (key, handle) = (&scratch[start..], self.domain(domain));
-        let schema = with_registered(domain, |registered| {
-            registered.schemas.get(key).copied().unwrap_or_else(|| {
-                let types: Vec<_> = group.iter().map(|(key, value)| (*key, type_of(value))).collect();
-                *registered.schemas.entry(key.into()).or_insert(self.tool.register_schema(handle, &types))
-            })
+        let schema = registered(domain, Table::Schemas, key, &|_| {
+            let types: Vec<_> = group.iter().map(|(key, value)| (*key, type_of(value))).collect();
+            self.tool.register_schema(handle, &types)
         });
         scratch.truncate(start);
         schema

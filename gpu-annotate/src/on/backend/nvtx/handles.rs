@@ -3,46 +3,65 @@
 use super::{Nvtx, limits};
 use crate::engine::labels::{Cached, Domain, Label};
 use crate::engine::lock::Lock;
+use crate::engine::map::Map;
 use crate::engine::note::{Note, Stored};
 use crate::engine::text::{Clean, Cut, Owned};
 use crate::value::Value;
 use gpu_annotate_sys::nvtx::{self, Message, Text};
-use std::collections::BTreeMap;
 
 /// Named categories count up from here, clear of the numbers that people pick.
 const FIRST_NAMED_CATEGORY: u32 = 0x7000_0001;
 
-/// All that is registered in one domain.
-#[derive(Default)]
-pub struct Registered {
-    stamp: u64,
-    categories: BTreeMap<Box<str>, u32>,
-    /// By label, and whether for floats.
-    counters: BTreeMap<(u32, bool), Option<u64>>,
+#[derive(Clone, Copy)]
+pub enum Table {
+    /// By name.
+    Categories,
+    /// By the label's id, and whether for floats.
+    Counters,
     /// By the fields' names and types.
-    pub schemas: BTreeMap<Box<[u8]>, Option<u64>>,
+    Schemas,
 }
 
-static REGISTERED: Lock<BTreeMap<u32, Registered>> = Lock::new(BTreeMap::new());
+/// All that is registered in one domain.
+#[derive(Default)]
+struct Registered {
+    stamp: u64,
+    tables: [Map<Box<[u8]>, Option<u64>>; 3],
+}
 
-pub fn with_registered<R>(domain: &Domain, work: impl FnOnce(&mut Registered) -> R) -> R {
+/// By the domain's id.
+static REGISTERED: Lock<Vec<Registered>> = Lock::new(Vec::new());
+
+/// The id under `key`. If that is new, `register` is called with the number of earlier keys.
+pub fn registered(
+    domain: &Domain,
+    table: Table,
+    key: &[u8],
+    register: &dyn Fn(usize) -> Option<u64>,
+) -> Option<u64> {
     REGISTERED.with(|domains| {
-        let registered = domains.entry(domain.id).or_default();
+        domains.resize_with(domains.len().max(domain.id as usize + 1), Registered::default);
+        let registered = &mut domains[domain.id as usize];
         if registered.stamp != domain.stamp() {
             *registered = Registered { stamp: domain.stamp(), ..Registered::default() };
         }
-        work(registered)
+        let table = &mut registered.tables[table as usize];
+        table.get(key).copied().unwrap_or_else(|| {
+            let id = register(table.len());
+            table.insert(key.into(), id);
+            id
+        })
     })
 }
 
 #[inline]
-fn cached(cache: &Cached, domain: &Domain, ask: impl FnOnce() -> usize) -> usize {
+fn cached(cache: &Cached, domain: &Domain, ask: impl Fn() -> usize) -> usize {
     #[cold]
-    fn fill(cache: &Cached, domain: &Domain, ask: impl FnOnce() -> usize) -> usize {
+    fn fill(cache: &Cached, domain: &Domain, ask: &dyn Fn() -> usize) -> usize {
         let stamp = domain.stamp();
-        with_registered(domain, |_| cache.get(stamp).unwrap_or_else(|| cache.set(stamp, ask())))
+        REGISTERED.with(|_| cache.get(stamp).unwrap_or_else(|| cache.set(stamp, ask())))
     }
-    cache.get(domain.stamp()).unwrap_or_else(|| fill(cache, domain, ask))
+    cache.get(domain.stamp()).unwrap_or_else(|| fill(cache, domain, &ask))
 }
 
 impl Nvtx {
@@ -63,18 +82,18 @@ impl Nvtx {
             // stamp is about to change, which voids all handles in it.
             unsafe { self.tool.destroy_domain(nvtx::Domain::from_bits(bits)) };
         }
-        REGISTERED.with(|domains| domains.remove(&domain.id));
+        REGISTERED.with(|domains| domains.get_mut(domain.id as usize).map(std::mem::take));
     }
 
     /// Static names are registered, since only those can start a capture.
     #[inline]
     pub(super) fn message<'a>(&self, note: &'a Note) -> Message<'a> {
-        let registered = if note.name.is_none() && !note.label.location.is_some_and(|site| site.is_template) {
+        let text = if note.name.is_none() && !note.label.location.is_some_and(|site| site.is_template) {
             self.text(note.label)
         } else {
             None
         };
-        registered.map_or_else(|| Message::Narrow(note.name().as_c_str()), Message::Registered)
+        text.map_or_else(|| Message::Narrow(note.name().as_c_str()), Message::Registered)
     }
 
     fn text(&self, label: &Label) -> Option<Text> {
@@ -97,24 +116,19 @@ impl Nvtx {
 
     fn named_category(&self, domain: &Domain, name: Clean<'_>) -> u32 {
         let handle = self.domain(domain);
-        with_registered(domain, |Registered { categories, .. }| {
-            categories.get(name.as_str()).copied().unwrap_or_else(|| {
-                let id = FIRST_NAMED_CATEGORY + categories.len() as u32;
-                self.tool.name_category(handle, id, name.as_c_str());
-                categories.insert(name.as_str().into(), id);
-                id
-            })
-        })
+        let register = |earlier: usize| {
+            let id = FIRST_NAMED_CATEGORY + earlier as u32;
+            self.tool.name_category(handle, id, name.as_c_str());
+            Some(id.into())
+        };
+        registered(domain, Table::Categories, name.as_str().as_bytes(), &register).unwrap_or(0) as u32
     }
 
     pub(super) fn counter(&self, label: &Label, float: bool) -> Option<u64> {
-        let handle = self.domain(label.domain);
-        let register = || {
+        let (handle, key) = (self.domain(label.domain), u64::from(label.id) << 1 | u64::from(float));
+        registered(label.domain, Table::Counters, &key.to_ne_bytes(), &|_| {
             let unit = Owned::new(format_args!("{}", Cut(label.unit.as_str(), limits::WORD)));
             self.tool.register_counter(handle, label.text.as_c_str(), unit.get().as_c_str(), float)
-        };
-        with_registered(label.domain, |registered| {
-            *registered.counters.entry((label.id, float)).or_insert_with(register)
         })
     }
 }

@@ -33,16 +33,10 @@ fn string_lengths(note: &Note) -> impl Iterator<Item = usize> {
 #[cold]
 fn cut(note: &Note) -> Note {
     // Short strings stay whole, and the long ones share what is left.
-    let mut lengths: Vec<_> = string_lengths(note).collect();
-    lengths.sort_unstable();
-    let (mut room, mut longest) = (STRINGS, STRINGS);
-    for (index, length) in lengths.iter().enumerate() {
-        longest = room / (lengths.len() - index);
-        if *length > longest {
-            break;
-        }
-        room -= length;
-    }
+    let fit =
+        |longest: usize| string_lengths(note).map(|length| length.min(longest)).sum::<usize>() <= STRINGS;
+    let longest =
+        (0..16).rev().fold(0, |found, bit| if fit(found | 1 << bit) { found | 1 << bit } else { found });
 
     let mut copy = Note::new(note.label);
     copy.reset_to(note);

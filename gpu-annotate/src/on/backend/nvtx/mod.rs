@@ -59,18 +59,17 @@ impl Nvtx {
         Event::new(self.message(note), note.color.to_argb().unwrap_or(0), self.category(note), payload)
     }
 
-    #[inline]
-    fn send<R>(&self, note: &Note, call: impl Fn(Tool, nvtx::Domain, &Event<'_>) -> R) -> R {
+    fn send(&self, note: &Note, call: &mut dyn FnMut(nvtx::Domain, &Event<'_>)) {
         let domain = self.domain(note.domain());
         if note.fields.is_empty() && note.stream().is_none() {
-            return call(self.tool, domain, &self.event(note, scalar(note.payload)));
+            return call(domain, &self.event(note, scalar(note.payload)));
         }
-        self.send_with_fields(note, &move |event| call(self.tool, domain, event))
+        self.send_with_fields(note, &mut |event| call(domain, event));
     }
 
     /// NVTX has one place for values, so with fields the payload becomes one of them.
     #[inline(never)]
-    fn send_with_fields<R>(&self, note: &Note, call: &dyn Fn(&Event<'_>) -> R) -> R {
+    fn send_with_fields(&self, note: &Note, call: &mut dyn FnMut(&Event<'_>)) {
         let fitted = limits::fitted(note);
         let note = fitted.as_ref().unwrap_or(note);
         self.with_blobs(note, |blobs| {
@@ -95,11 +94,11 @@ impl Backend for Nvtx {
     }
 
     fn mark(&self, note: &Note) {
-        self.send(note, Tool::mark);
+        self.send(note, &mut |domain, event| self.tool.mark(domain, event));
     }
 
     fn push(&self, note: &Note) {
-        self.send(note, Tool::push);
+        self.send(note, &mut |domain, event| self.tool.push(domain, event));
     }
 
     fn pop(&self, domain: &'static Domain) {
@@ -107,7 +106,9 @@ impl Backend for Nvtx {
     }
 
     fn start(&self, note: &Note) -> u64 {
-        self.send(note, Tool::start)
+        let mut id = 0;
+        self.send(note, &mut |domain, event| id = self.tool.start(domain, event));
+        id
     }
 
     fn end(&self, domain: &'static Domain, id: u64) {

@@ -7,6 +7,7 @@ use crate::Device;
 use crate::device::Object;
 use crate::engine::labels::Domain;
 use crate::engine::lock::Lock;
+use crate::engine::map::{self, Map};
 use crate::engine::note::Note;
 use crate::engine::range::unique_id;
 use crate::engine::settings::Settings;
@@ -16,7 +17,6 @@ use crate::stream::{Change, Vendor};
 use gpu_annotate_sys::Failure;
 use gpu_annotate_sys::roctx::Roctx;
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::path::PathBuf;
 
@@ -29,7 +29,7 @@ struct Amd {
 }
 
 /// The names of open ranges that are sent as marks.
-static OPEN: Lock<BTreeMap<u64, String>> = Lock::new(BTreeMap::new());
+static OPEN: Lock<Map<u64, String>> = Lock::new(map::empty());
 
 /// How many pushes a thread has sent in this process. A pop without one can ruin rocprof's report.
 pub type Depth = Cell<usize>;
