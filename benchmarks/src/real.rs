@@ -1,6 +1,6 @@
 //! A real program: serde_json, with every function annotated, reading and writing a document.
 
-use crate::support::{callgrind, cargo, collected, dependency, figures, median, project, table};
+use crate::support::{callgrind, cargo, collected, dependency, figures, project, table};
 use gpu_annotate_tests::published::{annotate, fetch};
 use gpu_annotate_tests::{Run, repository};
 
@@ -32,13 +32,13 @@ pub fn run() {
     let prepare = |run: Run, request: &str, rounds| {
         run.args([path("document")]).args([rounds]).env("GPU_ANNOTATE", request)
     };
-    let mut times = states.map(|_| Vec::new());
-    for _ in 0..15 {
-        for ((_, program, request), times) in states.iter().zip(&mut times) {
-            times.extend(figures(&prepare(Run::program(path(program)), request, "10").succeed()));
-        }
+    // Recording comes last, since the system is busy with its files for a while afterwards.
+    let mut times = [f64::MAX; 4];
+    for index in [0, 1, 2].repeat(30).into_iter().chain([3; 10]) {
+        let (_, program, request) = states[index];
+        times[index] =
+            times[index].min(figures(&prepare(Run::program(path(program)), request, "10").succeed())[0]);
     }
-    let times = times.map(median);
     let counts = states
         .map(|(_, program, request)| collected(&prepare(callgrind(&path(program)), request, "1").succeed()));
 

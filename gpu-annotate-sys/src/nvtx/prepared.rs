@@ -10,6 +10,8 @@ pub struct Prepared {
     mark: unsafe extern "system" fn(usize, &EventAttributes),
     push: unsafe extern "system" fn(usize, &EventAttributes) -> i32,
     pop: unsafe extern "system" fn(usize) -> i32,
+    start: unsafe extern "system" fn(usize, &EventAttributes) -> u64,
+    end: unsafe extern "system" fn(usize, u64),
 }
 
 impl Tool {
@@ -18,8 +20,14 @@ impl Tool {
         let cells = &CELLS[CORE2];
         // SAFETY: the fields have the signatures of nvtxTypes.h.
         unsafe {
-            let (mark, push) = (function(&cells[abi::MARK])?, function(&cells[abi::PUSH])?);
-            Some(Prepared { domain, mark, push, pop: function(&cells[abi::POP])? })
+            Some(Prepared {
+                domain,
+                mark: function(&cells[abi::MARK])?,
+                push: function(&cells[abi::PUSH])?,
+                pop: function(&cells[abi::POP])?,
+                start: function(&cells[abi::START])?,
+                end: function(&cells[abi::END])?,
+            })
         }
     }
 }
@@ -44,5 +52,19 @@ impl Prepared {
     pub fn pop(&self) {
         // SAFETY: the tool is never unloaded.
         unsafe { (self.pop)(self.domain.0) };
+    }
+
+    /// As [`Tool::start`].
+    #[inline]
+    pub fn start(&self, event: &Event<'_>) -> u64 {
+        // SAFETY: as for `mark`.
+        unsafe { (self.start)(self.domain.0, &event.0) }
+    }
+
+    /// As [`Tool::end`].
+    #[inline]
+    pub fn end(&self, id: u64) {
+        // SAFETY: as for `pop`.
+        unsafe { (self.end)(self.domain.0, id) };
     }
 }

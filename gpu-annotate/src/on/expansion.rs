@@ -128,8 +128,8 @@ pub fn push_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> Scop
 #[inline(always)]
 pub fn start(site: &'static Site) -> crate::Range {
     #[cold]
-    extern "C" fn now(site: &Site) -> Range {
-        site.note().map(Range::start).unwrap_or_default()
+    extern "C" fn now(site: &'static Site) -> Range {
+        Range::start_at(site)
     }
     crate::Range(if site.switch.may_be_on() { now(site) } else { Range::default() })
 }

@@ -1,13 +1,14 @@
 //! Start/end ranges.
 
-use super::backend;
+use super::backend::{self, Direct};
 use super::device::{self, Wait};
 use super::labels::Hold;
 use super::lock::Lock;
 use super::map::{self, Map};
 use super::note::Note;
 use super::runtime::{Runtime, attend, attend_again, may_be_active};
-use super::thread::{self, Busy};
+use super::site::Site;
+use super::thread::{self, Busy, THREAD};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 #[derive(Default)]
@@ -18,7 +19,10 @@ struct Open {
     /// What each attached back end gave at the start.
     tokens: [u64; backend::COUNT],
     epoch: u32,
-    sync: bool,
+    /// 0 or 1. An `Option` would keep its tag in a `bool`, and then be copied in small pieces.
+    sync: u32,
+    /// The site, if the range began on its direct path.
+    direct: Option<&'static Site>,
 }
 
 /// Ranges that were turned into ids.
@@ -35,6 +39,16 @@ impl Range {
         attend(|runtime| Self::start_in(runtime, note)).unwrap_or_default()
     }
 
+    /// For a site without arguments.
+    pub(super) fn start_at(site: &'static Site) -> Self {
+        let Some(note) = site.note() else { return Self(None) };
+        let Some(token) = THREAD.with(|thread| site.direct(thread)).and_then(Direct::try_start) else {
+            return Self::start(note);
+        };
+        let (domain, tokens) = (Hold::another(note.domain()), [token; backend::COUNT]);
+        Self(Some(Open { domain, tokens, epoch: thread::epoch(), sync: 0, direct: Some(site) }))
+    }
+
     /// For a thread that is inside the library.
     pub(super) fn start_in(runtime: &Runtime, note: &Note) -> Self {
         let tokens =
@@ -43,7 +57,8 @@ impl Range {
             domain: Hold::another(note.domain()),
             tokens,
             epoch: thread::epoch(),
-            sync: note.sync,
+            sync: note.sync.into(),
+            direct: None,
         }))
     }
 
@@ -76,10 +91,13 @@ impl Drop for Open {
             if open.epoch != thread::epoch() {
                 return;
             }
+            if let Some(direct) = open.direct.and_then(|site| THREAD.with(|thread| site.direct(thread))) {
+                return direct.end(open.tokens[0]);
+            }
             // A range that a sink drops must end too, though the thread is busy.
             let _busy = Busy::enter();
             attend_again(|runtime| {
-                if open.sync {
+                if open.sync != 0 {
                     device::wait(runtime, *open.domain, Wait::AnyContext);
                 }
                 for (backend, token) in runtime.backends.iter().zip(open.tokens) {

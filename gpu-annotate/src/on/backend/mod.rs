@@ -106,6 +106,11 @@ pub trait Direct: Sync {
     extern "C" fn push(&self, local: &Local);
     extern "C" fn pop(&self, local: &Local);
 
+    /// Gives a token for either `end`, unless the range needs the general path.
+    fn try_start(&self) -> Option<u64> {
+        None
+    }
+    fn end(&self, _token: u64) {}
     /// Sends the site's note with its arguments evaluated, unless that needs the general path.
     fn try_send(&self, _: Verb, _: &Note) -> bool {
         false

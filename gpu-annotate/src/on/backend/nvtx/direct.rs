@@ -36,6 +36,14 @@ impl Direct for Prepared {
         self.calls.pop();
     }
 
+    fn try_start(&self) -> Option<u64> {
+        Some(self.calls.start(&self.event))
+    }
+
+    fn end(&self, id: u64) {
+        self.calls.end(id);
+    }
+
     fn try_send(&self, verb: Verb, note: &Note) -> bool {
         let has_computed_category = note.category.is_some() && self.category == 0;
         if has_computed_category || !note.fields.is_empty() || note.stream.is_some() {
