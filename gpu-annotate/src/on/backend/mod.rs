@@ -101,7 +101,7 @@ pub trait Backend: Sync {
 
 /// One site's events, prepared for one back end. The thread is not busy, so this must not
 /// allocate. A range may use one half of this and the other half of [`Backend`].
-pub trait Direct: Sync {
+pub trait Direct: Sync + RefUnwindSafe {
     extern "C" fn mark(&self, local: &Local);
     extern "C" fn push(&self, local: &Local);
     extern "C" fn pop(&self, local: &Local);
