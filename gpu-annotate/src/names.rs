@@ -40,13 +40,13 @@ impl Name {
 /// solver.destroy();
 /// ```
 #[derive(Clone)]
+#[must_use = "a domain is destroyed when it is dropped"]
 pub struct Domain(engine::Domain);
 opaque_debug!(Name, Domain);
 
 impl Domain {
     /// Takes a string or `format_args!`. The empty name is the profiler's default domain.
     #[inline]
-    #[must_use]
     pub fn create<K>(name: impl Text<K>) -> Self {
         Self(if_active(name, engine::Domain::create))
     }

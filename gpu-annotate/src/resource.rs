@@ -86,6 +86,7 @@ impl Resource {
 ///     Err(_) => attempt.failure(),
 /// };
 /// ```
+#[must_use = "the tool forgets the object when this is dropped"]
 pub struct SyncObject(engine::Object);
 
 /// A step in the use of a [`SyncObject`].
@@ -100,7 +101,6 @@ pub(crate) enum Step {
 impl SyncObject {
     /// Takes its name and domain from `event`.
     #[inline]
-    #[must_use]
     pub fn new(event: &Event) -> Self {
         Self(event.0.0.object(None))
     }

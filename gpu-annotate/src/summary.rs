@@ -20,7 +20,6 @@ use core::time::Duration;
 /// println!("{summary}");
 /// ```
 #[inline]
-#[must_use]
 pub fn summary() -> Summary {
     Summary(engine::summary())
 }
@@ -33,6 +32,7 @@ pub fn summary() -> Summary {
 /// }
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Summary(pub(crate) List<SummaryRow>);
 
 impl Summary {

@@ -36,5 +36,9 @@ fn main() {
     use gpu_annotate::{Counter, Domain, Event, Name, Status, Summary, memory, resource};
     shared::<(Range, Event, Name, Domain, Counter, Stream, Status, Summary, memory::Allocation, memory::Error)>();
     shared::<(resource::Resource, resource::SyncObject, resource::Acquiring, resource::Held)>();
+    // Off, these have no destructor, which clippy must not hold against the user.
+    drop(Domain::create("d"));
+    drop(resource::SyncObject::new(&Event::new("s")));
+    drop(gpu_annotate::summary());
     println!("{}", n(String::new(), Stream::NULL));
 }

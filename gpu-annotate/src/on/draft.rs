@@ -171,7 +171,9 @@ impl Drop for Draft {
             sheet.hold = None;
             let mut spare = Some(sheet);
             let _ = SPARE.try_with(|kept| spare = kept.replace(spare.take()));
-            spare.map(free);
+            if let Some(sheet) = spare {
+                free(sheet);
+            }
         }
         if let Some(sheet) = self.0.take() {
             give_back(sheet);
