@@ -113,3 +113,9 @@ pub fn replace_last_error(code: i32) -> i32 {
     // SAFETY: the C library gives the address of this thread's own variable.
     unsafe { __errno_location().replace(code) }
 }
+
+/// Never: unlike on Windows, they run on through exit handlers.
+#[inline]
+pub fn other_threads_are_gone() -> bool {
+    false
+}

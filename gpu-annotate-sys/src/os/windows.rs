@@ -14,6 +14,16 @@ unsafe extern "system" {
     fn LockFile(file: *mut c_void, offset: u32, offset_high: u32, length: u32, length_high: u32) -> i32;
 }
 
+/// Whether the process is ending and the system has stopped all other threads, wherever they were.
+/// A DLL's exit handlers and thread-local destructors run in that state, and must wait for nothing.
+pub fn other_threads_are_gone() -> bool {
+    #[link(name = "ntdll")]
+    unsafe extern "system" {
+        safe fn RtlDllShutdownInProgress() -> u8;
+    }
+    RtlDllShutdownInProgress() != 0
+}
+
 /// Windows has no `fork`.
 pub fn after_fork(_handler: extern "C" fn()) {}
 

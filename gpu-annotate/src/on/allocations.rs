@@ -108,7 +108,7 @@ impl Registry {
 fn start_range(runtime: &Runtime, allocation: &Allocation) -> Range {
     /// nsys gives a range that is open at exit a false end, which swamps its statistics.
     extern "C" fn end_all() {
-        if !thread::is_busy() {
+        if !thread::is_busy() && !os::other_threads_are_gone() {
             RANGES.with(Map::clear);
         }
     }

@@ -7,7 +7,7 @@ use super::ring::Ring;
 use super::session::{Session, locked};
 use crate::engine::backend::Local;
 use crate::engine::range::unique_id;
-use crate::engine::thread::{self, Busy};
+use crate::engine::thread::Busy;
 use gpu_annotate_sys::os;
 use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard};
@@ -72,8 +72,7 @@ pub fn leave() {
         tenant.is_ending.set(true);
         Local::with(|local| local.lane.take()).or(tenant.borrowed.take())
     });
-    // A lane from before a fork is the parent's.
-    if let Some(lane) = lane.filter(|lane| lane.session.epoch == thread::epoch()) {
+    if let Some(lane) = lane.filter(|lane| lane.session.is_running()) {
         lane.drain().close_pushes();
         lane.session.give_back(lane);
     }
@@ -94,6 +93,9 @@ fn with_lane(session: &'static Session, write: impl FnOnce(&'static Lane)) {
     TENANT.with(|tenant| {
         if let Some(lane) = Local::with(|local| local.lane.get()) {
             return write(lane);
+        }
+        if !session.is_running() {
+            return;
         }
         let lane = tenant.borrowed.take().unwrap_or_else(|| session.take_lane(tenant.owner.get()));
         write(lane);

@@ -124,6 +124,11 @@ impl Session {
         session
     }
 
+    /// Whether its threads are there. Those of a forked child's parent are not.
+    pub fn is_running(&self) -> bool {
+        self.epoch == thread::epoch() && !os::other_threads_are_gone()
+    }
+
     pub fn uuid(&self, track: Track<'_>) -> u64 {
         // A forked child inherits the hasher's keys, but not the time.
         self.uuids.hash_one((self.pid, self.began, track))
@@ -163,8 +168,10 @@ impl Session {
     }
 
     pub fn flush(&self) {
-        self.drain();
-        self.output.inspect(|output| output.flush());
+        if self.is_running() {
+            self.drain();
+            self.output.inspect(|output| output.flush());
+        }
     }
 
     /// Threads go on writing during a pause, and readers drop what begins in it. So the hot path has
@@ -228,7 +235,7 @@ impl Session {
 /// Runs `work` on this process's session, if it has one.
 fn if_recording(work: impl FnOnce(&'static Session)) {
     let _busy = Busy::enter();
-    SESSION.get().filter(|session| session.epoch == thread::epoch()).map(work);
+    SESSION.get().filter(|session| session.is_running()).map(work);
 }
 
 /// Arranges for a complete file however the process ends.
