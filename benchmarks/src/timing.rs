@@ -1,6 +1,6 @@
 //! Times, each as a ratio to something that was timed in the same run.
 
-use crate::support::{OURS, SUBJECT, figures, median, table};
+use crate::support::{OURS, SUBJECT, figures, table};
 use gpu_annotate_tests::{Run, vendor_tool};
 
 const SUSTAINED: &str = "10000000";
@@ -14,14 +14,18 @@ fn row(what: &str, time: f64, against: &str, base: f64) {
 }
 
 fn under_nsys(shape: &str, peers: &[&str]) -> Vec<f64> {
-    let nsys = Run::program(vendor_tool("NSYS")).args("profile -t nvtx -s none --cpuctxsw=none".split(' '));
-    figures(&nsys.args([&*SUBJECT]).args(["batches", shape, "1000"]).args(peers).succeed())
+    typical(|| {
+        let nsys =
+            Run::program(vendor_tool("NSYS")).args("profile -t nvtx -s none --cpuctxsw=none".split(' '));
+        figures(&nsys.args([&*SUBJECT]).args(["batches", shape, "1000"]).args(peers).succeed())
+    })
 }
 
-/// The medians of several runs of what prints the same figures each time.
-fn medians(run: impl Fn() -> Vec<f64>) -> Vec<f64> {
-    let runs: Vec<_> = (0..7).map(|_| run()).collect();
-    (0..runs[0].len()).map(|index| median(runs.iter().map(|run| run[index]))).collect()
+/// Of seven runs, the one with the median ratio of its first two figures.
+fn typical(run: impl Fn() -> Vec<f64>) -> Vec<f64> {
+    let mut runs: Vec<_> = (0..7).map(|_| run()).collect();
+    runs.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
+    runs.swap_remove(3)
 }
 
 pub fn run() {
@@ -51,11 +55,10 @@ pub fn run() {
             &subject(&["sustained", threads, SUSTAINED]).args(peers).env("GPU_ANNOTATE", request).succeed(),
         )
     };
-    let times = medians(|| sustained("trace", "1", &["counter", OURS]));
+    let times = typical(|| sustained("trace", "1", &["counter", OURS]));
     row("Recorded 10 million times, file included", times[1], "two counter reads", times[0]);
-    let times =
-        medians(|| ["1", "2"].map(|threads| sustained("summary", threads, &["counter", OURS])).concat());
+    let times = typical(|| sustained("summary", "1", &["counter", OURS]));
     row("Recorded 10 million times, summary only", times[1], "two counter reads", times[0]);
-    row("The same on each of two threads", times[3], "one thread", times[1]);
-    row("(Two counter reads on each of two threads)", times[2], "one thread", times[0]);
+    let times = typical(|| ["1", "2"].map(|threads| sustained("summary", threads, &[OURS])).concat());
+    row("The same on each of two threads", times[1], "one thread", times[0]);
 }
