@@ -11,7 +11,22 @@ struct Counting;
 /// Asks the C library, since `std::env` allocates.
 fn is_annotated() -> bool {
     // SAFETY: nothing changes the environment.
-    unsafe { !libc::getenv(c"ANNOTATE_ALLOCATOR".as_ptr()).is_null() }
+    let is_annotated = unsafe { !libc::getenv(c"ANNOTATE_ALLOCATOR".as_ptr()).is_null() };
+    is_annotated.then(hold_back_the_recorder).is_some()
+}
+
+/// Makes the recorder's own threads, known by their blocked signals, late with their first annotation.
+fn hold_back_the_recorder() {
+    thread_local!(static IS_FIRST: Cell<bool> = const { Cell::new(true) });
+    // SAFETY: all zeroes is a valid set, and the pointers are valid or null.
+    let is_blocked = || unsafe {
+        let mut blocked = std::mem::zeroed();
+        libc::pthread_sigmask(libc::SIG_BLOCK, std::ptr::null(), &mut blocked);
+        libc::sigismember(&blocked, libc::SIGTERM) == 1
+    };
+    if IS_FIRST.replace(false) && is_blocked() {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
 }
 
 #[range("alloc {}", layout.size(), fields(align = layout.align()))]

@@ -26,6 +26,9 @@ struct Queue {
     spare: Vec<Vec<u8>>,
     sent: u64,
     written: u64,
+    /// Until then nobody waits for room. While the writer starts, it may itself be a sender, through
+    /// an annotated allocator.
+    has_writer: bool,
 }
 
 fn report(path: &Path, error: &io::Error, result: &str) {
@@ -61,7 +64,8 @@ impl Output {
         if chunk.is_empty() {
             return locked(&self.queue).keep(chunk);
         }
-        let mut queue = wait(&self.written, locked(&self.queue), |queue| queue.chunks.len() < QUEUE_LENGTH);
+        let has_room = |queue: &Queue| queue.chunks.len() < QUEUE_LENGTH || !queue.has_writer;
+        let mut queue = wait(&self.written, locked(&self.queue), has_room);
         queue.chunks.push_back(chunk);
         queue.sent += 1;
         drop(queue);
@@ -76,6 +80,7 @@ impl Output {
 
     fn write_all(&self, file: File) {
         let (mut file, mut length, mut has_failed) = (file, 0, false);
+        locked(&self.queue).has_writer = true;
         loop {
             let chunk =
                 wait(&self.sent, locked(&self.queue), |queue| !queue.chunks.is_empty()).chunks.pop_front();
