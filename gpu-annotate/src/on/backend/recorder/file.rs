@@ -25,6 +25,12 @@ fn rank() -> Option<u64> {
     (rank > 0 || size != Some(1)).then_some(rank)
 }
 
+/// What to add to this process's ids in the file. Perfetto merges processes that have the same id,
+/// as ranks in containers do. Up to rank 200, the last seven digits stay the true id.
+pub fn id_offset() -> u32 {
+    (rank().unwrap_or(0).wrapping_mul(10_000_000) % 2_000_010_007) as u32
+}
+
 fn program() -> String {
     let path = std::env::current_exe().unwrap_or_default();
     path.file_stem().map_or("trace".into(), |stem| stem.to_string_lossy().into())

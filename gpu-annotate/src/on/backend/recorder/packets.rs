@@ -68,12 +68,15 @@ pub fn run_marker(run: u64) -> Vec<u8> {
 }
 
 /// The process's track, and the word that times are wall-clock times.
-pub fn process(out: &mut Vec<u8>, time: u64, uuid: u64, pid: u32, name: &str) {
+///
+/// All snapshots of clocks are taken "at 0". Files may be joined in any order, and the reader refuses
+/// a snapshot that is older than the one before it.
+pub fn process(out: &mut Vec<u8>, uuid: u64, pid: u32, name: &str) {
     out.message(PACKET, |p| {
         p.message(packet::CLOCK_SNAPSHOT, |snapshot| {
             snapshot.message(1, |clock| {
                 clock.number(1, REALTIME);
-                clock.number(2, time);
+                clock.number(2, 0);
             });
             snapshot.number(2, REALTIME);
         });
@@ -151,8 +154,6 @@ impl Sequence {
                 defaults.message(11, |event| event.number(event::TRACK, track));
             });
         });
-        // The clocks meet at 0 and not now. Joined files share sequence ids, and the reader would
-        // refuse a clock whose snapshots go back in time.
         self.packet(out, |p| {
             p.message(packet::CLOCK_SNAPSHOT, |snapshot| {
                 for id in [REALTIME, STEPS] {

@@ -24,7 +24,8 @@ const PERIOD: Duration = Duration::from_millis(100);
 
 pub struct Session {
     pub epoch: u32,
-    pub pid: u32,
+    pid: u32,
+    id_offset: u32,
     pub clock: Clock,
     pub output: Option<&'static Output>,
     /// Start/end ranges of which one half was read, by id.
@@ -89,6 +90,7 @@ impl Session {
         let mut session = Self {
             epoch: thread::epoch(),
             pid: std::process::id(),
+            id_offset: file::id_offset(),
             clock,
             output: None,
             halves: Mutex::default(),
@@ -102,9 +104,8 @@ impl Session {
             let mut header = Vec::new();
             packets::process(
                 &mut header,
-                session.began,
                 session.uuid(Track::Process),
-                session.pid,
+                session.ids(0).0,
                 &file::process_title(),
             );
             session.output = Output::open(settings.output.as_deref(), &header);
@@ -127,6 +128,11 @@ impl Session {
     /// Whether its threads are there. Those of a forked child's parent are not.
     pub fn is_running(&self) -> bool {
         self.epoch == thread::epoch() && !os::other_threads_are_gone()
+    }
+
+    /// The ids of the process and of a thread, as the file has them.
+    pub fn ids(&self, tid: u32) -> (u32, u32) {
+        (self.pid.wrapping_add(self.id_offset), tid.wrapping_add(self.id_offset))
     }
 
     pub fn uuid(&self, track: Track<'_>) -> u64 {

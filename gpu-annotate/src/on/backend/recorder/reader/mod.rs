@@ -116,8 +116,8 @@ impl Reader {
     }
 
     fn describe_thread(&mut self, name: Option<&str>) {
-        let (track, pid, tid) =
-            (self.session.uuid(Track::Thread(self.owner.serial)), self.session.pid, self.owner.tid);
+        let track = self.session.uuid(Track::Thread(self.owner.serial));
+        let (pid, tid) = self.session.ids(self.owner.tid);
         self.emit(|sequence, out| sequence.thread_track(out, track, pid, tid, name));
     }
 
