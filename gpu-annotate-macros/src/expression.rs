@@ -28,7 +28,7 @@ fn expression_length(tokens: &[TokenTree]) -> usize {
     let (mut at, mut after_operand, mut in_type) = (0, false, false);
     while let Some(rest @ [token, ..]) = tokens.get(at..) {
         let is_any = |operators: &[&str]| operators.iter().any(|operator| starts_with(rest, operator));
-        let through = |close| 1 + outside_angles(&rest[1..], close) + 1;
+        let through = |close| 1 + outside_angles(&rest[1..], |token| is_punct(token, close)) + 1;
         let after_type_name = in_type && matches!(&tokens[at - 1], TokenTree::Ident(name) if name != "_");
         in_type |= is_word(token, "as") || is_any(&["->"]);
         let (length, is_operand) = match token {
@@ -54,13 +54,13 @@ fn expression_length(tokens: &[TokenTree]) -> usize {
     at.min(tokens.len())
 }
 
-/// How many tokens of types or patterns come before `end`, passing over `<..>`, `::` and `->`.
-pub fn outside_angles(tokens: &[TokenTree], end: char) -> usize {
+/// How many tokens of types or patterns come before the first that `is_end`, passing over `<..>`, `::` and `->`.
+pub fn outside_angles(tokens: &[TokenTree], is_end: impl Fn(&TokenTree) -> bool) -> usize {
     let (mut at, mut depth) = (0, 0);
     while at < tokens.len() {
         if starts_with(&tokens[at..], "->") || starts_with(&tokens[at..], "::") {
             at += 2;
-        } else if depth == 0 && is_punct(&tokens[at], end) {
+        } else if depth == 0 && is_end(&tokens[at]) {
             break;
         } else {
             depth += i32::from(is_punct(&tokens[at], '<')) - i32::from(is_punct(&tokens[at], '>'));

@@ -1,6 +1,7 @@
 //! Just enough of an item's outline to tell what it is.
 
 use super::body::as_group;
+use crate::expression::outside_angles;
 use crate::options::{is_punct, is_word};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::quote;
@@ -127,13 +128,10 @@ impl Function {
 
     /// The parameter list and its index in the header: the first parentheses outside the generics.
     pub fn parameters(&self) -> Option<(usize, Group)> {
-        let mut depth = 0;
-        (keyword(&self.header) + 2..self.header.len()).find_map(|at| {
-            let token = &self.header[at];
-            let arrow = is_punct(&self.header[at - 1], '-');
-            depth += i32::from(is_punct(token, '<')) - i32::from(is_punct(token, '>') && !arrow);
-            Some((at, as_group(token, Delimiter::Parenthesis).filter(|_| depth == 0)?))
-        })
+        let list = |token: &TokenTree| as_group(token, Delimiter::Parenthesis);
+        let after_name = keyword(&self.header) + 2;
+        let at = after_name + outside_angles(&self.header[after_name..], |token| list(token).is_some());
+        Some((at, list(self.header.get(at)?)?))
     }
 
     pub fn has_parameters(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::body::as_group;
 use super::function::attributes;
 use crate::expression::outside_angles;
-use crate::options::is_word;
+use crate::options::{is_punct, is_word};
 use crate::site::local;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::quote;
@@ -19,9 +19,9 @@ impl<'a> Parameter<'a> {
     pub fn all(mut tokens: &'a [TokenTree]) -> Vec<Self> {
         let mut all = Vec::new();
         while !tokens.is_empty() {
-            let (one, rest) = tokens.split_at(outside_angles(tokens, ','));
+            let (one, rest) = tokens.split_at(outside_angles(tokens, |token| is_punct(token, ',')));
             let (attributes, one) = one.split_at(attributes(one));
-            let (pattern, typed) = one.split_at(outside_angles(one, ':'));
+            let (pattern, typed) = one.split_at(outside_angles(one, |token| is_punct(token, ':')));
             all.push(Self { attributes, pattern, typed });
             tokens = rest.get(1..).unwrap_or_default();
         }

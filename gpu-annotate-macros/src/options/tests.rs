@@ -45,10 +45,14 @@ fn any_tokens_expand_or_give_an_error() {
         );
         let statement = crate::statement::expand(kinds[random.usize(..4)], quote::quote!((krate) #tokens));
         let are_expressions = syn::parse2::<syn::Expr>(quote::quote!([#tokens])).is_ok();
-        for expansion in [item, statement] {
-            if are_expressions || expansion.to_string().contains("compile_error") {
-                assert!(syn::parse2::<syn::Block>(quote::quote!({ #expansion })).is_ok(), "{tokens}");
-            }
+        let must_parse = |expansion: &proc_macro2::TokenStream| {
+            are_expressions || expansion.to_string().contains("compile_error")
+        };
+        if must_parse(&item) {
+            assert!(syn::parse2::<syn::File>(item).is_ok(), "{tokens}");
+        }
+        if must_parse(&statement) {
+            assert!(syn::parse2::<syn::Block>(quote::quote!({ #statement })).is_ok(), "{tokens}");
         }
     }
     assert!(accepted > rounds / 10 && accepted < rounds / 2, "{accepted} accepted");

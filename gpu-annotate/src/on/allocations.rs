@@ -166,9 +166,10 @@ pub fn report() -> String {
     let mut report = String::new();
     let mut devices = Vec::from_iter(REGISTRY.with(|registry| registry.devices.clone()));
     devices.sort_unstable();
+    let allocations = allocations();
     for (device, (live, peak)) in devices {
         let _ = writeln!(report, "Memory on {device}: peak {}, never released {}", Bytes(peak), Bytes(live));
-        for allocation in allocations().iter().filter(|allocation| allocation.device == device) {
+        for allocation in allocations.iter().filter(|allocation| allocation.device == device) {
             let _ = writeln!(report, "  {allocation}");
         }
     }

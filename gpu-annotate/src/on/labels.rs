@@ -101,7 +101,7 @@ impl Label {
     }
 
     pub fn is_unnamed(&self) -> bool {
-        self.text == Clean::EMPTY && self.location.is_none()
+        self.text.is_empty() && self.location.is_none()
     }
 }
 
@@ -130,7 +130,7 @@ impl Domain {
                     finest: filter.finest(name.as_str(), ""),
                     handle: Cached::default(),
                     unnamed: Slot::empty(),
-                    permanent: AtomicBool::new(name == Clean::EMPTY),
+                    permanent: AtomicBool::new(name.is_empty()),
                     holds: AtomicUsize::new(0),
                     deaths: AtomicU32::new(0),
                 }));

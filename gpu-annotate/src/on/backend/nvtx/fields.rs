@@ -27,22 +27,20 @@ fn type_of(value: &Value<'_>) -> FieldType {
 impl Nvtx {
     /// Gives `send` the note's fields, payload and stream, or `None` if the tool has no schemas.
     pub(super) fn with_blobs<R>(&self, note: &Note, send: impl FnOnce(Option<&[Blob<'_>]>) -> R) -> R {
-        let options =
-            [(c"payload", c"_payload", note.payload), (c"stream", c"_stream", note.stream().map(Value::U64))];
-        let mut fields: Vec<Field<'_>> = Vec::with_capacity(note.fields.len() + options.len());
-        let mut numbers = 0;
-        for (key, value) in note.fields() {
-            let is_text = type_of(&value) == FieldType::Text;
-            fields.insert(if is_text { fields.len() } else { numbers }, (key.as_c_str(), value));
-            numbers += usize::from(!is_text);
+        let own = || note.fields().map(|(key, value)| (key.as_c_str(), value));
+        let is_text = |(_, value): &Field<'_>| type_of(value) == FieldType::Text;
+        let mut fields: Vec<Field<'_>> = Vec::with_capacity(note.fields.len() + 2);
+        fields.extend(own().filter(|field| !is_text(field)));
+        for (name, alias, value) in
+            [(c"payload", c"_payload", note.payload), (c"stream", c"_stream", note.stream().map(Value::U64))]
+        {
+            let name = if own().any(|(key, _)| key == name) { alias } else { name };
+            fields.extend(value.map(|value| (name, value)));
         }
-        for (name, alias, value) in options.into_iter().rev() {
-            let name = if fields.iter().any(|(key, _)| *key == name) { alias } else { name };
-            value.inspect(|value| fields.insert(numbers, (name, *value)));
-        }
+        fields.extend(own().filter(is_text));
 
         with_scratch(|bytes| {
-            let groups = fields.split_inclusive(|(_, value)| type_of(value) == FieldType::Text);
+            let groups = fields.split_inclusive(is_text);
             let parts: Option<Vec<_>> = groups
                 .map(|group| Some((self.schema(note.domain(), group, bytes)?, encode(group, bytes))))
                 .collect();

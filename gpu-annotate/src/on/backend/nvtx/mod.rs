@@ -64,16 +64,11 @@ impl Nvtx {
         if note.fields.is_empty() && note.stream().is_none() {
             return call(domain, &self.event(note, scalar(note.payload)));
         }
-        self.send_with_fields(note, &mut |event| call(domain, event));
-    }
-
-    /// NVTX has one place for values, so with fields the payload becomes one of them.
-    #[inline(never)]
-    fn send_with_fields(&self, note: &Note, call: &mut dyn FnMut(&Event<'_>)) {
+        // NVTX has one place for values, so with fields the payload becomes one of them.
         let fitted = limits::fitted(note);
         let note = fitted.as_ref().unwrap_or(note);
         self.with_blobs(note, |blobs| {
-            call(&self.event(note, blobs.map_or(scalar(note.payload), Payload::Blobs)))
+            call(domain, &self.event(note, blobs.map_or(scalar(note.payload), Payload::Blobs)))
         })
     }
 }

@@ -112,7 +112,7 @@ impl Backend for Recorder {
     fn direct(&'static self, note: &'static Note) -> Option<&'static dyn Direct> {
         let mut arguments = Vec::new();
         packets::arguments(&mut arguments, note, None);
-        let fixed = Fixed { label: note.label, index: note.label.id as usize, arguments };
+        let fixed = Fixed { label: note.label, arguments };
         Some(match self.source {
             Source::Cycles => Box::leak(Box::new(Prepared::<true>(fixed, self))),
             Source::System => Box::leak(Box::new(Prepared::<false>(fixed, self))),

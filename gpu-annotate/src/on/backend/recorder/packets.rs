@@ -300,7 +300,6 @@ pub struct Named<'a> {
 }
 
 /// The packet of an event that comes soon after another, encoded once and written many times.
-#[derive(Default)]
 pub struct Template {
     /// Padded, since copies of a fixed size need no call.
     blocks: Vec<[u8; 16]>,

@@ -38,8 +38,6 @@ pub fn kind(head: u64) -> Kind {
 /// A static site.
 pub struct Fixed {
     pub label: &'static Label,
-    /// The label's id, one load nearer.
-    pub index: usize,
     /// Its colour and category, encoded for the file.
     pub arguments: Vec<u8>,
 }

@@ -24,8 +24,9 @@ const PERIOD: Duration = Duration::from_millis(100);
 
 pub struct Session {
     pub epoch: u32,
-    pid: u32,
-    id_offset: u32,
+    /// As the file has it: with `id_offset` added.
+    pub pid: u32,
+    pub id_offset: u32,
     pub clock: Clock,
     pub output: Option<&'static Output>,
     /// Start/end ranges of which one half was read, by id.
@@ -87,10 +88,11 @@ impl Session {
     #[cold]
     fn start(source: Source, paused: bool) -> &'static Self {
         let (settings, clock) = (&Runtime::get().settings, Clock::new(source));
+        let id_offset = file::id_offset();
         let mut session = Self {
             epoch: thread::epoch(),
-            pid: std::process::id(),
-            id_offset: file::id_offset(),
+            pid: std::process::id().wrapping_add(id_offset),
+            id_offset,
             clock,
             output: None,
             halves: Mutex::default(),
@@ -102,12 +104,7 @@ impl Session {
         };
         if settings.request.trace {
             let mut header = Vec::new();
-            packets::process(
-                &mut header,
-                session.uuid(Track::Process),
-                session.ids(0).0,
-                &file::process_title(),
-            );
+            packets::process(&mut header, session.uuid(Track::Process), session.pid, &file::process_title());
             session.output = Output::open(settings.output.as_deref(), &header);
         }
         let session: &Self = Box::leak(Box::new(session));
@@ -128,11 +125,6 @@ impl Session {
     /// Whether its threads are there. Those of a forked child's parent are not.
     pub fn is_running(&self) -> bool {
         self.epoch == thread::epoch() && !os::other_threads_are_gone()
-    }
-
-    /// The ids of the process and of a thread, as the file has them.
-    pub fn ids(&self, tid: u32) -> (u32, u32) {
-        (self.pid.wrapping_add(self.id_offset), tid.wrapping_add(self.id_offset))
     }
 
     pub fn uuid(&self, track: Track<'_>) -> u64 {

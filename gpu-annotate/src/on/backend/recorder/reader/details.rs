@@ -31,7 +31,7 @@ impl Reader {
             };
         }
         let index = self.see(label);
-        let (what, process) = (Named { label, name, arguments }, self.session.uuid(Track::Process));
+        let (what, process) = (Named { label, name, arguments }, self.process_track);
         match kind {
             Kind::Push | Kind::Mark => {
                 // Threads that share a stream overlap, so each has a track of its own there.

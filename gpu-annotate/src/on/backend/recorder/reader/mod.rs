@@ -20,6 +20,7 @@ const CHUNK: usize = 128 << 10;
 pub struct Reader {
     session: &'static Session,
     sequence: Sequence,
+    process_track: u64,
     clock: Clock,
     pub table: Table,
     /// The thread that has the lane.
@@ -65,6 +66,7 @@ impl Reader {
         Self {
             session,
             sequence,
+            process_track: session.uuid(Track::Process),
             clock: session.clock,
             table: Table::default(),
             owner: Owner::default(),
@@ -117,7 +119,7 @@ impl Reader {
 
     fn describe_thread(&mut self, name: Option<&str>) {
         let track = self.session.uuid(Track::Thread(self.owner.serial));
-        let (pid, tid) = self.session.ids(self.owner.tid);
+        let (pid, tid) = (self.session.pid, self.owner.tid.wrapping_add(self.session.id_offset));
         self.emit(|sequence, out| sequence.thread_track(out, track, pid, tid, name));
     }
 

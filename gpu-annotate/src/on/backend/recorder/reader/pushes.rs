@@ -74,7 +74,7 @@ impl Reader {
             } else if matches!(kind, Kind::FixedPush | Kind::FixedMark) {
                 // SAFETY: in these records, the second word is such an address.
                 let fixed: &Fixed = unsafe { record::reference(words.next()?) }?;
-                let seen = labels.get(fixed.index).filter(|seen| seen.tenancy == tenancy)?;
+                let seen = labels.get(fixed.label.id as usize).filter(|seen| seen.tenancy == tenancy)?;
                 let packet = seen.packet.as_ref()?;
                 let frame = Frame { start: time, in_children: 0, group: Some(seen.group), track: None };
                 open(stack, table, kind == Kind::FixedPush, frame);
