@@ -1,8 +1,9 @@
 //! A real program: serde_json, with every function annotated, reading and writing a document.
 
 use crate::support::{callgrind, cargo, collected, dependency, figures, project, table};
+use gpu_annotate_tests::Run;
+use gpu_annotate_tests::cargo::{self, succeed};
 use gpu_annotate_tests::published::{annotate, fetch};
-use gpu_annotate_tests::{Run, repository};
 
 pub fn run() {
     let folder = tempfile::tempdir().unwrap();
@@ -19,13 +20,8 @@ pub fn run() {
     build("off", &[]);
     build("on", &["nvtx", "roctx", "trace"]);
 
-    let metadata = std::process::Command::new(env!("CARGO"))
-        .current_dir(repository(""))
-        .args(["metadata", "--locked", "--format-version=1"])
-        .output();
-    let metadata = metadata.unwrap();
-    assert!(metadata.status.success(), "{}", String::from_utf8_lossy(&metadata.stderr));
-    std::fs::write(path("document"), metadata.stdout).unwrap();
+    let (metadata, _) = succeed(cargo::cargo().args(["metadata", "--locked", "--format-version=1"]));
+    std::fs::write(path("document"), metadata).unwrap();
 
     let states =
         [("Plain", "plain", ""), ("Off", "off", ""), ("Idle", "on", ""), ("Recording", "on", "trace")];

@@ -1,5 +1,6 @@
 //! What the sections share.
 
+use gpu_annotate_tests::cargo::succeed;
 use gpu_annotate_tests::{Outcome, Run, repository};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,11 +17,7 @@ pub static SUBJECT: LazyLock<PathBuf> = LazyLock::new(|| {
 /// Runs cargo with the folder's own `target`, and gives its messages.
 pub fn cargo(folder: &Path, arguments: &str) -> String {
     let mut cargo = Command::new(env!("CARGO"));
-    let output = cargo.current_dir(folder).env_remove("CARGO_TARGET_DIR").args(arguments.split_whitespace());
-    let output = output.output().unwrap();
-    let messages = String::from_utf8_lossy(&output.stderr).into_owned();
-    assert!(output.status.success(), "{messages}");
-    messages
+    succeed(cargo.current_dir(folder).env_remove("CARGO_TARGET_DIR").args(arguments.split_whitespace())).1
 }
 
 /// Writes a package `app` with one file.

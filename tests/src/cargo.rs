@@ -24,6 +24,16 @@ pub fn cargo() -> Command {
     cargo
 }
 
+/// Gives standard output and standard error.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> (String, String) {
+    let output = command.output().unwrap();
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    assert!(output.status.success(), "{stdout}{stderr}");
+    (stdout, stderr)
+}
+
 fn build_now(arguments: &str) -> BTreeMap<String, PathBuf> {
     let kept = scratch().join("kept").join(arguments.replace(|c: char| !c.is_alphanumeric(), ""));
     std::fs::create_dir_all(&kept).unwrap();
@@ -32,14 +42,11 @@ fn build_now(arguments: &str) -> BTreeMap<String, PathBuf> {
     // SAFETY: the descriptor is open.
     unsafe { libc::flock(std::os::fd::AsRawFd::as_raw_fd(&turn), libc::LOCK_EX) };
 
-    let output = cargo()
-        .args(["build", "--message-format=json-render-diagnostics"])
-        .args(arguments.split(' '))
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let (messages, _) = succeed(
+        cargo().args(["build", "--message-format=json-render-diagnostics"]).args(arguments.split(' ')),
+    );
     let mut files = BTreeMap::new();
-    for line in String::from_utf8(output.stdout).unwrap().lines() {
+    for line in messages.lines() {
         let message: serde_json::Value = serde_json::from_str(line).unwrap();
         let (Some(name), Some(file)) = (message["target"]["name"].as_str(), message["filenames"][0].as_str())
         else {

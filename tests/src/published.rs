@@ -1,6 +1,6 @@
 //! Code that we did not write: a copy of a published crate, with `#[range]` on every function.
 
-use crate::cargo::cargo;
+use crate::cargo::{cargo, succeed};
 use crate::repository;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use std::path::Path;
@@ -12,12 +12,11 @@ pub fn fetch(name: &str, version: &str, folder: &Path) {
     let manifest =
         format!("[package]\nname = 'user'\n[lib]\npath = 'lib.rs'\n[dependencies]\n{name} = '={version}'");
     std::fs::write(user.path().join("Cargo.toml"), manifest).unwrap();
-    let output = cargo().current_dir(&user).args(["metadata", "--format-version=1"]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let (metadata, _) = succeed(cargo().current_dir(&user).args(["metadata", "--format-version=1"]));
+    let metadata: serde_json::Value = serde_json::from_str(&metadata).unwrap();
     let package = metadata["packages"].as_array().unwrap().iter().find(|package| package["name"] == name);
     let source = Path::new(package.unwrap()["manifest_path"].as_str().unwrap()).parent().unwrap();
-    assert!(Command::new("cp").arg("-R").args([source, folder]).status().unwrap().success());
+    succeed(Command::new("cp").arg("-R").args([source, folder]));
 }
 
 /// Makes the crate depend on ours and annotates it. Gives the number of attributes.

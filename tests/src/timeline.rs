@@ -82,6 +82,11 @@ impl Timeline {
             .map(|parent| &self.spans[parent])
     }
 
+    /// `title: a=1 b=2` for each span, in order.
+    pub fn values(&self) -> Vec<String> {
+        self.spans.iter().map(|span| format!("{}: {}", span.title, span.values())).collect()
+    }
+
     pub fn is_balanced(&self) -> bool {
         self.stacks.values().all(Vec::is_empty)
     }

@@ -4,8 +4,7 @@ use gpu_annotate_tests::run::everywhere;
 use gpu_annotate_tests::{Run, Tool};
 
 fn values(scenario: &str) -> Vec<String> {
-    let timeline = Run::scenario(scenario).under(Tool::Recorder).succeed().timeline(Tool::Recorder);
-    timeline.spans.iter().map(|span| format!("{}: {}", span.title, span.values())).collect()
+    Run::scenario(scenario).under(Tool::Recorder).succeed().timeline(Tool::Recorder).values()
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Off costs nothing, and idle allocates nothing. Each comparison is shown to fail when on.
 
-use gpu_annotate_tests::cargo::cargo;
+use gpu_annotate_tests::cargo::{cargo, succeed};
 use gpu_annotate_tests::rustc::{OFF, OFF_IN_RELEASE, ON, compile};
 use gpu_annotate_tests::{Build, Run, Tool};
 
@@ -79,11 +79,8 @@ fn off_in_release_is_on_with_debug_assertions() {
 
 #[test]
 fn off_depends_on_the_macros_alone() {
-    let tree = cargo()
-        .args("tree -p gpu-annotate -e normal,build --depth 1 --prefix none".split(' '))
-        .output()
-        .unwrap();
-    let tree = String::from_utf8(tree.stdout).unwrap();
+    let (tree, _) =
+        succeed(cargo().args("tree -p gpu-annotate -e normal,build --depth 1 --prefix none".split(' ')));
     assert_eq!(
         tree.lines().filter_map(|line| line.split(' ').next()).collect::<Vec<_>>(),
         ["gpu-annotate", "gpu-annotate-macros"]
