@@ -5,7 +5,7 @@
 
 #[path = "../../gpu-annotate/src/engine/base/lock.rs"]
 mod lock;
-#[path = "../../gpu-annotate/src/engine/backends/recorder/ring.rs"]
+#[path = "../../gpu-annotate/src/engine/base/ring.rs"]
 mod ring;
 #[path = "../../gpu-annotate/src/engine/front/site_state.rs"]
 mod site_state;

@@ -9,6 +9,8 @@ pub mod local;
 pub mod lock;
 pub mod map;
 pub mod message;
+#[cfg(feature = "trace")]
+pub mod ring;
 pub mod slot;
 pub mod sync;
 pub mod table;

@@ -1,6 +1,6 @@
 //! The built-in recorder: Perfetto files, and the figures of the summary.
 //!
-//! A [`receiver`] copies each event as a [`record`] into the [`ring`] of its thread's [`buffer`]. Ten
+//! A [`receiver`] copies each event as a [`record`] into the ring of its thread's [`buffer`]. Ten
 //! times a second the [`collector`] empties all rings, and a thread empties its own when that is full.
 //! The records go to the [`history`] of `GPU_ANNOTATE=ring`, and through a [`decoder`] to each
 //! [`session`]: the whole run, a capture or a measurement. A thread of the session's [`file`] writes.
@@ -22,7 +22,6 @@ mod options;
 mod process;
 mod receiver;
 mod record;
-mod ring;
 mod section;
 mod session;
 mod summary;

@@ -4,7 +4,7 @@
 //! go on with a word that holds a small number, mostly a label's id, and the count of the words that
 //! follow: first the kind's own, and then the event's [`Values`].
 
-use super::ring::Ring;
+use crate::engine::base::ring::Ring;
 use crate::engine::model::values::{STREAM_HEADER, Values, stored_enum};
 
 pub const WORD: usize = 8;

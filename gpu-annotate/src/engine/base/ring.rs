@@ -3,8 +3,8 @@
 //! What is written together lies together, so the reader can use it in place. Where it would not fit
 //! before the end, the writer leaves a gap and begins the next lap.
 
-use crate::engine::base::sync::atomic::AtomicU64;
-use crate::engine::base::sync::unsync_bytes;
+use super::sync::atomic::AtomicU64;
+use super::sync::unsync_bytes;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// It has a cache line to itself. Its places count on from lap to lap.
