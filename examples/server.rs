@@ -91,7 +91,7 @@ async fn serve(id: u64, slots: Arc<Semaphore>) -> usize {
 }
 
 fn has_ring() -> bool {
-    std::env::var("GPU_ANNOTATE").is_ok_and(|words| words.contains("ring"))
+    std::env::var("GPU_ANNOTATE").is_ok_and(|words| words.to_lowercase().contains("ring"))
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -70,14 +70,13 @@ fn naming(key: &Key<'_>, title: &str) -> Naming {
     }
 }
 
-/// Prints the table and the tree, as far as the settings ask for them.
+/// Prints the table, the tree or both, as the settings ask.
 pub fn print(options: &Options, session: &Session, figures: &Figures, now: u64) {
     let request = options.settings.request;
     let text_of = match (request.summary, request.tree) {
         (true, true) => Report::table_and_call_tree,
-        (true, false) => Report::table,
         (false, true) => Report::call_tree,
-        (false, false) => return,
+        (_, false) => Report::table,
     };
     let report = figures.report();
     let (title, time) = (process_title(), Time(now.saturating_sub(session.began)));
