@@ -95,8 +95,8 @@ pub fn run() {
         "the tool was not attached"
     );
     assert!(
-        active[&(OURS, "call")] <= 82.0,
-        "a range under a tool adds more than 82 instructions"
+        active[&(OURS, "call")] <= 73.0,
+        "a range under a tool adds more than 73 instructions"
     );
     assert!(
         is_ahead(&active, "formatted"),
@@ -107,13 +107,13 @@ pub fn run() {
 
 /// The most instructions of each of [`RECORDED_SHAPES`]: recorded, paused and in standby.
 const LIMITS: [[f64; 3]; 7] = [
-    [152.0, 30.0, 20.0],
-    [295.0, 36.0, 26.0],
-    [250.0, 20.0, 20.0],
-    [245.0, 12.0, 12.0],
-    [252.0, 18.0, 18.0],
-    [330.0, 36.0, 26.0],
-    [720.0, 36.0, 26.0],
+    [128.0, 30.0, 20.0],
+    [250.0, 22.0, 22.0],
+    [222.0, 12.0, 12.0],
+    [218.0, 12.0, 12.0],
+    [222.0, 18.0, 18.0],
+    [286.0, 22.0, 22.0],
+    [675.0, 22.0, 22.0],
 ];
 
 /// On the annotating thread. So few rounds fit its ring, so none of them decodes.

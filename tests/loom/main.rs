@@ -3,6 +3,8 @@
 
 #![allow(dead_code, reason = "the library uses the rest of these files")]
 
+#[path = "../../gpu-annotate/src/engine/base/hint.rs"]
+mod hint;
 #[path = "../../gpu-annotate/src/engine/base/lock.rs"]
 mod lock;
 #[path = "../../gpu-annotate/src/engine/base/ring.rs"]
@@ -17,7 +19,7 @@ use stand_ins::{fork, sync, thread, wait};
 
 mod engine {
     pub mod base {
-        pub(crate) use crate::{slot, sync};
+        pub(crate) use crate::{hint, slot, sync};
     }
 }
 

@@ -48,9 +48,9 @@ pub fn annotate(mut function: Item, own: Options, inherited: &Inherited) -> Resu
         Some(returned) => around_block(&site, &function, &returned, is_per_poll),
         None if is_per_poll => return per_poll::async_fn(&site, &function),
         None if is_async || options.process.is_some() => {
-            prefixed(&function.body, site.guard("start"))
+            prefixed(&function.body, site.start_guard())
         }
-        None => prefixed(&function.body, site.guard("push")),
+        None => prefixed(&function.body, site.push_guard()),
     };
     Ok(function.with_body(&body))
 }
@@ -81,7 +81,7 @@ fn around_block(site: &Site, function: &Item, returned: &Returned, is_per_poll: 
     let evaluates_at_call = site.has_arguments() && !is_rewritten;
     let (pending, guard, prepare) = (local("pending"), local("guard"), site.call("prepare"));
     let open = match (is_per_poll, evaluates_at_call) {
-        (false, false) => site.guard("start"),
+        (false, false) => site.start_guard(),
         (false, true) => site.choose(quote!(let #guard = #pending.start();), quote!()),
         (true, false) => site.choose(quote!(#prepare.begin_polls();), site.check()),
         (true, true) => site.choose(quote!(#pending.begin_polls();), quote!()),

@@ -5,7 +5,7 @@ mod constants;
 
 use crate::options::Options;
 use crate::tokens::local;
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
 /// The path of the facade's hidden module.
@@ -60,18 +60,35 @@ impl Site {
 
     /// A call of the facade's function `action`, or of its twin that takes arguments.
     pub fn call(&self, action: &str) -> TokenStream {
-        let (private, describe) = (&self.private, &self.describe);
-        let site = quote!({
-            #describe
-            static __GPU_ANNOTATE_SITE: #private::Site = #private::Site::new(__gpu_annotate_describe);
-            &__GPU_ANNOTATE_SITE
-        });
+        let (private, site) = (&self.private, self.reference());
         if !self.has_arguments() {
             let action = format_ident!("{action}");
             return quote!(#private::#action(#site));
         }
         let (action, closure) = (format_ident!("{action}_with"), self.closure());
         quote!(#private::#action(#site, #closure))
+    }
+
+    /// Statements of an on build that push, and pop at the end of their block.
+    pub fn push(&self, guard: &Ident) -> TokenStream {
+        let (private, site) = (&self.private, self.reference());
+        if !self.has_arguments() {
+            return quote!(let #guard = #private::push(#site););
+        }
+        let (is_sent, closure) = (local("is_sent"), self.closure());
+        quote! {
+            let mut #is_sent = #private::NOT_YET_SENT;
+            let #guard = #private::push_with(#site, &mut #is_sent, #closure);
+        }
+    }
+
+    fn reference(&self) -> TokenStream {
+        let (private, describe) = (&self.private, &self.describe);
+        quote!({
+            #describe
+            static __GPU_ANNOTATE_SITE: #private::Site = #private::Site::new(__gpu_annotate_describe);
+            &__GPU_ANNOTATE_SITE
+        })
     }
 
     fn closure(&self) -> TokenStream {
@@ -102,9 +119,14 @@ impl Site {
         quote!(#private::choose! { { #on } { #off } })
     }
 
-    /// A statement that opens a range for the rest of its block.
-    pub fn guard(&self, action: &str) -> TokenStream {
-        let (guard, call) = (local("guard"), self.call(action));
+    /// Statements that open a push/pop range for the rest of their block.
+    pub fn push_guard(&self) -> TokenStream {
+        self.choose(self.push(&local("guard")), self.check())
+    }
+
+    /// The same for a start/end range.
+    pub fn start_guard(&self) -> TokenStream {
+        let (guard, call) = (local("guard"), self.call("start"));
         self.choose(quote!(let #guard = #call;), self.check())
     }
 }

@@ -5,10 +5,11 @@ use crate::engine::base::message::SaidOnce;
 use crate::engine::base::thread::ThreadState;
 use crate::engine::base::unwind::survives;
 use crate::engine::config::settings::Settings;
-use crate::engine::model::backend::{Backend, Receiver, Unattached};
+use crate::engine::model::backend::{Backend, Unattached};
 use crate::engine::model::domain::DomainEntry;
 use crate::engine::model::evaluated::Evaluated;
 use crate::engine::model::label::Label;
+use crate::engine::model::receiver::Receiver;
 use crate::engine::model::stream::StreamEntry;
 use crate::engine::model::values::Values;
 use crate::types::allocation::Allocation;
@@ -141,11 +142,11 @@ impl Receiver for SinkReceiver {
         id
     }
 
-    fn end(&self, id: u64) {
+    fn end(&self, _: &ThreadState, id: u64) {
         self.sink.call(|sink| sink.end(id));
     }
 
-    fn sample(&self, &value: &Value<'static>) {
+    fn sample(&self, _: &ThreadState, &value: &Value<'static>) {
         let sample = Sample {
             name: self.label.text.as_str(),
             domain: self.label.domain.name.as_str(),

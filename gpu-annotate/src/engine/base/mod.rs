@@ -3,6 +3,7 @@
 pub mod attention;
 pub mod cleanup;
 pub mod fork;
+pub mod hint;
 pub mod hooks;
 pub mod id;
 pub mod local;

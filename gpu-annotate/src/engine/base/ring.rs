@@ -5,6 +5,9 @@
 
 use super::sync::atomic::AtomicU64;
 use super::sync::unsync_bytes;
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// It has a cache line to itself. Its places count on from lap to lap.
@@ -12,6 +15,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 pub struct Ring {
     /// Their number is a power of two.
     words: Vec<AtomicU64>,
+    /// One less than that. Being narrow, it tells the compiler that an index cannot overflow.
+    mask: u32,
     /// The place of the next word.
     written: AtomicU64,
     /// How far the writer may go: the reader's place, plus the capacity.
@@ -19,6 +24,10 @@ pub struct Ring {
     /// Where the latest gap begins.
     gap: AtomicU64,
 }
+
+/// A ring as its writer keeps it, without a destructor. A signal handler that has interrupted a write
+/// finds it borrowed.
+pub type Held = RefCell<ManuallyDrop<Option<Arc<Ring>>>>;
 
 /// Room for some words, which the reader cannot see yet.
 pub struct Room<'a> {
@@ -55,6 +64,7 @@ impl Ring {
         words.resize_with(capacity, || AtomicU64::new(0));
         Some(Self {
             words,
+            mask: u32::try_from(capacity - 1).ok()?,
             written: AtomicU64::new(0),
             limit: AtomicU64::new(capacity as u64),
             gap: AtomicU64::new(u64::MAX),
@@ -72,7 +82,7 @@ impl Ring {
 
     #[inline(always)]
     fn index_of(&self, place: u64) -> usize {
-        place as usize & (self.words.len() - 1)
+        (place as u32 & self.mask) as usize
     }
 
     fn lap_after(&self, place: u64) -> u64 {
@@ -87,7 +97,7 @@ impl Ring {
         if end > self.limit.load(Acquire) {
             return None;
         }
-        let words = self.words.get(index..)?.get(..length)?.iter();
+        let words = self.words.get(index..index + length)?.iter();
         Some(Room { words, end })
     }
 

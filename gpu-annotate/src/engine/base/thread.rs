@@ -1,6 +1,7 @@
 //! Each thread's state. It has no destructor, so it works in allocators, thread-local destructors
 //! and exit handlers.
 
+use super::id::unique_id;
 use super::local::Local;
 use gpu_annotate_sys::os::ErrorSlot;
 use std::cell::Cell;
@@ -8,33 +9,38 @@ use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 /// Stands for a generation while the thread has not been made known to the back ends.
 const UNREGISTERED: u32 = 0;
-/// Stands for a generation while the thread is inside the library.
-const INSIDE: u32 = u32::MAX;
-/// A generation that no thread is ever ready in.
-pub const NO_GENERATION: u32 = u32::MAX - 1;
+const UNREGISTERED_INSIDE: u32 = !UNREGISTERED;
+/// A generation that no thread is ever ready in. All others are lower.
+pub const NO_GENERATION: u32 = u32::MAX / 2;
 
 pub struct ThreadState {
-    /// `registered`, or else [`INSIDE`], so that one comparison tells whether an event may be sent.
+    /// The fork generation in which the back ends learnt of this thread. Its bits are flipped while
+    /// the thread is inside the library, so that one comparison tells whether an event may be sent.
     ready: Cell<u32>,
-    /// The fork generation in which the back ends learnt of this thread.
-    registered: Cell<u32>,
     errno: Cell<ErrorSlot>,
     /// How many of the innermost open pushes were not sent. Their pops must not be either.
     pub skipped: Cell<i32>,
     locks_held: Cell<u32>,
     /// The id of the current stream.
     pub stream: Cell<Option<u64>>,
+    last_id: Cell<u64>,
+    /// For a back end that queues events. A thread-local of its own would make it save its registers
+    /// at every event, since finding one may be a call.
+    #[cfg(feature = "trace")]
+    pub ring: super::ring::Held,
 }
 
 thread_local! {
     static THREAD: ThreadState = const {
         ThreadState {
             ready: Cell::new(UNREGISTERED),
-            registered: Cell::new(UNREGISTERED),
             errno: Cell::new(ErrorSlot::nowhere()),
             skipped: Cell::new(0),
             locks_held: Cell::new(0),
             stream: Cell::new(None),
+            last_id: Cell::new(0),
+            #[cfg(feature = "trace")]
+            ring: super::ring::Held::new(std::mem::ManuallyDrop::new(None)),
         }
     };
 }
@@ -51,7 +57,7 @@ pub fn current() -> Local<ThreadState> {
 
 #[inline]
 pub fn is_inside() -> bool {
-    with(|thread| thread.ready.get() == INSIDE)
+    with(ThreadState::is_inside)
 }
 
 /// If so, this call comes from an allocator that the library has called, and must take no lock.
@@ -68,23 +74,41 @@ impl ThreadState {
     }
 
     #[inline]
+    fn is_inside(&self) -> bool {
+        self.ready.get() > NO_GENERATION
+    }
+
+    #[inline]
     pub fn is_registered(&self) -> bool {
-        self.registered.get() != UNREGISTERED
+        !matches!(self.ready.get(), UNREGISTERED | UNREGISTERED_INSIDE)
     }
 
     /// For a thread that is inside the library.
     pub fn register(&self, generation: u32) {
         self.errno.set(ErrorSlot::of_this_thread());
-        self.registered.set(generation);
+        self.ready.set(!generation);
     }
 
     /// For the one thread of a forked child.
     pub fn unregister(&self) {
-        self.registered.set(UNREGISTERED);
         self.skipped.set(0);
-        if self.ready.get() != INSIDE {
-            self.ready.set(UNREGISTERED);
+        self.ready.set(if self.is_inside() {
+            UNREGISTERED_INSIDE
+        } else {
+            UNREGISTERED
+        });
+    }
+
+    /// A number that no other call in this process gives. Threads take them in blocks.
+    #[inline(always)]
+    pub fn unique_id(&self) -> u64 {
+        const BLOCK: u64 = 1 << 20;
+        let mut id = self.last_id.get();
+        if id % BLOCK == 0 {
+            id = unique_id().wrapping_mul(BLOCK);
         }
+        self.last_id.set(id + 1);
+        id
     }
 
     /// The program's `errno`, for [`Self::leave_with`]. For a thread that is ready.
@@ -96,9 +120,7 @@ impl ThreadState {
     /// Goes inside the library, as a [`ReentryGuard`] does at more cost. For a thread that is ready.
     #[inline(always)]
     pub fn enter(&self) {
-        self.ready.set(INSIDE);
-        // A signal handler that annotates must find the mark set.
-        compiler_fence(SeqCst);
+        self.cross();
     }
 
     /// Runs `work` between [`Self::enter`] and [`Self::leave_with`].
@@ -114,14 +136,17 @@ impl ThreadState {
     /// Leaves the library, and puts `errno` back.
     #[inline(always)]
     pub fn leave_with(&self, errno: i32) {
-        self.leave();
+        self.cross();
         self.errno.get().set(errno);
     }
 
+    /// Goes inside the library, or out of it.
     #[inline(always)]
-    pub fn leave(&self) {
+    fn cross(&self) {
+        // A signal handler that annotates must find the mark set for all of the work.
         compiler_fence(SeqCst);
-        self.ready.set(self.registered.get());
+        self.ready.set(!self.ready.get());
+        compiler_fence(SeqCst);
     }
 
     #[inline(always)]
@@ -160,7 +185,7 @@ impl ReentryGuard {
         if is_inside() {
             return Self { errno: None };
         }
-        with(ThreadState::enter);
+        with(ThreadState::cross);
         Self {
             errno: Some(ErrorSlot::of_this_thread().get()),
         }
@@ -177,7 +202,7 @@ impl Drop for ReentryGuard {
     fn drop(&mut self) {
         if let Some(errno) = self.errno {
             ErrorSlot::of_this_thread().set(errno);
-            with(ThreadState::leave);
+            with(ThreadState::cross);
         }
     }
 }

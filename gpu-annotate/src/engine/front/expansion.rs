@@ -9,13 +9,14 @@ pub use super::site::Site;
 use super::args::{Args, CounterArgs};
 use super::draft::Draft;
 use super::sheet::Pool;
-use super::site::{Arguments, with_values};
-use super::site_state::rarely;
+use super::site::{Arguments, Plan, with_values};
+use crate::engine::base::hint::rarely;
 use crate::engine::base::thread;
 use crate::engine::model::values::Values;
 use crate::engine::runtime::range::OpenRange;
 use crate::types::meta::NotSend;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 /// Lets one copy of the library's code serve the closures of all sites.
 #[inline(always)]
@@ -44,8 +45,7 @@ fn may_send(site: &Site) -> bool {
 pub fn mark(site: &'static Site) {
     if site.state.may_be_on() {
         rarely();
-        let plan = site.state.plan();
-        (plan.mark)(site, plan);
+        site.state.plan().way.mark(site);
     }
 }
 
@@ -76,7 +76,7 @@ pub fn sample_with(site: &'static Site, arguments: impl FnOnce(&mut CounterArgs)
         Pool::of_this_thread().evaluate(&mut args, arguments);
         thread.enter();
         if let Some(value) = &args.0 {
-            route.sample(value);
+            route.sample(&thread, value);
         }
         thread.leave_with(errno);
     }
@@ -92,23 +92,65 @@ impl Drop for Scope {
     #[inline(always)]
     fn drop(&mut self) {
         let site = self.0;
-        // SAFETY: only the two functions below make a `Scope`, which stays on their thread, and the
-        // first plan's functions decide.
-        unsafe { site.state.close(|plan| (plan.pop)(site, plan)) };
+        // SAFETY: only `push` makes a `Scope`, which stays on its thread, and the first plan's
+        // functions decide.
+        unsafe { site.state.close(|plan| plan.way.pop(site)) };
     }
 }
 
 #[inline(always)]
 pub fn push(site: &'static Site) -> Scope {
-    site.state.open(|plan| (plan.push)(site, plan));
+    site.state.open(|plan| plan.way.push(site));
     Scope(site, PhantomData)
 }
 
+/// Whether a push with arguments was sent, so that a pause needs no call. It is set only if the
+/// site's switch is on, and lies in the stack frame that the arguments need anyway. So it costs
+/// nothing while idle.
+pub struct IsSent(MaybeUninit<bool>);
+
+pub const NOT_YET_SENT: IsSent = IsSent(MaybeUninit::uninit());
+
+/// Ends a push/pop range that has arguments.
+pub struct ScopeWithArguments<'a>(&'static Site, &'a IsSent, NotSend);
+
+impl Drop for ScopeWithArguments<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        let Self(site, is_sent, _) = *self;
+        let pop = |plan: &'static Plan| {
+            // SAFETY: a switch that is on now was not off at the push. Being volatile, the flag takes
+            // no register, which an idle function would have to save.
+            if unsafe { is_sent.0.as_ptr().read_volatile() } {
+                plan.way.pop(site);
+            }
+        };
+        // SAFETY: only `push_with` makes one, which stays on its thread. That has decided, or found
+        // a plan that was decided.
+        unsafe { site.state.close(pop) };
+    }
+}
+
 #[inline(always)]
-pub fn push_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> Scope {
-    site.state
-        .open(|plan| erased(arguments, |arguments| (plan.push_with)(site, arguments)));
-    Scope(site, PhantomData)
+pub fn push_with<'a>(
+    site: &'static Site,
+    is_sent: &'a mut IsSent,
+    arguments: impl FnOnce(&mut Args),
+) -> ScopeWithArguments<'a> {
+    #[inline(never)]
+    extern "C" fn send(site: &'static Site, arguments: Arguments<'_>) -> bool {
+        let thread = thread::current();
+        let Some(route) = site.route(&thread) else {
+            return false;
+        };
+        with_values(&thread, arguments, |values| route.push(&thread, values));
+        true
+    }
+    site.state.open(|plan| {
+        let sent = !plan.is_silent && erased(arguments, |arguments| send(site, arguments));
+        is_sent.0.write(sent);
+    });
+    ScopeWithArguments(site, is_sent, PhantomData)
 }
 
 #[inline(always)]
@@ -119,11 +161,7 @@ pub fn start(site: &'static Site) -> OpenRange {
         let Some(route) = site.route(&thread) else {
             return OpenRange::NONE;
         };
-        let errno = thread.errno();
-        thread.enter();
-        let range = OpenRange::start(route, &thread, Values::NONE, route.label.constants.sync);
-        thread.leave_with(errno);
-        range
+        thread.inside(|| OpenRange::start(route, &thread, Values::NONE, false))
     }
     if may_send(site) {
         send(site)
@@ -140,9 +178,8 @@ pub fn start_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> Ope
         let Some(route) = site.route(&thread) else {
             return OpenRange::NONE;
         };
-        let sync = route.label.constants.sync;
         with_values(&thread, arguments, |values| {
-            OpenRange::start(route, &thread, values, sync)
+            OpenRange::start(route, &thread, values, false)
         })
     }
     if may_send(site) {

@@ -3,6 +3,7 @@
 use super::draft::Draft;
 use crate::engine::base::attention::Attention;
 use crate::engine::base::text::{CleanStr, CleanString};
+use crate::engine::base::thread;
 use crate::engine::model::domain::DomainEntry;
 use crate::engine::model::label::Label;
 use crate::engine::runtime::attend::{attend, attend_with_text};
@@ -67,7 +68,7 @@ impl Registered {
             }
             attend(|runtime| {
                 if is_shown(runtime, label, label.text.as_str(), Level::Info) {
-                    Route::of(runtime, label).sample(&value);
+                    Route::of(runtime, label).sample(&thread::current(), &value);
                 }
             });
         }

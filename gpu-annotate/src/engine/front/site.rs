@@ -15,8 +15,8 @@ use crate::engine::base::hooks;
 use crate::engine::base::lock::Lock;
 use crate::engine::base::slot::Slot;
 use crate::engine::base::thread::{self, NO_GENERATION, ThreadState};
-use crate::engine::model::backend::Way;
 use crate::engine::model::label::Label;
+use crate::engine::model::receiver::{Detour, Target, Way};
 use crate::engine::model::values::Values;
 use crate::engine::runtime::attend::attend;
 use crate::engine::runtime::route::Route;
@@ -34,104 +34,67 @@ pub struct Site {
 }
 
 /// What a site does for now. A range calls through it, so that a pause costs the others no test.
+#[repr(C)]
 pub struct Plan {
-    pub mark: Action,
-    pub push: Action,
-    pub push_with: extern "C" fn(&'static Site, Arguments<'_>),
-    pub pop: Action,
+    /// It is first, so that a site need not work out its address.
+    pub way: Way<Site>,
     /// That of the route, so that one comparison tells whether plan and thread are both ready.
     generation: u32,
     route: Option<&'static Route>,
-    /// To the route's only receiver. Without one it is never used, and needs no test.
-    shortcut: &'static dyn Way,
-    is_silent: bool,
+    pub is_silent: bool,
 }
 
-type Action = extern "C" fn(&'static Site, &'static Plan);
-
 /// Finds no thread ready, and so makes the site look for a better plan.
-static UNDECIDED: Plan = Plan::WITHOUT_ROUTE;
+static UNDECIDED: Plan = Plan::UNDECIDED;
 
 /// For a pause, and for a site that is filtered out but could not be switched off.
-static SKIPPING: Plan = Plan {
-    mark: ignore,
-    push: skip_push,
-    push_with: skip_push_with,
-    pop: skip_pop,
-    is_silent: true,
-    ..Plan::WITHOUT_ROUTE
-};
+static SKIPPING: Plan = Plan::silent(Way::new(ignore, skip_push, skip_pop));
 
 /// For when no pop could be mistaken for that of a push which was sent.
-static IGNORING: Plan = Plan {
-    mark: ignore,
-    push: ignore,
-    push_with: ignore_with,
-    pop: ignore,
-    is_silent: true,
-    ..Plan::WITHOUT_ROUTE
-};
+static IGNORING: Plan = Plan::silent(Way::new(ignore, ignore, ignore));
 
 // Receivers do not panic, so none is ever seen half-changed.
 impl RefUnwindSafe for Plan {}
 
 impl Plan {
-    const WITHOUT_ROUTE: Self = {
-        extern "C" fn mark(site: &'static Site, _: &Plan) {
+    const UNDECIDED: Self = {
+        extern "C" fn mark(_: &Target, site: &'static Site) {
             site.mark();
         }
-        extern "C" fn push(site: &'static Site, _: &Plan) {
+        extern "C" fn push(_: &Target, site: &'static Site) {
             site.push();
         }
-        extern "C" fn pop(site: &'static Site, _: &Plan) {
+        extern "C" fn pop(_: &Target, site: &'static Site) {
             site.pop();
         }
         Self {
-            mark,
-            push,
-            push_with,
-            pop,
+            way: Way::new(mark, push, pop),
             generation: NO_GENERATION,
             route: None,
-            shortcut: &Nowhere,
             is_silent: false,
         }
     };
 
-    fn sending(site: &'static Site, route: &'static Route) -> Self {
-        extern "C" fn mark(_: &Site, plan: &Plan) {
-            plan.shortcut.mark();
-        }
-        extern "C" fn push(_: &Site, plan: &Plan) {
-            plan.shortcut.push();
-        }
-        extern "C" fn pop(_: &Site, plan: &Plan) {
-            plan.shortcut.pop();
-        }
-        let by_route = Self {
-            generation: route.generation,
-            route: Some(route),
-            ..Self::WITHOUT_ROUTE
-        };
-        let Some(only) = route.only else {
-            return by_route;
-        };
+    const fn silent(way: Way<Site>) -> Self {
         Self {
-            mark,
-            push,
-            pop,
-            shortcut: only.shortcut(route.generation, site),
-            ..by_route
+            way,
+            is_silent: true,
+            ..Self::UNDECIDED
         }
     }
-}
 
-struct Nowhere;
-
-impl Way for Nowhere {
-    extern "C" fn mark(&self) {}
-    extern "C" fn push(&self) {}
-    extern "C" fn pop(&self) {}
+    fn sending(site: &'static Site, route: &'static Route) -> Self {
+        let way = match route.only {
+            Some(receiver) => Way::shortcut(receiver, route.generation, site),
+            None => Self::UNDECIDED.way,
+        };
+        Self {
+            way,
+            generation: route.generation,
+            route: Some(route),
+            is_silent: false,
+        }
+    }
 }
 
 /// What was found at a site's first call. These form a list, which takes no lock to walk.
@@ -276,7 +239,7 @@ pub(super) fn with_values<R>(
 }
 
 /// The way by the route, which any thread can take.
-impl Way for Site {
+impl Detour for Site {
     extern "C" fn mark(&'static self) {
         let thread = thread::current();
         if let Some(route) = self.route(&thread) {
@@ -301,24 +264,12 @@ impl Way for Site {
     }
 }
 
-extern "C" fn push_with(site: &'static Site, arguments: Arguments<'_>) {
-    let thread = thread::current();
-    match site.route(&thread) {
-        Some(route) => with_values(&thread, arguments, |values| route.push(&thread, values)),
-        None => site.note_unsent_push(),
-    }
-}
-
-extern "C" fn skip_push(_: &Site, _: &Plan) {
-    thread::current().skip_push();
-}
-
-extern "C" fn skip_push_with(_: &'static Site, _: Arguments<'_>) {
+extern "C" fn skip_push(_: &Target, _: &Site) {
     thread::current().skip_push();
 }
 
 /// A push from before the pause went to the recorder alone, and has nothing to wait for in a pause.
-extern "C" fn skip_pop(_: &Site, _: &Plan) {
+extern "C" fn skip_pop(_: &Target, _: &Site) {
     #[cold]
     #[inline(never)]
     extern "C" fn tell_recorder() {
@@ -329,6 +280,4 @@ extern "C" fn skip_pop(_: &Site, _: &Plan) {
     }
 }
 
-extern "C" fn ignore(_: &Site, _: &Plan) {}
-
-extern "C" fn ignore_with(_: &'static Site, _: Arguments<'_>) {}
+extern "C" fn ignore(_: &Target, _: &Site) {}

@@ -3,6 +3,7 @@
 //! The switch is written exactly once, so a range can test it again at its end and need not keep the
 //! first answer in a register. Whatever may change later, such as a pause, changes the plan.
 
+use crate::engine::base::hint::rarely;
 use crate::engine::base::slot::FilledSlot;
 use crate::engine::base::sync::atomic::AtomicU8;
 use crate::engine::base::sync::{constant, unsync_load};
@@ -115,8 +116,3 @@ impl<P> SiteState<P> {
         self.plan.set(first_plan);
     }
 }
-
-/// Makes the compiler lay out the branch that calls this as the rare one. It leaves no code.
-#[cold]
-#[inline(always)]
-pub fn rarely() {}

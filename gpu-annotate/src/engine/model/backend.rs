@@ -4,16 +4,14 @@
 use super::domain::DomainEntry;
 use super::evaluated::Evaluated;
 use super::label::Label;
+use super::receiver::Receiver;
 use super::recorder::Recorder;
 use super::stream::StreamEntry;
-use super::values::Values;
 use crate::engine::base::text::CleanStr;
-use crate::engine::base::thread::{self, ThreadState};
 use crate::types::allocation::Allocation;
 use crate::types::device::VendorObject;
 use crate::types::resource::{Identifier, Step};
 use crate::types::stream::Change;
-use crate::types::value::Value;
 use gpu_annotate_sys::Failure;
 use std::borrow::Cow;
 use std::panic::RefUnwindSafe;
@@ -52,69 +50,6 @@ pub trait Backend: Sync {
     fn flush(&self) {}
     fn recorder(&'static self) -> Option<&'static dyn Recorder> {
         None
-    }
-}
-
-/// Takes all events of one label. [`Evaluated::new`] puts the label and the values together.
-#[allow(unused_variables)]
-pub trait Receiver: Sync + 'static {
-    fn mark(&self, thread: &ThreadState, values: Values<'_>);
-    fn push(&self, thread: &ThreadState, values: Values<'_>);
-    fn pop(&self, thread: &ThreadState);
-    /// Gives a token, which comes back in `end`.
-    fn start(&self, thread: &ThreadState, values: Values<'_>) -> u64;
-    fn end(&self, token: u64);
-    fn sample(&self, value: &Value<'static>) {}
-
-    /// For a site whose only receiver this is. A thread that is not ready in the fork generation
-    /// takes the detour.
-    fn shortcut(&'static self, generation: u32, detour: &'static dyn Way) -> &'static dyn Way {
-        Box::leak(Box::new(Shortcut {
-            receiver: self,
-            generation,
-            detour,
-        }))
-    }
-}
-
-/// Takes a site's events that have no values, on a thread in any state. It cannot unwind, so a site
-/// can jump to it.
-pub trait Way: Sync {
-    extern "C" fn mark(&'static self);
-    extern "C" fn push(&'static self);
-    extern "C" fn pop(&'static self);
-}
-
-/// Each type of receiver gets its own copy, with its methods inlined.
-struct Shortcut<R: ?Sized + 'static> {
-    receiver: &'static R,
-    generation: u32,
-    detour: &'static dyn Way,
-}
-
-impl<R: Receiver + ?Sized> Way for Shortcut<R> {
-    extern "C" fn mark(&'static self) {
-        let thread = thread::current();
-        if !thread.is_ready_in(self.generation) {
-            return self.detour.mark();
-        }
-        thread.inside(|| self.receiver.mark(&thread, Values::NONE));
-    }
-
-    extern "C" fn push(&'static self) {
-        let thread = thread::current();
-        if !thread.is_ready_in(self.generation) {
-            return self.detour.push();
-        }
-        thread.inside(|| self.receiver.push(&thread, Values::NONE));
-    }
-
-    extern "C" fn pop(&'static self) {
-        let thread = thread::current();
-        if !thread.is_ready_in(self.generation) {
-            return self.detour.pop();
-        }
-        thread.inside(|| self.receiver.pop(&thread));
     }
 }
 

@@ -7,6 +7,7 @@ pub mod device_work;
 pub mod domain;
 pub mod evaluated;
 pub mod label;
+pub mod receiver;
 pub mod recorder;
 pub mod stream;
 pub mod values;

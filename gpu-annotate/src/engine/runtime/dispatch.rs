@@ -26,12 +26,12 @@ impl Route {
     }
 
     #[inline(always)]
-    pub fn sample(&self, value: &Value<'static>) {
+    pub fn sample(&self, thread: &ThreadState, value: &Value<'static>) {
         if let Some(only) = self.only {
-            return only.sample(value);
+            return only.sample(thread, value);
         }
         for receiver in &self.receivers {
-            receiver.sample(value);
+            receiver.sample(thread, value);
         }
     }
 

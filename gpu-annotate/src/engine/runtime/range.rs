@@ -12,6 +12,7 @@ use crate::engine::base::lock::Lock;
 use crate::engine::base::map::{self, Map};
 use crate::engine::base::thread::{self, ThreadState};
 use crate::engine::model::values::Values;
+use std::iter::once;
 
 /// Ends when it is dropped.
 #[derive(Default)]
@@ -20,8 +21,17 @@ pub struct OpenRange(Option<Begun>);
 /// It has a hold on its label's domain.
 struct Begun {
     route: &'static Route,
-    /// What each receiver gave at the start.
-    tokens: [u64; backends::COUNT],
+    /// What the first receiver gave at the start.
+    token: u64,
+    rest: Rest,
+}
+
+/// What most ranges have no use for. Apart, so that the others can be handed on in registers.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Rest {
+    /// Those of the other receivers.
+    tokens: [u64; backends::COUNT.saturating_sub(1)],
     /// 0 or 1. An `Option` would keep its tag in a `bool`, and then be copied in small pieces.
     sync: u64,
 }
@@ -32,7 +42,7 @@ static PARKED: Lock<Map<u64, OpenRange>> = Lock::new(map::empty());
 impl OpenRange {
     pub const NONE: Self = Self(None);
 
-    /// For a thread that is inside the library.
+    /// For a thread that is inside the library. `sync` is for an event whose label does not say so.
     #[inline(always)]
     pub(crate) fn start(
         route: &'static Route,
@@ -40,17 +50,33 @@ impl OpenRange {
         values: Values<'_>,
         sync: bool,
     ) -> Self {
-        let mut tokens = [0; backends::COUNT];
-        match route.only {
-            Some(receiver) => tokens[0] = receiver.start(thread, values),
-            None => tokens = start_each(route, thread, values),
-        }
         route.label.domain.hold();
-        Self(Some(Begun {
-            route,
-            tokens,
-            sync: sync.into(),
-        }))
+        match route.only {
+            Some(receiver) if !sync => Self(Some(Begun {
+                route,
+                token: receiver.start(thread, values),
+                rest: Rest::default(),
+            })),
+            _ => Self::start_each(route, thread, values, sync),
+        }
+    }
+
+    #[inline(never)]
+    fn start_each(
+        route: &'static Route,
+        thread: &ThreadState,
+        values: Values<'_>,
+        sync: bool,
+    ) -> Self {
+        let (mut token, mut rest) = (0, Rest::default());
+        for (token, receiver) in once(&mut token)
+            .chain(&mut rest.tokens)
+            .zip(&route.receivers)
+        {
+            *token = receiver.start(thread, values);
+        }
+        rest.sync = (sync || route.label.constants.sync).into();
+        Self(Some(Begun { route, token, rest }))
     }
 
     #[inline]
@@ -73,61 +99,44 @@ impl OpenRange {
     }
 }
 
-#[inline(never)]
-fn start_each(route: &Route, thread: &ThreadState, values: Values<'_>) -> [u64; backends::COUNT] {
-    let mut tokens = [0; backends::COUNT];
-    for (token, receiver) in tokens.iter_mut().zip(&route.receivers) {
-        *token = receiver.start(thread, values);
-    }
-    tokens
-}
-
-impl Begun {
-    #[cold]
-    #[inline(never)]
-    extern "C" fn end(&self) {
-        let thread = thread::current();
-        if thread.is_ready_in(self.route.generation) && self.sync == 0 {
-            thread.inside(|| self.tell_receivers());
-        } else {
-            self.wait_and_end();
-        }
-        hold::release(self.route.label.domain);
-    }
-
-    #[inline(never)]
-    fn wait_and_end(&self) {
-        // In a forked child the tokens mean nothing, or another range.
-        if self.route.generation != fork_generation() {
-            return;
-        }
-        attend_from_anywhere(|runtime| {
-            if self.sync != 0 {
-                device::wait(runtime, self.route.label.domain, Wait::AnyContext);
-            }
-            self.tell_receivers();
-        });
-    }
-
-    #[inline(always)]
-    fn tell_receivers(&self) {
-        match self.route.only {
-            Some(receiver) => receiver.end(self.tokens[0]),
-            None => self.tell_each(),
-        }
-    }
-
-    #[inline(never)]
-    fn tell_each(&self) {
-        for (receiver, token) in self.route.receivers.iter().zip(&self.tokens) {
-            receiver.end(*token);
-        }
-    }
-}
-
 impl Drop for Begun {
     #[inline]
     fn drop(&mut self) {
-        self.end();
+        end(self.route, self.token, &{ self.rest });
+    }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn end(route: &'static Route, token: u64, rest: &Rest) {
+    let thread = thread::current();
+    match route.only {
+        Some(receiver) if thread.is_ready_in(route.generation) && rest.sync == 0 => {
+            thread.inside(|| receiver.end(&thread, token));
+        }
+        _ => wait_and_end_each(route, token, rest),
+    }
+    hold::release(route.label.domain);
+}
+
+#[inline(never)]
+fn wait_and_end_each(route: &Route, token: u64, rest: &Rest) {
+    let thread = thread::current();
+    let end_each = || {
+        for (token, receiver) in once(&token).chain(&rest.tokens).zip(&route.receivers) {
+            receiver.end(&thread, *token);
+        }
+    };
+    if thread.is_ready_in(route.generation) && rest.sync == 0 {
+        return thread.inside(end_each);
+    }
+    // In a forked child the tokens mean nothing, or another range.
+    if route.generation == fork_generation() {
+        attend_from_anywhere(|runtime| {
+            if rest.sync != 0 {
+                device::wait(runtime, route.label.domain, Wait::AnyContext);
+            }
+            end_each();
+        });
     }
 }

@@ -4,8 +4,8 @@ use super::start_up::Runtime;
 use crate::engine::base::fork::fork_generation;
 use crate::engine::base::lock::Lock;
 use crate::engine::base::table::Table;
-use crate::engine::model::backend::Receiver;
 use crate::engine::model::label::Label;
+use crate::engine::model::receiver::Receiver;
 use crate::types::level::Level;
 use std::panic::RefUnwindSafe;
 

@@ -12,10 +12,11 @@ mod watched;
 
 use crate::engine::base::text::{CleanStr, CleanString};
 use crate::engine::config::settings::Settings;
-use crate::engine::model::backend::{Backend, Receiver, Unattached, Watched};
+use crate::engine::model::backend::{Backend, Unattached, Watched};
 use crate::engine::model::domain::DomainEntry;
 use crate::engine::model::evaluated::Evaluated;
 use crate::engine::model::label::Label;
+use crate::engine::model::receiver::Receiver;
 use crate::engine::model::stream::StreamEntry;
 use crate::types::allocation::Allocation;
 use crate::types::device::{Device, VendorObject};

@@ -3,8 +3,8 @@
 
 use super::receiver::{GeneralReceiver, Verb, scalar};
 use crate::engine::base::thread::ThreadState;
-use crate::engine::model::backend::Receiver;
 use crate::engine::model::evaluated::{Evaluated, color_of};
+use crate::engine::model::receiver::Receiver;
 use crate::engine::model::values::{Role, Stored, Values};
 use crate::types::value::Value;
 use gpu_annotate_sys::nvtx::{DomainCalls, Event, Message, Payload};
@@ -95,11 +95,11 @@ impl Receiver for PreparedReceiver {
         self.send(Verb::Start, thread, values)
     }
 
-    fn end(&self, id: u64) {
+    fn end(&self, _: &ThreadState, id: u64) {
         self.calls.end(id);
     }
 
-    fn sample(&self, value: &Value<'static>) {
-        self.general.sample(value);
+    fn sample(&self, thread: &ThreadState, value: &Value<'static>) {
+        self.general.sample(thread, value);
     }
 }

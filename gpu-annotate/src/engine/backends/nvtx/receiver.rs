@@ -7,10 +7,10 @@ use super::schemas::RecentShapes;
 use crate::engine::base::slot::Slot;
 use crate::engine::base::text::CleanStr;
 use crate::engine::base::thread::ThreadState;
-use crate::engine::model::backend::Receiver;
 use crate::engine::model::cached::Cached;
 use crate::engine::model::evaluated::Evaluated;
 use crate::engine::model::label::Label;
+use crate::engine::model::receiver::Receiver;
 use crate::engine::model::values::Values;
 use crate::types::value::Value;
 use gpu_annotate_sys::nvtx::{Domain, Event, Message, Payload, Tool};
@@ -164,12 +164,12 @@ impl Receiver for GeneralReceiver {
         self.send(Verb::Start, &Evaluated::new(self.label, thread, values))
     }
 
-    fn end(&self, id: u64) {
+    fn end(&self, _: &ThreadState, id: u64) {
         self.tool.end(self.domain(), id);
     }
 
     /// nsys reinterprets a sample of the wrong type, so integers and floats each have a counter.
-    fn sample(&self, &value: &Value<'static>) {
+    fn sample(&self, _: &ThreadState, &value: &Value<'static>) {
         let (tool, domain) = (self.tool, self.domain());
         let counter = |cache, is_float| handles::counter(tool, domain, self.label, cache, is_float);
         match value.as_integer() {

@@ -5,9 +5,10 @@
 
 use super::handles;
 use crate::engine::base::thread::ThreadState;
-use crate::engine::model::backend::{Backend, Receiver};
+use crate::engine::model::backend::Backend;
 use crate::engine::model::domain::DomainEntry;
 use crate::engine::model::label::Label;
+use crate::engine::model::receiver::Receiver;
 use crate::engine::model::values::Values;
 use crate::types::allocation::Allocation;
 use crate::types::device::Device;
@@ -80,5 +81,5 @@ impl Receiver for Ignore {
     fn start(&self, _: &ThreadState, _: Values<'_>) -> u64 {
         0
     }
-    fn end(&self, _: u64) {}
+    fn end(&self, _: &ThreadState, _: u64) {}
 }

@@ -4,8 +4,9 @@ use super::clock::{Clock, Scale};
 use super::decoder::Decoder;
 use super::history::History;
 use super::loss;
-use super::record::{Batch, Kind, NewRecord, OwnedBatch, RecordRing};
+use super::record::{self, Batch, Kind, NewRecord, OwnedBatch};
 use super::session::Session;
+use crate::engine::base::ring::Ring;
 use crate::engine::base::wait;
 use crate::engine::model::values::{Role, ValueBuffer};
 use crate::types::value::Value;
@@ -26,7 +27,7 @@ pub struct ThreadBuffer(Mutex<Contents>);
 pub struct Contents {
     thread: Thread,
     name: Option<Arc<str>>,
-    ring: Option<Arc<RecordRing>>,
+    ring: Option<Arc<Ring>>,
     clock: Clock,
     history: Option<&'static History>,
     /// The sessions that this thread is part of. Each gets its decoder with its first record.
@@ -84,8 +85,8 @@ impl Contents {
                 self.note_loss(batch.records().count() as u64);
             }
         };
-        // SAFETY: only this buffer's thread writes, and we hold the buffer's lock.
-        unsafe { ring.read(|| clock.scale(), take) };
+        // SAFETY: only this buffer's thread writes, through `this_thread.rs`, and we hold the buffer's lock.
+        unsafe { record::read(&ring, || clock.scale(), take) };
         self.clock = clock;
         if has_memory {
             self.settle();
@@ -155,7 +156,7 @@ impl Contents {
     }
 
     /// The ring, which has just been drained. It is made larger first, if `was_full`.
-    pub fn ring(&mut self, was_full: bool) -> Option<Arc<RecordRing>> {
+    pub fn ring(&mut self, was_full: bool) -> Option<Arc<Ring>> {
         static RINGS: AtomicUsize = AtomicUsize::new(0);
         let words = match &self.ring {
             None if RINGS.fetch_add(1, Relaxed) < EARLY_THREADS => LARGEST_RING,
@@ -163,7 +164,7 @@ impl Contents {
             Some(ring) if was_full && ring.capacity() < LARGEST_RING => ring.capacity() * GROWTH,
             Some(ring) => return Some(ring.clone()),
         };
-        let ring = RecordRing::new(words.min(LARGEST_RING));
+        let ring = Ring::new(words.min(LARGEST_RING));
         if let Some(ring) = ring.filter(|_| loss::has_memory_to_spare()) {
             self.ring = Some(Arc::new(ring));
         }

@@ -5,9 +5,9 @@ use super::options::Options;
 use super::record::{Kind, NewRecord};
 use super::this_thread;
 use crate::engine::base::attention::Attention;
-use crate::engine::base::thread::ThreadState;
-use crate::engine::model::backend::Receiver;
+use crate::engine::base::thread::{self, ThreadState};
 use crate::engine::model::label::Label;
+use crate::engine::model::receiver::Receiver;
 use crate::engine::model::values::Values;
 use crate::types::value::Value;
 
@@ -41,7 +41,7 @@ pub fn new(options: &'static Options, label: &Label) -> &'static dyn Receiver {
 
 /// For records that are not of a label.
 pub fn write(options: &'static Options, record: &NewRecord<'_>) {
-    if is_wanted() && !this_thread::try_write(record, options.source) {
+    if is_wanted() && !this_thread::try_write(&thread::current(), record, options.source) {
         this_thread::write_slowly(options, record);
     }
 }
@@ -61,14 +61,14 @@ impl<const CYCLES: bool> RecordingReceiver<CYCLES> {
 
     /// Says whether that is all there is to do.
     #[inline(always)]
-    fn try_write(&self, record: &NewRecord<'_>) -> bool {
-        self.may_stand_by && !is_wanted() || this_thread::try_write(record, Self::SOURCE)
+    fn try_write(&self, thread: &ThreadState, record: &NewRecord<'_>) -> bool {
+        self.may_stand_by && !is_wanted() || this_thread::try_write(thread, record, Self::SOURCE)
     }
 
-    /// A record without values, which stays in registers unless the ring is full.
+    /// A record without values or a stream, which stays in registers unless the ring is full.
     #[inline(always)]
-    fn write_short(&self, kind: Kind, word: u64) {
-        if !self.try_write(&NewRecord::with_word(kind, self.label, word)) {
+    fn write_short(&self, thread: &ThreadState, kind: Kind, word: u64) {
+        if !self.try_write(thread, &NewRecord::with_word(kind, self.label, word)) {
             self.write_short_slowly(kind, word);
         }
     }
@@ -79,47 +79,52 @@ impl<const CYCLES: bool> RecordingReceiver<CYCLES> {
         this_thread::write_slowly(self.options, &NewRecord::with_word(kind, self.label, word));
     }
 
+    /// A mark, a push or a start.
     #[inline(always)]
-    fn write_long(&self, kind: Kind, id: u64, thread: &ThreadState, values: Values<'_>) {
-        if !self.try_write(&self.long_record(kind, id, thread, values)) {
-            self.write_long_slowly(kind, id, thread, values);
+    fn write(&self, thread: &ThreadState, values: Values<'_>, kind: Kind, id: u64) {
+        // Each arm has its own copy, in which the compiler knows the record's layout.
+        let is_done = match self.stream_of(kind, thread) {
+            None => self.try_write(thread, &self.record(kind, id, None, values)),
+            stream => self.try_write(thread, &self.record(kind, id, stream, values)),
+        };
+        if !is_done {
+            self.write_slowly(thread, values, kind, id);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn write_long_slowly(&self, kind: Kind, id: u64, thread: &ThreadState, values: Values<'_>) {
-        this_thread::write_slowly(self.options, &self.long_record(kind, id, thread, values));
+    fn write_slowly(&self, thread: &ThreadState, values: Values<'_>, kind: Kind, id: u64) {
+        let record = self.record(kind, id, self.stream_of(kind, thread), values);
+        this_thread::write_slowly(self.options, &record);
     }
 
     #[inline(always)]
-    fn long_record<'a>(
+    fn stream_of(&self, kind: Kind, thread: &ThreadState) -> Option<u64> {
+        let follows_stream = kind != Kind::Start || self.follows_stream;
+        thread.stream.get().filter(|_| follows_stream)
+    }
+
+    #[inline(always)]
+    fn record<'a>(
         &self,
         kind: Kind,
         id: u64,
-        thread: &ThreadState,
+        stream: Option<u64>,
         values: Values<'a>,
     ) -> NewRecord<'a> {
         NewRecord {
-            stream: thread
-                .stream
-                .get()
-                .filter(|_| kind != Kind::Start || self.follows_stream),
+            stream,
             values,
             ..NewRecord::with_word(kind, self.label, id)
         }
     }
 
-    /// Apart, like the next, so that a short record saves no registers for a loop.
-    #[inline(never)]
-    fn push_long(&self, thread: &ThreadState, values: Values<'_>) {
-        self.write_long(Kind::Push, 0, thread, values);
-    }
-
+    /// Apart, so that a short start saves no registers for a loop.
     #[inline(never)]
     fn start_long(&self, thread: &ThreadState, values: Values<'_>) -> u64 {
-        let id = this_thread::next_range_id();
-        self.write_long(Kind::Start, id, thread, values);
+        let id = thread.unique_id();
+        self.write(thread, values, Kind::Start, id);
         id
     }
 
@@ -127,32 +132,27 @@ impl<const CYCLES: bool> RecordingReceiver<CYCLES> {
     #[cold]
     #[inline(never)]
     fn push_inside_skipped(&self, thread: &ThreadState, values: Values<'_>) {
+        let skipped = thread.skipped.take() as u32;
         write(
             self.options,
-            &NewRecord::with_word(Kind::Skipped, thread.skipped.take() as u32, 0),
+            &NewRecord::with_word(Kind::Skipped, skipped, 0),
         );
-        self.push_long(thread, values);
+        self.write(thread, values, Kind::Push, 0);
     }
 }
 
-#[inline(always)]
-fn is_short(thread: &ThreadState, values: Values<'_>) -> bool {
-    values.is_empty() && thread.stream.get().is_none()
-}
-
 impl<const CYCLES: bool> Receiver for RecordingReceiver<CYCLES> {
+    #[inline(always)]
     fn mark(&self, thread: &ThreadState, values: Values<'_>) {
-        self.write_long(Kind::Mark, 0, thread, values);
+        self.write(thread, values, Kind::Mark, 0);
     }
 
     #[inline(always)]
     fn push(&self, thread: &ThreadState, values: Values<'_>) {
         if thread.skipped.get() != 0 {
             self.push_inside_skipped(thread, values);
-        } else if is_short(thread, values) {
-            self.write_short(Kind::Push, 0);
         } else {
-            self.push_long(thread, values);
+            self.write(thread, values, Kind::Push, 0);
         }
     }
 
@@ -162,27 +162,27 @@ impl<const CYCLES: bool> Receiver for RecordingReceiver<CYCLES> {
         if thread.skipped.get() != 0 {
             thread.skip_pop();
         } else {
-            self.write_short(Kind::Pop, 0);
+            self.write_short(thread, Kind::Pop, 0);
         }
     }
 
     fn start(&self, thread: &ThreadState, values: Values<'_>) -> u64 {
-        if !is_short(thread, values) {
+        if !values.is_empty() || thread.stream.get().is_some() {
             return self.start_long(thread, values);
         }
-        let id = this_thread::next_range_id();
-        self.write_short(Kind::Start, id);
+        let id = thread.unique_id();
+        self.write_short(thread, Kind::Start, id);
         id
     }
 
-    fn end(&self, id: u64) {
-        self.write_short(Kind::End, id);
+    fn end(&self, thread: &ThreadState, id: u64) {
+        self.write_short(thread, Kind::End, id);
     }
 
-    fn sample(&self, value: &Value<'static>) {
+    fn sample(&self, thread: &ThreadState, value: &Value<'static>) {
         match value.as_integer() {
-            Ok(number) => self.write_short(Kind::Integer, number as u64),
-            Err(number) => self.write_short(Kind::Float, number.to_bits()),
+            Ok(number) => self.write_short(thread, Kind::Integer, number as u64),
+            Err(number) => self.write_short(thread, Kind::Float, number.to_bits()),
         }
     }
 }

@@ -139,50 +139,37 @@ impl NewRecord<'_> {
             put(stream);
         }
     }
-}
-
-/// A ring that holds whole records and nothing else.
-pub struct RecordRing(Ring);
-
-impl RecordRing {
-    pub fn new(words: usize) -> Option<Self> {
-        Ring::new(words).map(Self)
-    }
-
-    pub fn capacity(&self) -> usize {
-        self.0.capacity()
-    }
 
     /// Reads the clock only if there is room.
     #[inline(always)]
-    pub fn try_write(&self, record: &NewRecord<'_>, ticks: impl FnOnce() -> u64) -> bool {
-        let Some(mut room) = self.0.reserve(record.length()) else {
+    pub fn try_write(&self, ring: &Ring, ticks: impl FnOnce() -> u64) -> bool {
+        let Some(mut room) = ring.reserve(self.length()) else {
             return false;
         };
-        record.encode(ticks(), |word| room.put(word));
-        room.fill(record.values.as_bytes());
-        self.0.publish(room);
+        self.encode(ticks(), |word| room.put(word));
+        room.fill(self.values.as_bytes());
+        ring.publish(room);
         true
     }
 
     /// The same, on the next lap if need be.
-    pub fn wrap_and_write(&self, record: &NewRecord<'_>, ticks: impl FnOnce() -> u64) -> bool {
-        self.0.wrap_for(record.length());
-        self.try_write(record, ticks)
+    pub fn wrap_and_write(&self, ring: &Ring, ticks: impl FnOnce() -> u64) -> bool {
+        ring.wrap_for(self.length());
+        self.try_write(ring, ticks)
     }
+}
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Calls `prepare` once it is settled which records are read, and `take` with each batch of them.
-    ///
-    /// # Safety
-    /// One thread at a time writes, and one at a time reads.
-    pub unsafe fn read<T>(&self, prepare: impl FnOnce() -> T, mut take: impl FnMut(Batch<'_>, &T)) {
-        // SAFETY: as the caller vouches.
-        unsafe { self.0.read(prepare, |bytes, with| take(Batch(bytes), with)) };
-    }
+/// Calls `prepare` once it is settled which records are read, and `take` with each batch of them.
+///
+/// # Safety
+/// One thread at a time writes, nothing but records, and one at a time reads.
+pub unsafe fn read<T>(
+    ring: &Ring,
+    prepare: impl FnOnce() -> T,
+    mut take: impl FnMut(Batch<'_>, &T),
+) {
+    // SAFETY: as the caller vouches.
+    unsafe { ring.read(prepare, |bytes, with| take(Batch(bytes), with)) };
 }
 
 /// Whole records, in the order in which one thread wrote them.

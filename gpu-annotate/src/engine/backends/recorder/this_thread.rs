@@ -1,15 +1,16 @@
-//! The writing end of this thread's ring.
+//! The writing end of this thread's ring. Without a ring, every event goes the slow way.
 
 use super::buffer::ThreadBuffer;
 use super::clock::Source;
 use super::options::Options;
 use super::process::Process;
-use super::record::{Kind, NewRecord, RecordRing};
+use super::record::{Kind, NewRecord};
 use super::section::Section;
 use super::{collector, loss, tick};
 use crate::engine::base::cleanup::{Kept, at_thread_exit};
 use crate::engine::base::id::unique_id;
-use crate::engine::base::local::Local;
+use crate::engine::base::ring::Ring;
+use crate::engine::base::thread::{self, ThreadState};
 use gpu_annotate_sys::os;
 use gpu_annotate_trace::Thread;
 use std::cell::{Cell, RefCell};
@@ -19,11 +20,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// It has no destructor, so it works in those of other thread-locals.
 struct ThisThread {
-    /// `None` makes every event go the slow way.
-    ring: RefCell<ManuallyDrop<Option<Arc<RecordRing>>>>,
     member: RefCell<ManuallyDrop<Option<Member>>>,
-    /// The last id of a start/end range.
-    range_id: Cell<u64>,
     /// Events were lost, and the buffer has not been told.
     has_lost: Cell<bool>,
     is_closer: Cell<bool>,
@@ -39,9 +36,7 @@ pub struct Member {
 thread_local! {
     static THIS: ThisThread = const {
         ThisThread {
-            ring: RefCell::new(ManuallyDrop::new(None)),
             member: RefCell::new(ManuallyDrop::new(None)),
-            range_id: Cell::new(0),
             has_lost: Cell::new(false),
             is_closer: Cell::new(false),
         }
@@ -50,32 +45,18 @@ thread_local! {
 
 /// Says whether the record went into the ring. If not, [`write_slowly`] takes it.
 #[inline(always)]
-pub fn try_write(record: &NewRecord<'_>, source: Source) -> bool {
-    let this = Local::of(&THIS);
-    let Ok(ring) = this.ring.try_borrow_mut() else {
+pub fn try_write(thread: &ThreadState, record: &NewRecord<'_>, source: Source) -> bool {
+    let Ok(ring) = thread.ring.try_borrow_mut() else {
         return false;
     };
     match &**ring {
-        Some(ring) => ring.try_write(
-            record,
+        Some(ring) => record.try_write(
+            ring,
             #[inline(always)]
             || source.ticks(),
         ),
         None => false,
     }
-}
-
-/// A number that no other range of the process has. Threads take them in blocks.
-#[inline(always)]
-pub fn next_range_id() -> u64 {
-    const BLOCK: u64 = 1 << 20;
-    let this = Local::of(&THIS);
-    let mut id = this.range_id.get();
-    if id % BLOCK == 0 {
-        id = unique_id().wrapping_mul(BLOCK);
-    }
-    this.range_id.set(id + 1);
-    id
 }
 
 /// Makes room, or finds another way. Nothing is lost unless memory is short.
@@ -101,9 +82,10 @@ impl ThisThread {
         record: &NewRecord<'_>,
         ticks: impl Fn() -> u64,
     ) -> Option<()> {
+        let thread = thread::current();
         // It is borrowed if a signal handler has interrupted a write, and ends a range.
-        let mut own_ring = self.ring.try_borrow_mut().ok()?;
-        let write_to = |ring: &Arc<RecordRing>| ring.wrap_and_write(record, &ticks);
+        let mut own_ring = thread.ring.try_borrow_mut().ok()?;
+        let write_to = |ring: &Arc<Ring>| record.wrap_and_write(ring, &ticks);
         if own_ring.as_ref().is_some_and(write_to) {
             return Some(());
         }
@@ -171,7 +153,7 @@ impl ThisThread {
 
     /// Lets go of the ring and the buffer.
     fn take_member(&self) -> Option<Member> {
-        let ring = self.ring.try_borrow_mut().ok()?.take();
+        let ring = thread::current().ring.try_borrow_mut().ok()?.take();
         let member = self.member.try_borrow_mut().ok()?.take()?;
         if !member.process.is_running() {
             // Another thread of a forked child's parent may have been changing them.
@@ -227,10 +209,8 @@ fn leave() {
 
 /// For the thread that has ended the sessions at exit. What it still annotates is written at once.
 pub fn become_closer() {
-    THIS.with(|this| {
-        this.is_closer.set(true);
-        if let Ok(mut ring) = this.ring.try_borrow_mut() {
-            std::mem::forget(ring.take());
-        }
-    });
+    THIS.with(|this| this.is_closer.set(true));
+    if let Ok(mut ring) = thread::current().ring.try_borrow_mut() {
+        std::mem::forget(ring.take());
+    }
 }

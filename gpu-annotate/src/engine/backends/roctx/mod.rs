@@ -8,8 +8,9 @@ mod signs;
 
 use crate::engine::base::text::CleanStr;
 use crate::engine::config::settings::Settings;
-use crate::engine::model::backend::{Backend, Receiver, Unattached};
+use crate::engine::model::backend::{Backend, Unattached};
 use crate::engine::model::label::Label;
+use crate::engine::model::receiver::Receiver;
 use crate::engine::model::stream::StreamEntry;
 use crate::types::device::{Device, VendorObject};
 use crate::types::stream::{Change, Vendor};

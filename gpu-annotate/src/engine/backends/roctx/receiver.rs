@@ -7,8 +7,8 @@ use crate::engine::base::lock::Lock;
 use crate::engine::base::map::{self, Map};
 use crate::engine::base::text::CleanString;
 use crate::engine::base::thread::ThreadState;
-use crate::engine::model::backend::Receiver;
 use crate::engine::model::label::Label;
+use crate::engine::model::receiver::Receiver;
 use crate::engine::model::values::{Role, Values};
 use gpu_annotate_sys::roctx::Roctx;
 use smallvec::SmallVec;
@@ -142,7 +142,7 @@ impl Receiver for TextReceiver {
         }
     }
 
-    fn end(&self, id: u64) {
+    fn end(&self, _: &ThreadState, id: u64) {
         if id == NOT_SENT {
             return;
         }

@@ -191,6 +191,6 @@ fn sample_live_bytes(counter: &Route, device: Device) {
         if sent.replace(live) == Some(live) {
             return;
         }
-        counter.sample(&Value::U64(live));
+        counter.sample(&thread::current(), &Value::U64(live));
     }
 }
