@@ -70,13 +70,14 @@ fn naming(key: &Key<'_>, title: &str) -> Naming {
     }
 }
 
-/// Prints the table, the tree or both, as the settings ask.
+/// Prints the table and the tree, as far as the settings ask for them.
 pub fn print(options: &Options, session: &Session, figures: &Figures, now: u64) {
     let request = options.settings.request;
     let text_of = match (request.summary, request.tree) {
         (true, true) => Report::table_and_call_tree,
+        (true, false) => Report::table,
         (false, true) => Report::call_tree,
-        (_, false) => Report::table,
+        (false, false) => return,
     };
     let report = figures.report();
     let (title, time) = (process_title(), Time(now.saturating_sub(session.began)));
