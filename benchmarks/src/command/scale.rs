@@ -94,12 +94,16 @@ fn shapes(command: &Path) {
             "flood",
             &["report", "report --tree", "merge -o /dev/null"][..],
         ),
+        ("Nested, on a late thread", "flood-late", &["report"]),
         (
             "Formatted, two fields",
             "flood-fields",
             &["report", "report --rate tokens", "report --by layer"],
         ),
+        ("Plain API, on a stream", "flood-plain", &["report"]),
+        ("Start/end, formatted", "flood-started", &["report"]),
         ("Ended by another thread", "flood-handed", &["report"]),
+        ("Marks, with a sample each", "flood-samples", &["report"]),
     ] {
         let (trace, _folder) = record(command, program, RANGES);
         for verb in verbs {

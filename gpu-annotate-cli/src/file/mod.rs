@@ -1,5 +1,7 @@
 //! From paths to packets, and from packets to a file.
 
+pub mod argument;
+pub mod event;
 pub mod input;
 pub mod output;
 pub mod packet;

@@ -16,6 +16,7 @@ pub const PACKET_TAG: u8 = 0x0a;
 /// So many bytes after a packet are in the buffer too, unless its process's bytes end before.
 const LOOK_AHEAD: usize = 128 << 10;
 const READ_AT_ONCE: usize = 512 << 10;
+const CACHE_LINE: usize = 64;
 /// A packet that claims more is taken for damage.
 const LONGEST_PACKET: u64 = 32 << 20;
 /// The tags and lengths in front of a run marker's constant part.
@@ -181,7 +182,7 @@ impl<R: Read> Window<R> {
     fn new(source: R) -> Self {
         Self {
             source,
-            buffer: Vec::new(),
+            buffer: Vec::with_capacity(CACHE_LINE + LOOK_AHEAD + 2 * READ_AT_ONCE),
             start: 0,
             end: 0,
             position: 0,
@@ -193,11 +194,20 @@ impl<R: Read> Window<R> {
     /// Reads on unless `wanted` bytes are there, and says whether any are.
     fn fill(&mut self, wanted: usize) -> bool {
         if self.end - self.start < wanted && !self.has_ended {
-            self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
+            let front = self.aligned_front();
+            let length = self.end - self.start;
+            self.buffer.resize(self.buffer.len().max(front + length), 0);
+            self.buffer.copy_within(self.start..self.end, front);
+            (self.start, self.end) = (front, front + length);
             self.read_up_to(self.end + READ_AT_ONCE);
         }
         self.start < self.end
+    }
+
+    /// Where `start` would lie in a cache line as it does in the file. On AMD's processors, the kernel
+    /// copies four times slower to a place that is a few bytes further into its page.
+    fn aligned_front(&self) -> usize {
+        (self.position as usize).wrapping_sub(self.buffer.as_ptr().addr()) % CACHE_LINE
     }
 
     fn read_up_to(&mut self, end: usize) {

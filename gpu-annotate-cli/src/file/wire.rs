@@ -25,6 +25,10 @@ pub fn take_varint(bytes: &mut &[u8]) -> Result<u64, Malformed> {
             *bytes = rest;
             Ok(u64::from(low & 0x7f) | u64::from(*high) << 7)
         }
+        [low, middle, high @ ..0x80, rest @ ..] => {
+            *bytes = rest;
+            Ok(u64::from(low & 0x7f) | u64::from(middle & 0x7f) << 7 | u64::from(*high) << 14)
+        }
         _ => {
             let (value, length) = long_varint(bytes).ok_or(Malformed)?;
             *bytes = &bytes[length..];
@@ -34,30 +38,22 @@ pub fn take_varint(bytes: &mut &[u8]) -> Result<u64, Malformed> {
 }
 
 /// Gives the value and its length.
+#[inline(never)]
 fn long_varint(bytes: &[u8]) -> Option<(u64, usize)> {
-    const MORE_FOLLOWS: u64 = u64::from_le_bytes([0x80; 8]);
-    const FIRST_SEVEN: u64 = MORE_FOLLOWS >> 8;
-    let (mut value, mut length) = (0, 0);
-    // Uuids and wall-clock times have eight bytes or more, so those are taken at once.
-    let word = bytes.first_chunk().map(|eight| u64::from_le_bytes(*eight));
-    if let Some(word) = word.filter(|word| word & FIRST_SEVEN == FIRST_SEVEN) {
-        (value, length) = (join_septets(word), 8);
-        if word & MORE_FOLLOWS == FIRST_SEVEN {
-            return Some((value, length));
-        }
-    }
-    while length < 10 {
-        let byte = *bytes.get(length)?;
-        value |= u64::from(byte & 0x7f) << (7 * length);
-        length += 1;
-        if byte < 0x80 {
-            return Some((value, length));
+    let mut value = 0;
+    for (index, byte) in bytes.iter().take(10).enumerate() {
+        value |= u64::from(byte & 0x7f) << (7 * index);
+        if *byte < 0x80 {
+            return Some((value, index + 1));
         }
     }
     None
 }
 
+const MORE_FOLLOWS: u64 = u64::from_le_bytes([0x80; 8]);
+
 /// Drops the top bit of each byte, and closes the gaps: in pairs, in fours, and then all.
+#[inline(always)]
 fn join_septets(word: u64) -> u64 {
     let pairs = word & 0x007f_007f_007f_007f | (word & 0x7f00_7f00_7f00_7f00) >> 1;
     let fours = pairs & 0x0000_3fff_0000_3fff | (pairs & 0x3fff_0000_3fff_0000) >> 2;
@@ -66,8 +62,10 @@ fn join_septets(word: u64) -> u64 {
 
 #[inline(always)]
 fn take_bytes<'a>(bytes: &mut &'a [u8], length: u64) -> Result<&'a [u8], Malformed> {
-    let length = usize::try_from(length).map_err(|_| Malformed)?;
-    let (taken, rest) = bytes.split_at_checked(length).ok_or(Malformed)?;
+    if length > bytes.len() as u64 {
+        return Err(Malformed);
+    }
+    let (taken, rest) = bytes.split_at(length as usize);
     *bytes = rest;
     Ok(taken)
 }
@@ -82,28 +80,81 @@ pub const fn bytes_tag(field: u32) -> u64 {
     varint_tag(field) | 2
 }
 
-/// Takes this tag, which has two bytes at most, if it is the next.
-#[inline(always)]
-fn take_tag(tag: u64, bytes: &mut &[u8]) -> Option<()> {
-    *bytes = match tag {
-        ..0x80 => bytes.strip_prefix(&[tag as u8])?,
-        _ => bytes.strip_prefix(&[tag as u8 | 0x80, (tag >> 7) as u8])?,
-    };
-    Some(())
+/// The tag of a field that holds eight bytes.
+pub const fn fixed_tag(field: u32) -> u64 {
+    varint_tag(field) | 1
 }
 
-/// Takes a number if this field is the next.
+/// What follows this tag, which has two bytes at most, if it is the next.
+#[inline(always)]
+fn after_tag(tag: u64, bytes: &[u8]) -> Option<&[u8]> {
+    match (tag, bytes) {
+        (..0x80, [only, rest @ ..]) if *only == tag as u8 => Some(rest),
+        (0x80.., [low, high, rest @ ..])
+            if *low == tag as u8 | 0x80 && *high == (tag >> 7) as u8 =>
+        {
+            Some(rest)
+        }
+        _ => None,
+    }
+}
+
+/// Takes a number if this field is the next, and is whole.
 #[inline(always)]
 pub fn take_number_of(field: u32, bytes: &mut &[u8]) -> Option<u64> {
-    take_tag(varint_tag(field), bytes)?;
-    take_varint(bytes).ok()
+    let mut rest = after_tag(varint_tag(field), bytes)?;
+    let number = take_varint(&mut rest).ok()?;
+    *bytes = rest;
+    Some(number)
+}
+
+/// The same for a varint of exactly eight bytes, as a uuid of the recorder's is.
+#[inline(always)]
+pub fn take_uuid_of(field: u32, bytes: &mut &[u8]) -> Option<u64> {
+    let (eight, rest) = after_tag(varint_tag(field), bytes)?.split_first_chunk()?;
+    let word = u64::from_le_bytes(*eight);
+    if word & MORE_FOLLOWS != MORE_FOLLOWS >> 8 {
+        return None;
+    }
+    *bytes = rest;
+    Some(join_septets(word))
+}
+
+/// The same for one of nine bytes, as a wall-clock time is from 1972 to 2262.
+#[inline(always)]
+pub fn take_time_of(field: u32, bytes: &mut &[u8]) -> Option<u64> {
+    let (nine, rest) = after_tag(varint_tag(field), bytes)?.split_first_chunk::<9>()?;
+    let [eight @ .., last] = *nine;
+    let word = u64::from_le_bytes(eight);
+    if word & MORE_FOLLOWS != MORE_FOLLOWS || last >= 0x80 {
+        return None;
+    }
+    *bytes = rest;
+    Some(join_septets(word) | u64::from(last) << 56)
+}
+
+/// Takes a tag and the byte after it, if they are these: a small number, or a message's length.
+#[inline(always)]
+pub fn take_exactly(tag: u64, byte: u8, bytes: &mut &[u8]) -> Option<()> {
+    let (found, rest) = after_tag(tag, bytes)?.split_first()?;
+    (*found == byte).then(|| *bytes = rest)
+}
+
+/// Takes a number of fixed width if this field is the next.
+#[inline(always)]
+pub fn take_fixed_of(field: u32, bytes: &mut &[u8]) -> Option<u64> {
+    let (number, rest) = after_tag(fixed_tag(field), bytes)?.split_first_chunk()?;
+    *bytes = rest;
+    Some(u64::from_le_bytes(*number))
 }
 
 /// The same for a message.
 #[inline(always)]
 pub fn take_message_of<'a>(field: u32, bytes: &mut &'a [u8]) -> Option<Message<'a>> {
-    take_tag(bytes_tag(field), bytes)?;
-    take_message(bytes).ok()
+    let mut rest = after_tag(bytes_tag(field), bytes)?;
+    let message = take_message(&mut rest).ok()?;
+    *bytes = rest;
+    Some(message)
 }
 
 /// What follows a [`bytes_tag`].
@@ -148,7 +199,7 @@ pub fn put_varint(out: &mut Vec<u8>, mut value: u64) {
 }
 
 /// A message whose fields are searched for one by one, which suits those that are rare or tiny.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Message<'a>(pub &'a [u8]);
 
 impl<'a> Message<'a> {
@@ -181,11 +232,6 @@ impl<'a> Message<'a> {
     #[inline(always)]
     pub fn only_number(mut self, wanted: u32) -> Option<u64> {
         take_number_of(wanted, &mut self.0).filter(|_| self.0.is_empty())
-    }
-
-    pub fn double(self, wanted: u32) -> Option<f64> {
-        let bytes = self.after(varint_tag(wanted) | 1)?;
-        Some(f64::from_le_bytes(*bytes.first_chunk()?))
     }
 
     pub fn flag(self, wanted: u32) -> bool {
@@ -229,6 +275,10 @@ mod tests {
             put_varint(&mut bytes, value);
             assert_eq!(take_varint(&mut &bytes[..bytes.len() - 1]), Err(Malformed));
             bytes.extend([0xff; 9]);
+            let field = [&[varint_tag(1) as u8], &bytes[..]].concat();
+            let if_of_length = |length| (bytes.len() - 9 == length).then_some(value);
+            assert_eq!(take_uuid_of(1, &mut &field[..]), if_of_length(8));
+            assert_eq!(take_time_of(1, &mut &field[..]), if_of_length(9));
             let mut rest = &bytes[..];
             assert_eq!((take_varint(&mut rest), rest.len()), (Ok(value), 9));
         }

@@ -1,43 +1,89 @@
-//! A map by a track's uuid.
+//! The range that each track holds for now.
 //!
 //! A thread numbers its ranges' tracks in order, and tens of thousands may wait for their other half.
-//! Neighbours stay together here: scattered, they spent most of the time on misses of the cache.
+//! Neighbours share a page here: scattered, they spent most of the time on misses of the cache.
 
-use foldhash::fast::RandomState;
-use std::collections::HashMap;
-use std::hash::{BuildHasher, Hasher};
+use foldhash::HashMap;
 
-pub type ByTrack<V> = HashMap<u64, V, Neighbourly>;
+const PAGE: usize = 8;
 
-/// So many uuids in a row share a random place.
-const NEIGHBOURS: u64 = 16;
-
-#[derive(Clone, Default)]
-pub struct Neighbourly {
-    random: RandomState,
-    uuid: u64,
+/// A page stays when it is emptied, since most tracks are used again.
+pub struct ByTrack<S> {
+    pages: HashMap<u64, Box<[Place<S>; PAGE]>>,
+    /// With so many pages, the empty ones are dropped.
+    most_pages: usize,
 }
 
-impl BuildHasher for Neighbourly {
-    type Hasher = Self;
+#[derive(Clone)]
+pub struct Place<S> {
+    pub start: Option<S>,
+    /// Empty if it has none.
+    pub formatted_name: Vec<u8>,
+}
 
-    fn build_hasher(&self) -> Self {
-        self.clone()
+/// A track's page, and its index there.
+#[inline(always)]
+fn split(track: u64) -> (u64, usize) {
+    (track / PAGE as u64, track as usize % PAGE)
+}
+
+impl<S> ByTrack<S> {
+    pub fn new() -> Self {
+        Self {
+            pages: HashMap::default(),
+            most_pages: 256,
+        }
+    }
+
+    pub fn is_open(&self, track: u64) -> bool {
+        let (number, index) = split(track);
+        let page = self.pages.get(&number);
+        page.is_some_and(|page| page[index].start.is_some())
+    }
+
+    #[inline(always)]
+    pub fn place(&mut self, track: u64) -> &mut Place<S> {
+        if self.pages.len() >= self.most_pages {
+            self.drop_empty_pages();
+        }
+        let (number, index) = split(track);
+        &mut self.pages.entry(number).or_insert_with(empty_page)[index]
+    }
+
+    #[cold]
+    fn drop_empty_pages(&mut self) {
+        let is_used = |place: &Place<S>| place.start.is_some();
+        self.pages.retain(|_, page| page.iter().any(is_used));
+        self.most_pages = self.most_pages.max(4 * self.pages.len());
+    }
+
+    pub fn take_all(&mut self) -> impl Iterator<Item = Place<S>> + use<S> {
+        let pages = std::mem::take(&mut self.pages).into_values();
+        pages.flat_map(|page| *page)
     }
 }
 
-impl Hasher for Neighbourly {
-    fn write_u64(&mut self, uuid: u64) {
-        self.uuid = uuid;
-    }
+#[cold]
+fn empty_page<S>() -> Box<[Place<S>; PAGE]> {
+    Box::new(std::array::from_fn(|_| Place {
+        start: None,
+        formatted_name: Vec::new(),
+    }))
+}
 
-    fn write(&mut self, _: &[u8]) {
-        unreachable!("the keys are numbers");
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    fn finish(&self) -> u64 {
-        let (run, index) = (self.uuid / NEIGHBOURS, self.uuid % NEIGHBOURS);
-        // The map takes the place from the low bits, and tells keys apart by the top seven.
-        self.random.hash_one(run) ^ index ^ index << 57
+    #[test]
+    fn tracks_that_are_used_once_are_forgotten_and_open_ones_are_not() {
+        let mut tracks = ByTrack::new();
+        for track in 0..1_000_000 {
+            tracks.place(track).start = (track % 10_000 == 0).then_some(track);
+        }
+        assert!(tracks.pages.len() <= 400);
+        let mut open: Vec<_> = tracks.take_all().filter_map(|place| place.start).collect();
+        open.sort_unstable();
+        assert_eq!(open, Vec::from_iter((0..1_000_000).step_by(10_000)));
     }
 }

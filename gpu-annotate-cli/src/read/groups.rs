@@ -1,12 +1,18 @@
 //! The part of a row that `--by` puts an event in.
 
 use super::By;
-use crate::file::packet::Event;
+use crate::file::event::Event;
 use std::fmt::{Display, Write};
+
+/// Begins a fingerprint of several parts, and none of one.
+const MARK: u8 = u8::MAX;
 
 /// The groups of one thread's events.
 pub struct Groups<'a> {
     by: &'a [By],
+    /// What of that differs from event to event.
+    by_name: bool,
+    fields: Vec<&'a str>,
     process: String,
     pub thread: String,
     /// Reused for each event.
@@ -15,8 +21,14 @@ pub struct Groups<'a> {
 
 impl<'a> Groups<'a> {
     pub fn new(by: &'a [By], process: String) -> Self {
+        let fields = by.iter().filter_map(|by| match by {
+            By::Field(field) => Some(field.as_str()),
+            By::Rank | By::Thread | By::Name => None,
+        });
         Self {
             by,
+            by_name: by.contains(&By::Name),
+            fields: fields.collect(),
             process,
             thread: String::new(),
             text: String::new(),
@@ -25,23 +37,33 @@ impl<'a> Groups<'a> {
 
     /// Whether the events of one annotation may be in different groups.
     pub fn vary(&self) -> bool {
-        self.by
-            .iter()
-            .any(|by| matches!(by, By::Name | By::Field(_)))
+        self.by_name || !self.fields.is_empty()
     }
 
-    /// Appends bytes that are the same for two events of one thread only if their groups are.
-    #[inline]
-    pub fn add_fingerprint(&self, event: &Event<'_>, bytes: &mut Vec<u8>) {
-        for by in self.by {
-            match by {
-                By::Rank | By::Thread => {}
-                By::Name => add_part(event.name, bytes),
-                By::Field(field) => {
-                    add_part(event.encoded_argument(field).map(|value| value.0), bytes);
-                }
-            }
+    /// Bytes that are the same for two events of one thread and label only if their rows are.
+    #[inline(always)]
+    pub fn fingerprint<'b>(
+        &self,
+        event: &Event<'b>,
+        is_unnamed: bool,
+        scratch: &'b mut Vec<u8>,
+    ) -> &'b [u8] {
+        let name = event.name.filter(|_| is_unnamed || self.by_name);
+        let only_part = match (name, &self.fields[..]) {
+            (name, []) => name,
+            (None, [field]) => event.encoded_argument(field).map(|value| value.0),
+            _ => None,
+        };
+        if let Some(part) = only_part.filter(|part| part.first() != Some(&MARK)) {
+            return part;
         }
+        scratch.clear();
+        scratch.push(MARK);
+        add_part(name, scratch);
+        for field in &self.fields {
+            add_part(event.encoded_argument(field).map(|value| value.0), scratch);
+        }
+        scratch
     }
 
     /// Empty if the event has none of the things that are asked for.

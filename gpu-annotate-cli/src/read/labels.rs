@@ -1,8 +1,9 @@
 //! A thread's interned names, and the row that each of its events belongs to.
 
+use super::by_id::ById;
 use super::groups::Groups;
 use super::tracks::Counter;
-use crate::file::packet::Event;
+use crate::file::event::Event;
 use crate::file::wire::Message;
 use foldhash::HashMap;
 use gpu_annotate_trace::format::{entry, extra, interned};
@@ -23,7 +24,12 @@ struct Label {
     is_unnamed: bool,
     /// For each [`Owner`], the row of all its events, if they share one that is known.
     rows: [Option<RowId>; 2],
+    /// For when they do not.
+    rows_by_fingerprint: [Fingerprints; 2],
 }
+
+/// Rows by what tells their events apart. Making a key takes longer than all else.
+type Fingerprints = HashMap<Box<[u8]>, RowId>;
 
 /// So many bytes of a thread's fingerprints are kept, each with [`ENTRY_BYTES`] more.
 const ROOM_FOR_FINGERPRINTS: usize = 256 << 10;
@@ -32,14 +38,14 @@ const ENTRY_BYTES: usize = 48;
 pub struct Labels<'a> {
     pub groups: Groups<'a>,
     domains: HashMap<u64, String>,
-    labels: HashMap<u64, Label>,
-    /// For events whose label does not settle their row. Making a key takes longer than all else.
-    rows_by_fingerprint: HashMap<Vec<u8>, RowId>,
+    labels: ById<Label>,
+    /// For events that have no label, by their domain's id.
+    unlabelled: HashMap<Option<u64>, [Fingerprints; 2]>,
     room: usize,
     /// By the counter's track.
     counter_rows: HashMap<u64, RowId>,
     /// Reused for each event.
-    fingerprint: Vec<u8>,
+    scratch: Vec<u8>,
 }
 
 impl<'a> Labels<'a> {
@@ -47,11 +53,11 @@ impl<'a> Labels<'a> {
         Self {
             groups,
             domains: HashMap::default(),
-            labels: HashMap::default(),
-            rows_by_fingerprint: HashMap::default(),
+            labels: ById::default(),
+            unlabelled: HashMap::default(),
             room: ROOM_FOR_FINGERPRINTS,
             counter_rows: HashMap::default(),
-            fingerprint: Vec::new(),
+            scratch: Vec::new(),
         }
     }
 
@@ -73,10 +79,9 @@ impl<'a> Labels<'a> {
                 origin: more.string(extra::ORIGIN),
                 name,
                 rows: [None; 2],
+                rows_by_fingerprint: Default::default(),
             };
-            if self.labels.insert(id, label).is_some() {
-                self.forget_fingerprints();
-            }
+            self.labels.insert(id, label);
         }
     }
 
@@ -85,19 +90,16 @@ impl<'a> Labels<'a> {
         self.groups.thread = title;
         for label in self.labels.values_mut() {
             label.rows = [None; 2];
+            label.rows_by_fingerprint = Default::default();
         }
         self.counter_rows.clear();
-        self.forget_fingerprints();
-    }
-
-    fn forget_fingerprints(&mut self) {
-        self.rows_by_fingerprint.clear();
+        self.unlabelled.clear();
         self.room = ROOM_FOR_FINGERPRINTS;
     }
 
     /// The event's name as a timeline shows it.
     pub fn name_of<'b>(&'b self, event: &Event<'b>) -> Cow<'b, str> {
-        let label = event.label.and_then(|id| self.labels.get(&id));
+        let label = event.label.and_then(|id| self.labels.get(id));
         match event.name {
             Some(name) => String::from_utf8_lossy(name),
             None => label.map_or("", |label| &label.name).into(),
@@ -105,6 +107,7 @@ impl<'a> Labels<'a> {
     }
 
     /// Samples have no fields and no names of their own, so all of a track's are in one group.
+    #[inline]
     pub fn counter_row(
         &mut self,
         track: u64,
@@ -112,51 +115,54 @@ impl<'a> Labels<'a> {
         figures: &mut ThreadFigures,
     ) -> RowId {
         *self.counter_rows.entry(track).or_insert_with(|| {
-            figures.row(&Key {
+            let row = figures.row(&Key {
                 domain: counter.domain.as_str().into(),
                 name: counter.name.as_str().into(),
                 group: self.groups.of(&Event::default(), None).into(),
                 ..Key::default()
-            })
+            });
+            figures.set_unit(row, &counter.unit);
+            row
         })
     }
 
     #[inline(always)]
     pub fn row(&mut self, event: &Event<'_>, owner: Owner, figures: &mut ThreadFigures) -> RowId {
-        let label = event.label.and_then(|id| self.labels.get(&id));
+        let label = event.label.and_then(|id| self.labels.get(id));
         match label.and_then(|label| label.rows[owner as usize]) {
             Some(row) => row,
-            None => {
-                let is_unnamed = label.is_none_or(|label| label.is_unnamed);
-                self.row_by_fingerprint(event, is_unnamed, owner, figures)
-            }
+            None => self.row_by_fingerprint(*event, owner, figures),
         }
     }
 
     #[inline(never)]
     fn row_by_fingerprint(
         &mut self,
-        event: &Event<'_>,
-        is_unnamed: bool,
+        event: Event<'_>,
         owner: Owner,
         figures: &mut ThreadFigures,
     ) -> RowId {
-        let bytes = &mut self.fingerprint;
-        bytes.clear();
-        let ids = [event.label, event.domain].map(|id| id.unwrap_or(u64::MAX).to_le_bytes());
-        bytes.extend_from_slice(ids.as_flattened());
-        self.groups.add_fingerprint(event, bytes);
-        let own_name = event.name.filter(|_| is_unnamed);
-        bytes.extend_from_slice(&[owner as u8, own_name.is_some().into()]);
-        bytes.extend_from_slice(own_name.unwrap_or_default());
-        if let Some(row) = self.rows_by_fingerprint.get(bytes) {
+        let label = event.label.and_then(|id| self.labels.get(id));
+        let (is_unnamed, known) = match label {
+            Some(label) => (label.is_unnamed, Some(&label.rows_by_fingerprint)),
+            None => (true, self.unlabelled.get(&event.domain)),
+        };
+        let fingerprint = self
+            .groups
+            .fingerprint(&event, is_unnamed, &mut self.scratch);
+        if let Some(row) = known.and_then(|known| known[owner as usize].get(fingerprint)) {
             return *row;
         }
-        let row = self.find_row(event, owner, figures);
-        let fingerprint = &self.fingerprint;
-        if let Some(room) = self.room.checked_sub(fingerprint.len() + ENTRY_BYTES) {
+        let room = self.room.checked_sub(fingerprint.len() + ENTRY_BYTES);
+        let kept = room.map(|room| (room, fingerprint.into()));
+        let row = self.find_row(&event, owner, figures);
+        if let Some((room, fingerprint)) = kept {
+            let known = match event.label.and_then(|id| self.labels.get_mut(id)) {
+                Some(label) => &mut label.rows_by_fingerprint,
+                None => self.unlabelled.entry(event.domain).or_default(),
+            };
+            known[owner as usize].insert(fingerprint, row);
             self.room = room;
-            self.rows_by_fingerprint.insert(fingerprint.clone(), row);
         }
         row
     }
@@ -165,7 +171,7 @@ impl<'a> Labels<'a> {
     fn find_row(&mut self, event: &Event<'_>, owner: Owner, figures: &mut ThreadFigures) -> RowId {
         let domain = event.domain.and_then(|id| self.domains.get(&id));
         let domain = domain.map_or("", String::as_str).into();
-        let label = event.label.and_then(|id| self.labels.get_mut(&id));
+        let label = event.label.and_then(|id| self.labels.get_mut(id));
         let has_own_row = |label: &Label| label.is_unnamed && event.name.is_some();
         let Some(label) = label.filter(|label| !has_own_row(label)) else {
             return figures.run_time_row(&Key {

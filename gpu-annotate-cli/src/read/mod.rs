@@ -1,5 +1,6 @@
 //! From files to figures: each file's events are replayed into the recorder's own accumulators.
 
+mod by_id;
 mod by_track;
 mod facts;
 mod groups;
@@ -23,7 +24,7 @@ pub use totals::{RankTotals, Totals};
 
 use crate::file::input::{self, Input};
 use crate::file::packet::Packet;
-use crate::file::usual::{FarRange, Step};
+use crate::file::usual::{FarEnd, Step, is_track_of_ranges};
 use crate::file::wire::Malformed;
 use crate::file::{Problem, stream};
 use crate::terminal;
@@ -127,19 +128,21 @@ struct Replay<'a> {
 impl Replay<'_> {
     #[inline(always)]
     fn packet(&mut self, bytes: &[u8], ahead: &[u8]) -> Result<(), Malformed> {
-        match (&mut self.process, Step::parse(bytes)) {
-            (Some(process), Some(step)) => process.step(&step),
-            _ => self.other_packet(bytes, ahead),
+        let Some(process) = &mut self.process else {
+            return self.any_packet(bytes, ahead);
+        };
+        match Step::parse(bytes) {
+            Some(step) => process.step(&step),
+            None => self.other_packet(bytes, ahead),
         }
     }
 
     #[inline(never)]
     fn other_packet(&mut self, bytes: &[u8], ahead: &[u8]) -> Result<(), Malformed> {
-        match (&mut self.process, FarRange::parse(bytes)) {
-            (Some(process), Some(FarRange::End(end))) => process.far_end(&end),
-            (Some(_), Some(FarRange::Track)) => {}
+        match (&mut self.process, FarEnd::parse(bytes)) {
+            (Some(process), Some(end)) => process.far_end(&end),
             // Empty packets fill the ends of pages.
-            _ if bytes.is_empty() => {}
+            _ if bytes.is_empty() || is_track_of_ranges(bytes) => {}
             _ => return self.any_packet(bytes, ahead),
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! The recorder's figures, and beside them the amounts of `--rate`.
 
 use super::Question;
-use crate::file::packet::Event;
+use crate::file::event::Event;
 use foldhash::HashMap;
 use gpu_annotate_trace::{Figures, Key, RowId, RowKind, ThreadFigures};
 use std::collections::BTreeSet;
@@ -30,22 +30,33 @@ impl Amount {
 /// What is being added up for one thread, or for one process's start/end ranges.
 pub struct Tally {
     pub figures: ThreadFigures,
-    amounts: HashMap<(RowId, RowKind), Amount>,
+    /// By the row's index, for each of [`KINDS`].
+    amounts: Vec<[Option<(RowId, Amount)>; 3]>,
 }
+
+const KINDS: [RowKind; 3] = [RowKind::Nested, RowKind::Overlapping, RowKind::Mark];
 
 impl Tally {
     pub fn new(question: &Question) -> Self {
         Self {
             figures: ThreadFigures::new(question.options()),
-            amounts: HashMap::default(),
+            amounts: Vec::new(),
         }
     }
 
     #[inline(always)]
     pub fn add_amount(&mut self, row: RowId, kind: RowKind, sum: Option<f64>, time: u64) {
-        if let Some(sum) = sum {
-            let amount = self.amounts.entry((row, kind)).or_default();
-            amount.add(Amount { sum, time });
+        let Some(sum) = sum else {
+            return;
+        };
+        if self.amounts.len() <= row.index() {
+            self.amounts.resize(row.index() + 1, [None; 3]);
+        }
+        for (of_kind, place) in KINDS.into_iter().zip(&mut self.amounts[row.index()]) {
+            if of_kind == kind {
+                let (_, amount) = place.get_or_insert((row, Amount::default()));
+                amount.add(Amount { sum, time });
+            }
         }
     }
 }
@@ -71,7 +82,8 @@ impl Sums {
     }
 
     /// Says whether each field that the question names has now been seen.
-    pub fn notice_fields(&mut self, event: &Event<'_>, question: &Question) -> bool {
+    #[cold]
+    pub fn notice_fields(&mut self, event: Event<'_>, question: &Question) -> bool {
         for name in event.argument_names() {
             let is_asked_for = question.fields().any(|field| *field == name);
             let has_room = self.fields.len() < MOST_FIELDS;
@@ -84,9 +96,13 @@ impl Sums {
 
     pub fn add_tally(&mut self, tally: &Tally) {
         self.figures.merge(tally.figures.figures());
-        for ((row, kind), amount) in &tally.amounts {
-            let key = tally.figures.key(*row).clone();
-            self.amounts.entry((key, *kind)).or_default().add(*amount);
+        for of_row in &tally.amounts {
+            for (kind, place) in KINDS.into_iter().zip(of_row) {
+                if let Some((row, amount)) = place {
+                    let key = tally.figures.key(*row);
+                    self.amounts.entry((key, kind)).or_default().add(*amount);
+                }
+            }
         }
     }
 

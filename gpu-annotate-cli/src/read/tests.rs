@@ -1,7 +1,10 @@
 //! The reader against the writer, and against damage.
 
 use super::{By, Question, Totals};
+use crate::file::event::{Event, event_type};
 use crate::file::input::Input;
+use crate::file::packet::Packet;
+use crate::file::usual::{FarEnd, Step};
 use crate::report;
 use fastrand::Rng;
 use gpu_annotate_trace as trace;
@@ -76,7 +79,10 @@ impl RandomProcess {
             this.step(writer, labels);
             if this.random.u8(..20) == 0 {
                 writer.settle(&mut shared);
-                file.append(writer.packets());
+                // Another thread's packets may overtake these.
+                if this.random.bool() {
+                    file.append(writer.packets());
+                }
             }
         }
         let end = this.time + 5;
@@ -261,6 +267,61 @@ fn shuffle_packets(bytes: &[u8], random: &mut Rng) -> Vec<u8> {
         }
     }
     packets.concat()
+}
+
+#[test]
+fn the_quick_ways_read_a_packet_as_the_general_one_does() {
+    let (mut random, mut quickly_read) = (Rng::with_seed(1), [0; 3]);
+    let file = [VERSION_1, &RandomProcess::record(4, 20_000).0].concat();
+    crate::file::stream::for_each_packet(&file[..], |packet, _| {
+        let mut bytes = packet.to_vec();
+        if !bytes.is_empty() && random.bool() {
+            mutate(&mut bytes, &mut random);
+        }
+        let general = || {
+            let packet = Packet::parse(&bytes).unwrap();
+            let event = Event::parse(packet.event.unwrap()).unwrap();
+            (packet, event)
+        };
+        if let Some(end) = FarEnd::parse(&bytes) {
+            let (packet, event) = general();
+            assert_eq!(
+                (end.sequence, end.time),
+                (packet.sequence, packet.timestamp)
+            );
+            assert_eq!(Some(end.track), event.track);
+            assert_eq!(
+                Some(end.began),
+                packet.extra.number(trace::format::extra::BEGAN)
+            );
+            quickly_read[0] += 1;
+        }
+        let Some((step, kind)) = Step::parse(&bytes).and_then(|step| {
+            let kind = event_type(step.kind)?;
+            Some((step, kind))
+        }) else {
+            return Ok(());
+        };
+        for (way, parse) in [Event::parse_labelled, Event::parse_unlabelled]
+            .iter()
+            .enumerate()
+        {
+            if let Some(quick) = parse(kind, step.fields) {
+                let (packet, event) = general();
+                assert_eq!(
+                    (step.sequence, step.nanoseconds),
+                    (packet.sequence, packet.timestamp)
+                );
+                assert_eq!(format!("{quick:?}"), format!("{event:?}"));
+                quickly_read[1 + way] += 1;
+            }
+        }
+        Ok(())
+    });
+    assert!(
+        quickly_read.iter().all(|count| *count > 100),
+        "{quickly_read:?}"
+    );
 }
 
 /// `FUZZ_ROUNDS=1000000` runs it for longer.

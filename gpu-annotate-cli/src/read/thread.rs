@@ -4,8 +4,9 @@ use super::facts::{MOST_OPEN, OpenRange, OpenRanges};
 use super::groups::Groups;
 use super::labels::{Labels, Owner};
 use super::sums::Tally;
+use super::tracks::Counter;
 use super::{ProcessFacts, Question};
-use crate::file::packet::Event;
+use crate::file::event::Event;
 use crate::file::wire::Message;
 use gpu_annotate_trace::format::{extra, thread};
 use gpu_annotate_trace::{RowId, RowKind};
@@ -123,12 +124,20 @@ impl<'a> Thread<'a> {
         self.particulars.pop();
     }
 
+    #[inline(always)]
     pub fn mark(&mut self, event: &Event<'_>, amount: Option<f64>) {
         let row = self
             .labels
             .row(event, Owner::Thread, &mut self.tally.figures);
         self.tally.figures.mark(row);
         self.tally.add_amount(row, RowKind::Mark, amount, 0);
+    }
+
+    #[inline]
+    pub fn sample(&mut self, time: u64, track: u64, counter: &Counter, value: f64) {
+        let figures = &mut self.tally.figures;
+        let row = self.labels.counter_row(track, counter, figures);
+        figures.sample(time, row, value);
     }
 
     /// Takes in a pause or a loss.

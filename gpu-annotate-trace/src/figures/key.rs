@@ -98,3 +98,11 @@ impl PackedKey {
 /// A row of one [`ThreadFigures`](crate::ThreadFigures).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowId(pub(crate) u32);
+
+impl RowId {
+    /// Rows count from 0, without gaps.
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}

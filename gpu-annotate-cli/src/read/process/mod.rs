@@ -1,14 +1,15 @@
 //! One process's packets: its threads and tracks, as they come and go.
 
 mod events;
+mod steps;
 
 use super::ranges::Ranges;
 use super::sums::Sums;
 use super::thread::Thread;
 use super::tracks::Track;
 use super::{Ending, ProcessFacts, Question};
-use crate::file::packet::{Event, Packet};
-use crate::file::usual::Step;
+use crate::file::event::Event;
+use crate::file::packet::Packet;
 use crate::file::wire::{Malformed, Message};
 use foldhash::HashMap;
 use gpu_annotate_trace::format::{extra, packet, track};
@@ -46,24 +47,6 @@ impl<'a> Process<'a> {
         }
     }
 
-    #[inline(always)]
-    pub fn step(&mut self, step: &Step<'_>) -> Result<(), Malformed> {
-        self.enter_thread(step.sequence);
-        let time = self.thread.advance_clock(step.nanoseconds);
-        if step.is_bare_pop() {
-            self.facts.notice_time(time);
-            self.thread.pop(time);
-            return Ok(());
-        }
-        let event = Event::parse(step.event)?;
-        self.facts.notice_time(time);
-        match event.track {
-            None => self.on_thread(time, &event),
-            Some(track) => self.on_track(time, &event, track, &Packet::default()),
-        }
-        Ok(())
-    }
-
     pub fn packet(&mut self, packet: &Packet<'_>, ahead: &[u8]) -> Result<(), Malformed> {
         self.enter_thread(packet.sequence);
         if packet.describes() {
@@ -78,7 +61,6 @@ impl<'a> Process<'a> {
                 true => packet.timestamp,
                 false => self.thread.advance_clock(packet.timestamp),
             };
-            self.facts.notice_time(time);
             self.any_event(time, &event, packet);
         }
         Ok(())
@@ -95,7 +77,7 @@ impl<'a> Process<'a> {
         self.facts
             .open
             .extend(self.ranges.close(self.facts.ended_ns));
-        self.sums.add_tally(&self.ranges.tally);
+        self.sums.add_tally(&self.ranges.ended.tally);
         self.sums.figures.merge(&self.device.figures());
         (self.facts, self.sums)
     }

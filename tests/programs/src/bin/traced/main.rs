@@ -19,7 +19,11 @@ fn main() {
         "fork" => fork(),
         "names" => names(),
         "flood" => flood(number),
+        "flood-late" => flood_late(number),
         "flood-fields" => flood_fields(number),
+        "flood-started" => flood_started(number),
+        "flood-plain" => flood_plain(number),
+        "flood-samples" => flood_samples(number),
         "flood-handed" => flood_handed(number),
         _ => panic!("no program {name:?}"),
     }
@@ -211,11 +215,46 @@ fn flood(ranges: u64) {
     }
 }
 
+/// The same after so many threads that its own takes two bytes in each packet.
+fn flood_late(ranges: u64) {
+    for _ in 0..200 {
+        let name = || gpu_annotate::name_thread("early");
+        std::thread::spawn(name).join().unwrap();
+    }
+    flood(ranges);
+}
+
 /// So many ranges with formatted names and fields.
 fn flood_fields(ranges: u64) {
     for index in 0..ranges {
         let (layer, tokens) = (index % 32, index % 1000);
         scope!("layer {layer}", fields(layer, tokens));
+    }
+}
+
+/// So many start/end ranges with formatted names, eight of which are open at a time.
+fn flood_started(ranges: u64) {
+    let mut open: [gpu_annotate::Range; 8] = Default::default();
+    for id in 0..ranges {
+        open[id as usize % 8] = start!("request {id}", domain = "server", flow = id);
+    }
+}
+
+/// So many ranges of the plain API, on a stream.
+fn flood_plain(ranges: u64) {
+    let events = ["load", "run", "store"].map(gpu_annotate::Event::new);
+    gpu_annotate::Stream::cuda(0x1000).in_scope(|| {
+        for event in events.iter().cycle().take(ranges as usize) {
+            let _range = event.scope();
+        }
+    });
+}
+
+/// So many marks, each with a counter's sample.
+fn flood_samples(marks: u64) {
+    for index in 0..marks {
+        mark!("step");
+        counter!("depth", index % 1000);
     }
 }
 
