@@ -49,8 +49,11 @@ impl OpenRanges {
         }
     }
 
-    pub fn take_all(&mut self) -> impl Iterator<Item = OpenRange> {
-        let older = std::mem::take(&mut self.older);
-        self.recent.drain(..).chain(older.into_values())
+    /// In the order of their ids, so that their tracks stay in order for a reader's cache.
+    pub fn take_all(&mut self) -> Vec<OpenRange> {
+        let mut all: Vec<_> = std::mem::take(&mut self.older).into_values().collect();
+        all.append(&mut self.recent);
+        all.sort_unstable_by_key(|range| range.id);
+        all
     }
 }

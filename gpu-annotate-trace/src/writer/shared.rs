@@ -28,6 +28,8 @@ pub struct Shared {
     started: FxHashMap<u64, Started>,
     /// The times of ends that were read before their starts, if those ever come.
     early_ends: Generations<u64>,
+    /// By sequence, for as long as its thread lives: its tracks whose ranges others have ended, and when.
+    returned: FxHashMap<u32, Vec<(Lease, u64)>>,
 }
 
 impl Shared {
@@ -39,6 +41,7 @@ impl Shared {
             queue_tracks: QueueTracks::new(recording),
             started: FxHashMap::default(),
             early_ends: Generations::default(),
+            returned: FxHashMap::default(),
         }
     }
 
@@ -74,26 +77,51 @@ impl Shared {
         if let Some(row) = &mut range.row {
             *row = self.figures.rows.adopt(&thread.rows[*row]);
         }
-        if let Some(time) = self.early_ends.remove(range.id) {
-            let end = after(&range, time);
-            self.finish(&range, end, false, sequence.id, sequence.packets());
-        } else {
-            let sequence = sequence.id;
-            self.started.insert(range.id, Started { range, sequence });
+        let started = Started {
+            range,
+            sequence: sequence.id,
+        };
+        match self.early_ends.remove(range.id) {
+            Some(time) => self.end_from_afar(&started, time, sequence),
+            None => {
+                self.started.insert(range.id, started);
+            }
         }
     }
 
-    /// Gives the range's track if this thread began it, and so may use it again.
+    /// Gives the range's track if this thread began it, and so may use it again at once.
     pub(super) fn end(&mut self, id: u64, time: u64, sequence: &mut Sequence) -> Option<Lease> {
         let Some(started) = self.started.remove(&id) else {
             self.early_ends.insert(id, time);
             return None;
         };
-        let range = started.range;
-        let is_own = started.sequence == sequence.id;
-        let end = if is_own { time } else { after(&range, time) };
-        self.finish(&range, end, false, sequence.id, sequence.packets());
-        range.lease.filter(|_| is_own)
+        if started.sequence != sequence.id {
+            self.end_from_afar(&started, time, sequence);
+            return None;
+        }
+        self.finish(&started.range, time, false, sequence.id, sequence.packets());
+        started.range.lease
+    }
+
+    /// For a range that another thread has ended than began it. `sequence` is either's.
+    fn end_from_afar(&mut self, started: &Started, time: u64, sequence: &mut Sequence) {
+        let range = &started.range;
+        let end = after(range, time);
+        self.finish(range, end, false, sequence.id, sequence.packets());
+        // A reader forgets an allocation's track at such an end.
+        let lease = range.lease.filter(|_| range.row.is_some());
+        if let (Some(lease), Some(returned)) = (lease, self.returned.get_mut(&started.sequence)) {
+            returned.push((lease, end));
+        }
+    }
+
+    /// The sequence's tracks that others have finished with, from now until [`Self::forget`].
+    pub(super) fn returned_to(&mut self, sequence: &Sequence) -> &mut Vec<(Lease, u64)> {
+        self.returned.entry(sequence.id).or_default()
+    }
+
+    pub(super) fn forget(&mut self, sequence: &Sequence) {
+        self.returned.remove(&sequence.id);
     }
 
     fn finish(

@@ -2,7 +2,7 @@
 
 use super::label::{DomainId, Label, LabelId, intern};
 use super::open_ranges::OpenRanges;
-use super::pools::TrackPools;
+use super::pools::{Lease, TrackPools};
 use super::queues::PendingWork;
 use super::recording::Recording;
 use super::sequence::Sequence;
@@ -169,6 +169,7 @@ impl ThreadWriter {
 
     /// Hands over what concerns other threads, at the end of a batch. This may add packets.
     pub fn settle(&mut self, shared: &mut Shared) {
+        self.take_back_tracks(shared.returned_to(&self.sequence));
         for range in self.open_ranges.take_all() {
             shared.start(range, self.figures.figures(), &mut self.sequence);
         }
@@ -190,6 +191,18 @@ impl ThreadWriter {
         }
     }
 
+    /// A range's end on another sequence may be read in either order with the next begin on its track,
+    /// so that must be later.
+    fn take_back_tracks(&mut self, returned: &mut Vec<(Lease, u64)>) {
+        for (lease, ended) in std::mem::take(returned) {
+            if ended < self.latest {
+                self.pools.give_back(lease);
+            } else {
+                returned.push((lease, ended));
+            }
+        }
+    }
+
     /// The figures of what has ended on this thread, less what [`Shared::figures`] has.
     pub fn figures(&self) -> &Figures {
         self.figures.figures()
@@ -198,6 +211,7 @@ impl ThreadWriter {
     /// Settles, hands over the figures, and gives the last packets. Open pushes stay open.
     pub fn finish(mut self, shared: &mut Shared) -> Vec<u8> {
         self.settle(shared);
+        shared.forget(&self.sequence);
         // Merging copies the rows, so the labels' memory is given back first.
         self.labels = Vec::new();
         shared.figures.merge(self.figures());

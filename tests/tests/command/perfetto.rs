@@ -32,6 +32,21 @@ fn files_that_end_in_mid_packet_open_together() {
     assert_eq!(processor::query(&merged(&files), [sql]), [["9 1"]]);
 }
 
+#[test]
+fn ranges_that_change_threads_use_their_tracks_again() {
+    const RANGES: u64 = 150_000;
+    let (path, _folder) = record(&format!("flood-handed {RANGES}"));
+    let (trace, report) = (std::fs::read(&path).unwrap(), json(&path, ""));
+    let figures = ["calls", "total_ns", "min_ns", "max_ns"]
+        .map(|key| number(row(&report, "request"), key).to_string());
+    let sql = "select count(*) || ' ' || sum(dur) || ' ' || min(dur) || ' ' || max(dur) from slice";
+    assert_eq!(processor::query(&trace, [sql]), [[figures.join(" ")]]);
+    assert_eq!(figures[0], RANGES.to_string());
+    // Each track's description has its title.
+    let titles = trace.windows(7).filter(|bytes| bytes == b"request");
+    assert!((titles.count() as u64) < RANGES * 2 / 3);
+}
+
 fn varint(field: u64, value: u64) -> Vec<u8> {
     let mut out = Vec::new();
     encode_varint(field << 3, &mut out);
