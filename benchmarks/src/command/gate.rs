@@ -16,7 +16,7 @@ const EXAMPLES: [(&str, &str); 3] = [
     ("server", "scope!(\"part\", payload = part);"),
 ];
 /// Runs on each side of a comparison, and comparisons.
-const TRIALS: [(usize, usize); 2] = [(1, 100), (5, 20)];
+const TRIALS: [(usize, usize); 3] = [(1, 100), (5, 40), (9, 20)];
 
 /// Spins for a part of the time that its block has taken.
 const DELAY: &str = r#"
@@ -47,9 +47,7 @@ pub fn run(command: &Path) {
         for (runs, trials) in TRIALS {
             let (mut false_alarms, mut missed) = (0, 0);
             for _ in 0..trials {
-                let sides = ["1", "1", "1.2"];
-                let [old, same, slow] =
-                    sides.map(|factor| record(&programs.join(name), factor, runs));
+                let [old, same, slow] = record(&programs.join(name), runs);
                 false_alarms += usize::from(fails(command, &old, &same));
                 missed += usize::from(!fails(command, &old, &slow));
             }
@@ -85,15 +83,18 @@ fn build_examples() -> PathBuf {
     folder.join("target/release")
 }
 
-fn record(program: &Path, factor: &str, runs: usize) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
+/// The sides take turns, as the manual advises. The last is the slow one.
+fn record(program: &Path, runs: usize) -> [TempDir; 3] {
+    let folders = [(); 3].map(|()| tempfile::tempdir().unwrap());
     for _ in 0..runs {
-        let run = Run::program(program)
-            .env("FACTOR", factor)
-            .env("GPU_ANNOTATE", "trace");
-        run.env("GPU_ANNOTATE_OUTPUT", folder.path()).succeed();
+        for (factor, folder) in ["1", "1", "1.2"].iter().zip(&folders) {
+            let run = Run::program(program)
+                .env("FACTOR", factor)
+                .env("GPU_ANNOTATE", "trace");
+            run.env("GPU_ANNOTATE_OUTPUT", folder.path()).succeed();
+        }
     }
-    folder
+    folders
 }
 
 fn fails(command: &Path, old: &TempDir, new: &TempDir) -> bool {

@@ -16,6 +16,9 @@ use verdict::Verdict;
 /// What counts as a change when no `--fail-above` says.
 const USUAL_THRESHOLD: f64 = 0.1;
 
+const ONE_RUN: &str = "A shared machine can slow a whole run. To rule that out, record several runs \
+                       of each side in turn, and compare their folders.\n";
+
 /// A row of either run, with its twin in the other.
 struct Change<'a> {
     old: Option<&'a Entry>,
@@ -33,11 +36,13 @@ pub fn main(arguments: &DiffArguments) -> Result<ExitCode> {
     terminal::print_styled(&format!("{table}\n{conclusion}\n"))?;
 
     let is_slower = changes.iter().any(|change| change.verdict.fails());
-    Ok(if is_slower && arguments.fail_above.is_some() {
-        ExitCode::from(crate::SLOWER)
-    } else {
-        ExitCode::SUCCESS
-    })
+    if !is_slower || arguments.fail_above.is_none() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    if new.iter().all(|entry| entry.runs_deciles_ns.is_empty()) {
+        terminal::print_styled(ONE_RUN)?;
+    }
+    Ok(ExitCode::from(crate::SLOWER))
 }
 
 /// Largest first.

@@ -33,7 +33,8 @@ pub struct Entry {
     #[serde(default)]
     pub device_ns: f64,
     pub deciles_ns: Option<[f64; 9]>,
-    pub best_deciles_ns: Option<[f64; 9]>,
+    #[serde(default)]
+    pub runs_deciles_ns: Vec<[f64; 9]>,
     /// It is a kernel, whose total is the device's time.
     #[serde(skip)]
     pub is_on_device: bool,
@@ -65,7 +66,7 @@ impl Entry {
         let kind = self.identity().3;
         ensure!(json::KINDS.contains(&kind), "the unknown kind {kind:?}");
         let numbers = [self.calls, self.total_ns, self.self_ns, self.device_ns];
-        let deciles = self.deciles_ns.iter().chain(&self.best_deciles_ns);
+        let deciles = self.deciles_ns.iter().chain(&self.runs_deciles_ns);
         let mut numbers = numbers.iter().chain(deciles.flatten());
         ensure!(numbers.all(|number| *number >= 0.0), "a negative figure");
         Ok(())

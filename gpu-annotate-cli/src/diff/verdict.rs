@@ -3,6 +3,9 @@
 //! A busy machine lengthens some calls, which moves means and tails. Slower code lengthens the quick
 //! calls too, and all by about as much. So the lower seven deciles are compared one by one, and
 //! must agree.
+//!
+//! A machine can also be slow for a whole run, though mostly for the next one too. So several runs are
+//! compared in pairs, in the order in which they began, and the middle pair counts.
 
 use super::side::Entry;
 use std::fmt;
@@ -99,14 +102,31 @@ fn mean(entry: &Entry) -> f64 {
 
 /// Each of the lower deciles of one row over the same of the other, in ascending order.
 fn ratios(over: &Entry, under: &Entry) -> [f64; DECILES] {
-    // The best of several runs is only a match for another such.
-    let best = over.best_deciles_ns.zip(under.best_deciles_ns);
-    let Some((over, under)) = best.or(over.deciles_ns.zip(under.deciles_ns)) else {
+    let pairs = pairs_of_runs(over, under);
+    if pairs.is_empty() {
         return [mean(over) / mean(under); DECILES];
-    };
-    let mut ratios = std::array::from_fn(|index| over[index].max(1.0) / under[index].max(1.0));
+    }
+    let mut ratios = std::array::from_fn(|index| {
+        let ratio = |(over, under): &Pair| over[index].max(1.0) / under[index].max(1.0);
+        let mut of_pairs: Vec<_> = pairs.iter().map(ratio).collect();
+        of_pairs.sort_by(f64::total_cmp);
+        // Of two in the middle the lower, so that more than half must agree.
+        of_pairs[(of_pairs.len() - 1) / 2]
+    });
     ratios.sort_by(f64::total_cmp);
     ratios
+}
+
+type Pair<'a> = (&'a [f64; 9], &'a [f64; 9]);
+
+/// The side with fewer runs starts again. Without runs, all calls of a side count as one.
+fn pairs_of_runs<'a>(over: &'a Entry, under: &'a Entry) -> Vec<Pair<'a>> {
+    let [over, under] = [over, under].map(|entry| match &entry.runs_deciles_ns[..] {
+        [] => entry.deciles_ns.as_slice(),
+        runs => runs,
+    });
+    let pairs = over.iter().cycle().zip(under.iter().cycle());
+    pairs.take(over.len().max(under.len())).collect()
 }
 
 fn is_longer(longer: &Entry, shorter: &Entry, threshold: f64) -> bool {

@@ -89,11 +89,12 @@ fn read_file(input: Input, question: &Question, totals: &Mutex<Totals>) {
         newer_version: None,
         figures: Figures::new(question.options()),
         ranks: BTreeSet::new(),
+        began: u64::MAX,
     };
     let flaws = stream::for_each_packet(content, |bytes, ahead| file.packet(bytes, ahead));
     file.end_process();
     if file.has_process {
-        lock(totals).runs.add(file.ranks, &file.figures);
+        lock(totals).runs.add(file.began, file.ranks, &file.figures);
     }
 
     let problem = match (file.newer_version, flaws.describe()) {
@@ -123,6 +124,7 @@ struct Replay<'a> {
     /// Those of all its processes.
     figures: Figures,
     ranks: BTreeSet<u64>,
+    began: u64,
 }
 
 impl Replay<'_> {
@@ -188,6 +190,7 @@ impl Replay<'_> {
             let (facts, sums) = process.finish();
             self.figures.merge(&sums.figures);
             self.ranks.extend(facts.rank);
+            self.began = self.began.min(facts.began_ns);
             lock(self.totals).add(self.path, facts, sums);
         }
     }

@@ -1,7 +1,7 @@
-//! The best that each row did in several runs of a program, each of which is a file.
+//! What each row did in each of several runs of a program, each of which is a file.
 //!
-//! A whole run can be slow, for its neighbours on the machine or for where its memory lies. None is
-//! quick by accident.
+//! A whole run can be slow, for its neighbours on the machine or for where its memory lies. Its calls
+//! then agree on a change that the next run does not show.
 
 use foldhash::HashMap;
 use gpu_annotate_trace::{Durations, Figures, KernelRow, Key, Row, RowKind};
@@ -11,12 +11,18 @@ use std::hash::Hash;
 /// A row's calls in one run say too little if they are fewer.
 pub const FEWEST_CALLS: u64 = 5;
 
+/// Only so many of a row's latest runs are kept.
+const MOST_RUNS: usize = 25;
+
 /// The durations that 10%, 20% .. 90% of the calls stay within.
 pub type Deciles = [u64; 9];
 
 pub fn deciles(durations: &Durations) -> Deciles {
     std::array::from_fn(|index| durations.quantile((index + 1) as f64 / 10.0))
 }
+
+/// When each run began, and a row's deciles in it. The earliest is first.
+type OfRow = Vec<(u64, Deciles)>;
 
 #[derive(Default)]
 pub struct Runs {
@@ -25,12 +31,12 @@ pub struct Runs {
     ranks: BTreeSet<u64>,
     /// Files with different ranks are parts of one run, of which the slowest matters too.
     are_parts: bool,
-    rows: HashMap<(Key<'static>, RowKind), Deciles>,
-    kernels: HashMap<String, Deciles>,
+    rows: HashMap<(Key<'static>, RowKind), OfRow>,
+    kernels: HashMap<String, OfRow>,
 }
 
 impl Runs {
-    pub fn add(&mut self, ranks: BTreeSet<u64>, figures: &Figures) {
+    pub fn add(&mut self, began: u64, ranks: BTreeSet<u64>, figures: &Figures) {
         if self.count == 0 {
             self.ranks.clone_from(&ranks);
         }
@@ -41,33 +47,39 @@ impl Runs {
         }
         let report = figures.report();
         for row in report.rows {
-            keep_best(&mut self.rows, (row.key, row.kind), &row.durations);
+            add_run(&mut self.rows, (row.key, row.kind), began, &row.durations);
         }
         for kernel in report.kernels {
-            keep_best(&mut self.kernels, kernel.name, &kernel.durations);
+            add_run(&mut self.kernels, kernel.name, began, &kernel.durations);
         }
     }
 
-    pub fn best_of_row(&self, row: &Row) -> Option<Deciles> {
-        let best = self.rows.get(&(row.key.clone(), row.kind));
-        best.copied().filter(|_| self.are_several())
+    /// Empty unless there are several runs.
+    pub fn of_row(&self, row: &Row) -> Vec<Deciles> {
+        self.if_several(self.rows.get(&(row.key.clone(), row.kind)))
     }
 
-    pub fn best_of_kernel(&self, kernel: &KernelRow) -> Option<Deciles> {
-        let best = self.kernels.get(&kernel.name);
-        best.copied().filter(|_| self.are_several())
+    pub fn of_kernel(&self, kernel: &KernelRow) -> Vec<Deciles> {
+        self.if_several(self.kernels.get(&kernel.name))
     }
 
-    fn are_several(&self) -> bool {
-        self.count > 1 && !self.are_parts
+    fn if_several(&self, runs: Option<&OfRow>) -> Vec<Deciles> {
+        match runs {
+            Some(runs) if runs.len() > 1 && !self.are_parts => {
+                runs.iter().map(|(_, deciles)| *deciles).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 }
 
-fn keep_best<K: Hash + Eq>(all: &mut HashMap<K, Deciles>, key: K, durations: &Durations) {
-    if durations.count() >= FEWEST_CALLS {
-        let best = all.entry(key).or_insert([u64::MAX; 9]);
-        for (best, decile) in best.iter_mut().zip(deciles(durations)) {
-            *best = decile.min(*best);
-        }
+fn add_run<K: Hash + Eq>(all: &mut HashMap<K, OfRow>, key: K, began: u64, durations: &Durations) {
+    if durations.count() < FEWEST_CALLS {
+        return;
+    }
+    let (runs, run) = (all.entry(key).or_default(), (began, deciles(durations)));
+    runs.insert(runs.partition_point(|earlier| *earlier < run), run);
+    if runs.len() > MOST_RUNS {
+        runs.remove(0);
     }
 }

@@ -57,9 +57,9 @@ pub struct Row {
     pub p99_ns: u64,
     pub max_ns: u64,
     deciles_ns: Deciles,
-    /// The least that each was in any of several runs.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    best_deciles_ns: Option<Deciles>,
+    /// Those of each run, if there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    runs_deciles_ns: Vec<Deciles>,
     incomplete: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ranks: Option<Spread>,
@@ -125,7 +125,7 @@ impl<'a> Document<'a> {
         let report = totals.sums.figures.report();
         let ranks = Ranks::new(totals, question);
         let row = |row: &figures::Row| Row {
-            best_deciles_ns: totals.runs.best_of_row(row),
+            runs_deciles_ns: totals.runs.of_row(row),
             ranks: ranks.of_row(row),
             rate: totals
                 .sums
@@ -135,7 +135,7 @@ impl<'a> Document<'a> {
             ..Row::from(row)
         };
         let kernel = |kernel: &figures::KernelRow| Row {
-            best_deciles_ns: totals.runs.best_of_kernel(kernel),
+            runs_deciles_ns: totals.runs.of_kernel(kernel),
             ranks: ranks.of_kernel(kernel),
             rate: totals.sums.device_amounts.get(&kernel.name).map(Rate::from),
             ..Row::from(kernel)
@@ -204,7 +204,7 @@ impl Row {
             p99_ns: durations.quantile(0.99),
             max_ns: durations.max(),
             deciles_ns: deciles(durations),
-            best_deciles_ns: None,
+            runs_deciles_ns: Vec::new(),
             incomplete: false,
             ranks: None,
             rate: None,

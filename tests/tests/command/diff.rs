@@ -67,32 +67,60 @@ fn only_calls_that_are_all_slower_fail() {
 }
 
 #[test]
-fn of_several_runs_the_best_counts_but_not_of_several_ranks() {
-    let best_median = |ranks: [&str; 2]| {
+fn a_report_has_each_runs_deciles_in_order_of_time_but_not_each_ranks() {
+    let forward = |path: &std::path::Path| row(&json(path, ""), "model: traced::forward").clone();
+    for (ranks, are_runs) in [(["1", "1", "1"], true), (["1", "2", "3"], false)] {
         let folder = tempfile::tempdir().unwrap();
-        for rank in ranks {
+        let paths = ["c", "a", "b"].map(|name| folder.path().join(format!("{name}.pftrace")));
+        for (rank, path) in ranks.iter().zip(&paths) {
             let run = Run::program(traced())
                 .args(["everything"])
                 .env("RANK", rank);
-            run.env("GPU_ANNOTATE", "trace")
-                .env("GPU_ANNOTATE_OUTPUT", folder.path())
-                .succeed();
+            let run = run.env("GPU_ANNOTATE", "trace");
+            run.env("GPU_ANNOTATE_OUTPUT", path).succeed();
         }
-        let forward =
-            |path: &std::path::Path| row(&json(path, ""), "model: traced::forward").clone();
-        let median = |name: &String| number(&forward(&folder.path().join(name)), "median_ns");
-        let least = names_in(folder.path()).iter().map(median).min();
-        (forward(folder.path())["best_deciles_ns"][4].as_u64(), least)
-    };
-    let (of_runs, least) = best_median(["1", "1"]);
-    assert_eq!(of_runs, least);
-    assert_eq!(best_median(["1", "2"]).0, None);
+        let each = || {
+            paths
+                .each_ref()
+                .map(|path| forward(path)["deciles_ns"].clone())
+        };
+        let expected = if are_runs { json!(each()) } else { Value::Null };
+        assert_eq!(forward(folder.path())["runs_deciles_ns"], expected);
+    }
+}
 
-    let [mut old, mut new] = [1000, 1500].map(|time| [calls("step", vec![time; 40])]);
-    new[0]["best_deciles_ns"] = old[0]["deciles_ns"].clone();
-    assert_eq!(gate(&old, &new).status.code(), Some(1));
-    old[0]["best_deciles_ns"] = old[0]["deciles_ns"].clone();
-    assert_eq!(gate(&old, &new).status.code(), Some(0));
+#[test]
+fn of_several_runs_most_pairs_must_agree() {
+    let runs = |times: &[u64]| {
+        let mut row = calls("step", times.repeat(40));
+        if times.len() > 1 {
+            row["runs_deciles_ns"] = times
+                .iter()
+                .map(|time| json!(vec![1000 * time; 9]))
+                .collect();
+        }
+        [row]
+    };
+    let cases: [(&[u64], &[u64], bool); 7] = [
+        // The machine slows down, once in the middle of a pair.
+        (&[100, 150, 150], &[150, 150, 150], false),
+        (
+            &[100, 100, 150, 150, 150],
+            &[100, 100, 100, 150, 150],
+            false,
+        ),
+        (&[100, 100], &[100, 150], false),
+        (&[100], &[100, 150, 100], false),
+        (&[100, 150, 150], &[180, 180, 180], true),
+        (&[100, 150, 150], &[120, 120, 180], true),
+        (&[100, 100, 150], &[120], true),
+    ];
+    for (old, new, fails) in cases {
+        let outcome = gate(&runs(old), &runs(new));
+        assert_eq!(outcome.status.code(), Some(fails.into()), "{old:?} {new:?}");
+        let advises = outcome.stdout.contains("record several runs");
+        assert_eq!(advises, fails && new.len() == 1);
+    }
 }
 
 #[test]
