@@ -54,13 +54,15 @@ pub fn vendors() {
     );
     row("The same", times[0], "nvtx 1.3", times[2]);
 
-    let roctx = subject(&["batches", "call", "20000", OURS, "ROCTX in C"]);
-    let times = figures(
-        &roctx
-            .env("GPU_ANNOTATE", "roctx")
-            .env("LD_LIBRARY_PATH", vendor_tool("ROCTX_LIB"))
-            .succeed(),
-    );
+    let times = typical(|| {
+        let roctx = subject(&["batches", "call", "20000", OURS, "ROCTX in C"]);
+        let roctx = roctx.env("GPU_ANNOTATE", "roctx");
+        figures(
+            &roctx
+                .env("LD_LIBRARY_PATH", vendor_tool("ROCTX_LIB"))
+                .succeed(),
+        )
+    });
     row("Into AMD's libroctx64", times[0], "C", times[1]);
 }
 

@@ -2,6 +2,7 @@
 
 use super::pauses::Pauses;
 use super::pushes;
+use crate::engine::base::fork::is_forked_child;
 use crate::engine::base::id::unique_id;
 use crate::engine::base::lock::Lock;
 use crate::engine::base::map::{self, Map};
@@ -36,6 +37,8 @@ pub struct TextReceiver {
     prefix: String,
     /// With the prefix.
     static_text: CString,
+    /// Only a pause or a fork keeps the tool from hearing a push. Without either, none is counted.
+    hears_all: bool,
 }
 
 impl TextReceiver {
@@ -49,6 +52,7 @@ impl TextReceiver {
             tool,
             prefix,
             static_text: static_text.unwrap_or_default(),
+            hears_all: tool.pauses.is_none() && !is_forked_child(),
         }
     }
 
@@ -77,16 +81,28 @@ impl TextReceiver {
 
     #[inline(always)]
     fn send_push(&self, values: Values<'_>) {
-        pushes::add_sent();
         self.with_text(values, |text| self.tool.roctx.push(text));
     }
 
     #[inline(never)]
-    fn push_unless_paused(&self, pauses: &Pauses, values: Values<'_>) {
-        let is_sent =
-            pushes::may_send() && pauses.unless_paused(|| self.send_push(values)).is_some();
+    fn push_and_count(&self, values: Values<'_>) {
+        let send = || {
+            pushes::add_sent();
+            self.send_push(values);
+        };
+        let Some(pauses) = &self.tool.pauses else {
+            return send();
+        };
+        let is_sent = pushes::may_send() && pauses.unless_paused(send).is_some();
         if !is_sent {
             pushes::add_unsent();
+        }
+    }
+
+    #[inline(never)]
+    fn pop_if_heard(&self) {
+        if pushes::remove() {
+            self.send_end(move || self.tool.roctx.pop());
         }
     }
 
@@ -122,15 +138,18 @@ impl Receiver for TextReceiver {
     }
 
     fn push(&self, _: &ThreadState, values: Values<'_>) {
-        match &self.tool.pauses {
-            Some(pauses) => self.push_unless_paused(pauses, values),
-            None => self.send_push(values),
+        if self.hears_all {
+            self.send_push(values);
+        } else {
+            self.push_and_count(values);
         }
     }
 
     fn pop(&self, _: &ThreadState) {
-        if pushes::remove() {
-            self.send_end(move || self.tool.roctx.pop());
+        if self.hears_all {
+            self.tool.roctx.pop();
+        } else {
+            self.pop_if_heard();
         }
     }
 
