@@ -71,20 +71,17 @@ fn a_report_has_each_runs_deciles_in_order_of_time_but_not_each_ranks() {
     let forward = |path: &std::path::Path| row(&json(path, ""), "model: traced::forward").clone();
     for (ranks, are_runs) in [(["1", "1", "1"], true), (["1", "2", "3"], false)] {
         let folder = tempfile::tempdir().unwrap();
-        let paths = ["c", "a", "b"].map(|name| folder.path().join(format!("{name}.pftrace")));
-        for (rank, path) in ranks.iter().zip(&paths) {
+        let mut each = Vec::new();
+        for (name, rank) in ["c", "a", "b"].into_iter().zip(ranks) {
+            let path = |rank| folder.path().join(format!("{name}{rank}.pftrace"));
             let run = Run::program(traced())
                 .args(["everything"])
                 .env("RANK", rank);
             let run = run.env("GPU_ANNOTATE", "trace");
-            run.env("GPU_ANNOTATE_OUTPUT", path).succeed();
+            run.env("GPU_ANNOTATE_OUTPUT", path("%r")).succeed();
+            each.push(forward(&path(rank))["deciles_ns"].clone());
         }
-        let each = || {
-            paths
-                .each_ref()
-                .map(|path| forward(path)["deciles_ns"].clone())
-        };
-        let expected = if are_runs { json!(each()) } else { Value::Null };
+        let expected = if are_runs { json!(each) } else { Value::Null };
         assert_eq!(forward(folder.path())["runs_deciles_ns"], expected);
     }
 }
