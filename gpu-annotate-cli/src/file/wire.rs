@@ -40,10 +40,16 @@ pub fn take_varint(bytes: &mut &[u8]) -> Result<u64, Malformed> {
 /// Gives the value and its length.
 #[inline(never)]
 fn long_varint(bytes: &[u8]) -> Option<(u64, usize)> {
-    let mut value = 0;
-    for (index, byte) in bytes.iter().take(10).enumerate() {
+    let (mut value, mut taken) = (0, 0);
+    // Version 1 has uuids and wall-clock times in most packets, so eight bytes are taken at once.
+    let word = bytes.first_chunk().map(|eight| u64::from_le_bytes(*eight));
+    if let Some(word) = word.filter(|word| word & MORE_FOLLOWS == MORE_FOLLOWS) {
+        (value, taken) = (join_septets(word), 8);
+    }
+    for index in taken..10 {
+        let byte = *bytes.get(index)?;
         value |= u64::from(byte & 0x7f) << (7 * index);
-        if *byte < 0x80 {
+        if byte < 0x80 {
             return Some((value, index + 1));
         }
     }
@@ -137,7 +143,11 @@ pub fn take_time_of(field: u32, bytes: &mut &[u8]) -> Option<u64> {
 #[inline(always)]
 pub fn take_exactly(tag: u64, byte: u8, bytes: &mut &[u8]) -> Option<()> {
     let (found, rest) = after_tag(tag, bytes)?.split_first()?;
-    (*found == byte).then(|| *bytes = rest)
+    if *found != byte {
+        return None;
+    }
+    *bytes = rest;
+    Some(())
 }
 
 /// Takes a number of fixed width if this field is the next.

@@ -5,11 +5,13 @@
 
 use foldhash::HashMap;
 
-const PAGE: usize = 8;
+/// A page has two to this power of places.
+const PAGE_BITS: u32 = 3;
 
 /// A page stays when it is emptied, since most tracks are used again.
 pub struct ByTrack<S> {
-    pages: HashMap<u64, Box<[Place<S>; PAGE]>>,
+    pages: HashMap<u64, Box<[Place<S>]>>,
+    page_bits: u32,
     /// With so many pages, the empty ones are dropped.
     most_pages: usize,
 }
@@ -21,22 +23,27 @@ pub struct Place<S> {
     pub formatted_name: Vec<u8>,
 }
 
-/// A track's page, and its index there.
-#[inline(always)]
-fn split(track: u64) -> (u64, usize) {
-    (track / PAGE as u64, track as usize % PAGE)
-}
-
 impl<S> ByTrack<S> {
-    pub fn new() -> Self {
+    /// Tracks that are not numbered in order have no neighbours, and each would fill a page.
+    pub fn new(are_in_order: bool) -> Self {
         Self {
             pages: HashMap::default(),
+            page_bits: if are_in_order { PAGE_BITS } else { 0 },
             most_pages: 256,
         }
     }
 
+    /// A track's page, and its index there.
+    #[inline(always)]
+    fn split(&self, track: u64) -> (u64, usize) {
+        (
+            track >> self.page_bits,
+            track as usize % (1 << self.page_bits),
+        )
+    }
+
     pub fn is_open(&self, track: u64) -> bool {
-        let (number, index) = split(track);
+        let (number, index) = self.split(track);
         let page = self.pages.get(&number);
         page.is_some_and(|page| page[index].start.is_some())
     }
@@ -46,8 +53,17 @@ impl<S> ByTrack<S> {
         if self.pages.len() >= self.most_pages {
             self.drop_empty_pages();
         }
-        let (number, index) = split(track);
-        &mut self.pages.entry(number).or_insert_with(empty_page)[index]
+        let (number, index) = self.split(track);
+        let page = self.pages.entry(number);
+        &mut page.or_insert_with(|| empty_page(1 << self.page_bits))[index]
+    }
+
+    /// For a track whose place has been emptied. Without neighbours, its page goes at once.
+    #[inline(always)]
+    pub fn release(&mut self, track: u64) {
+        if self.page_bits == 0 {
+            self.pages.remove(&track);
+        }
     }
 
     #[cold]
@@ -59,16 +75,17 @@ impl<S> ByTrack<S> {
 
     pub fn take_all(&mut self) -> impl Iterator<Item = Place<S>> + use<S> {
         let pages = std::mem::take(&mut self.pages).into_values();
-        pages.flat_map(|page| *page)
+        pages.flatten()
     }
 }
 
 #[cold]
-fn empty_page<S>() -> Box<[Place<S>; PAGE]> {
-    Box::new(std::array::from_fn(|_| Place {
+fn empty_page<S>(length: usize) -> Box<[Place<S>]> {
+    let empty = |_| Place {
         start: None,
         formatted_name: Vec::new(),
-    }))
+    };
+    (0..length).map(empty).collect()
 }
 
 #[cfg(test)]
@@ -77,7 +94,7 @@ mod tests {
 
     #[test]
     fn tracks_that_are_used_once_are_forgotten_and_open_ones_are_not() {
-        let mut tracks = ByTrack::new();
+        let mut tracks = ByTrack::new(true);
         for track in 0..1_000_000 {
             tracks.place(track).start = (track % 10_000 == 0).then_some(track);
         }
@@ -85,5 +102,17 @@ mod tests {
         let mut open: Vec<_> = tracks.take_all().filter_map(|place| place.start).collect();
         open.sort_unstable();
         assert_eq!(open, Vec::from_iter((0..1_000_000).step_by(10_000)));
+    }
+
+    #[test]
+    fn scattered_tracks_take_one_place_each() {
+        let (mut tracks, mut random) = (ByTrack::new(false), fastrand::Rng::with_seed(1));
+        for _ in 0..1000 {
+            let [open, ended] = [(); 2].map(|()| random.u64(..));
+            tracks.place(open).start = Some(());
+            tracks.place(ended);
+            tracks.release(ended);
+        }
+        assert_eq!(tracks.take_all().count(), 1000);
     }
 }

@@ -47,7 +47,7 @@ impl End {
 }
 
 impl Ranges {
-    pub fn new(question: &Question) -> Self {
+    pub fn new(question: &Question, format_version: u64) -> Self {
         let left_open = OpenRanges {
             thread: None,
             count: 0,
@@ -58,7 +58,8 @@ impl Ranges {
                 tally: Tally::new(question),
                 left_open,
             },
-            starts: ByTrack::new(),
+            // Version 1 gives each range a random track.
+            starts: ByTrack::new(format_version > 1),
             overtaken: HashMap::default(),
             early_ends: HashMap::default(),
         }
@@ -100,6 +101,7 @@ impl Ranges {
             return self.end_out_of_order(track, end);
         };
         self.ended.count(&start, &place.formatted_name, &end);
+        self.starts.release(track);
         Some(start)
     }
 

@@ -39,7 +39,7 @@ impl<'a> Process<'a> {
             thread: Box::new(Thread::new(0, &facts, question)),
             other_threads: HashMap::default(),
             tracks: HashMap::default(),
-            ranges: Ranges::new(question),
+            ranges: Ranges::new(question, facts.format_version),
             device: DeviceFigures::new(question.options()),
             sums: Sums::new(question),
             seeks_fields: question.fields().next().is_some(),
