@@ -26,9 +26,8 @@ type OfRow = Vec<(u64, Deciles)>;
 
 #[derive(Default)]
 pub struct Runs {
-    count: usize,
     /// Those of the first file.
-    ranks: BTreeSet<u64>,
+    ranks: Option<BTreeSet<u64>>,
     /// Files with different ranks are parts of one run, of which the slowest matters too.
     are_parts: bool,
     rows: HashMap<(Key<'static>, RowKind), OfRow>,
@@ -37,11 +36,7 @@ pub struct Runs {
 
 impl Runs {
     pub fn add(&mut self, began: u64, ranks: BTreeSet<u64>, figures: &Figures) {
-        if self.count == 0 {
-            self.ranks.clone_from(&ranks);
-        }
-        self.count += 1;
-        self.are_parts |= ranks != self.ranks;
+        self.are_parts |= ranks != *self.ranks.get_or_insert_with(|| ranks.clone());
         if self.are_parts {
             return;
         }
@@ -79,6 +74,8 @@ fn add_run<K: Hash + Eq>(all: &mut HashMap<K, OfRow>, key: K, began: u64, durati
     }
     let (runs, run) = (all.entry(key).or_default(), (began, deciles(durations)));
     runs.insert(runs.partition_point(|earlier| *earlier < run), run);
+    // A copy of a file is no further run, and would put all later pairs out of step.
+    runs.dedup_by_key(|(began, _)| *began);
     if runs.len() > MOST_RUNS {
         runs.remove(0);
     }

@@ -83,6 +83,10 @@ fn a_report_has_each_runs_deciles_in_order_of_time_but_not_each_ranks() {
         }
         let expected = if are_runs { json!(each) } else { Value::Null };
         assert_eq!(forward(folder.path())["runs_deciles_ns"], expected);
+
+        let [first, copy] = ["c1.pftrace", "copy.pftrace"].map(|name| folder.path().join(name));
+        std::fs::copy(first, copy).unwrap();
+        assert_eq!(forward(folder.path())["runs_deciles_ns"], expected);
     }
 }
 
