@@ -12,7 +12,7 @@ pub struct Groups<'a> {
     by: &'a [By],
     /// What of that differs from event to event.
     by_name: bool,
-    fields: Vec<&'a str>,
+    fields: Vec<&'a String>,
     process: String,
     pub thread: String,
     /// Reused for each event.
@@ -21,14 +21,10 @@ pub struct Groups<'a> {
 
 impl<'a> Groups<'a> {
     pub fn new(by: &'a [By], process: String) -> Self {
-        let fields = by.iter().filter_map(|by| match by {
-            By::Field(field) => Some(field.as_str()),
-            By::Rank | By::Thread | By::Name => None,
-        });
         Self {
             by,
             by_name: by.contains(&By::Name),
-            fields: fields.collect(),
+            fields: by.iter().filter_map(By::field).collect(),
             process,
             thread: String::new(),
             text: String::new(),

@@ -24,11 +24,7 @@ impl Question {
 
     /// The fields that it names.
     pub fn fields(&self) -> impl Iterator<Item = &String> {
-        let split = self.by.iter().filter_map(|by| match by {
-            By::Field(field) => Some(field),
-            _ => None,
-        });
-        split.chain(&self.rate)
+        self.by.iter().filter_map(By::field).chain(&self.rate)
     }
 }
 
@@ -40,6 +36,15 @@ pub enum By {
     Name,
     /// The payload is one too.
     Field(String),
+}
+
+impl By {
+    pub fn field(&self) -> Option<&String> {
+        match self {
+            Self::Field(field) => Some(field),
+            Self::Rank | Self::Thread | Self::Name => None,
+        }
+    }
 }
 
 impl From<String> for By {

@@ -23,7 +23,7 @@ pub struct ThreadState {
     locks_held: Cell<u32>,
     /// The id of the current stream.
     pub stream: Cell<Option<u64>>,
-    last_id: Cell<u64>,
+    range_id: Cell<u64>,
     /// For a back end that queues events. A thread-local of its own would make it save its registers
     /// at every event, since finding one may be a call.
     #[cfg(feature = "trace")]
@@ -38,7 +38,7 @@ thread_local! {
             skipped: Cell::new(0),
             locks_held: Cell::new(0),
             stream: Cell::new(None),
-            last_id: Cell::new(0),
+            range_id: Cell::new(0),
             #[cfg(feature = "trace")]
             ring: super::ring::Held::new(std::mem::ManuallyDrop::new(None)),
         }
@@ -99,15 +99,15 @@ impl ThreadState {
         });
     }
 
-    /// A number that no other call in this process gives. Threads take them in blocks.
+    /// A number that no other range of the process has. Threads take them in blocks.
     #[inline(always)]
-    pub fn unique_id(&self) -> u64 {
+    pub fn next_range_id(&self) -> u64 {
         const BLOCK: u64 = 1 << 20;
-        let mut id = self.last_id.get();
+        let mut id = self.range_id.get();
         if id % BLOCK == 0 {
             id = unique_id().wrapping_mul(BLOCK);
         }
-        self.last_id.set(id + 1);
+        self.range_id.set(id + 1);
         id
     }
 

@@ -105,8 +105,8 @@ pub fn push(site: &'static Site) -> Scope {
 }
 
 /// Whether a push with arguments was sent, so that a pause needs no call. It is set only if the
-/// site's switch is on, and lies in the stack frame that the arguments need anyway. So it costs
-/// nothing while idle.
+/// site's switch is on, and lies in the stack frame that the arguments need anyway. So idle code
+/// never touches it.
 pub struct IsSent(MaybeUninit<bool>);
 
 pub const NOT_YET_SENT: IsSent = IsSent(MaybeUninit::uninit());

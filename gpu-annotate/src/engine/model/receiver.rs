@@ -136,7 +136,10 @@ impl Target {
         let thread = thread::current();
         if !thread.is_ready_in(self.generation) {
             rarely();
-            return self.detour.map_or((), by_detour);
+            if let Some(detour) = self.detour {
+                by_detour(detour);
+            }
+            return;
         }
         // SAFETY: as the caller vouches.
         thread.inside(|| send(unsafe { &*self.receiver.cast() }, &thread));

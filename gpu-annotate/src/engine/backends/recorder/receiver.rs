@@ -123,7 +123,7 @@ impl<const CYCLES: bool> RecordingReceiver<CYCLES> {
     /// Apart, so that a short start saves no registers for a loop.
     #[inline(never)]
     fn start_long(&self, thread: &ThreadState, values: Values<'_>) -> u64 {
-        let id = thread.unique_id();
+        let id = thread.next_range_id();
         self.write(thread, values, Kind::Start, id);
         id
     }
@@ -170,7 +170,7 @@ impl<const CYCLES: bool> Receiver for RecordingReceiver<CYCLES> {
         if !values.is_empty() || thread.stream.get().is_some() {
             return self.start_long(thread, values);
         }
-        let id = thread.unique_id();
+        let id = thread.next_range_id();
         self.write_short(thread, Kind::Start, id);
         id
     }
