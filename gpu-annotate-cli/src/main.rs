@@ -1,6 +1,5 @@
 //! The `gpu-annotate` command: run a program, and report, compare and merge its traces.
 
-mod arguments;
 mod diff;
 mod file;
 mod merge;
@@ -10,7 +9,6 @@ mod run;
 mod table;
 mod terminal;
 
-use arguments::Verb;
 use clap::Parser;
 use std::process::ExitCode;
 
@@ -18,6 +16,24 @@ use std::process::ExitCode;
 const SLOWER: u8 = 1;
 /// The exit status for bad input. clap has the same for bad usage.
 const BAD_INPUT: u8 = 2;
+
+/// Report, compare and merge the traces of programs that are annotated with gpu-annotate.
+#[derive(Parser)]
+#[command(name = "gpu-annotate", version)]
+#[command(
+    after_help = "Exit status: 1 for a diff over its threshold, 2 for bad input or usage. \
+    `run` passes on its command's."
+)]
+enum Verb {
+    /// Run a command, keep one trace of all its processes, and print the report on stderr
+    Run(run::RunArguments),
+    /// Print the figures of traces
+    Report(report::ReportArguments),
+    /// Show what changed between two runs
+    Diff(diff::DiffArguments),
+    /// Join traces into one file that Perfetto opens
+    Merge(merge::MergeArguments),
+}
 
 fn main() -> ExitCode {
     let outcome = match Verb::parse() {

@@ -3,7 +3,6 @@
 //! Perfetto takes its clock from the first trace in a file. So other tools' traces go first, and
 //! their clock snapshots then convert our wall-clock times.
 
-use crate::arguments::MergeArguments;
 use crate::file::input::{self, Input};
 use crate::file::output::Output;
 use crate::file::packet::Packet;
@@ -23,6 +22,16 @@ const WRITE_AT_ONCE: usize = 256 << 10;
 /// Added to our sequences' ids beside another tool's. That may have clocks of its own under the
 /// same ids, and Perfetto would convert our times with those.
 const SEQUENCE_OFFSET: u64 = 1 << 20;
+
+#[derive(clap::Args)]
+pub struct MergeArguments {
+    /// Traces, or folders that hold them; other tools' Perfetto traces too
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// The trace to write
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+}
 
 pub fn main(arguments: &MergeArguments) -> Result<ExitCode> {
     let mut problems = Vec::new();

@@ -1,9 +1,11 @@
 //! `gpu-annotate diff`: what changed between two runs, and whether that fails a gate.
 
+mod arguments;
 mod side;
 mod verdict;
 
-use crate::arguments::DiffArguments;
+pub use arguments::DiffArguments;
+
 use crate::table::{Table, time};
 use crate::terminal::{self, counted};
 use anstyle::{AnsiColor, Style};

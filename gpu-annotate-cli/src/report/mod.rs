@@ -1,5 +1,6 @@
 //! `gpu-annotate report`: the figures of traces, in each of their forms.
 
+mod arguments;
 mod csv;
 pub mod flamegraph;
 pub mod json;
@@ -7,13 +8,14 @@ mod ranks;
 mod standing;
 mod text;
 
+pub use arguments::ReportArguments;
 pub use text::as_text;
 
-use crate::arguments::{Format, ReportArguments};
 use crate::file::say_problems;
 use crate::read::{self, Question, Totals};
 use crate::terminal;
 use anyhow::{Result, bail};
+use arguments::Format;
 use json::Document;
 use std::process::ExitCode;
 

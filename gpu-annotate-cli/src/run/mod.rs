@@ -1,11 +1,13 @@
 //! `gpu-annotate run`: each process records into a folder, whose files are then joined.
 
+mod arguments;
 mod silence;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "portable.rs")]
 mod system;
 
-use crate::arguments::RunArguments;
+pub use arguments::RunArguments;
+
 use crate::file::output::Output;
 use crate::file::{Problem, input, say_problems};
 use crate::terminal::{self, say};
