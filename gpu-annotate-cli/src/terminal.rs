@@ -1,5 +1,7 @@
 //! Standard output, messages and progress.
 
+pub use gpu_annotate_trace::text::counted;
+
 use anyhow::{Context, Result};
 use gpu_annotate_trace::text::Escaped;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -47,9 +49,4 @@ pub fn progress(verb: &'static str, bytes: u64) -> ProgressBar {
         .with_style(style.expect("the template is valid"))
         .with_prefix(verb)
         .with_finish(ProgressFinish::AndClear)
-}
-
-/// Such as "1 rank" and "2 ranks".
-pub fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }

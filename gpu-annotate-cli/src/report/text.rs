@@ -3,10 +3,8 @@
 use super::ranks::Ranks;
 use super::standing;
 use crate::read::{Ending, Question, Totals};
-use crate::table::{Table, time};
-use crate::terminal::counted;
 use gpu_annotate_trace::Report;
-use gpu_annotate_trace::text::{Escaped, Quantity, Time};
+use gpu_annotate_trace::text::{Escaped, Quantity, Table, Time, counted, time};
 use std::fmt::{self, Write};
 
 const MOST_NAMED: usize = 8;

@@ -1,17 +1,13 @@
 //! The call tree as one screen of text.
 
 use super::data::{Node, Report};
-use super::notes::counted;
-use super::tables::{DeviceColumn, LONGEST_TITLE};
-use crate::text::{Escaped, Time};
+use super::tables::without_unused_device_column;
+use crate::text::{Table, counted, percent, time, time_or_dash};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::fmt::{self, Display, Formatter};
 
 /// The tree gets this many lines, those that count collapsed branches included.
 const MOST_LINES: usize = 40;
-
-pub struct CallTree<'a>(pub &'a Report);
 
 /// Which nodes are shown.
 struct Outline<'a> {
@@ -19,16 +15,12 @@ struct Outline<'a> {
     /// Each node's children, and last the outermost nodes.
     children: Vec<Vec<usize>>,
     is_shown: Vec<bool>,
-    device: DeviceColumn,
 }
 
-impl Display for CallTree<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let outline = Outline::of(self.0);
-        let heading = outline.device.text("Device");
-        write!(f, "     Calls    Total     Self Of parent{heading}  Name")?;
-        outline.write_children(f, outline.nodes.len(), 0)
-    }
+pub fn table(report: &Report) -> Table {
+    let mut table = Table::new(&["Calls", "Total", "Self", "Of parent", "Device"], "Name");
+    Outline::of(report).add_children(&mut table, report.tree.len(), 0);
+    without_unused_device_column(table, report)
 }
 
 impl<'a> Outline<'a> {
@@ -42,7 +34,6 @@ impl<'a> Outline<'a> {
             nodes,
             children,
             is_shown: vec![false; nodes.len()],
-            device: DeviceColumn::of(report),
         };
         outline.show_the_largest();
         outline
@@ -84,7 +75,7 @@ impl<'a> Outline<'a> {
         self.nodes.iter().map(weight).collect()
     }
 
-    fn write_children(&self, f: &mut Formatter<'_>, parent: usize, depth: usize) -> fmt::Result {
+    fn add_children(&self, table: &mut Table, parent: usize, depth: usize) {
         let (shown, hidden): (Vec<usize>, Vec<usize>) = self.children[parent]
             .iter()
             .partition(|child| self.is_shown[**child]);
@@ -94,43 +85,26 @@ impl<'a> Outline<'a> {
                 0 => "open".into(),
                 calls => calls.to_string(),
             };
-            self.write_line(f, &calls, node, Some(node.self_time))?;
-            write!(f, "{}", Escaped(&node.title, LONGEST_TITLE))?;
-            self.write_children(f, index, depth + 1)?;
-            self.write_pause(f, node)?;
+            add_line(table, node, calls, time(node.self_time));
+            self.add_children(table, index, depth + 1);
+            if node.paused > 0 {
+                add_line(table, &pause_in(node), String::new(), String::new());
+            }
         }
-        self.write_collapsed(f, &hidden, depth)
+        if !hidden.is_empty() {
+            let sum = self.collapsed(&hidden, depth);
+            add_line(table, &sum, sum.calls.to_string(), String::new());
+        }
     }
 
-    fn write_pause(&self, f: &mut Formatter<'_>, node: &Node) -> fmt::Result {
-        if node.paused == 0 {
-            return Ok(());
-        }
-        let pause = Node {
-            depth: node.depth + 1,
-            total: node.paused,
-            share: node.paused as f64 / node.total as f64,
-            ..Node::default()
-        };
-        self.write_line(f, "", &pause, None)?;
-        f.write_str("(paused)")
-    }
-
-    fn write_collapsed(
-        &self,
-        f: &mut Formatter<'_>,
-        hidden: &[usize],
-        depth: usize,
-    ) -> fmt::Result {
-        if hidden.is_empty() {
-            return Ok(());
-        }
+    /// One node in place of these siblings and all below them.
+    fn collapsed(&self, siblings: &[usize], depth: usize) -> Node {
         let mut sum = Node {
             depth,
             ..Node::default()
         };
         let mut paths = 0;
-        for index in hidden {
+        for index in siblings {
             let node = &self.nodes[*index];
             sum.calls += node.calls;
             sum.total = sum.total.saturating_add(node.total);
@@ -139,22 +113,25 @@ impl<'a> Outline<'a> {
             let later = self.nodes[index + 1..].iter();
             paths += 1 + later.take_while(|later| later.depth > depth).count();
         }
-        self.write_line(f, &sum.calls.to_string(), &sum, None)?;
-        write!(f, "({})", counted(paths as u64, "more path"))
+        sum.title = format!("({})", counted(paths, "more path", "more paths"));
+        sum
     }
+}
 
-    /// Writes all of a line but its title.
-    fn write_line(
-        &self,
-        f: &mut Formatter<'_>,
-        calls: &str,
-        node: &Node,
-        self_time: Option<u64>,
-    ) -> fmt::Result {
-        let self_time = self_time.map_or(String::new(), |time| Time(time).to_string());
-        write!(f, "\n{calls:>10} {:8} {self_time:>8}", Time(node.total))?;
-        let device_time = self.device.time(node.device_time);
-        write!(f, " {:8.1}%{device_time}", 100.0 * node.share)?;
-        write!(f, "  {}", "  ".repeat(node.depth))
+fn pause_in(node: &Node) -> Node {
+    Node {
+        title: "(paused)".into(),
+        depth: node.depth + 1,
+        total: node.paused,
+        share: node.paused as f64 / node.total as f64,
+        ..Node::default()
     }
+}
+
+fn add_line(table: &mut Table, node: &Node, calls: String, self_time: String) {
+    let (share, device_time) = (percent(node.share), time_or_dash(node.device_time));
+    table.add(
+        [calls, time(node.total), self_time, share, device_time],
+        &format!("{}{}", "  ".repeat(node.depth), node.title),
+    );
 }

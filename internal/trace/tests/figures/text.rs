@@ -32,17 +32,17 @@ fn of_everything() -> Report {
 
 const SECTIONS: &str = "
 
-     Calls      Sum     Mean   Median      p99      Max  Async and start/end ranges, which may overlap
-         1  8.00 µs  8.00 µs  8.00 µs  8.00 µs  8.00 µs  request
+    Calls      Sum     Mean   Median      p99      Max  Async and start/end ranges, which may overlap
+        1  8.00 µs  8.00 µs  8.00 µs  8.00 µs  8.00 µs  request
 
-     Calls   Device     Mean   Median      p99      Max  Device work
-         1  5.00 µs  5.00 µs  5.00 µs  5.00 µs  5.00 µs  gemm
+    Calls   Device     Mean   Median      p99      Max  Device work
+        1  5.00 µs  5.00 µs  5.00 µs  5.00 µs  5.00 µs  gemm
 
-     Calls     Busy     Span  Share  Queue
-         1  5.00 µs  5.00 µs 100.0%  gpu 0
+    Calls     Busy     Span    Share  Queue
+        1  5.00 µs  5.00 µs   100.0%  gpu 0
 
-   Samples        Min       Mean        Max       Last  Counter
-         1   2.00 KiB   2.00 KiB   2.00 KiB   2.00 KiB  memory
+  Samples       Min      Mean       Max      Last  Counter
+        1  2.00 KiB  2.00 KiB  2.00 KiB  2.00 KiB  memory
 
 Lost: 3 events (no memory).
 Paused inside ranges: 500 ns, which is in their totals and in no self time.";
@@ -50,10 +50,10 @@ Paused inside ranges: 500 ns, which is in their totals and in no self time.";
 #[test]
 fn the_table_has_every_kind_of_figure() {
     let rows = r"
-     Calls    Total     Self  Share   Device     Mean   Median      p99      Max  Name
-         1  1.00 µs   200 ns  40.0%  5.00 µs  1.00 µs  1.00 µs  1.00 µs  1.00 µs  main
-         1   300 ns   300 ns  60.0%  5.00 µs   300 ns   300 ns   300 ns   300 ns  step\u{1b}
-         1     mark                                                               done";
+    Calls    Total     Self    Share   Device     Mean   Median      p99      Max  Name
+        1  1.00 µs   200 ns    40.0%  5.00 µs  1.00 µs  1.00 µs  1.00 µs  1.00 µs  main
+        1   300 ns   300 ns    60.0%  5.00 µs   300 ns   300 ns   300 ns   300 ns  step\u{1b}
+        1     mark                                                                 done";
     let text = format!("\n{}", of_everything().table());
     assert_eq!(text, format!("{rows}{SECTIONS}"), "{text}");
 }
@@ -61,10 +61,10 @@ fn the_table_has_every_kind_of_figure() {
 #[test]
 fn the_tree_has_them_too() {
     let nodes = r"
-     Calls    Total     Self Of parent   Device  Name
-         1  1.00 µs   200 ns    100.0%  5.00 µs  main
-         1   300 ns   300 ns     30.0%  5.00 µs    step\u{1b}
-             500 ns              50.0%        -    (paused)";
+    Calls    Total     Self  Of parent   Device  Name
+        1  1.00 µs   200 ns     100.0%  5.00 µs  main
+        1   300 ns   300 ns      30.0%  5.00 µs    step\u{1b}
+            500 ns               50.0%        -    (paused)";
     let text = format!("\n{}", of_everything().call_tree());
     assert_eq!(text, format!("{nodes}{SECTIONS}"), "{text}");
 }
@@ -81,7 +81,7 @@ fn counters_alone_stand_under_no_empty_heading() {
         report.table_and_call_tree(),
     ];
     for text in texts {
-        assert!(text.starts_with("   Samples"), "{text}");
+        assert!(text.starts_with("  Samples"), "{text}");
     }
 }
 

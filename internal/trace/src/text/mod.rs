@@ -1,12 +1,39 @@
-//! Times, numbers and users' text, for a terminal.
+//! Times, numbers, users' text and tables, for a terminal.
 
-use std::fmt::{self, Write};
+mod table;
+
+pub use table::Table;
+
+use std::fmt::{self, Display, Write};
+
+/// Such as "1 rank" and "2 ranks".
+pub fn counted<N: Display + PartialEq + From<u8>>(count: N, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1.into() { one } else { many })
+}
+
+/// A [`Time`] as a table's cell.
+pub fn time(nanoseconds: u64) -> String {
+    Time(nanoseconds).to_string()
+}
+
+/// As [`time`], with a dash for none.
+pub fn time_or_dash(nanoseconds: u64) -> String {
+    match nanoseconds {
+        0 => "-".into(),
+        _ => time(nanoseconds),
+    }
+}
+
+/// A share, of which 1 is the whole.
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
 
 /// Nanoseconds as three digits and a unit, right-aligned to the width that was asked for.
 #[derive(Clone, Copy, Debug)]
 pub struct Time(pub u64);
 
-impl fmt::Display for Time {
+impl Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         scaled(f, self.0 as f64, 1000.0, &["ns", "µs", "ms", "s"])
     }
@@ -16,7 +43,7 @@ impl fmt::Display for Time {
 #[derive(Clone, Copy, Debug)]
 pub struct Bytes(pub u64);
 
-impl fmt::Display for Bytes {
+impl Display for Bytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         scaled(f, self.0 as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"])
     }
@@ -46,7 +73,7 @@ fn scaled(f: &mut fmt::Formatter<'_>, mut value: f64, step: f64, units: &[&str])
 #[derive(Clone, Copy, Debug)]
 pub struct Quantity(pub f64);
 
-impl fmt::Display for Quantity {
+impl Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (value, size) = (self.0, self.0.abs());
         let text = if size < 1e9 && (value.fract() == 0.0 || size >= 1e3) {
@@ -67,7 +94,7 @@ impl fmt::Display for Quantity {
 #[derive(Clone, Copy, Debug)]
 pub struct Escaped<'a>(pub &'a str, pub usize);
 
-impl fmt::Display for Escaped<'_> {
+impl Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut text = String::new();
         for (count, c) in self.0.chars().enumerate() {

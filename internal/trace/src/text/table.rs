@@ -1,0 +1,103 @@
+//! Tables for a terminal: columns of figures, and last a name, which may have any width.
+
+use super::Escaped;
+use std::fmt::{self, Display};
+
+/// A name is cut after so many characters.
+const LONGEST_NAME: usize = 260;
+const LONGEST_CELL: usize = 60;
+/// That of most times, so that the columns of tables under each other line up.
+const NARROWEST_COLUMN: usize = 7;
+
+/// Each line ends with a newline. All its text is [`Escaped`].
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// The first has the headings.
+    lines: Vec<Line>,
+}
+
+#[derive(Clone, Debug)]
+struct Line {
+    cells: Vec<String>,
+    name: String,
+    /// What turns its colours on, and off.
+    style: [String; 2],
+}
+
+impl Table {
+    /// One with nothing under its headings.
+    pub fn new(headings: &[&str], last_heading: &str) -> Self {
+        let mut table = Self { lines: Vec::new() };
+        table.add(headings, last_heading);
+        table
+    }
+
+    /// Adds a line. It is blank in the columns that it has no cells for.
+    pub fn add(&mut self, cells: impl IntoIterator<Item: AsRef<str>>, name: &str) {
+        self.add_styled(cells, name, "");
+    }
+
+    /// As [`add`](Self::add), between `{style}` and `{style:#}`.
+    pub fn add_styled(
+        &mut self,
+        cells: impl IntoIterator<Item: AsRef<str>>,
+        name: &str,
+        style: impl Display,
+    ) {
+        let cells = cells.into_iter();
+        let cells = cells.map(|cell| Escaped(cell.as_ref(), LONGEST_CELL).to_string());
+        self.lines.push(Line {
+            cells: cells.collect(),
+            name: Escaped(name, LONGEST_NAME).to_string(),
+            style: [format!("{style}"), format!("{style:#}")],
+        });
+    }
+
+    /// Adds a line that counts those of a list that were left out, if there are any.
+    pub fn add_rest(&mut self, all: usize, most_shown: usize) {
+        if all > most_shown {
+            self.add([""], &format!("({} more)", all - most_shown));
+        }
+    }
+
+    /// Takes out the column under this heading.
+    pub fn remove_column(&mut self, heading: &str) {
+        let headings = &self.lines[0].cells;
+        let Some(column) = headings.iter().position(|cell| cell == heading) else {
+            return;
+        };
+        for line in &mut self.lines {
+            if column < line.cells.len() {
+                line.cells.remove(column);
+            }
+        }
+    }
+
+    /// Whether it has nothing under its headings.
+    pub fn is_empty(&self) -> bool {
+        self.lines.len() == 1
+    }
+
+    fn width_of(&self, column: usize) -> usize {
+        let cells = self.lines.iter().filter_map(|line| line.cells.get(column));
+        let widths = cells.map(|cell| cell.chars().count());
+        widths.fold(NARROWEST_COLUMN, usize::max)
+    }
+}
+
+impl Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let columns = 0..self.lines[0].cells.len();
+        let widths: Vec<_> = columns.map(|column| self.width_of(column)).collect();
+        for line in &self.lines {
+            let [style_on, style_off] = &line.style;
+            f.write_str(style_on)?;
+            for (column, width) in widths.iter().enumerate() {
+                let cell = line.cells.get(column).map_or("", String::as_str);
+                write!(f, "  {cell:>width$}")?;
+            }
+            writeln!(f, "  {}{style_off}", line.name)?;
+        }
+        Ok(())
+    }
+}
