@@ -1,0 +1,3 @@
+//! Rules for the repository's own files.
+
+mod modules;
