@@ -117,3 +117,8 @@ pub fn example(name: &str) -> PathBuf {
     ))[name]
         .clone()
 }
+
+/// The command `gpu-annotate`.
+pub fn command() -> PathBuf {
+    build("-p gpu-annotate-cli")["gpu-annotate"].clone()
+}

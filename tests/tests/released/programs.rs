@@ -1,15 +1,13 @@
-//! Programs written against the released commit keep working: its examples, its manual and its API
-//! documentation are taken from git's history, and built and run against today's crates.
+//! Each release's examples, manual and API documentation are taken from git's history, and built and
+//! run against today's crates. So is `corpus/api.rs`, which names every released item.
 
-#![cfg(feature = "vendor")]
-
+use crate::RELEASES;
 use gpu_annotate_tests::cargo::{cargo, scratch, succeed};
 use gpu_annotate_tests::{Run, Tool, repository};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-const RELEASE: &str = "d77654a";
 
 const MANIFEST: &str = r#"
 [package]
@@ -19,7 +17,7 @@ edition = "2024"
 [workspace]
 
 [features]
-on = ["gpu-annotate/nvtx", "gpu-annotate/roctx", "gpu-annotate/trace", "gpu-annotate/sink"]
+on = ["gpu-annotate/nvtx", "gpu-annotate/roctx", "gpu-annotate/trace", "gpu-annotate/cupti", "gpu-annotate/sink"]
 
 [dependencies]
 gpu-annotate = { path = 'LIBRARY', features = ["tracing"] }
@@ -31,7 +29,12 @@ tracing-subscriber = { version = "0.3.18", default-features = false, features = 
 
 [profile.dev]
 debug = false
+incremental = false
 "#;
+
+/// Examples with these words cannot run off: they name items of the feature `sink`, or assert on
+/// what a listener gets.
+const NEED_A_BACKEND: [&str; 2] = ["sink::", "capture::standby()"];
 
 /// Each program that needs no GPU, a part of what it prints, and a range that it records.
 const PROGRAMS: [(&str, &str, &str); 4] = [
@@ -40,6 +43,13 @@ const PROGRAMS: [(&str, &str, &str); 4] = [
     ("log_handler", "the middle is at 20000.0", "solver:MatMult"),
     ("inference", "request 7: class", "model:layer 3"),
 ];
+
+/// [`PROGRAMS`], of each release.
+fn programs() -> impl Iterator<Item = (String, &'static str, &'static str)> {
+    RELEASES.into_iter().flat_map(|release| {
+        PROGRAMS.map(|(name, output, range)| (format!("{release}_{name}"), output, range))
+    })
+}
 
 fn git(arguments: &[&str]) -> String {
     let mut git = Command::new("git");
@@ -73,33 +83,38 @@ fn examples(page: &str) -> impl Iterator<Item = String> {
     fenced.map(|code| format!("```{code}```"))
 }
 
-/// Makes a package of the released programs, whose library is documented by the released pages.
-fn check_out() -> PathBuf {
-    let package = scratch().join("released");
-    let mut library = String::new();
-    for path in git(&["ls-tree", "-r", "--name-only", RELEASE]).lines() {
-        let read = || git(&["show", &format!("{RELEASE}:{path}")]);
+/// Writes the release's programs into the package, and gives the examples of its pages.
+fn check_out(release: &str, package: &Path) -> Vec<String> {
+    let mut found = Vec::new();
+    for path in git(&["ls-tree", "-r", "--name-only", release]).lines() {
+        let read = || git(&["show", &format!("{release}:{path}")]);
         let is_rust_in = |folder| path.starts_with(folder) && path.ends_with(".rs");
-        if is_rust_in("examples/") {
-            let name = Path::new(path).file_name().unwrap();
-            write(&package.join("examples").join(name), &read());
-            continue;
-        }
-        let page = if is_rust_in("gpu-annotate/src/") {
-            documentation(&read())
+        // That one would build wgpu. Of ours it uses only `Queue` and the macros.
+        if is_rust_in("examples/") && !is_rust_in("examples/wgpu/") {
+            let name = path.rsplit('/').next().unwrap();
+            write(&package.join(format!("examples/{release}_{name}")), &read());
+        } else if is_rust_in("gpu-annotate/src/") {
+            found.extend(examples(&documentation(&read())));
         } else if path == "README.md" || path.starts_with("docs/") && path.ends_with(".md") {
-            read()
-        } else {
-            continue;
-        };
-        let module = path.to_lowercase().replace(['/', '-', '.'], "_");
-        for (index, example) in examples(&page).enumerate() {
-            // The feature `sink` is a back end, so no off build has its items.
-            if example.contains("sink::") {
-                library += "#[cfg(feature = \"on\")]\n";
-            }
-            library += &format!("#[doc = {example:?}]\npub mod {module}_{index} {{}}\n");
+            found.extend(examples(&read()));
         }
+    }
+    found
+}
+
+/// One package of all the released programs, whose library is documented by the released examples.
+fn package() -> PathBuf {
+    let package = scratch().join("released");
+    let examples = RELEASES.map(|release| check_out(release, &package));
+    let mut library = format!(
+        "#[path = {:?}]\nmod api;\n",
+        repository("tests/corpus/api.rs")
+    );
+    for (index, example) in BTreeSet::from_iter(examples.concat()).iter().enumerate() {
+        if NEED_A_BACKEND.iter().any(|word| example.contains(word)) {
+            library += "#[cfg(feature = \"on\")]\n";
+        }
+        library += &format!("#[doc = {example:?}]\npub mod example_{index} {{}}\n");
     }
     write(&package.join("src/lib.rs"), &library);
     let manifest = MANIFEST.replace("LIBRARY", repository("gpu-annotate").to_str().unwrap());
@@ -135,21 +150,21 @@ fn build_programs(package: &Path, features: &str) -> PathBuf {
 
 #[test]
 fn the_released_examples_run_off_idle_and_recorded() {
-    let package = check_out();
+    let package = package();
 
     let folder = build_programs(&package, "");
-    for (name, output, _) in PROGRAMS {
-        let off = Run::program(folder.join(name)).under(Tool::Recorder);
+    for (name, output, _) in programs() {
+        let off = Run::program(folder.join(&name)).under(Tool::Recorder);
         let off = off.succeed();
         assert!(off.stdout.contains(output), "{name}: {}", off.stdout);
         assert!(off.traces().is_empty(), "{name}");
     }
-    assert_eq!(run_documentation(&package, "", "trace"), 78);
+    assert_eq!(run_documentation(&package, "", "trace"), 98);
 
     let folder = build_programs(&package, "on");
-    for (name, output, range) in PROGRAMS {
-        let idle = Run::program(folder.join(name)).succeed();
-        let recorded = Run::program(folder.join(name)).under(Tool::Recorder);
+    for (name, output, range) in programs() {
+        let idle = Run::program(folder.join(&name)).succeed();
+        let recorded = Run::program(folder.join(&name)).under(Tool::Recorder);
         let recorded = recorded.succeed();
         for stdout in [&idle.stdout, &recorded.stdout] {
             assert!(stdout.contains(output), "{name}: {stdout}");
@@ -157,6 +172,6 @@ fn the_released_examples_run_off_idle_and_recorded() {
         assert!(recorded.timeline(Tool::Recorder).count(range) > 0, "{name}");
     }
     for request in ["auto", "trace,summary"] {
-        assert_eq!(run_documentation(&package, "on", request), 88, "{request}");
+        assert_eq!(run_documentation(&package, "on", request), 129, "{request}");
     }
 }
