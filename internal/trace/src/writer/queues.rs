@@ -45,6 +45,7 @@ impl PendingWork {
                 end: work.end,
                 is_estimate: work.is_estimate,
                 is_invalid: work.is_invalid,
+                ..DeviceWork::default()
             },
             name: work.name.into(),
             queue_title: work.queue_title.into(),
