@@ -6,12 +6,12 @@ use crate::figures::{Caveats, Durations, Key};
 /// All figures, in the order in which they are shown.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
-    /// By kind, and then longest total first.
+    /// By kind, and then longest total first. Groups that differ only in numbers stay together.
     pub rows: Vec<Row>,
     /// As `rows`, with all origins of a name in one row, in which time inside the name counts once.
     /// Start/end ranges join the push/pop ranges of their name, if there are any.
     pub names: Vec<Row>,
-    /// Depth first, and among siblings longest total first.
+    /// Depth first, with siblings in the order of rows.
     pub tree: Vec<Node>,
     /// By name.
     pub counters: Vec<CounterRow>,
@@ -54,7 +54,7 @@ pub struct Row {
     pub self_time: u64,
     /// Its part of all rows' self time, from 0 to 1.
     pub share: f64,
-    /// The sum of the device work that was submitted inside them.
+    /// The time in which work ran that was launched inside them, counted once on each queue.
     pub device_time: u64,
     /// The mean duration.
     pub mean: u64,
@@ -91,7 +91,7 @@ pub struct Node {
     pub self_time: u64,
     /// The pauses in which it was innermost.
     pub paused: u64,
-    /// The sum of the device work that was submitted in it and below it.
+    /// As a row's, of the work that was launched in it and below it.
     pub device_time: u64,
     /// Its part of its parent's total, or of all outermost ranges', from 0 to 1.
     pub share: f64,
@@ -123,6 +123,8 @@ pub struct CounterRow {
 pub struct KernelRow {
     /// Its name.
     pub name: String,
+    /// As a [`Key`]'s.
+    pub group: String,
     /// What it is.
     pub kind: WorkKind,
     /// How often it ran.
@@ -143,11 +145,26 @@ pub struct KernelRow {
     pub durations: Durations,
 }
 
+impl KernelRow {
+    /// Its name and group, as a row would have them.
+    pub fn key(&self) -> Key<'_> {
+        Key {
+            name: self.name.as_str().into(),
+            group: self.group.as_str().into(),
+            ..Key::default()
+        }
+    }
+}
+
 /// The device queues of one title.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct QueueRow {
     /// Their title.
     pub title: String,
+    /// As a [`Key`]'s.
+    pub group: String,
+    /// How many there are, in all processes.
+    pub count: u64,
     /// How many valid pieces of work they ran.
     pub calls: u64,
     /// The time in which each ran anything, added up.

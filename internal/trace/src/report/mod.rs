@@ -4,6 +4,7 @@ mod call_tree;
 mod data;
 mod nodes;
 mod notes;
+mod order;
 mod rows;
 mod tables;
 mod titles;

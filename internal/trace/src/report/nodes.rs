@@ -1,12 +1,12 @@
 //! From a tree's branches to nodes with totals, in the order in which they are shown.
 
 use super::data::Node;
+use super::order::in_order;
 use super::titles::Titles;
 use crate::figures::{Figures, Key, ROOT};
-use std::cmp::Reverse;
 
 /// The name of the node of the paths that found no room.
-pub const OTHER_PATHS: &str = "(other paths)";
+const OTHER_PATHS: &str = "(other paths)";
 
 /// The sums of a branch and all below it.
 #[derive(Clone, Default)]
@@ -47,19 +47,20 @@ pub fn nodes(figures: &Figures, titles: &Titles<'_>) -> Vec<Node> {
         Some(row) => figures.rows[row].key(),
         None => other_paths.clone(),
     };
-    let shortest_first = |id: usize, parent: Option<usize>| {
-        let mut children = subtrees[id].children.clone();
-        children.sort_by_key(|child| (subtrees[*child].total, Reverse(key_of(*child))));
-        children.into_iter().map(move |child| (child, parent))
+    let last_child_first = |id: usize, parent: Option<usize>| {
+        let key_and_size =
+            |child: &usize| (key_of(*child).to_static(), [subtrees[*child].total, 0]);
+        let children = in_order(subtrees[id].children.clone(), |child| key_and_size(child));
+        children.into_iter().rev().map(move |child| (child, parent))
     };
 
     let mut nodes = Vec::<Node>::new();
     // Not by recursion, since a path can be thousands deep.
-    let mut to_visit: Vec<_> = shortest_first(ROOT as usize, None).collect();
+    let mut to_visit: Vec<_> = last_child_first(ROOT as usize, None).collect();
     while let Some((id, parent)) = to_visit.pop() {
         let (branch, subtree) = (&branches[id], &subtrees[id]);
         let parents_total = subtrees[branch.parent as usize].total;
-        to_visit.extend(shortest_first(id, Some(nodes.len())));
+        to_visit.extend(last_child_first(id, Some(nodes.len())));
         nodes.push(Node {
             key: key_of(id).to_static(),
             title: titles.of(&key_of(id)),

@@ -1,7 +1,8 @@
 //! From sums to rows.
 
 use super::data::{CounterRow, KernelRow, QueueRow, Report, Row, RowKind};
-use super::nodes::{OTHER_PATHS, nodes};
+use super::nodes::nodes;
+use super::order::in_order;
 use super::titles::Titles;
 use crate::figures::{Durations, Figures, Key, Tally};
 use std::cmp::Reverse;
@@ -13,14 +14,14 @@ impl Figures {
     pub fn report(&self) -> Report {
         let keys: Vec<_> = self.keys_in_use().collect();
         let titles = Titles::new(keys.iter());
-        let tree = nodes(self, &titles);
         let mut caveats = self.caveats.clone();
         caveats.has_other_names = self.rows.has_refused();
-        caveats.is_tree_capped = tree.iter().any(|node| node.key.name == OTHER_PATHS);
+        let mut below_root = self.tree.branches.iter().skip(1);
+        caveats.is_tree_capped = below_root.any(|branch| branch.row.is_none());
         Report {
             rows: self.rows_by_key(&titles),
             names: self.rows_by_name(&titles),
-            tree,
+            tree: nodes(self, &titles),
             counters: self.counter_rows(&titles),
             kernels: self.kernel_rows(),
             queues: self.queue_rows(),
@@ -90,6 +91,7 @@ impl Figures {
             for (name, durations) in by_name {
                 kernels.push(KernelRow {
                     name: name.clone(),
+                    group: String::new(),
                     kind: *kind,
                     calls: durations.count(),
                     total: durations.sum(),
@@ -111,6 +113,7 @@ impl Figures {
         for load in &self.queues {
             let row = by_title.entry(&load.title).or_default();
             row.title.clone_from(&load.title);
+            row.count += 1;
             row.calls += load.calls;
             row.busy = row.busy.saturating_add(load.busy);
             row.span = row.span.saturating_add(load.span);
@@ -175,7 +178,10 @@ fn with_shares_and_in_order(mut rows: Vec<Row>) -> Vec<Row> {
     for row in &mut rows {
         row.share = row.self_time as f64 / all_self_time.max(1) as f64;
     }
-    let rank = |row: &Row| (row.kind, Reverse((row.total, row.calls)));
-    rows.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.key.cmp(&b.key)));
-    rows
+    let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+    for row in rows {
+        by_kind.entry(row.kind).or_default().push(row);
+    }
+    let ordered = |rows| in_order(rows, |row: &Row| (row.key.clone(), [row.total, row.calls]));
+    by_kind.into_values().flat_map(ordered).collect()
 }

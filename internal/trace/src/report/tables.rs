@@ -1,6 +1,7 @@
 //! The table of rows, and the sections that stand under it and under the tree.
 
 use super::data::{Report, Row, RowKind};
+use super::titles;
 use crate::text::{Bytes, Escaped, Quantity, Table, Time, percent, time, time_or_dash};
 
 const MOST_KERNELS: usize = 20;
@@ -81,7 +82,10 @@ fn kernels(report: &Report, most: usize) -> Table {
     for row in shown {
         let times = [row.total, row.mean, row.median, row.p99, row.max];
         let name = Escaped(&row.name, LONGEST_KERNEL_NAME).to_string();
-        table.add(calls_and_times(row.calls, &times), &name);
+        table.add(
+            calls_and_times(row.calls, &times),
+            &titles::title("", &name, &row.group),
+        );
     }
     if !rest.is_empty() {
         let calls = rest.iter().map(|row| row.calls).sum();
@@ -100,7 +104,11 @@ fn queues(report: &Report, most: usize) -> Table {
     for row in report.queues.iter().take(most) {
         let mut cells = calls_and_times(row.calls, &[row.busy, row.span]);
         cells.push(percent(row.busy as f64 / row.span.max(1) as f64));
-        table.add(cells, &row.title);
+        let title = titles::title("", &row.title, &row.group);
+        match row.count {
+            ..=1 => table.add(cells, &title),
+            count => table.add(cells, &format!("{title} ({count} queues, added up)")),
+        }
     }
     table.add_rest(report.queues.len(), most);
     table

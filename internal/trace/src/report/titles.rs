@@ -33,19 +33,48 @@ impl<'a> Titles<'a> {
     }
 
     pub fn of(&self, key: &Key<'_>) -> String {
-        let mut title = String::new();
-        if !key.domain.is_empty() {
-            title += &format!("{}: ", key.domain);
-        }
         let place = (&*key.domain, &*key.name, &*key.origin);
-        title += self
-            .shown_names
-            .get(&place)
-            .map_or(&key.name, String::as_str);
-        if !key.group.is_empty() {
-            title += &format!(" [{}]", key.group);
+        match self.shown_names.get(&place) {
+            Some(name) => title(&key.domain, name, &key.group),
+            None => key.title(),
         }
-        title
+    }
+}
+
+impl Key<'_> {
+    /// Its title where no other row has its name.
+    pub fn title(&self) -> String {
+        title(&self.domain, &self.name, &self.group)
+    }
+
+    /// Whether a user means it by this: its name, or any title that a table may show for it, with
+    /// or without the domain and the group.
+    pub fn is_called(&self, wanted: &str) -> bool {
+        let (name, origin) = (&*self.name, &*self.origin);
+        if !wanted.contains(name) && !origin.contains('<') {
+            return false;
+        }
+        let mut names = vec![name.to_string()];
+        if !origin.is_empty() {
+            names.extend((1..=MOST_PARTS).map(|parts| with_parts(name, origin, parts)));
+            names.extend([with_trait(name, origin), format!("{name} ({origin})")]);
+        }
+        let (domain, group) = (&*self.domain, &*self.group);
+        let forms = [("", ""), (domain, ""), ("", group), (domain, group)];
+        let is_form_of = |name: &String| {
+            forms
+                .iter()
+                .any(|form| title(form.0, name, form.1) == wanted)
+        };
+        names.iter().any(is_form_of)
+    }
+}
+
+pub fn title(domain: &str, name: &str, group: &str) -> String {
+    let separator = if domain.is_empty() { "" } else { ": " };
+    match group {
+        "" => format!("{domain}{separator}{name}"),
+        _ => format!("{domain}{separator}{name} [{group}]"),
     }
 }
 
@@ -153,6 +182,16 @@ mod tests {
         let keys: Vec<_> = origins.iter().map(key).collect();
         let titles = Titles::new(keys.iter());
         let titles: Vec<_> = keys.iter().map(|key| titles.of(key)).collect();
+        for (key, title) in keys.iter().zip(&titles) {
+            let called: Vec<_> = keys.iter().filter(|key| key.is_called(title)).collect();
+            // A type's path also means the type's methods of that name from traits.
+            let is_broad = title == name || title == "a::B::f";
+            assert!(
+                called.contains(&key) && (called.len() == 1 || is_broad),
+                "{title}"
+            );
+            assert!(key.is_called(name) && !key.is_called(&name[1..]));
+        }
         titles.join(" | ")
     }
 

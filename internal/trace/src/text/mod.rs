@@ -49,6 +49,30 @@ impl Display for Bytes {
     }
 }
 
+/// An amount as three digits and a decimal prefix to its unit, such as `1.20 GB/s`. The unit may be
+/// empty.
+#[derive(Clone, Copy, Debug)]
+pub struct Prefixed<'a>(pub f64, pub &'a str);
+
+impl Display for Prefixed<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(value, unit) = *self;
+        if !(999.5..1e21).contains(&value.abs()) {
+            let is_word = unit.starts_with(char::is_alphabetic);
+            return write!(
+                f,
+                "{}{}{unit}",
+                Quantity(value),
+                if is_word { " " } else { "" }
+            );
+        }
+        let sign = if value < 0.0 { "-" } else { "" };
+        f.write_str(sign)?;
+        scaled(f, value.abs(), 1000.0, &["", "k", "M", "G", "T", "P", "E"])?;
+        f.write_str(unit)
+    }
+}
+
 fn scaled(f: &mut fmt::Formatter<'_>, mut value: f64, step: f64, units: &[&str]) -> fmt::Result {
     let mut unit = 0;
     while value >= 999.5 && unit + 1 < units.len() {
@@ -136,6 +160,23 @@ mod tests {
         assert_eq!(
             values.map(|value| Quantity(value).to_string()).join("|"),
             "0|-7|0.2500|12.35|4096|1.00e-7|-1.00e300|NaN"
+        );
+    }
+
+    #[test]
+    fn amounts_have_the_prefixes_that_people_read() {
+        let amounts = [
+            (1.2e12, "/s"),
+            (2.5e9, "B/s"),
+            (-38713.0, ""),
+            (12.5, "/s"),
+            (512.0, "B"),
+        ];
+        assert_eq!(
+            amounts
+                .map(|(value, unit)| Prefixed(value, unit).to_string())
+                .join("|"),
+            "1.20 T/s|2.50 GB/s|-38.7 k|12.50/s|512 B"
         );
     }
 
