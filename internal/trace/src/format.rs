@@ -11,6 +11,31 @@ pub const STEP_CLOCK: u64 = 64;
 /// The units that Perfetto has numbers for.
 pub const UNITS: [&str; 3] = ["ns", "count", "bytes"];
 
+/// The [`extra::CAUSE`] by which earlier releases said that a file was full. Their count was too low.
+pub const CAUSE_LIMIT: &str = "the file reached GPU_ANNOTATE_LIMIT";
+
+/// The values of [`extra::PAUSED`]: what the file knows of a thread from then on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Coverage {
+    /// All of its events.
+    Recorded = 0,
+    /// The program has paused, so nothing begins.
+    Paused = 1,
+    /// Only the begins and ends of some long ranges, as before what a ring still holds.
+    Gap = 2,
+}
+
+impl Coverage {
+    /// From its number in a file.
+    pub fn from_number(number: u64) -> Self {
+        match number {
+            0 => Self::Recorded,
+            2 => Self::Gap,
+            _ => Self::Paused,
+        }
+    }
+}
+
 /// The values of [`event::TYPE`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EventType {
@@ -231,7 +256,7 @@ pub mod extra {
     pub const NAME: u32 = 9;
     /// When the start/end range began that this event ends.
     pub const BEGAN: u32 = 10;
-    /// 1 at a pause, 0 at its end.
+    /// A [`Coverage`](super::Coverage).
     pub const PAUSED: u32 = 11;
     /// How many events were lost.
     pub const LOST: u32 = 12;
@@ -257,4 +282,24 @@ pub mod extra {
     pub const QUEUE: u32 = 22;
     /// The sequence has no further packets.
     pub const THREAD_ENDED: u32 = 23;
+    /// The same in all files of one process.
+    pub const PROCESS_ID: u32 = 24;
+    /// The same in all files that one copy of the crate has written in that process.
+    pub const COPY_ID: u32 = 25;
+    /// The uuid of a process's track in a file that was joined into this one. It repeats.
+    pub const PART: u32 = 26;
+    /// What was added to the system's steady clock to get this file's wall-clock times.
+    pub const CLOCK_OFFSET: u32 = 27;
+    /// How many ranks the job has.
+    pub const RANKS: u32 = 28;
+    /// Of how many captures the file consists.
+    pub const CAPTURES: u32 = 29;
+    /// The file is full, and the process went on.
+    pub const ENDS_EARLY: u32 = 30;
+    /// The time of the last event of those threads that have left the ring altogether.
+    pub const DROPPED_UNTIL: u32 = 31;
+    /// The id of a submission that the device got at [`TIME`].
+    pub const HANDED_OVER: u32 = 40;
+    /// How much later work stands than on its queue's own clock, in two's complement.
+    pub const SHIFT: u32 = 41;
 }

@@ -11,6 +11,14 @@ pub struct Caveats {
     pub unfinished: u64,
     /// How long threads were paused inside ranges.
     pub paused: u64,
+    /// How long threads were inside ranges while nothing was recorded.
+    pub unrecorded: u64,
+    /// How far back the ring reaches, and for whom. Threads that it holds whole are not listed.
+    pub ring_reaches: Vec<(u64, String)>,
+    /// How many captures the figures are of.
+    pub captures: u64,
+    /// How many files were full before their recordings ended.
+    pub full_files: u64,
     /// Some run-time names or values found no room, and share a row.
     pub has_other_names: bool,
     /// Some call paths found no room, and share a node.
@@ -19,8 +27,10 @@ pub struct Caveats {
     pub never_finished: u64,
     /// How many were given up on because too many were outstanding.
     pub forgotten: u64,
-    /// How many pieces of work had zero or reversed times.
+    /// How many pieces of work had zero, reversed or impossible times.
     pub invalid: u64,
+    /// How many were reported so late that their overlap with other work was guessed.
+    pub too_late: u64,
     /// How many belong to no range.
     pub unattributed: u64,
     /// How long those ran.
@@ -46,9 +56,14 @@ impl Caveats {
         }
         self.unfinished += other.unfinished;
         self.paused = self.paused.saturating_add(other.paused);
+        self.unrecorded = self.unrecorded.saturating_add(other.unrecorded);
+        self.ring_reaches.extend_from_slice(&other.ring_reaches);
+        self.captures = self.captures.saturating_add(other.captures);
+        self.full_files += other.full_files;
         self.never_finished += other.never_finished;
         self.forgotten += other.forgotten;
         self.invalid += other.invalid;
+        self.too_late += other.too_late;
         self.add_unattributed(other.unattributed, other.unattributed_time);
         self.estimated += other.estimated;
     }

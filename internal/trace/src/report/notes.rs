@@ -2,26 +2,27 @@
 
 use super::data::Report;
 use crate::figures::MOST_BRANCHES;
-use crate::text::{Escaped, Time};
+use crate::text::{Escaped, Time, counted};
 
-/// Such as "1 range" and "2 ranges".
-pub fn counted(count: u64, noun: &str) -> String {
-    let plural = if count == 1 { "" } else { "s" };
-    format!("{count} {noun}{plural}")
-}
+/// So many threads are named at each end of the list of the ring's reaches.
+const MOST_REACHES: usize = 3;
 
 impl Report {
     /// One line for each thing that was lost, left out or guessed, ready for a terminal.
     pub fn notes(&self) -> Vec<String> {
         let caveats = &self.caveats;
         let mut notes = Vec::new();
+        self.add_window_notes(&mut notes);
         for (cause, count) in &caveats.lost {
-            let (events, cause) = (counted(*count, "event"), Escaped(cause, 200));
+            let (events, cause) = (counted(*count, "event", "events"), Escaped(cause, 200));
             notes.push(format!("Lost: {events} ({cause})."));
         }
         if caveats.unfinished > 0 {
-            let ranges = counted(caveats.unfinished, "range");
-            notes.push(format!("Still open, and counted up to the end: {ranges}."));
+            let ranges = counted(caveats.unfinished, "range", "ranges");
+            notes.push(format!(
+                "Still open, and counted up to the end: {ranges}, in totals and in no mean or \
+                 percentile."
+            ));
         }
         if caveats.paused > 0 {
             let time = Time(caveats.paused);
@@ -45,6 +46,34 @@ impl Report {
         notes
     }
 
+    /// Which part of the run the figures are of.
+    fn add_window_notes(&self, notes: &mut Vec<String>) {
+        let caveats = &self.caveats;
+        if !caveats.ring_reaches.is_empty() {
+            notes.push(ring_note(&caveats.ring_reaches));
+        }
+        if caveats.captures > 0 {
+            let captures = counted(caveats.captures, "capture", "captures");
+            notes.push(format!(
+                "Only {captures}: what began at other times is left out, even if it lasted into one."
+            ));
+        }
+        if caveats.full_files > 0 {
+            let files = counted(caveats.full_files, "file ends", "files end");
+            notes.push(format!(
+                "{files} early, at GPU_ANNOTATE_LIMIT: how long the run went on, and what it did, \
+                 is not known."
+            ));
+        }
+        if caveats.unrecorded > 0 {
+            let time = Time(caveats.unrecorded);
+            notes.push(format!(
+                "Not recorded inside ranges that began earlier: {time}, which is in their totals \
+                 and in no self time."
+            ));
+        }
+    }
+
     fn add_device_notes(&self, notes: &mut Vec<String>) {
         let caveats = &self.caveats;
         if caveats.unattributed > 0 {
@@ -59,7 +88,14 @@ impl Report {
                 caveats.forgotten,
                 "that was given up on, since too much was outstanding",
             ),
-            (caveats.invalid, "with zero or reversed times, left out"),
+            (
+                caveats.invalid,
+                "with zero, reversed or impossible times, left out",
+            ),
+            (
+                caveats.too_late,
+                "reported so late that its overlap with other work is a guess",
+            ),
             (
                 caveats.estimated,
                 "whose place on the timeline is an estimate (its duration is not)",
@@ -70,4 +106,22 @@ impl Report {
             }
         }
     }
+}
+
+fn ring_note(reaches: &[(u64, String)]) -> String {
+    let mut reaches = reaches.to_vec();
+    reaches.sort();
+    let describe =
+        |(time, whom): &(u64, String)| format!("{} for {}", Time(*time), Escaped(whom, 80));
+    let mut list: Vec<_> = reaches.iter().map(describe).collect();
+    if list.len() > 2 * MOST_REACHES {
+        let between = MOST_REACHES..list.len() - MOST_REACHES;
+        let others = format!("further for {} more", between.len());
+        list.splice(between, [others]);
+    }
+    format!(
+        "The ring has dropped older events. It reaches back {}. Any other thread is whole; where \
+         threads differ, their totals and shares cover different times.",
+        list.join("; ")
+    )
 }

@@ -143,6 +143,12 @@ impl ThreadWriter {
             .write_with_extra(time, instant, Some((field, id)));
     }
 
+    /// Says that the device has just got the work of a submission, which may be any thread's.
+    pub fn launched(&mut self, time: u64, id: u64) {
+        let time = self.advance(time);
+        self.write_extra(time, |out| out.number(extra::HANDED_OVER, id));
+    }
+
     /// Says that the work of a submission, which may be any thread's, will not come.
     pub fn abandon(&mut self, id: u64) {
         self.abandoned.push(id);
