@@ -1,8 +1,10 @@
 //! The `gpu-annotate` command: run a program, and report, compare and merge its traces.
 
 mod diff;
+mod events;
 mod file;
 mod merge;
+mod pftrace;
 mod read;
 mod report;
 mod run;

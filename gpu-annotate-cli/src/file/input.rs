@@ -3,8 +3,8 @@
 use super::Problem;
 use super::packet::Packet;
 use super::stream::PACKET_TAG;
-use super::wire::take_varint;
 use flate2::bufread::MultiGzDecoder;
+use gpu_annotate_trace::wire::take_varint;
 use indicatif::ProgressBar;
 use std::collections::HashSet;
 use std::fs::File;
@@ -74,13 +74,16 @@ pub struct Input {
     /// Its first bytes, which `content` gives too.
     pub head: Vec<u8>,
     pub content: Box<dyn Read + Send>,
+    /// `path` can be opened again, and gives the same bytes.
+    pub is_plain_file: bool,
 }
 
 impl Input {
     pub fn open(path: &Path, progress: &ProgressBar) -> Result<Self, Problem> {
         let open = || {
-            let plain = Self::new(path, progress.wrap_read(File::open(path)?))?;
+            let mut plain = Self::new(path, progress.wrap_read(File::open(path)?))?;
             if !plain.head.starts_with(GZIP) {
+                plain.is_plain_file = path.is_file();
                 return Ok(plain);
             }
             Self::new(path, MultiGzDecoder::new(BufReader::new(plain.content)))
@@ -96,6 +99,7 @@ impl Input {
             path: path.into(),
             head: head.clone(),
             content: Box::new(Cursor::new(head).chain(source)),
+            is_plain_file: false,
         })
     }
 

@@ -1,20 +1,26 @@
 //! From paths to packets, and from packets to a file.
 
-pub mod argument;
-pub mod event;
 pub mod input;
 pub mod output;
 pub mod packet;
+pub mod stored;
 pub mod stream;
 pub mod usual;
-pub mod wire;
+
+pub mod wire {
+    pub use gpu_annotate_trace::wire::*;
+
+    pub fn put_varint(out: &mut Vec<u8>, value: u64) {
+        out.varint(value);
+    }
+}
 
 use std::fmt::Display;
 use std::path::Path;
 use std::process::ExitCode;
 
 /// Something wrong with one file, which does not stop the work on the others.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Problem {
     pub message: String,
     /// It is more than a run's early end can explain.

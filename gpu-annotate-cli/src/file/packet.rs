@@ -1,9 +1,9 @@
 //! Any packet, read in one pass.
 
-use super::wire::{
+use gpu_annotate_trace::format::{self, clock, packet, snapshot, track};
+use gpu_annotate_trace::wire::{
     Malformed, Message, bytes_tag, take_content, take_message, take_varint, varint_tag,
 };
-use gpu_annotate_trace::format::{self, clock, packet, snapshot, track};
 
 /// A `TracePacket`.
 #[derive(Default)]

@@ -4,11 +4,12 @@
 //! UTF-8. So where a file is cut or damaged, reading goes on at the next marker: `cat` of the files
 //! of killed ranks loses nothing more than each had lost.
 
-use super::wire::{Malformed, put_varint, take_varint, varint_tag};
 use gpu_annotate_trace::format;
+use gpu_annotate_trace::wire::{Malformed, Wire, take_varint};
 use memchr::memmem::Finder;
 use std::fmt;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 /// The tag of a file's only field.
@@ -23,8 +24,8 @@ const LONGEST_PACKET: u64 = 32 << 20;
 const MARKER_LEAD: usize = 5;
 
 static MARKER: LazyLock<Finder<'static>> = LazyLock::new(|| {
-    let mut constant_part = vec![varint_tag(format::trace_uuid::HIGH) as u8];
-    put_varint(&mut constant_part, format::MAGIC);
+    let mut constant_part = Vec::new();
+    constant_part.number(format::trace_uuid::HIGH, format::MAGIC);
     Finder::new(&constant_part).into_owned()
 });
 
@@ -52,9 +53,13 @@ impl fmt::Display for Flaw {
             Self::Damaged { at, skipped } => {
                 write!(f, "damaged after byte {at}; {skipped} bytes are left out")
             }
-            Self::Unreadable { at, error } => write!(f, "cannot be read after byte {at}: {error}"),
+            Self::Unreadable { at, error } => f.write_str(&unreadable(*at, error)),
         }
     }
+}
+
+pub fn unreadable(at: u64, error: &io::Error) -> String {
+    format!("cannot be read after byte {at}: {error}")
 }
 
 /// The first flaw of a file, and how many it has.
@@ -71,20 +76,50 @@ impl Flaws {
     }
 
     pub fn describe(&self) -> Option<String> {
-        let first = self.first.as_ref()?;
-        Some(match self.count {
+        Self::describe_all([self].into_iter())
+    }
+
+    /// Those of a file's parts, in their order.
+    pub fn describe_all<'a>(parts: impl Iterator<Item = &'a Self> + Clone) -> Option<String> {
+        let first = parts.clone().find_map(|part| part.first.as_ref())?;
+        Some(match parts.map(|part| part.count).sum::<u64>() {
             1 => first.to_string(),
             count => format!("{first}; it is cut or damaged in {count} places"),
         })
     }
 }
 
+/// Cuts a file at its run markers, and gives each piece's bytes with what `read_head` makes of the
+/// first of them. An error ends the last piece.
+pub fn sections<T>(
+    source: impl Read,
+    read_head: impl Fn(&[u8]) -> T,
+) -> (Vec<(Range<u64>, T)>, Option<io::Error>) {
+    let (mut window, mut sections) = (Window::new(source), Vec::new());
+    while window.fill(LOOK_AHEAD) {
+        let (start, head) = (window.position, read_head(window.section().bytes));
+        window.skip_section();
+        sections.push((start..window.position, head));
+    }
+    (sections, window.error)
+}
+
 /// Gives `visit` each packet, and the bytes after it as far as they are at hand.
 pub fn for_each_packet(
+    source: impl Read,
+    visit: impl FnMut(&[u8], &[u8]) -> Result<(), Malformed>,
+) -> Flaws {
+    for_each_packet_from(0, source, visit)
+}
+
+/// The same for a file's bytes from this position on.
+pub fn for_each_packet_from(
+    position: u64,
     source: impl Read,
     mut visit: impl FnMut(&[u8], &[u8]) -> Result<(), Malformed>,
 ) -> Flaws {
     let mut window = Window::new(source);
+    window.position = position;
     let mut flaws = Flaws::default();
     let mut wanted = READ_AT_ONCE;
     while window.fill(wanted) {
@@ -240,7 +275,7 @@ impl<R: Read> Window<R> {
     }
 
     fn skip_section(&mut self) {
-        while self.fill(READ_AT_ONCE) {
+        while self.fill(2 * LOOK_AHEAD) {
             let section = self.section();
             let is_complete = section.is_complete;
             self.advance(section.bytes.len() - section.reserve());

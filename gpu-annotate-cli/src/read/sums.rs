@@ -1,7 +1,7 @@
 //! The recorder's figures, and beside them the amounts of `--rate`.
 
 use super::Question;
-use crate::file::event::Event;
+use crate::events::Fields;
 use foldhash::HashMap;
 use gpu_annotate_trace::{Figures, Key, RowId, RowKind, ThreadFigures};
 use std::collections::BTreeSet;
@@ -83,12 +83,12 @@ impl Sums {
 
     /// Says whether each field that the question names has now been seen.
     #[cold]
-    pub fn notice_fields(&mut self, event: Event<'_>, question: &Question) -> bool {
-        for name in event.argument_names() {
+    pub fn notice_fields(&mut self, fields: Fields<'_>, question: &Question) -> bool {
+        for (name, _) in fields.iter() {
             let is_asked_for = question.fields().any(|field| *field == name);
             let has_room = self.fields.len() < MOST_FIELDS;
-            if (is_asked_for || has_room) && !self.fields.contains(&*name) {
-                self.fields.insert(name.into_owned());
+            if (is_asked_for || has_room) && !self.fields.contains(name) {
+                self.fields.insert(name.into());
             }
         }
         question.fields().all(|field| self.fields.contains(field))

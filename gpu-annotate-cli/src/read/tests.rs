@@ -1,10 +1,7 @@
 //! The reader against the writer, and against damage.
 
 use super::{By, Question, Totals};
-use crate::file::event::{Event, event_type};
 use crate::file::input::Input;
-use crate::file::packet::Packet;
-use crate::file::usual::{FarEnd, Step};
 use crate::report;
 use fastrand::Rng;
 use gpu_annotate_trace as trace;
@@ -256,7 +253,7 @@ fn shuffle_packets(bytes: &[u8], random: &mut Rng) -> Vec<u8> {
     let mut packets = Vec::new();
     crate::file::stream::for_each_packet(bytes, |packet, _| {
         let mut framed = vec![crate::file::stream::PACKET_TAG];
-        crate::file::wire::put_varint(&mut framed, packet.len() as u64);
+        trace::wire::Wire::varint(&mut framed, packet.len() as u64);
         packets.push([&framed, packet].concat());
         Ok(())
     });
@@ -267,61 +264,6 @@ fn shuffle_packets(bytes: &[u8], random: &mut Rng) -> Vec<u8> {
         }
     }
     packets.concat()
-}
-
-#[test]
-fn the_quick_ways_read_a_packet_as_the_general_one_does() {
-    let (mut random, mut quickly_read) = (Rng::with_seed(1), [0; 3]);
-    let file = [VERSION_1, &RandomProcess::record(4, 20_000).0].concat();
-    crate::file::stream::for_each_packet(&file[..], |packet, _| {
-        let mut bytes = packet.to_vec();
-        if !bytes.is_empty() && random.bool() {
-            mutate(&mut bytes, &mut random);
-        }
-        let general = || {
-            let packet = Packet::parse(&bytes).unwrap();
-            let event = Event::parse(packet.event.unwrap()).unwrap();
-            (packet, event)
-        };
-        if let Some(end) = FarEnd::parse(&bytes) {
-            let (packet, event) = general();
-            assert_eq!(
-                (end.sequence, end.time),
-                (packet.sequence, packet.timestamp)
-            );
-            assert_eq!(Some(end.track), event.track);
-            assert_eq!(
-                Some(end.began),
-                packet.extra.number(trace::format::extra::BEGAN)
-            );
-            quickly_read[0] += 1;
-        }
-        let Some((step, kind)) = Step::parse(&bytes).and_then(|step| {
-            let kind = event_type(step.kind)?;
-            Some((step, kind))
-        }) else {
-            return Ok(());
-        };
-        for (way, parse) in [Event::parse_labelled, Event::parse_unlabelled]
-            .iter()
-            .enumerate()
-        {
-            if let Some(quick) = parse(kind, step.fields) {
-                let (packet, event) = general();
-                assert_eq!(
-                    (step.sequence, step.nanoseconds),
-                    (packet.sequence, packet.timestamp)
-                );
-                assert_eq!(format!("{quick:?}"), format!("{event:?}"));
-                quickly_read[1 + way] += 1;
-            }
-        }
-        Ok(())
-    });
-    assert!(
-        quickly_read.iter().all(|count| *count > 100),
-        "{quickly_read:?}"
-    );
 }
 
 /// `FUZZ_ROUNDS=1000000` runs it for longer.

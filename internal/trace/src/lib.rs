@@ -23,10 +23,13 @@ pub mod format;
 mod generations;
 mod report;
 pub mod text;
+pub mod wire;
 mod writer;
 
 pub use event::{Definition, Details, DeviceWork, Expects, Number, Stream, Value, WorkKind};
-pub use figures::{Caveats, DeviceFigures, Durations, Figures, Key, Options, RowId, ThreadFigures};
+pub use figures::{
+    Caveats, DeviceFigures, Durations, End, Figures, Key, Options, RowId, ThreadFigures,
+};
 pub use report::{CounterRow, KernelRow, Node, QueueRow, Report, Row, RowKind};
 pub use writer::{
     LabelId, Process, Recording, Shared, Thread, ThreadWriter, Wanted, run_marker, run_of,

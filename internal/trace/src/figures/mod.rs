@@ -19,7 +19,7 @@ pub use device::DeviceFigures;
 pub use durations::Durations;
 pub use key::{Key, RowId};
 pub use sums::{Figures, Options};
-pub use thread::ThreadFigures;
+pub use thread::{End, ThreadFigures};
 
 pub(crate) use tally::Tally;
 pub(crate) use tree::{MOST_BRANCHES, ROOT};

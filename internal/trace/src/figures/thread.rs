@@ -6,6 +6,17 @@ use super::sums::{Figures, Options};
 use super::tree::{BranchId, ROOT, Step};
 use crate::event::Expects;
 
+/// How a range ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    /// As the program meant it to.
+    Whole,
+    /// It began before the recording did, or went on after it.
+    Cut,
+    /// Its thread or its process ended first.
+    Unfinished,
+}
+
 /// An open push.
 struct Frame {
     began: u64,
@@ -108,10 +119,35 @@ impl ThreadFigures {
         let Some(frame) = self.stack.pop() else {
             return;
         };
+        self.count(&frame, time, (time, self.accounted));
+    }
+
+    /// Ends a push/pop range that lies beneath so many others, which stay open. From the next one's
+    /// begin on, the time is theirs.
+    #[inline]
+    pub fn end_push(&mut self, time: u64, beneath: usize, end: End) {
+        self.figures.caveats.unfinished += u64::from(end == End::Unfinished);
+        if beneath == 0 {
+            return self.pop(time);
+        }
+        self.account_for_pause(time);
+        let index = self.stack.len() - 1 - beneath;
+        let frame = self.stack.remove(index);
+        let next = &self.stack[index];
+        let self_time = self.count(&frame, time, (next.began, next.accounted_before));
+        for later in &mut self.stack[index..] {
+            later.accounted_before = later.accounted_before.wrapping_add(self_time);
+        }
+    }
+
+    /// Counts a range that ends at `time`, and gives its self time. It was last the innermost at
+    /// `until`, when so much time had been `accounted` for.
+    #[inline(always)]
+    fn count(&mut self, frame: &Frame, time: u64, (until, accounted): (u64, u64)) -> u64 {
         // One thread's sums are at most its lifetime. Only a damaged file can make them wrap.
         let duration = time.wrapping_sub(frame.began);
-        let in_children = self.accounted.wrapping_sub(frame.accounted_before);
-        let self_time = duration.wrapping_sub(in_children);
+        let in_children = accounted.wrapping_sub(frame.accounted_before);
+        let self_time = until.wrapping_sub(frame.began).wrapping_sub(in_children);
         self.accounted = self.accounted.wrapping_add(self_time);
 
         if let Some(sums) = &mut self.figures.rows[frame.row].tally.nested {
@@ -127,6 +163,7 @@ impl ThreadFigures {
         let branch = &mut self.figures.tree.branches[frame.branch as usize];
         branch.calls += 1;
         branch.self_time = branch.self_time.wrapping_add(self_time);
+        self_time
     }
 
     /// As [`pop`](Self::pop), for a range that the program left open.

@@ -13,8 +13,8 @@ mod shapes;
 mod shared;
 mod thread;
 mod tracks;
-mod wire;
 
+use crate::wire;
 pub use label::LabelId;
 pub use recording::{Process, Recording, Wanted, run_marker, run_of};
 pub use shared::Shared;

@@ -1,25 +1,25 @@
-//! The few parts of protobuf's encoding that a trace needs. prost takes longer for one packet
-//! than the recorder has for a whole range.
+//! Writing.
 
-pub const VARINT: u32 = 0;
-const FIXED_64: u32 = 1;
-const DELIMITED: u32 = 2;
+use super::{DELIMITED, FIXED_64, VARINT};
 
 /// The most bytes that [`Wire::put_block`] takes.
 pub const BLOCK: usize = 32;
 
 /// Where bytes go.
 pub trait Wire: Sized {
+    /// How many bytes have gone there.
     fn position(&self) -> usize;
 
     /// Adds the first `length` bytes. A copy of a fixed size needs no call.
     fn put_block<const N: usize>(&mut self, block: &[u8; N], length: usize);
 
+    /// Adds bytes as they are.
     fn put(&mut self, bytes: &[u8]);
 
     /// Ends the message whose length, one byte so far, is at this place.
     fn close_message(&mut self, length_at: usize);
 
+    /// Adds a varint with no tag.
     #[inline(always)]
     fn varint(&mut self, mut value: u64) {
         while value >= 0x80 {
@@ -29,23 +29,27 @@ pub trait Wire: Sized {
         self.put_block(&[value as u8], 1);
     }
 
+    /// Begins a field.
     #[inline(always)]
     fn tag(&mut self, field: u32, wire_type: u32) {
         self.varint((field << 3 | wire_type).into());
     }
 
+    /// Adds a field that holds a varint.
     #[inline(always)]
     fn number(&mut self, field: u32, value: u64) {
         self.tag(field, VARINT);
         self.varint(value);
     }
 
+    /// Adds a field that holds eight bytes.
     #[inline(always)]
     fn fixed(&mut self, field: u32, value: u64) {
         self.tag(field, FIXED_64);
         self.put_block(&value.to_le_bytes(), 8);
     }
 
+    /// Adds a field that holds text.
     #[inline(always)]
     fn text(&mut self, field: u32, value: &str) {
         self.tag(field, DELIMITED);
@@ -61,6 +65,7 @@ pub trait Wire: Sized {
         self.position() - 1
     }
 
+    /// Adds a field that holds what `body` writes.
     #[inline(always)]
     fn message(&mut self, field: u32, body: impl FnOnce(&mut Self)) {
         let length_at = self.open_message(field);

@@ -1,9 +1,10 @@
 //! What the events on a track are.
 
-use crate::file::wire::{Message, put_varint, varint_tag};
+use crate::events::{Device, Label};
 use gpu_annotate_trace::format::{
     self, EventType, TrackKind, counter, event, extra, packet, track,
 };
+use gpu_annotate_trace::wire::{Message, Wire, varint_tag};
 use memchr::memmem;
 
 /// The value of `track::MERGE` that version 1 gave streams' tracks.
@@ -19,21 +20,31 @@ pub enum Track {
         open_pushes: u64,
     },
     Allocations,
-    Counter(Box<Counter>),
-    Queue {
-        id: u64,
-        title: Box<str>,
-    },
+    Counter(&'static Label),
+    Queue(Box<Queue>),
 }
 
-pub struct Counter {
-    pub domain: String,
-    pub name: String,
-    pub unit: String,
+pub struct Queue {
+    pub id: u64,
+    pub title: String,
+    pub device: Device,
+}
+
+impl Queue {
+    /// CUDA's streams name their device. Any other queue is a device of its own. Nothing in a trace
+    /// says whether processes share one.
+    fn new(id: u64, title: String, process: u64) -> Self {
+        let (name, scope) = match title.split_once(" stream ") {
+            Some((device, _)) if device.starts_with("CUDA ") => (device.into(), process),
+            _ => (title.clone(), process.wrapping_add(id)),
+        };
+        let device = Device { name, scope };
+        Self { id, title, device }
+    }
 }
 
 impl Track {
-    pub fn described_by(description: Message<'_>, more: Message<'_>) -> Option<Self> {
+    pub fn described_by(description: Message<'_>, more: Message<'_>, process: u64) -> Option<Self> {
         if let Some(counter) = description.message(track::COUNTER) {
             let (domain, name) = (more.string(extra::DOMAIN), more.string(extra::NAME));
             return Some(Self::counter(domain, name, counter));
@@ -42,10 +53,9 @@ impl Track {
         if is_of_kind(TrackKind::Stream) {
             Some(Self::Stream { open_pushes: 0 })
         } else if is_of_kind(TrackKind::Queue) {
-            Some(Self::Queue {
-                id: more.number(extra::QUEUE).unwrap_or(0),
-                title: description.string(track::NAME).into(),
-            })
+            let id = more.number(extra::QUEUE).unwrap_or(0);
+            let queue = Queue::new(id, description.string(track::NAME), process);
+            Some(Self::Queue(queue.into()))
         } else {
             is_of_kind(TrackKind::Allocations).then_some(Self::Allocations)
         }
@@ -76,7 +86,13 @@ impl Track {
             Some(unit) => (*unit).into(),
             None => description.string(counter::UNIT_NAME),
         };
-        Self::Counter(Box::new(Counter { domain, name, unit }))
+        let label = Label {
+            domain,
+            name,
+            unit,
+            ..Label::default()
+        };
+        Self::Counter(label.intern())
     }
 }
 
@@ -87,8 +103,8 @@ impl Track {
 /// That version wrote an event's type, then its track, and after a plain end its time.
 fn holds_pushes(uuid: u64, ahead: &[u8]) -> bool {
     let tag = |field: u32| varint_tag(field) as u8;
-    let mut track_field = vec![tag(event::TRACK)];
-    put_varint(&mut track_field, uuid);
+    let mut track_field = Vec::new();
+    track_field.number(event::TRACK, uuid);
     let ahead = &ahead[..ahead.len().min(SEARCHED_BYTES)];
     let mut events = memmem::find_iter(ahead, &track_field).map(|at| {
         let kind = ahead[..at].last().copied().unwrap_or(0);

@@ -1,0 +1,98 @@
+//! An event's fields and payload. They stay encoded until someone asks, since most never are.
+
+use gpu_annotate_trace::Value;
+use gpu_annotate_trace::format::{argument, event};
+use gpu_annotate_trace::wire::{Content, Message};
+use std::fmt;
+
+/// Arguments, as an event in a trace has them. Of those with one key, the last counts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fields<'a>(Message<'a>);
+
+impl<'a> Fields<'a> {
+    /// Whatever else of an event's is among these bytes is skipped.
+    pub fn new(encoded: &'a [u8]) -> Self {
+        Self(Message(encoded))
+    }
+
+    pub fn encoded(self) -> &'a [u8] {
+        self.0.0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.encoded().is_empty()
+    }
+
+    /// In their order, so a key may come again with a later value.
+    pub fn iter(self) -> impl Iterator<Item = (&'a str, Value<'a>)> {
+        let arguments = self.0.messages(event::ARGUMENT);
+        arguments.filter_map(|found| Some((text(found.message(argument::NAME)?.0), value(found)?)))
+    }
+
+    /// Bytes that are the same for two events only if their values of this key are.
+    pub fn encoded_value(self, key: &str) -> Option<Message<'a>> {
+        // A key is written before its value.
+        let with_key = |mut found: Message<'a>| {
+            (found.take_next(argument::NAME)?.0 == key.as_bytes()).then_some(found)
+        };
+        self.0.messages(event::ARGUMENT).filter_map(with_key).last()
+    }
+
+    pub fn get(self, key: &str) -> Option<Value<'a>> {
+        value(self.encoded_value(key)?)
+    }
+
+    /// Text counts if it spells a number, as that of `%tokens` does.
+    pub fn number(self, key: &str) -> Option<f64> {
+        let number = match self.get(key)? {
+            Value::Bool(flag) => u8::from(flag).into(),
+            Value::U64(integer) => integer as f64,
+            Value::I64(integer) => integer as f64,
+            Value::F64(float) => float,
+            Value::Str(text) => text.parse().ok()?,
+        };
+        number.is_finite().then_some(number)
+    }
+
+    /// The option `flow`. Its key has an underscore where a field has taken the plain one.
+    #[allow(dead_code)]
+    pub fn flow(self) -> Option<u64> {
+        match self.get("_flow").or_else(|| self.get("flow"))? {
+            Value::U64(flow) => Some(flow),
+            Value::I64(flow) => Some(flow as u64),
+            Value::Str(digits) => digits.parse().ok(),
+            _ => None,
+        }
+    }
+}
+
+fn value(encoded: Message<'_>) -> Option<Value<'_>> {
+    encoded.fields().find_map(|field| match field {
+        (argument::BOOL, Content::Number(bits)) => Some(Value::Bool(bits != 0)),
+        (argument::UNSIGNED, Content::Number(bits)) => Some(Value::U64(bits)),
+        (argument::SIGNED, Content::Number(bits)) => Some(Value::I64(bits as i64)),
+        (argument::FLOAT, Content::Number(bits)) => Some(Value::F64(f64::from_bits(bits))),
+        (argument::TEXT, Content::Bytes(bytes)) => Some(Value::Str(text(bytes))),
+        _ => None,
+    })
+}
+
+/// Only damage makes it anything but UTF-8.
+fn text(bytes: &[u8]) -> &str {
+    std::str::from_utf8(bytes).unwrap_or("\u{fffd}")
+}
+
+/// A value as a user would write it.
+pub struct Shown<'a>(pub Value<'a>);
+
+impl fmt::Display for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Value::Bool(flag) => flag.fmt(f),
+            Value::U64(integer) => integer.fmt(f),
+            Value::I64(integer) => integer.fmt(f),
+            Value::F64(float) => float.fmt(f),
+            Value::Str(text) => text.fmt(f),
+        }
+    }
+}

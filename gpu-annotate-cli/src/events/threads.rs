@@ -1,0 +1,68 @@
+//! Threads, and what a consumer keeps for each.
+
+use foldhash::HashMap;
+
+#[derive(Clone, Debug, Default)]
+pub struct Thread {
+    /// No other thread of its process has it.
+    pub id: u64,
+    /// The system's id, which a later thread may get again.
+    #[allow(dead_code)]
+    pub tid: u64,
+    /// Its name and the system's id. It changes when the thread gets a name.
+    pub title: String,
+}
+
+impl Thread {
+    pub fn new(id: u64, tid: u64, name: Option<&str>) -> Self {
+        let title = format!("{} {tid}", name.unwrap_or("thread"));
+        Self { id, tid, title }
+    }
+}
+
+/// A map by thread. Events come in long runs of one thread's, so the latest is found at once.
+pub struct PerThread<T> {
+    latest: Option<(u64, Box<T>)>,
+    others: HashMap<u64, Box<T>>,
+}
+
+impl<T> Default for PerThread<T> {
+    fn default() -> Self {
+        Self {
+            latest: None,
+            others: HashMap::default(),
+        }
+    }
+}
+
+impl<T> PerThread<T> {
+    #[inline]
+    pub fn get(&mut self, thread: &Thread, new: impl FnOnce() -> T) -> &mut T {
+        self.by_id(thread.id, new)
+    }
+
+    #[inline]
+    pub fn by_id(&mut self, id: u64, new: impl FnOnce() -> T) -> &mut T {
+        if self.latest.as_ref().is_some_and(|latest| latest.0 != id) {
+            self.others.extend(self.latest.take());
+        }
+        let find = || (id, self.others.remove(&id).unwrap_or_else(|| new().into()));
+        &mut self.latest.get_or_insert_with(find).1
+    }
+
+    pub fn remove(&mut self, thread: &Thread) -> Option<T> {
+        self.remove_id(thread.id)
+    }
+
+    pub fn remove_id(&mut self, id: u64) -> Option<T> {
+        self.others.extend(self.latest.take());
+        self.others.remove(&id).map(|value| *value)
+    }
+
+    /// In the order of their ids.
+    pub fn drain(&mut self) -> impl Iterator<Item = T> + use<T> {
+        let mut all: Vec<_> = self.others.drain().chain(self.latest.take()).collect();
+        all.sort_unstable_by_key(|(id, _)| *id);
+        all.into_iter().map(|(_, value)| *value)
+    }
+}

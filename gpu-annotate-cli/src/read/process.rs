@@ -1,0 +1,172 @@
+//! The figures of one process: its events go into the recorder's own accumulators.
+
+use super::facts::{MOST_OPEN, OpenRange, OpenRanges};
+use super::sums::{Amount, Sums, Tally};
+use super::thread::ThreadSums;
+use super::{ProcessFacts, Question, RowFinder};
+use crate::events::{Consumer, End, Event, Fields, PerThread, Range, Source, Thread};
+use gpu_annotate_trace::{DeviceFigures, RowKind};
+use std::sync::Arc;
+
+/// `other` gets the events too.
+pub fn add_up(
+    process: &dyn Source,
+    question: &Question,
+    other: &mut impl Consumer,
+) -> (ProcessFacts, Sums) {
+    let mut all = ProcessSums::new(question, process.facts());
+    let mut facts = process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
+        all.event(thread, time, event);
+        other.event(thread, time, event);
+    });
+    facts.open = all.left_open;
+    facts
+        .open
+        .extend((all.open_ranges.count > 0).then_some(all.open_ranges));
+    all.sums.add_tally(&all.ranges);
+    all.sums.figures.merge(&all.device.figures());
+    (facts, all.sums)
+}
+
+struct ProcessSums<'a> {
+    question: &'a Question,
+    facts: &'a ProcessFacts,
+    threads: PerThread<ThreadSums<'a>>,
+    /// Those of the threads that have ended.
+    sums: Sums,
+    left_open: Vec<OpenRanges>,
+    /// Start/end ranges belong to no thread.
+    ranges: Tally,
+    rows_of_ranges: RowFinder<'a>,
+    open_ranges: OpenRanges,
+    device: DeviceFigures,
+    /// Some field that the question names has not been seen yet.
+    seeks_fields: bool,
+}
+
+impl<'a> ProcessSums<'a> {
+    fn new(question: &'a Question, facts: &'a ProcessFacts) -> Self {
+        Self {
+            question,
+            facts,
+            threads: PerThread::default(),
+            sums: Sums::new(question),
+            left_open: Vec::new(),
+            ranges: Tally::new(question),
+            rows_of_ranges: RowFinder::new(question, facts),
+            open_ranges: OpenRanges {
+                thread: None,
+                count: 0,
+                ranges: Vec::new(),
+            },
+            device: DeviceFigures::new(question.options()),
+            seeks_fields: question.fields().next().is_some(),
+        }
+    }
+
+    #[inline]
+    fn thread(&mut self, thread: &Thread) -> &mut ThreadSums<'a> {
+        self.threads
+            .get(thread, || ThreadSums::new(self.question, self.facts))
+    }
+
+    /// The value of the field of `--rate`.
+    #[inline]
+    fn amount_in(&mut self, fields: Fields<'_>) -> Option<f64> {
+        if fields.is_empty() {
+            return None;
+        }
+        if self.seeks_fields {
+            self.seeks_fields = !self.sums.notice_fields(fields, self.question);
+        }
+        fields.number(self.question.rate.as_ref()?)
+    }
+
+    fn range(&mut self, thread: &Thread, time: u64, range: &Range<'_>) {
+        let (of, duration) = (&range.annotation, time - range.began);
+        let amount = self.amount_in(of.fields);
+        let row = self
+            .rows_of_ranges
+            .row(thread, of, &mut self.ranges.figures);
+        self.ranges
+            .figures
+            .overlapping(row, duration, range.end == End::Unfinished);
+        self.ranges
+            .add_amount(row, RowKind::Overlapping, amount, duration);
+        if range.end == End::Unfinished {
+            self.open_ranges.count += 1;
+            let oldest = &mut self.open_ranges.ranges;
+            let open = OpenRange {
+                domain: of.label.domain.clone(),
+                name: of.full_name().into_owned(),
+                open_for_ns: duration,
+            };
+            oldest.insert(
+                oldest.partition_point(|older| older.open_for_ns >= duration),
+                open,
+            );
+            oldest.truncate(MOST_OPEN);
+        }
+    }
+
+    /// Any but a push or a pop, which are kept apart so that their way is short.
+    #[inline(never)]
+    fn other_event(&mut self, thread: &Thread, time: u64, event: &Event<'_>) {
+        match *event {
+            Event::Range(ref range) => self.range(thread, time, range),
+            Event::Mark(ref of) => {
+                let amount = self.amount_in(of.fields);
+                self.thread(thread).mark(thread, of, amount);
+            }
+            Event::Sample { label, value } => {
+                self.thread(thread).sample(thread, time, label, value)
+            }
+            Event::Launch { id, expects, .. } => {
+                let new = || ThreadSums::new(self.question, self.facts);
+                let figures = &mut self.threads.get(thread, new).tally.figures;
+                figures.submit(id, expects);
+                figures.settle(&mut self.device);
+            }
+            Event::Abandoned { id } => self.device.abandon(id),
+            Event::Work { work, fields, .. } => {
+                self.device.work(work);
+                if let Some(sum) = self.amount_in(fields) {
+                    let time = work.duration().unwrap_or(0);
+                    let amount = self.sums.device_amounts.entry(work.name.into());
+                    amount.or_default().add(Amount { sum, time });
+                }
+            }
+            Event::Pause => self.thread(thread).tally.figures.pause(time),
+            Event::Resume => self.thread(thread).tally.figures.resume(time),
+            Event::Lost { count, cause } => self.ranges.figures.lost(count, cause),
+            Event::ThreadEnd => {
+                if let Some(ended) = self.threads.remove(thread) {
+                    self.sums.add_tally(&ended.tally);
+                    self.left_open.extend(ended.left_open);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Consumer for ProcessSums<'_> {
+    #[inline]
+    fn event(&mut self, thread: &Arc<Thread>, time: u64, event: &Event<'_>) {
+        match *event {
+            Event::Push(ref of) => {
+                let amount = self.amount_in(of.fields);
+                self.thread(thread).push(thread, time, of, amount);
+            }
+            Event::Pop {
+                beneath,
+                end,
+                fields,
+            } => {
+                let amount = self.amount_in(fields);
+                self.thread(thread).pop(thread, time, beneath, end, amount);
+            }
+            _ => self.other_event(thread, time, event),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The processes in the files that were asked for, and their figures.
+
+use super::{ProcessFacts, Question, Totals, process};
+use crate::events::{Consumer, Source};
+use crate::file::Problem;
+use crate::file::input::{self, Input};
+use crate::pftrace::Trace;
+use crate::terminal;
+use gpu_annotate_trace::Figures;
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+pub struct Sources {
+    /// In the order of their files.
+    pub processes: Vec<Box<dyn Source>>,
+    traces: Vec<Arc<Trace>>,
+    /// Those that were found before any event was read.
+    problems: Vec<Problem>,
+    progress: ProgressBar,
+}
+
+impl Sources {
+    /// Opens files and folders.
+    pub fn open(paths: &[PathBuf], question: &Question) -> Self {
+        let mut problems = Vec::new();
+        let files = input::find(paths, &mut problems);
+        let progress = terminal::progress("Reading", input::total_size(&files));
+        let open = |path: &PathBuf| Trace::open(Input::open(path, &progress)?, &progress);
+        let opened = on_all_cores(&files, open);
+        Self::new(opened, problems, progress, question)
+    }
+
+    /// For a pipe that has been opened to see what it holds.
+    pub fn of_input(input: Input, question: &Question) -> Self {
+        let progress = ProgressBar::hidden();
+        let opened = vec![Trace::open(input, &progress)];
+        Self::new(opened, Vec::new(), progress, question)
+    }
+
+    fn new(
+        opened: Vec<Result<Arc<Trace>, Problem>>,
+        mut problems: Vec<Problem>,
+        progress: ProgressBar,
+        _question: &Question,
+    ) -> Self {
+        let mut traces = Vec::new();
+        for file in opened {
+            match file {
+                Ok(trace) => traces.push(trace),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        progress.set_length(traces.iter().map(|trace| trace.size()).sum());
+        let processes = traces.iter().flat_map(Trace::processes).collect();
+        progress.finish_and_clear();
+        Self {
+            processes,
+            traces,
+            problems,
+            progress,
+        }
+    }
+
+    /// Makes something of each process, on all cores and with a progress bar.
+    #[allow(dead_code)]
+    pub fn map<T: Send>(&self, read: impl Fn(&dyn Source) -> T + Sync) -> Vec<T> {
+        self.pass(&self.processes, |process| read(&**process))
+    }
+
+    fn pass<P: Sync, T: Send>(&self, parts: &[P], read: impl Fn(&P) -> T + Sync) -> Vec<T> {
+        self.progress.reset();
+        let results = on_all_cores(parts, read);
+        self.progress.finish_and_clear();
+        results
+    }
+
+    /// Damage is found only as the processes are read.
+    pub fn problems(&self) -> Vec<Problem> {
+        let of_traces = self.traces.iter().filter_map(|trace| trace.problem());
+        self.problems.iter().cloned().chain(of_traces).collect()
+    }
+
+    pub fn totals(&self, question: &Question) -> Totals {
+        self.totals_with(question, |_| ()).0
+    }
+
+    /// Gives each process's events to a further consumer too, and those in the processes' order.
+    pub fn totals_with<C: Consumer + Send>(
+        &self,
+        question: &Question,
+        new: impl Fn(&ProcessFacts) -> C + Sync,
+    ) -> (Totals, Vec<C>) {
+        let totals = Mutex::new(Totals::new(question));
+        let lock = || totals.lock().expect("no reader panics");
+        let files: Vec<_> = self
+            .processes
+            .chunk_by(|a, b| a.path() == b.path())
+            .collect();
+        let others = self.pass(&files, |processes| {
+            let mut figures = Figures::new(question.options());
+            let (mut began, mut ranks) = (u64::MAX, BTreeSet::new());
+            let mut others: Vec<_> = processes
+                .iter()
+                .map(|process| new(process.facts()))
+                .collect();
+            for (process, other) in processes.iter().zip(&mut others) {
+                let (facts, sums) = process::add_up(&**process, question, other);
+                figures.merge(&sums.figures);
+                ranks.extend(facts.rank);
+                began = began.min(facts.began_ns);
+                lock().add(process.path(), facts, sums);
+            }
+            lock().runs.add(began, ranks, &figures);
+            others
+        });
+
+        // The order in which the cores finished must not show.
+        let mut totals = totals.into_inner().expect("no reader panics");
+        totals.problems.extend(self.problems());
+        totals.problems.sort_by(|a, b| a.message.cmp(&b.message));
+        totals
+            .processes
+            .sort_by_key(|facts| (facts.rank, facts.pid, facts.uuid));
+        (totals, others.into_iter().flatten().collect())
+    }
+}
+
+/// One part starts no threads, whose stacks would be most of the command's memory.
+fn on_all_cores<P: Sync, T: Send>(parts: &[P], work: impl Fn(&P) -> T + Sync) -> Vec<T> {
+    match parts {
+        [] | [_] => parts.iter().map(work).collect(),
+        _ => parts.par_iter().map(&work).collect(),
+    }
+}

@@ -1,0 +1,159 @@
+//! Reading, in place.
+
+use super::{DELIMITED, FIXED_32, FIXED_64, VARINT, bytes_tag, varint_tag};
+use std::borrow::Cow;
+
+/// Bytes that are no protobuf.
+#[derive(Debug, PartialEq)]
+pub struct Malformed;
+
+/// What a field holds.
+#[derive(Clone, Copy)]
+pub enum Content<'a> {
+    /// A varint, or the bits of a number of fixed width.
+    Number(u64),
+    /// Text or a message.
+    Bytes(&'a [u8]),
+}
+
+/// Takes a varint from the front of `bytes`.
+#[inline(always)]
+pub fn take_varint(bytes: &mut &[u8]) -> Result<u64, Malformed> {
+    let (value, rest) = match *bytes {
+        [only @ ..0x80, rest @ ..] => (u64::from(*only), rest),
+        [low, high @ ..0x80, rest @ ..] => (u64::from(low & 0x7f) | u64::from(*high) << 7, rest),
+        longer => long_varint(longer).ok_or(Malformed)?,
+    };
+    *bytes = rest;
+    Ok(value)
+}
+
+#[inline]
+fn long_varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    let mut value = 0;
+    for (index, byte) in bytes.iter().take(10).enumerate() {
+        value |= u64::from(byte & 0x7f) << (7 * index);
+        if *byte < 0x80 {
+            return Some((value, &bytes[index + 1..]));
+        }
+    }
+    None
+}
+
+/// What follows a [`bytes_tag`].
+#[inline(always)]
+pub fn take_message<'a>(bytes: &mut &'a [u8]) -> Result<Message<'a>, Malformed> {
+    let length = usize::try_from(take_varint(bytes)?).map_err(|_| Malformed)?;
+    let (taken, rest) = bytes.split_at_checked(length).ok_or(Malformed)?;
+    *bytes = rest;
+    Ok(Message(taken))
+}
+
+#[inline(always)]
+fn take_array<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], Malformed> {
+    let (taken, rest) = bytes.split_first_chunk().ok_or(Malformed)?;
+    *bytes = rest;
+    Ok(*taken)
+}
+
+/// What follows any tag.
+#[inline(always)]
+pub fn take_content<'a>(tag: u64, bytes: &mut &'a [u8]) -> Result<Content<'a>, Malformed> {
+    Ok(match tag as u32 & 7 {
+        _ if tag < varint_tag(1) => return Err(Malformed),
+        VARINT => Content::Number(take_varint(bytes)?),
+        DELIMITED => Content::Bytes(take_message(bytes)?.0),
+        FIXED_64 => Content::Number(u64::from_le_bytes(take_array(bytes)?)),
+        FIXED_32 => Content::Number(u32::from_le_bytes(take_array(bytes)?).into()),
+        _ => return Err(Malformed),
+    })
+}
+
+/// The number and the content of the first field.
+#[inline(always)]
+pub fn take_field<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Content<'a>), Malformed> {
+    let tag = take_varint(bytes)?;
+    Ok(((tag >> 3) as u32, take_content(tag, bytes)?))
+}
+
+/// A message whose fields are searched for one by one, which suits those that are rare or tiny.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Message<'a>(pub &'a [u8]);
+
+impl<'a> Message<'a> {
+    /// The fields up to the first that is malformed.
+    #[inline]
+    pub fn fields(mut self) -> impl Iterator<Item = (u32, Content<'a>)> {
+        std::iter::from_fn(move || take_field(&mut self.0).ok())
+    }
+
+    /// What follows the first field with this tag.
+    #[inline(always)]
+    fn after(mut self, wanted: u64) -> Option<&'a [u8]> {
+        while !self.0.is_empty() {
+            let tag = take_varint(&mut self.0).ok()?;
+            if tag == wanted {
+                return Some(self.0);
+            }
+            take_content(tag, &mut self.0).ok()?;
+        }
+        None
+    }
+
+    /// The first varint in this field.
+    #[inline]
+    pub fn number(self, wanted: u32) -> Option<u64> {
+        take_varint(&mut self.after(varint_tag(wanted))?).ok()
+    }
+
+    /// Whether the field is there, and not 0.
+    pub fn flag(self, wanted: u32) -> bool {
+        self.number(wanted).is_some_and(|number| number != 0)
+    }
+
+    /// Takes all up to the next message in this field, and gives that.
+    #[inline(always)]
+    pub fn take_next(&mut self, wanted: u32) -> Option<Self> {
+        self.0 = self.after(bytes_tag(wanted))?;
+        take_message(&mut self.0).ok()
+    }
+
+    /// All messages in this field.
+    #[inline]
+    pub fn messages(mut self, wanted: u32) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || self.take_next(wanted))
+    }
+
+    /// The first message in this field.
+    pub fn message(mut self, wanted: u32) -> Option<Self> {
+        self.take_next(wanted)
+    }
+
+    /// The first text in this field.
+    pub fn text(self, wanted: u32) -> Option<Cow<'a, str>> {
+        Some(String::from_utf8_lossy(self.message(wanted)?.0))
+    }
+
+    /// The same, and empty if the field is absent.
+    pub fn string(self, wanted: u32) -> String {
+        self.text(wanted).unwrap_or_default().into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::wire::Wire;
+
+    #[test]
+    fn varints_of_every_length_are_read_whole_or_not_at_all() {
+        for shift in 0..64 {
+            let (value, mut bytes) = (0x9e37_79b9_7f4a_7c15 >> shift, Vec::new());
+            bytes.varint(value);
+            assert_eq!(take_varint(&mut &bytes[..bytes.len() - 1]), Err(Malformed));
+            bytes.extend([0xff; 9]);
+            let mut rest = &bytes[..];
+            assert_eq!((take_varint(&mut rest), rest.len()), (Ok(value), 9));
+        }
+    }
+}
