@@ -50,7 +50,10 @@ pub fn cycles() -> u64 {
 }
 
 /// The name that Rust has for this thread.
+///
+/// `thread::current` panics in a destructor that runs after Rust has dropped the thread's handle. A
+/// scope makes do with a nameless handle then, and its description shows which it has.
 fn rust_thread_name() -> Option<String> {
-    // `current` panics after the standard library's last thread-local destructor.
-    std::panic::catch_unwind(|| std::thread::current().name().map(String::from)).ok()?
+    let has_name = std::thread::scope(|scope| format!("{scope:?}").contains("name: Some("));
+    has_name.then(|| std::thread::current().name().map(String::from))?
 }
