@@ -73,7 +73,6 @@ macro_rules! opaque_debug {
 }
 
 mod api;
-mod types;
 
 #[doc(hidden)]
 pub use api::private as __private;
@@ -92,10 +91,10 @@ pub use api::names::{Domain, Name};
 pub use api::queue::{Queue, Work};
 pub use api::range::Range;
 pub use api::status::{Status, status};
+pub use api::stream::Stream;
 pub use api::summary::summary;
-pub use types::color::Color;
-pub use types::device::Device;
-pub use types::level::Level;
-pub use types::stream::Stream;
-pub use types::summary::{Summary, SummaryNode, SummaryRow};
-pub use types::vendor_error::VendorError;
+pub use gpu_annotate_types::color::Color;
+pub use gpu_annotate_types::device::Device;
+pub use gpu_annotate_types::level::Level;
+pub use gpu_annotate_types::summary::{Summary, SummaryNode, SummaryRow};
+pub use gpu_annotate_types::vendor_error::VendorError;

@@ -6,7 +6,7 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
 /// Calls of the methods of the facade's `Args`.
-pub fn statements(options: &Options, is_self_renamed: bool) -> TokenStream {
+pub fn statements(options: &Options, private: &TokenStream, is_self_renamed: bool) -> TokenStream {
     let args = local("args");
     let mut calls = TokenStream::new();
     if let Some(
@@ -31,7 +31,7 @@ pub fn statements(options: &Options, is_self_renamed: bool) -> TokenStream {
         calls.extend(quote!(#args.payload(#payload);));
     }
     if let Some(stream) = &options.stream {
-        calls.extend(quote!(#args.stream(#stream);));
+        calls.extend(quote!(#args.stream(#private::stream_id(#stream));));
     }
     if let Some(flow) = &options.flow {
         calls.extend(quote!(#args.flow(#flow);));

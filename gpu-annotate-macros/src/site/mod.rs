@@ -31,7 +31,7 @@ impl Site {
     /// `at` gives the source line. `is_self_renamed` is for bodies that async-trait has rewritten.
     pub fn new(options: &Options, at: Span, is_self_renamed: bool) -> Self {
         let private = private(options);
-        let arguments = arguments::statements(options, is_self_renamed);
+        let arguments = arguments::statements(options, &private, is_self_renamed);
         let constants = constants::calls(options, &private);
         let line = quote_spanned!(at=> ::core::line!());
         let describe = quote! {

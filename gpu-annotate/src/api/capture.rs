@@ -19,10 +19,10 @@
 //! All of this needs the feature `trace` and a recorder that is *armed*: by [`standby`], or by any of
 //! `standby`, `ring`, `trace`, `summary` and `tree` in `GPU_ANNOTATE`.
 
-pub use crate::types::capture::CaptureError;
+pub use gpu_annotate_types::capture::CaptureError;
 
 use crate::engine::captures::{self, AsPath};
-use crate::types::summary::Summary;
+use gpu_annotate_types::summary::Summary;
 
 /// Arms the recorder, as `GPU_ANNOTATE=standby` does, beside whatever that variable asks for.
 /// Without the feature `trace`, and with `GPU_ANNOTATE=off`, it does nothing.

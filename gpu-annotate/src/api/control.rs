@@ -1,8 +1,8 @@
 //! Asking and telling whoever listens.
 
 use crate::engine::{self, if_active};
-use crate::types::argument::Text;
-use crate::types::vendor_error::VendorError;
+use gpu_annotate_types::argument::Text;
+use gpu_annotate_types::vendor_error::VendorError;
 
 /// Whether a back end is compiled in. If not, every annotation compiles to nothing.
 ///

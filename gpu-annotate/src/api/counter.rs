@@ -2,7 +2,7 @@
 
 use super::names::InDomain;
 use crate::engine::{self, if_active};
-use crate::types::argument::{Number, Text};
+use gpu_annotate_types::argument::{Number, Text};
 
 /// What [`counter!`](crate::counter) does, for a name made at run time. Each distinct name is kept
 /// for the life of the process.

@@ -1,8 +1,8 @@
 //! Names for CUDA and HIP objects.
 
 use crate::engine::{self, if_active};
-use crate::types::argument::{Address, Text};
-use crate::types::device::{Device, VendorObject};
+use gpu_annotate_types::argument::{Address, Text};
+use gpu_annotate_types::device::{Device, VendorObject};
 
 /// Names a GPU in its vendor's profiler.
 ///

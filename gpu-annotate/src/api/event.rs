@@ -2,13 +2,13 @@
 
 use super::names::{EventName, InDomain};
 use super::range::Range;
+use super::stream::Stream;
 use crate::engine::{self, Draft};
-use crate::types::argument::{Category, Field, Number};
-use crate::types::color::Color;
-use crate::types::level::Level;
-use crate::types::meta::NotSend;
-use crate::types::stream::Stream;
 use core::marker::PhantomData;
+use gpu_annotate_types::argument::{Category, Field, Number};
+use gpu_annotate_types::color::Color;
+use gpu_annotate_types::level::Level;
+use gpu_annotate_types::meta::NotSend;
 
 /// An annotation built at run time, with the options of [`range`](macro@crate::range).
 ///
@@ -95,7 +95,7 @@ impl Event {
     /// The default is the thread's current stream, if it has one.
     #[inline]
     pub fn stream(mut self, stream: &Stream) -> Self {
-        self.0.edit(|args| args.stream(stream));
+        self.0.edit(|args| args.stream(stream.0.id));
         self
     }
 

@@ -15,14 +15,15 @@
 //! The registry owns no memory, and is kept only while someone listens. Otherwise it stays empty, so
 //! use it to look at a program and not to run one.
 
-pub use crate::types::allocation::{Allocation, Error, ErrorKind};
-pub use crate::types::tensor::{Element, Layout, Tensor};
+pub use gpu_annotate_types::allocation::{Allocation, Error, ErrorKind};
+pub use gpu_annotate_types::tensor::{Element, Layout, Tensor};
 
 use crate::engine::{allocations, if_active};
-use crate::types::argument::{Address, Text};
-use crate::types::device::Device;
-use crate::types::readable::Bytes;
 use core::fmt;
+use gpu_annotate_types::allocation;
+use gpu_annotate_types::argument::{Address, Text};
+use gpu_annotate_types::device::Device;
+use gpu_annotate_types::readable::Bytes;
 
 /// A block of bytes that is tracked until this is dropped. Drop it before the memory is freed.
 ///
@@ -122,7 +123,7 @@ fn enter<K>(
     let bytes = bytes?;
     address
         .checked_add(bytes)
-        .ok_or(Error::of(ErrorKind::Overflow))?;
+        .ok_or(allocation::error(ErrorKind::Overflow))?;
     if_active(name, |name| {
         allocations::track(name, device, address, bytes, description).err()
     })

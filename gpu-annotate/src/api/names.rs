@@ -1,7 +1,7 @@
 //! Names and domains that are made at run time.
 
 use crate::engine::{self, Draft, if_active};
-use crate::types::argument::{AsItself, AsText, Text};
+use gpu_annotate_types::argument::{AsItself, AsText, Text};
 
 /// A name that is registered once and then costs what a static name does. It is kept for the life of
 /// the process, so register names that repeat, not one for each request.

@@ -2,7 +2,7 @@
 
 use crate::engine::if_active;
 use crate::engine::queues::{DeviceQueue, SubmittedWork};
-use crate::types::argument::Text;
+use gpu_annotate_types::argument::Text;
 
 /// One queue of a device, whose work the recorder puts on a track and charges to ranges. It serves
 /// any interface that gives timestamps: wgpu, Vulkan, OpenCL, or CUDA's and HIP's events.

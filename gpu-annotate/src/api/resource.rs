@@ -10,11 +10,11 @@
 //! let _named = Resource::new(Identifier::Pointer(table.as_ptr() as usize), &Event::new("page table"));
 //! ```
 
-pub use crate::types::resource::Identifier;
+pub use gpu_annotate_types::resource::Identifier;
 
 use super::event::Event;
 use crate::engine;
-use crate::types::resource::Step;
+use gpu_annotate_types::resource::Step;
 
 /// A name that an object has until this is dropped.
 ///

@@ -16,9 +16,8 @@
 //! # Ok::<(), sink::InstallError>(())
 //! ```
 
-pub use crate::types::sink::{Annotation, InstallError, Sample, Sink, StreamInfo};
-pub use crate::types::stream::Change;
-pub use crate::types::value::Value;
+pub use gpu_annotate_types::sink::{Annotation, InstallError, Sample, Sink, StreamInfo, Value};
+pub use gpu_annotate_types::stream::Change;
 
 use crate::engine;
 

@@ -1,8 +1,15 @@
 //! Why a timeline is empty.
 
 use crate::engine;
-use crate::types::features::FEATURES;
 use core::fmt;
+
+/// The features that are back ends, and whether each was enabled.
+const FEATURES: [(&str, bool); 4] = [
+    ("nvtx", cfg!(feature = "nvtx")),
+    ("roctx", cfg!(feature = "roctx")),
+    ("trace", cfg!(feature = "trace")),
+    ("sink", cfg!(feature = "sink")),
+];
 
 /// What is compiled in, what is attached, and why not. Like an annotation, it reads the settings.
 ///

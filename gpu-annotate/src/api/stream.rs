@@ -1,15 +1,59 @@
-//! The registry of streams.
+//! CUDA and HIP streams.
 
 use crate::engine::{if_active, streams};
-use crate::types::argument::{Address, Text};
-use crate::types::stream::{Stream, Vendor};
+use core::hash::{Hash, Hasher};
+use gpu_annotate_types::argument::{Address, Text};
+use gpu_annotate_types::stream::{StreamKey, Vendor};
+
+/// A CUDA or HIP stream, known by an id that is never reused, although its handle may be.
+///
+/// ```
+/// use gpu_annotate::{Stream, mark, scope};
+///
+/// # let handle = 0x7000_usize;
+/// let copies = Stream::cuda(handle).named("copies");
+/// mark!("queued", stream = &copies);
+/// copies.in_scope(|| {
+///     scope!("upload"); // on that stream's track
+/// });
+/// copies.destroy(); // along with the real stream
+/// ```
+///
+/// The registry is kept only while someone listens. Otherwise look-ups find nothing and every id is 0.
+/// Two streams are equal if their handles are, whoever listens.
+#[derive(Clone, Copy)]
+pub struct Stream(pub(crate) StreamKey);
+opaque_debug!(Stream);
+
+impl PartialEq for Stream {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.0.handle == other.0.handle
+    }
+}
+
+impl Eq for Stream {}
+
+impl Hash for Stream {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.handle.hash(state);
+    }
+}
 
 impl Stream {
+    /// The null stream: handle and id 0.
+    pub const NULL: Self = Self(StreamKey { handle: 0, id: 0 });
+    /// `cudaStreamLegacy` and `hipStreamLegacy`: handle and id 1.
+    pub const LEGACY: Self = Self(StreamKey { handle: 1, id: 1 });
+    /// `cudaStreamPerThread` and `hipStreamPerThread`: handle and id 2.
+    pub const PER_THREAD: Self = Self(StreamKey { handle: 2, id: 2 });
+
     /// The stream of a live `CUstream` or `cudaStream_t`, entered into the registry if it is new.
     #[inline]
     #[must_use]
     pub fn cuda(handle: impl Address) -> Self {
-        streams::create(Vendor::Cuda, handle.address())
+        Self(streams::create(Vendor::Cuda, handle.address()))
     }
 
     /// The stream of a live `hipStream_t`, entered into the registry if it is new.
@@ -20,13 +64,13 @@ impl Stream {
     #[inline]
     #[must_use]
     pub fn hip(handle: impl Address) -> Self {
-        streams::create(Vendor::Hip, handle.address())
+        Self(streams::create(Vendor::Hip, handle.address()))
     }
 
     /// Names the stream for the profiler and the recorder, with a string or `format_args!`.
     #[inline]
     pub fn named<K>(self, name: impl Text<K>) -> Self {
-        if_active(name, |name| streams::set_name(self, name));
+        if_active(name, |name| streams::set_name(self.0, name));
         self
     }
 
@@ -38,7 +82,7 @@ impl Stream {
     #[inline]
     #[must_use]
     pub fn from_handle(handle: impl Address) -> Option<Self> {
-        streams::from_handle(handle.address())
+        streams::from_handle(handle.address()).map(Self)
     }
 
     /// The live stream with this id.
@@ -52,7 +96,7 @@ impl Stream {
     #[inline]
     #[must_use]
     pub fn from_id(id: u64) -> Option<Self> {
-        streams::from_id(id)
+        streams::from_id(id).map(Self)
     }
 
     /// The stream of the innermost [`Stream::in_scope`] on this thread.
@@ -63,14 +107,14 @@ impl Stream {
     #[inline]
     #[must_use]
     pub fn current() -> Option<Self> {
-        streams::current()
+        streams::current().map(Self)
     }
 
     /// The id that annotations carry.
     #[inline]
     #[must_use]
     pub fn id(&self) -> u64 {
-        streams::id(*self)
+        streams::id(self.0)
     }
 
     /// The vendor's handle, while the stream lives.
@@ -82,19 +126,19 @@ impl Stream {
     #[inline]
     #[must_use]
     pub fn handle(&self) -> Option<usize> {
-        streams::handle(*self)
+        streams::handle(self.0)
     }
 
     /// Runs `work` with this as the stream of the thread's annotations. It does not affect where
     /// kernels run.
     #[inline]
     pub fn in_scope<R>(&self, work: impl FnOnce() -> R) -> R {
-        streams::in_scope(*self, work)
+        streams::in_scope(self.0, work)
     }
 
     /// Forgets the stream, so that its handle gets a new id next time. The three constants stay.
     #[inline]
     pub fn destroy(self) {
-        streams::destroy(self);
+        streams::destroy(self.0);
     }
 }

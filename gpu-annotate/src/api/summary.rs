@@ -1,7 +1,7 @@
 //! The recorder's figures.
 
 use crate::engine;
-use crate::types::summary::Summary;
+use gpu_annotate_types::summary::Summary;
 
 /// The figures of all ranges that have ended, and all marks, on every thread.
 ///

@@ -1,9 +1,8 @@
 //! A registry of allocations that stays empty.
 
-use crate::types::allocation::{Allocation, Error};
-use crate::types::device::Device;
-use crate::types::owned::List;
 use core::fmt::Arguments;
+use gpu_annotate_types::allocation::{Allocation, Error};
+use gpu_annotate_types::device::Device;
 
 #[derive(Default)]
 pub struct Ticket;
@@ -15,7 +14,7 @@ impl Ticket {
 nothing! {
     fn track(_: Arguments<'_>, _: Device, _: usize, _: usize, _: Arguments<'_>) -> Result<(), Error> = Ok(());
     fn find(_: Arguments<'_>) -> Option<Allocation> = None;
-    fn list() -> List<Allocation> = [];
+    fn list() -> [Allocation; 0] = [];
     fn live_and_peak_bytes(_: Device) -> (u64, u64) = (0, 0);
     fn release(_: Arguments<'_>) -> bool = false;
     fn release_all();

@@ -1,9 +1,8 @@
 //! Takes the options that an on build evaluates, so that they get the same verdicts.
 
-use crate::types::argument::{Category, Field, Number};
-use crate::types::color::Color;
-use crate::types::stream::Stream;
 use core::fmt::Arguments;
+use gpu_annotate_types::argument::{Category, Field, Number};
+use gpu_annotate_types::color::Color;
 
 pub struct Args(());
 
@@ -17,7 +16,7 @@ impl Args {
     #[inline(always)]
     pub fn payload(&mut self, _: impl Number) {}
     #[inline(always)]
-    pub fn stream(&mut self, _: &Stream) {}
+    pub fn stream(&mut self, _: u64) {}
     #[inline(always)]
     pub fn flow(&mut self, _: u64) {}
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Captures, none of which can start.
 
-use crate::types::capture::{CaptureError, Cause};
-use crate::types::summary::Summary;
+use gpu_annotate_types::capture::{CaptureError, Cause};
+use gpu_annotate_types::summary::Summary;
 
 /// Any path. An off build has no `std`, so it cannot ask for `AsRef<Path>` as an on build does.
 pub trait AsPath {}

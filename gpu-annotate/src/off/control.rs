@@ -1,10 +1,10 @@
 //! Calls that concern the back ends, of which there are none.
 
-use crate::types::argument::Text;
-use crate::types::device::VendorObject;
-use crate::types::summary::Summary;
-use crate::types::vendor_error::VendorError;
 use core::fmt::{self, Arguments, Formatter};
+use gpu_annotate_types::argument::Text;
+use gpu_annotate_types::device::VendorObject;
+use gpu_annotate_types::summary::{self, Summary};
+use gpu_annotate_types::vendor_error::VendorError;
 
 pub const ENABLED: bool = false;
 
@@ -17,7 +17,7 @@ nothing! {
     fn pop();
     fn name_thread(_: Arguments<'_>);
     fn name_object(_: VendorObject, _: Arguments<'_>);
-    fn summary() -> Summary = Summary::empty();
+    fn summary() -> Summary = summary::empty();
 }
 
 pub fn describe_backend(_: &str, f: &mut Formatter<'_>) -> fmt::Result {
@@ -32,8 +32,8 @@ pub fn if_active<K, R: Default>(_: impl Text<K>, _: impl FnOnce(Arguments<'_>) -
 /// Keeps the sink alive, as an on build does.
 #[cfg(feature = "sink")]
 pub fn install_sink(
-    sink: impl crate::types::sink::Sink,
-) -> Result<(), crate::types::sink::InstallError> {
+    sink: impl gpu_annotate_types::sink::Sink,
+) -> Result<(), gpu_annotate_types::sink::InstallError> {
     core::mem::forget(sink);
     Ok(())
 }

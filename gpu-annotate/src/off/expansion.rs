@@ -1,7 +1,7 @@
 //! What the macros call in an off build.
 
 use super::args::Args;
-use crate::types::meta::{Meta, NotSend};
+use gpu_annotate_types::meta::{Meta, NotSend};
 
 pub struct Scope(NotSend);
 pub const SCOPE: Scope = Scope(core::marker::PhantomData);

@@ -2,8 +2,8 @@
 
 use super::args::Args;
 use super::plain::Draft;
-use crate::types::foreign::ForeignSite;
-use crate::types::level::Level;
+use gpu_annotate_types::foreign::ForeignSite;
+use gpu_annotate_types::level::Level;
 
 nothing! {
     fn evaluate(_: &ForeignSite<'static>, _: Option<&ForeignSite<'_>>, _: &mut dyn FnMut(&mut Args)) -> Option<Draft> = None;

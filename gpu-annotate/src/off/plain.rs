@@ -1,10 +1,10 @@
 //! The plain API's values, all empty.
 
 use super::args::Args;
-use crate::types::level::Level;
-use crate::types::resource::{Identifier, Step};
-use crate::types::value::Value;
 use core::fmt::Arguments;
+use gpu_annotate_types::level::Level;
+use gpu_annotate_types::resource::{Identifier, Step};
+use gpu_annotate_types::value::Value;
 
 macro_rules! empty {
     ($($name:ident)*) => {$(

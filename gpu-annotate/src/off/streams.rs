@@ -1,24 +1,24 @@
 //! A registry of streams that stays empty.
 
-use crate::types::stream::{Stream, Vendor};
 use core::fmt::Arguments;
+use gpu_annotate_types::stream::{StreamKey, Vendor};
 
 #[inline(always)]
-pub fn create(_: Vendor, handle: usize) -> Stream {
-    Stream { handle, id: 0 }
+pub fn create(_: Vendor, handle: usize) -> StreamKey {
+    StreamKey { handle, id: 0 }
 }
 
 #[inline(always)]
-pub fn in_scope<R>(_: Stream, work: impl FnOnce() -> R) -> R {
+pub fn in_scope<R>(_: StreamKey, work: impl FnOnce() -> R) -> R {
     work()
 }
 
 nothing! {
-    fn from_handle(_: usize) -> Option<Stream> = None;
-    fn from_id(_: u64) -> Option<Stream> = None;
-    fn current() -> Option<Stream> = None;
-    fn id(_: Stream) -> u64 = 0;
-    fn handle(_: Stream) -> Option<usize> = None;
-    fn set_name(_: Stream, _: Arguments<'_>);
-    fn destroy(_: Stream);
+    fn from_handle(_: usize) -> Option<StreamKey> = None;
+    fn from_id(_: u64) -> Option<StreamKey> = None;
+    fn current() -> Option<StreamKey> = None;
+    fn id(_: StreamKey) -> u64 = 0;
+    fn handle(_: StreamKey) -> Option<usize> = None;
+    fn set_name(_: StreamKey, _: Arguments<'_>);
+    fn destroy(_: StreamKey);
 }

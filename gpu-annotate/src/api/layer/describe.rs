@@ -3,11 +3,11 @@
 extern crate std;
 
 use crate::engine::{Args, Draft, foreign};
-use crate::types::argument;
-use crate::types::foreign::ForeignSite;
-use crate::types::level::Level;
 use core::fmt::{self, Write};
 use core::panic::AssertUnwindSafe;
+use gpu_annotate_types::argument;
+use gpu_annotate_types::foreign::ForeignSite;
+use gpu_annotate_types::level::Level;
 use std::string::String;
 use tracing_core::field::{Field, Visit};
 use tracing_core::span::{Attributes, Record};

@@ -5,9 +5,9 @@
 
 use super::describe;
 use crate::engine::foreign;
-use crate::types::level::Level;
 use core::any::{TypeId, type_name};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use gpu_annotate_types::level::Level;
 use tracing_core::{LevelFilter, Metadata};
 use tracing_subscriber::Layer;
 use tracing_subscriber::filter::Filtered;
@@ -86,7 +86,7 @@ impl OwnFilter {
         Some(match foreign::finest_level() {
             Some(Level::Info) => LevelFilter::INFO,
             Some(Level::Debug) => LevelFilter::DEBUG,
-            Some(Level::Trace) => LevelFilter::TRACE,
+            Some(_) => LevelFilter::TRACE,
             None => {
                 HAS_DECLINED.store(true, Relaxed);
                 LevelFilter::OFF

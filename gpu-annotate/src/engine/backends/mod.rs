@@ -12,7 +12,7 @@ mod sink;
 #[cfg(feature = "sink")]
 pub use sink::install as install_sink;
 
-use crate::engine::config::settings::Settings;
+use crate::engine::config::settings::{Request, Settings};
 use crate::engine::model::backend::{Backend, Unattached};
 use gpu_annotate_sys::os;
 use std::sync::OnceLock;
@@ -31,6 +31,19 @@ pub const COMPILED: &[(&str, Attach)] = &[
     ("sink", sink::attach),
 ];
 pub const COUNT: usize = COMPILED.len();
+
+/// Those that the request needs, and this build lacks.
+pub fn missing_features(request: Request) -> impl Iterator<Item = &'static str> {
+    let features = [
+        ("nvtx", request.nvtx && !cfg!(feature = "nvtx")),
+        ("roctx", request.roctx && !cfg!(feature = "roctx")),
+        ("trace", request.names("trace") && !cfg!(feature = "trace")),
+        ("cupti", request.kernels && !cfg!(feature = "cupti")),
+    ];
+    features
+        .into_iter()
+        .filter_map(|(feature, is_missing)| is_missing.then_some(feature))
+}
 
 /// Attaches one of [`COMPILED`], unless [`will_any_listen`] has done so.
 pub fn attach(

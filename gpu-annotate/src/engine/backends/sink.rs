@@ -12,10 +12,10 @@ use crate::engine::model::label::Label;
 use crate::engine::model::receiver::Receiver;
 use crate::engine::model::stream::StreamEntry;
 use crate::engine::model::values::Values;
-use crate::types::allocation::Allocation;
-use crate::types::sink::{Annotation, InstallError, Sample, Sink, StreamInfo};
-use crate::types::stream::Change;
-use crate::types::value::Value;
+use gpu_annotate_types::allocation::Allocation;
+use gpu_annotate_types::sink::{self, Annotation, InstallError, Sink};
+use gpu_annotate_types::stream::Change;
+use gpu_annotate_types::value::Value;
 use std::sync::OnceLock;
 
 struct Installed(Box<dyn Sink>);
@@ -74,11 +74,8 @@ impl Backend for Installed {
     }
 
     fn stream(&self, change: Change, stream: &StreamEntry) {
-        let info = StreamInfo {
-            id: stream.id,
-            handle: stream.handle,
-            name: stream.name.as_ref().map(|name| name.get().as_str()),
-        };
+        let name = stream.name.as_ref().map(|name| name.get().as_str());
+        let info = sink::stream_info(stream.id, stream.handle, name);
         self.call(|sink| sink.stream(change, &info));
     }
 
@@ -106,19 +103,17 @@ impl SinkReceiver {
         let event = Evaluated::new(self.label, thread, values);
         let fields: Vec<_> = event
             .fields()
-            .map(|(key, value)| (key.as_str(), value))
+            .map(|(key, value)| (key.as_str(), sink::value(value)))
             .collect();
-        let annotation = Annotation {
-            name: event.name().as_str(),
-            domain: self.label.domain.name.as_str(),
-            color: event.color,
-            category: event.category,
-            payload: event.payload,
-            fields: &fields,
-            level: event.level,
-            stream: event.stream,
-            location: self.label.constants.location,
-        };
+        let domain = self.label.domain.name.as_str();
+        let mut annotation = sink::annotation(event.name().as_str(), domain);
+        annotation.color = event.color;
+        annotation.category = event.category.map(sink::value);
+        annotation.payload = event.payload.map(sink::value);
+        annotation.fields = &fields;
+        annotation.level = event.level;
+        annotation.stream = event.stream;
+        annotation.location = self.label.constants.location;
         self.sink.call(|sink| call(sink, &annotation));
     }
 }
@@ -147,12 +142,15 @@ impl Receiver for SinkReceiver {
     }
 
     fn sample(&self, _: &ThreadState, &value: &Value<'static>) {
-        let sample = Sample {
-            name: self.label.text.as_str(),
-            domain: self.label.domain.name.as_str(),
-            unit: self.label.unit.as_str(),
-            value,
-        };
+        let Label {
+            text, domain, unit, ..
+        } = self.label;
+        let sample = sink::sample(
+            text.as_str(),
+            domain.name.as_str(),
+            unit.as_str(),
+            sink::value(value),
+        );
         self.sink.call(|sink| sink.counter(&sample));
     }
 }

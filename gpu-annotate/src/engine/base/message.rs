@@ -2,8 +2,8 @@
 
 use super::thread::ReentryGuard;
 use super::wait::{self, Patience};
-use crate::types::readable::Escaped;
 use gpu_annotate_sys::os;
+use gpu_annotate_types::readable::Escaped;
 use std::fmt::Arguments;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

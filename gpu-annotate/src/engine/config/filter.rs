@@ -1,8 +1,8 @@
 //! `GPU_ANNOTATE_FILTER`: the finest level to show, overall and for domains, modules and names.
 
-use super::pattern::{Closeness, Pattern, Subject};
 use super::words::{Complain, is_padding, is_quote, switch, trim};
-use crate::Level;
+use gpu_annotate_types::level::Level;
+use gpu_annotate_types::pattern::{Closeness, Pattern, Subject};
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

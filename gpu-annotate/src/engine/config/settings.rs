@@ -5,7 +5,7 @@ pub use super::words::switch;
 use super::filter::Filter;
 use super::size;
 use super::words::{Complain, trim};
-use crate::types::readable::Escaped;
+use gpu_annotate_types::readable::Escaped;
 use std::ffi::OsString;
 
 #[derive(Default)]

@@ -2,10 +2,9 @@
 
 use crate::engine::model::values::{Role, ValueBuffer};
 use crate::engine::runtime::attend::PANICKED;
-use crate::types::argument::{Category, Field, Given, Number};
-use crate::types::color::Color;
-use crate::types::stream::Stream;
-use crate::types::value::Value;
+use gpu_annotate_types::argument::{Category, Field, Given, Number};
+use gpu_annotate_types::color::Color;
+use gpu_annotate_types::value::Value;
 use std::fmt::Arguments;
 
 /// Receives the options that are evaluated at run time.
@@ -36,8 +35,8 @@ impl Args {
     }
 
     #[inline]
-    pub fn stream(&mut self, stream: &Stream) {
-        self.0.add(Role::Stream, Value::U64(stream.id));
+    pub fn stream(&mut self, id: u64) {
+        self.0.add(Role::Stream, Value::U64(id));
     }
 
     #[inline]

@@ -4,8 +4,8 @@ use crate::engine::base::hooks;
 use crate::engine::model::recorder::{Recorder, Running};
 use crate::engine::runtime::attend::attend_to_question;
 use crate::engine::runtime::start_up::{Runtime, is_active};
-use crate::types::capture::{CaptureError, Cause};
-use crate::types::summary::Summary;
+use gpu_annotate_types::capture::{CaptureError, Cause};
+use gpu_annotate_types::summary::Summary;
 use std::path::Path;
 
 /// Any path.

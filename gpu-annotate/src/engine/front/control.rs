@@ -5,9 +5,9 @@ use crate::engine::base::thread::{self, ReentryGuard};
 use crate::engine::runtime::attend::{attend, attend_to_question, attend_with_text};
 use crate::engine::runtime::device;
 use crate::engine::runtime::start_up::{Runtime, is_active};
-use crate::types::device::VendorObject;
-use crate::types::summary::Summary;
-use crate::types::vendor_error::VendorError;
+use gpu_annotate_types::device::VendorObject;
+use gpu_annotate_types::summary::{self, Summary};
+use gpu_annotate_types::vendor_error::{self, VendorError};
 use std::fmt::Arguments;
 
 pub fn name_thread(name: Arguments<'_>) {
@@ -41,10 +41,7 @@ pub fn set_paused(paused: bool) -> Result<(), VendorError> {
         let _inside = ReentryGuard::enter();
         result = result.and(device::set_paused(runtime, paused));
     }
-    result.map_err(|failure| VendorError {
-        call: failure.call,
-        code: failure.code,
-    })
+    result.map_err(|failure| vendor_error::new(failure.call, failure.code))
 }
 
 pub fn flush() {
@@ -58,19 +55,19 @@ pub fn flush() {
 
 pub fn summary() -> Summary {
     if !is_active() {
-        return Summary::empty();
+        return summary::empty();
     }
     let summary = attend_to_question(|runtime| {
         hooks::FETCH_KERNELS.call();
         runtime.recorder.map(|recorder| recorder.summary())
     });
-    summary.flatten().unwrap_or_else(Summary::empty)
+    summary.flatten().unwrap_or_else(summary::empty)
 }
 
 #[cfg(feature = "sink")]
 pub fn install_sink(
-    sink: impl crate::types::sink::Sink,
-) -> Result<(), crate::types::sink::InstallError> {
+    sink: impl gpu_annotate_types::sink::Sink,
+) -> Result<(), gpu_annotate_types::sink::InstallError> {
     crate::engine::backends::install_sink(sink, |install| {
         Runtime::before_start(|_| install());
     })

@@ -12,9 +12,9 @@ use crate::engine::runtime::hold::Hold;
 use crate::engine::runtime::range::OpenRange;
 use crate::engine::runtime::route::{Route, is_shown};
 use crate::engine::runtime::start_up::Runtime;
-use crate::types::level::Level;
-use crate::types::value::Value;
 use gpu_annotate_sys::os::ErrorSlot;
+use gpu_annotate_types::level::Level;
+use gpu_annotate_types::value::Value;
 use std::fmt::Arguments;
 
 /// Empty if nobody listens.

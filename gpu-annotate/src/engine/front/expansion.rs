@@ -14,7 +14,7 @@ use crate::engine::base::hint::rarely;
 use crate::engine::base::thread;
 use crate::engine::model::values::Values;
 use crate::engine::runtime::range::OpenRange;
-use crate::types::meta::NotSend;
+use gpu_annotate_types::meta::NotSend;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 

@@ -13,9 +13,9 @@ use crate::engine::config::settings::{Request, Settings};
 use crate::engine::model::label::Label;
 use crate::engine::runtime::attend::attend;
 use crate::engine::runtime::start_up::{Runtime, is_active};
-use crate::types::foreign::ForeignSite;
-use crate::types::level::Level;
-use crate::types::meta::Meta;
+use gpu_annotate_types::foreign::ForeignSite;
+use gpu_annotate_types::level::Level;
+use gpu_annotate_types::meta::Meta;
 use std::sync::OnceLock;
 
 /// Labels last as long as the process, so sites that are made at run time need a bound.

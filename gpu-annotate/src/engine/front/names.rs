@@ -10,9 +10,9 @@ use crate::engine::runtime::attend::{attend, attend_with_text};
 use crate::engine::runtime::hold::Hold;
 use crate::engine::runtime::route::{Route, is_shown};
 use crate::engine::runtime::start_up::is_active;
-use crate::types::argument::Text;
-use crate::types::level::Level;
-use crate::types::value::Value;
+use gpu_annotate_types::argument::Text;
+use gpu_annotate_types::level::Level;
+use gpu_annotate_types::value::Value;
 use std::fmt::Arguments;
 
 /// Gives `take` the text if someone listens.

@@ -5,7 +5,7 @@ use crate::engine::base::thread::ReentryGuard;
 use crate::engine::model::backend::Watched;
 use crate::engine::model::evaluated::Evaluated;
 use crate::engine::runtime::hold::Hold;
-use crate::types::resource::{Identifier, Step};
+use gpu_annotate_types::resource::{Identifier, Step};
 use std::sync::Arc;
 
 /// Empty if no back end follows such objects.

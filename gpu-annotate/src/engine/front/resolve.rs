@@ -5,8 +5,8 @@ use crate::engine::model::default_name;
 use crate::engine::model::domain::DomainEntry;
 use crate::engine::model::label::{Constants, Label};
 use crate::engine::runtime::start_up::Runtime;
-use crate::types::meta::Meta;
-use crate::types::value::Value;
+use gpu_annotate_types::meta::Meta;
+use gpu_annotate_types::value::Value;
 
 /// `None` if the filter or every back end turns the site down.
 pub fn label_of(runtime: &Runtime, meta: &Meta) -> Option<&'static Label> {

@@ -8,7 +8,7 @@ use crate::engine::base::unwind::survives;
 use crate::engine::model::label::Label;
 use crate::engine::model::values::Values;
 use crate::engine::runtime::hold::Hold;
-use crate::types::level::Level;
+use gpu_annotate_types::level::Level;
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 

@@ -21,7 +21,7 @@ use crate::engine::model::values::Values;
 use crate::engine::runtime::attend::attend;
 use crate::engine::runtime::route::Route;
 use crate::engine::runtime::start_up::{Runtime, may_be_active};
-use crate::types::meta::Meta;
+use gpu_annotate_types::meta::Meta;
 use std::panic::RefUnwindSafe;
 use std::sync::atomic::{Ordering::SeqCst, fence};
 

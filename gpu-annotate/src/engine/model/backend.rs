@@ -8,11 +8,11 @@ use super::receiver::Receiver;
 use super::recorder::Recorder;
 use super::stream::StreamEntry;
 use crate::engine::base::text::CleanStr;
-use crate::types::allocation::Allocation;
-use crate::types::device::VendorObject;
-use crate::types::resource::{Identifier, Step};
-use crate::types::stream::Change;
 use gpu_annotate_sys::Failure;
+use gpu_annotate_types::allocation::Allocation;
+use gpu_annotate_types::device::VendorObject;
+use gpu_annotate_types::resource::{Identifier, Step};
+use gpu_annotate_types::stream::Change;
 use std::borrow::Cow;
 use std::panic::RefUnwindSafe;
 

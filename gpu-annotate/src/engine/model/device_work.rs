@@ -1,6 +1,6 @@
 //! Work that a device was given, and what became of it.
 
-use crate::types::value::Value;
+use gpu_annotate_types::value::Value;
 
 /// Work is about to be given to a device, under the ranges that are open on this thread.
 #[derive(Clone, Copy)]

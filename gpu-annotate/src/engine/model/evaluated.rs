@@ -4,9 +4,9 @@ use super::label::Label;
 use super::values::{Role, Stored, Values};
 use crate::engine::base::text::CleanStr;
 use crate::engine::base::thread::ThreadState;
-use crate::types::color::Color;
-use crate::types::level::Level;
-use crate::types::value::Value;
+use gpu_annotate_types::color::Color;
+use gpu_annotate_types::level::Level;
+use gpu_annotate_types::value::Value;
 
 pub struct Evaluated<'a> {
     pub label: &'static Label,

@@ -8,9 +8,9 @@ use crate::engine::base::map::{self, Map};
 use crate::engine::base::slot::Slot;
 use crate::engine::base::table::Table;
 use crate::engine::base::text::CleanStr;
-use crate::types::color::Color;
-use crate::types::level::Level;
-use crate::types::value::Value;
+use gpu_annotate_types::color::Color;
+use gpu_annotate_types::level::Level;
+use gpu_annotate_types::value::Value;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 pub struct Label {

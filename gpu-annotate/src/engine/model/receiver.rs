@@ -5,7 +5,7 @@
 use super::values::Values;
 use crate::engine::base::hint::rarely;
 use crate::engine::base::thread::{self, NO_GENERATION, ThreadState};
-use crate::types::value::Value;
+use gpu_annotate_types::value::Value;
 
 /// Takes all events of one label. It is called on a thread that is inside the library, with `errno`
 /// kept, and must not panic. `Evaluated::new` puts the label and the values together.

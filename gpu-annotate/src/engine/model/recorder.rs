@@ -1,8 +1,8 @@
 //! What a back end offers that keeps events itself.
 
 use super::device_work::{DeviceWork, Submission};
-use crate::types::capture::CaptureError;
-use crate::types::summary::Summary;
+use gpu_annotate_types::capture::CaptureError;
+use gpu_annotate_types::summary::Summary;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 

@@ -1,7 +1,7 @@
 //! A stream in the registry.
 
 use crate::engine::base::text::CleanString;
-use crate::types::stream::Vendor;
+use gpu_annotate_types::stream::Vendor;
 
 #[derive(Clone)]
 pub struct StreamEntry {

@@ -6,7 +6,7 @@
 
 use crate::engine::base::text::{CleanStr, TextWriter, append};
 use crate::engine::base::unwind::survives;
-use crate::types::value::Value;
+use gpu_annotate_types::value::Value;
 use std::fmt::Arguments;
 
 const WORD: usize = 8;

@@ -5,7 +5,7 @@ use super::route::Route;
 use super::start_up::Runtime;
 use crate::engine::base::thread::ThreadState;
 use crate::engine::model::values::Values;
-use crate::types::value::Value;
+use gpu_annotate_types::value::Value;
 
 impl Route {
     #[inline(always)]

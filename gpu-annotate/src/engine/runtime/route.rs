@@ -6,7 +6,7 @@ use crate::engine::base::lock::Lock;
 use crate::engine::base::table::Table;
 use crate::engine::model::label::Label;
 use crate::engine::model::receiver::Receiver;
-use crate::types::level::Level;
+use gpu_annotate_types::level::Level;
 use std::panic::RefUnwindSafe;
 
 pub struct Route {

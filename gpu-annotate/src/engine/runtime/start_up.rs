@@ -9,7 +9,6 @@ use crate::engine::base::thread::{self, ReentryGuard};
 use crate::engine::config::settings::{Request, Settings};
 use crate::engine::model::backend::{Backend, Unattached};
 use crate::engine::model::recorder::Recorder;
-use crate::types::features::FEATURES;
 use gpu_annotate_sys::os;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -123,13 +122,10 @@ fn read_settings(wishes: &Wishes) -> &'static Settings {
     let mut request = Request::read(&mut say);
     request.standby |= wishes.standby && !request.off && !request.names("trace");
     let settings = Settings::read_for(request, &mut say);
-    let cupti = ("cupti", cfg!(feature = "cupti"));
-    for (feature, is_compiled) in FEATURES.into_iter().chain([cupti]) {
-        if !is_compiled && request.names(feature) {
-            say(format_args!(
-                "GPU_ANNOTATE asks for a back end that is not compiled in; build with gpu-annotate's cargo feature `{feature}`"
-            ));
-        }
+    for feature in backends::missing_features(request) {
+        say(format_args!(
+            "GPU_ANNOTATE asks for a back end that is not compiled in; build with gpu-annotate's cargo feature `{feature}`"
+        ));
     }
     HOME.get_or_init(|| settings)
 }

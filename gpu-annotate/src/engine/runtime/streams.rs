@@ -6,7 +6,7 @@ use crate::engine::base::lock::Lock;
 use crate::engine::base::map::{self, Map};
 use crate::engine::base::thread;
 use crate::engine::model::stream::StreamEntry;
-use crate::types::stream::{Change, Stream, Vendor};
+use gpu_annotate_types::stream::{Change, StreamKey, Vendor};
 use std::cell::Cell;
 use std::fmt::Arguments;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -26,11 +26,11 @@ static REGISTRY: Lock<Registry> = Lock::new(Registry {
 });
 
 // The thread's state has its id, for the back ends.
-thread_local!(static CURRENT: Cell<Option<Stream>> = const { Cell::new(None) });
+thread_local!(static CURRENT: Cell<Option<StreamKey>> = const { Cell::new(None) });
 
-fn known(handle: usize) -> Option<Stream> {
+fn known(handle: usize) -> Option<StreamKey> {
     let id = handle as u64;
-    (id < KNOWN).then_some(Stream { handle, id })
+    (id < KNOWN).then_some(StreamKey { handle, id })
 }
 
 /// Runs `work` on the live stream with this id.
@@ -56,14 +56,14 @@ fn announce(runtime: &Runtime, change: Change, entry: Option<&StreamEntry>) {
 }
 
 #[inline]
-pub fn create(vendor: Vendor, handle: usize) -> Stream {
+pub fn create(vendor: Vendor, handle: usize) -> StreamKey {
     match known(handle) {
         Some(stream) => stream,
-        None if is_active() => Stream {
+        None if is_active() => StreamKey {
             handle,
             id: register(vendor, handle).unwrap_or(0),
         },
-        None => Stream { handle, id: 0 },
+        None => StreamKey { handle, id: 0 },
     }
 }
 
@@ -91,43 +91,43 @@ fn register(vendor: Vendor, handle: usize) -> Option<u64> {
 }
 
 #[inline]
-pub fn from_handle(handle: usize) -> Option<Stream> {
+pub fn from_handle(handle: usize) -> Option<StreamKey> {
     if !is_active() {
         return None;
     }
     known(handle).or_else(|| {
         let id = REGISTRY.try_with(|registry| registry.ids.get(&handle).copied())??;
-        Some(Stream { handle, id })
+        Some(StreamKey { handle, id })
     })
 }
 
 #[inline]
-pub fn from_id(id: u64) -> Option<Stream> {
+pub fn from_id(id: u64) -> Option<StreamKey> {
     if !is_active() {
         return None;
     }
-    with_entry(id, |entry| Stream {
+    with_entry(id, |entry| StreamKey {
         handle: entry.handle,
         id,
     })
 }
 
 #[inline]
-pub fn current() -> Option<Stream> {
+pub fn current() -> Option<StreamKey> {
     CURRENT.get()
 }
 
 #[inline]
-pub fn id(stream: Stream) -> u64 {
+pub fn id(stream: StreamKey) -> u64 {
     if is_active() { stream.id } else { 0 }
 }
 
 #[inline]
-pub fn handle(stream: Stream) -> Option<usize> {
+pub fn handle(stream: StreamKey) -> Option<usize> {
     from_id(stream.id).map(|live| live.handle)
 }
 
-pub fn set_name(stream: Stream, name: Arguments<'_>) {
+pub fn set_name(stream: StreamKey, name: Arguments<'_>) {
     attend_with_text(name, |runtime, name| {
         let entry = with_entry(stream.id, |entry| {
             entry.name = Some(name);
@@ -138,7 +138,7 @@ pub fn set_name(stream: Stream, name: Arguments<'_>) {
 }
 
 #[inline]
-pub fn destroy(stream: Stream) {
+pub fn destroy(stream: StreamKey) {
     if stream.id < KNOWN {
         return;
     }
@@ -153,25 +153,25 @@ pub fn destroy(stream: Stream) {
 }
 
 #[inline]
-pub fn in_scope<R>(stream: Stream, work: impl FnOnce() -> R) -> R {
+pub fn in_scope<R>(stream: StreamKey, work: impl FnOnce() -> R) -> R {
     let _entered = is_active().then(|| Entered::new(stream));
     work()
 }
 
 struct Entered {
-    before: Option<Stream>,
+    before: Option<StreamKey>,
     /// A copy, so that the exit is reported even if the stream is destroyed in its own scope.
     entry: Option<StreamEntry>,
 }
 
-fn replace_current(stream: Option<Stream>) -> Option<Stream> {
+fn replace_current(stream: Option<StreamKey>) -> Option<StreamKey> {
     thread::with(|thread| thread.stream.set(stream.map(|stream| stream.id)));
     CURRENT.replace(stream)
 }
 
 impl Entered {
     #[cold]
-    fn new(stream: Stream) -> Self {
+    fn new(stream: StreamKey) -> Self {
         let before = replace_current(Some(stream));
         let entry = attend(|runtime| {
             let entry = with_entry(stream.id, |entry| entry.clone());

@@ -1,8 +1,8 @@
 //! An event's structured values.
 
 use crate::engine::model::evaluated::Evaluated;
-use crate::types::value::Value;
 use gpu_annotate_sys::nvtx::FieldType;
+use gpu_annotate_types::value::Value;
 use smallvec::SmallVec;
 use std::ffi::CStr;
 

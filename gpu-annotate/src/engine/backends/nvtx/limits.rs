@@ -5,7 +5,7 @@
 
 use super::fields::{Field, Fields};
 use crate::engine::base::text::{CleanStr, CleanString, Cut};
-use crate::types::value::Value;
+use gpu_annotate_types::value::Value;
 
 const FIELDS: usize = 64;
 /// The most bytes of a field's key, and of a counter's unit.

@@ -6,8 +6,8 @@ use crate::engine::base::thread::ThreadState;
 use crate::engine::model::evaluated::{Evaluated, color_of};
 use crate::engine::model::receiver::Receiver;
 use crate::engine::model::values::{Role, Stored, Values};
-use crate::types::value::Value;
 use gpu_annotate_sys::nvtx::{DomainCalls, Event, Message, Payload};
+use gpu_annotate_types::value::Value;
 
 pub struct PreparedReceiver {
     /// For an event that has no values.

@@ -12,8 +12,8 @@ use crate::engine::model::evaluated::Evaluated;
 use crate::engine::model::label::Label;
 use crate::engine::model::receiver::Receiver;
 use crate::engine::model::values::Values;
-use crate::types::value::Value;
 use gpu_annotate_sys::nvtx::{Domain, Event, Message, Payload, Tool};
+use gpu_annotate_types::value::Value;
 
 /// Takes no lock for an event that is like the label's earlier ones.
 pub struct GeneralReceiver {

@@ -10,11 +10,11 @@ use crate::engine::model::domain::DomainEntry;
 use crate::engine::model::label::Label;
 use crate::engine::model::receiver::Receiver;
 use crate::engine::model::values::Values;
-use crate::types::allocation::Allocation;
-use crate::types::device::Device;
-use crate::types::stream::Change;
 use gpu_annotate_sys::cuda;
 use gpu_annotate_sys::nvtx::Tool;
+use gpu_annotate_types::allocation::Allocation;
+use gpu_annotate_types::device::Device;
+use gpu_annotate_types::stream::Change;
 use std::ffi::CString;
 
 const LONGEST_NAME: usize = 49;

@@ -10,8 +10,8 @@ use crate::engine::base::map::{self, Map};
 use crate::engine::base::slot::Slot;
 use crate::engine::model::cached::Cached;
 use crate::engine::model::domain::DomainEntry;
-use crate::types::value::Value;
 use gpu_annotate_sys::nvtx::{Blob, Domain, FieldType, Tool};
+use gpu_annotate_types::value::Value;
 use smallvec::SmallVec;
 use std::ffi::CString;
 

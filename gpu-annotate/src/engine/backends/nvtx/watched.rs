@@ -4,8 +4,8 @@ use super::handles;
 use crate::engine::base::fork::fork_generation;
 use crate::engine::model::backend::Watched;
 use crate::engine::model::evaluated::Evaluated;
-use crate::types::resource::{Identifier, Step};
 use gpu_annotate_sys::nvtx::{Resource, SyncStep, SyncUser, Tool, abi};
+use gpu_annotate_types::resource::{Identifier, Step};
 
 enum ObjectHandle {
     Resource(Resource),
@@ -27,8 +27,9 @@ pub fn create(
 ) -> Option<Box<dyn Watched>> {
     let domain = handles::domain(tool, event.label.domain);
     let name = event.name().as_c_str();
-    let handle = match identifier.map(type_and_value) {
-        Some((kind, value)) => {
+    let handle = match identifier {
+        Some(identifier) => {
+            let (kind, value) = type_and_value(identifier)?;
             ObjectHandle::Resource(tool.create_resource(domain, kind, value, name)?)
         }
         None => ObjectHandle::Sync(tool.create_sync(domain, name)?),
@@ -40,8 +41,8 @@ pub fn create(
     }))
 }
 
-fn type_and_value(identifier: Identifier) -> (i32, u64) {
-    match identifier {
+fn type_and_value(identifier: Identifier) -> Option<(i32, u64)> {
+    Some(match identifier {
         Identifier::Pointer(address) => (abi::RESOURCE_POINTER, address as u64),
         Identifier::Handle(handle) => (abi::RESOURCE_HANDLE, handle),
         Identifier::Thread(id) => (abi::RESOURCE_THREAD, id),
@@ -56,7 +57,8 @@ fn type_and_value(identifier: Identifier) -> (i32, u64) {
         Identifier::CudaContext(handle) => (abi::RESOURCE_CUDA_CONTEXT, handle as u64),
         Identifier::CudaStream(handle) => (abi::RESOURCE_CUDA_STREAM, handle as u64),
         Identifier::CudaEvent(handle) => (abi::RESOURCE_CUDA_EVENT, handle as u64),
-    }
+        _ => return None,
+    })
 }
 
 impl Watched for NamedObject {

@@ -9,8 +9,8 @@ use super::session::Session;
 use crate::engine::base::ring::Ring;
 use crate::engine::base::wait;
 use crate::engine::model::values::{Role, ValueBuffer};
-use crate::types::value::Value;
 use gpu_annotate_trace::{Figures, Thread};
+use gpu_annotate_types::value::Value;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 

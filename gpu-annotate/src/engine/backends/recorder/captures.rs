@@ -8,8 +8,8 @@ use super::section::Section;
 use super::session::Session;
 use super::summary;
 use crate::engine::base::message::say;
-use crate::types::capture::{CaptureError, Cause};
 use gpu_annotate_trace::Figures;
+use gpu_annotate_types::capture::{CaptureError, Cause, file_error};
 use std::sync::Arc;
 
 pub fn start(
@@ -39,7 +39,7 @@ pub fn start(
         Err(_) => CaptureState::None,
     };
     process.change(|registry| registry.capture = state);
-    opened.map_err(CaptureError::of_file)
+    opened.map_err(file_error)
 }
 
 pub fn finish(process: &Process, session: &Arc<Session>) -> Result<Figures, CaptureError> {
@@ -57,9 +57,7 @@ fn close_file(session: &Session) -> Result<(), CaptureError> {
         return Ok(());
     };
     output.end_thread();
-    output
-        .failure()
-        .map_or(Ok(()), |why| Err(CaptureError::of_file(why)))
+    output.failure().map_or(Ok(()), |why| Err(file_error(why)))
 }
 
 pub fn start_measuring(process: &Process, buffer: &ThreadBuffer) -> Option<Arc<Session>> {
@@ -95,7 +93,7 @@ fn ring_contents(process: &Process) -> Result<(Snapshot, u64), CaptureError> {
 pub fn snapshot(process: &Process, target: Target) -> Result<Arc<Session>, CaptureError> {
     let (contents, now) = ring_contents(process)?;
     let session = Session::with_file(&process.clock, target, None);
-    let session = session.map_err(CaptureError::of_file)?;
+    let session = session.map_err(file_error)?;
     contents.replay(&session, now);
     close_file(&session).map(|()| session)
 }

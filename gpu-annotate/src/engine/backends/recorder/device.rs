@@ -6,8 +6,8 @@ use super::record::{Kind, NewRecord, Record};
 use super::translate::{self, LastStream};
 use crate::engine::model::device_work::{DeviceWork, WorkKind};
 use crate::engine::model::values::{Role, ValueBuffer};
-use crate::types::value::Value;
 use gpu_annotate_trace as trace;
+use gpu_annotate_types::value::Value;
 
 const IS_ESTIMATE: u32 = 1;
 const IS_INVALID: u32 = 2;

@@ -9,7 +9,7 @@ use crate::engine::base::thread::{self, ThreadState};
 use crate::engine::model::label::Label;
 use crate::engine::model::receiver::Receiver;
 use crate::engine::model::values::Values;
-use crate::types::value::Value;
+use gpu_annotate_types::value::Value;
 
 /// The parameter says whether times come from the cycle counter. The other clock is a call, around
 /// which every event would have to save its registers.

@@ -3,21 +3,21 @@
 use super::options::Options;
 use super::session::{Session, process_title};
 use crate::engine::base::{hooks, message};
-use crate::types::summary::{Naming, Summary, SummaryNode, SummaryRow};
 use gpu_annotate_trace::text::{Escaped, Time};
 use gpu_annotate_trace::{Figures, Key, Node, Report, Row, RowKind};
+use gpu_annotate_types::summary::{self, Naming, Parts, Summary, SummaryNode, SummaryRow};
 use std::cmp::Reverse;
 use std::time::Duration;
 
 pub fn of(figures: &Figures) -> Summary {
     let report = figures.report();
-    Summary {
+    summary::new(Parts {
         rows: public_rows(&report.rows),
         names: public_rows(&report.names),
         tree: report.tree.iter().map(public_node).collect(),
         table_text: report.table(),
         tree_text: report.call_tree(),
-    }
+    })
 }
 
 /// Longest total first, whatever the kind of range.
@@ -28,34 +28,30 @@ fn public_rows(rows: &[Row]) -> Vec<SummaryRow> {
 }
 
 fn public_row(row: &Row) -> SummaryRow {
-    SummaryRow {
-        naming: naming(&row.key, &row.title),
-        is_mark: row.kind == RowKind::Mark,
-        is_overlapping: row.kind == RowKind::Overlapping,
-        is_incomplete: row.is_incomplete,
-        calls: row.calls,
-        total: Duration::from_nanos(row.total),
-        self_time: Duration::from_nanos(row.self_time),
-        share: row.share,
-        device_time: Duration::from_nanos(row.device_time),
-        mean: Duration::from_nanos(row.mean),
-        median: Duration::from_nanos(row.median),
-        p99: Duration::from_nanos(row.p99),
-        max: Duration::from_nanos(row.max),
-    }
+    let mut public = summary::row(naming(&row.key, &row.title));
+    public.is_mark = row.kind == RowKind::Mark;
+    public.is_overlapping = row.kind == RowKind::Overlapping;
+    public.is_incomplete = row.is_incomplete;
+    public.calls = row.calls;
+    public.total = Duration::from_nanos(row.total);
+    public.self_time = Duration::from_nanos(row.self_time);
+    public.share = row.share;
+    public.device_time = Duration::from_nanos(row.device_time);
+    public.mean = Duration::from_nanos(row.mean);
+    public.median = Duration::from_nanos(row.median);
+    public.p99 = Duration::from_nanos(row.p99);
+    public.max = Duration::from_nanos(row.max);
+    public
 }
 
 fn public_node(node: &Node) -> SummaryNode {
-    SummaryNode {
-        naming: naming(&node.key, &node.title),
-        parent: node.parent,
-        depth: node.depth,
-        calls: node.calls,
-        total: Duration::from_nanos(node.total),
-        self_time: Duration::from_nanos(node.self_time),
-        share: node.share,
-        device_time: Duration::from_nanos(node.device_time),
-    }
+    let mut public = summary::node(naming(&node.key, &node.title), node.parent, node.depth);
+    public.calls = node.calls;
+    public.total = Duration::from_nanos(node.total);
+    public.self_time = Duration::from_nanos(node.self_time);
+    public.share = node.share;
+    public.device_time = Duration::from_nanos(node.device_time);
+    public
 }
 
 fn naming(key: &Key<'_>, title: &str) -> Naming {

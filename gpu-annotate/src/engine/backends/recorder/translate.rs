@@ -4,8 +4,8 @@ use super::titles;
 use crate::engine::model::evaluated::{category_of, color_of};
 use crate::engine::model::label::Label;
 use crate::engine::model::values::{Role, Values};
-use crate::types::value::Value;
 use gpu_annotate_trace as trace;
+use gpu_annotate_types::value::Value;
 use smallvec::SmallVec;
 use std::sync::Arc;
 

@@ -14,13 +14,13 @@ use crate::engine::runtime::attend::{attend, attend_from_anywhere, attend_with_t
 use crate::engine::runtime::range::OpenRange;
 use crate::engine::runtime::route::{Route, is_shown};
 use crate::engine::runtime::start_up::{Runtime, is_active};
-use crate::types::allocation::{Allocation, Error};
-use crate::types::device::Device;
-use crate::types::level::Level;
-use crate::types::readable::Bytes;
-use crate::types::stream::Change;
-use crate::types::value::Value;
 use gpu_annotate_sys::os;
+use gpu_annotate_types::allocation::{self, Allocation, Error};
+use gpu_annotate_types::device::Device;
+use gpu_annotate_types::level::Level;
+use gpu_annotate_types::readable::Bytes;
+use gpu_annotate_types::stream::Change;
+use gpu_annotate_types::value::Value;
 use std::fmt::Arguments;
 
 /// The lifetime ranges, by the allocation's id.
@@ -33,13 +33,8 @@ pub struct Ticket(Option<u64>);
 impl Ticket {
     pub(crate) fn new(name: Arguments<'_>, device: Device, address: usize, bytes: usize) -> Self {
         Self(attend_with_text(name, |runtime, name| {
-            let allocation = Allocation {
-                name: name.get().as_str().into(),
-                description: Bytes(bytes as u64).to_string(),
-                device,
-                address,
-                bytes,
-            };
+            let (name, size) = (name.get().as_str().into(), Bytes(bytes as u64).to_string());
+            let allocation = allocation::new(name, size, device, address, bytes);
             let id = REGISTRY.with(|registry| registry.insert(&allocation));
             begin(runtime, id, &allocation);
             id
@@ -64,13 +59,8 @@ pub fn track(
     description: Arguments<'_>,
 ) -> Result<(), Error> {
     let tracked = attend_with_text(name, |runtime, name| {
-        let allocation = Allocation {
-            name: name.get().as_str().into(),
-            description: description.to_string(),
-            device,
-            address,
-            bytes,
-        };
+        let (name, description) = (name.get().as_str().into(), description.to_string());
+        let allocation = allocation::new(name, description, device, address, bytes);
         let id = REGISTRY.with(|registry| registry.insert_by_name(&allocation))?;
         begin(runtime, id, &allocation);
         Ok(())
@@ -156,7 +146,7 @@ fn start_range(runtime: &Runtime, allocation: &Allocation) -> OpenRange {
     }
     let mut buffer = ValueBuffer::default();
     // The description is part of the name, since ROCTX has nothing else.
-    let name = format!("{} ({})", allocation.name, allocation.description);
+    let name = format!("{} ({})", allocation.name(), allocation.description());
     buffer.add(Role::Name, Value::Str(&name));
     for (key, value) in [
         ("bytes", Value::U64(allocation.bytes as u64)),

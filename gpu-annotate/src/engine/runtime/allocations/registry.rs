@@ -5,9 +5,9 @@ use crate::engine::base::lock::Lock;
 use crate::engine::base::map::{self, Map};
 use crate::engine::runtime::attend::{answering, format_from_anywhere};
 use crate::engine::runtime::start_up::is_active;
-use crate::types::allocation::{Allocation, Error, ErrorKind};
-use crate::types::device::Device;
-use crate::types::readable::Bytes;
+use gpu_annotate_types::allocation::{self, Allocation, Error, ErrorKind};
+use gpu_annotate_types::device::Device;
+use gpu_annotate_types::readable::Bytes;
 use std::fmt::{Arguments, Write};
 
 /// How many of a device's allocations the summary lists.
@@ -50,25 +50,22 @@ impl Registry {
     }
 
     pub fn insert_by_name(&mut self, allocation: &Allocation) -> Result<u64, Error> {
-        if self.by_name.contains_key(&allocation.name) {
-            return Err(Error {
-                kind: ErrorKind::DuplicateName,
-                name: allocation.name.clone(),
-            });
+        if self.by_name.contains_key(allocation.name()) {
+            return Err(allocation::name_in_use(allocation.name().into()));
         }
         let live = self.live_bytes(allocation.device);
         if live.checked_add(allocation.bytes as u64).is_none() {
-            return Err(Error::of(ErrorKind::Overflow));
+            return Err(allocation::error(ErrorKind::Overflow));
         }
         let id = self.insert(allocation);
-        self.by_name.insert(allocation.name.clone(), id);
+        self.by_name.insert(allocation.name().into(), id);
         Ok(id)
     }
 
     pub fn remove(&mut self, id: u64) -> Option<Allocation> {
         let allocation = self.live.remove(&id)?;
-        if self.id_of(&allocation.name) == Some(id) {
-            self.by_name.remove(&allocation.name);
+        if self.id_of(allocation.name()) == Some(id) {
+            self.by_name.remove(allocation.name());
         }
         self.devices.get_mut(&allocation.device)?.live -= allocation.bytes as u128;
         Some(allocation)
@@ -134,7 +131,7 @@ pub fn find(name: Arguments<'_>) -> Option<Allocation> {
     let name = answering(|| Some(format_from_anywhere(name)))?;
     let name = name.get().as_str();
     REGISTRY.try_with(|registry| {
-        let has_name = |id: &&u64| registry.live[*id].name == name;
+        let has_name = |id: &&u64| registry.live[*id].name() == name;
         let oldest = || registry.live.keys().filter(has_name).min().copied();
         let id = registry.id_of(name).or_else(oldest)?;
         registry.live.get(&id).cloned()

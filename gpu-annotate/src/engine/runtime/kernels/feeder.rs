@@ -12,8 +12,8 @@ use crate::engine::model::backend::Backend;
 use crate::engine::model::device_work::{DeviceWork, Submission, WorkKind};
 use crate::engine::model::recorder::Recorder;
 use crate::engine::runtime::registration::register_this_thread;
-use crate::types::value::Value;
 use gpu_annotate_sys::cupti::{Activity, Buffer, Cupti, Listener, Record};
+use gpu_annotate_types::value::Value;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

@@ -5,8 +5,8 @@ use super::trace_file::TraceFile;
 use crate::engine::base::message::say;
 use crate::engine::base::thread::LockSection;
 use crate::engine::base::wait::{self, Patience};
-use crate::types::readable::Bytes;
 use gpu_annotate_sys::os::{self, OwnThread};
+use gpu_annotate_types::readable::Bytes;
 use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 

@@ -1,10 +1,5 @@
 //! What an expansion says about its call site.
 
-#![allow(
-    missing_docs,
-    reason = "it is reachable from outside only through `__private`"
-)]
-
 use super::color::Color;
 use super::level::Level;
 use core::marker::PhantomData;

@@ -13,8 +13,8 @@ use core::fmt;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Allocation {
-    pub(crate) name: OwnedText,
-    pub(crate) description: OwnedText,
+    name: OwnedText,
+    description: OwnedText,
     /// Where it lives.
     pub device: Device,
     /// Its first byte.
@@ -25,7 +25,7 @@ pub struct Allocation {
 
 #[allow(
     clippy::needless_borrow,
-    reason = "`Text` is a `String` in an on build"
+    reason = "`OwnedText` is a `String` in an on build"
 )]
 impl Allocation {
     /// Its name.
@@ -38,6 +38,22 @@ impl Allocation {
     #[must_use]
     pub fn description(&self) -> &str {
         &self.description
+    }
+}
+
+pub fn new(
+    name: OwnedText,
+    description: OwnedText,
+    device: Device,
+    address: usize,
+    bytes: usize,
+) -> Allocation {
+    Allocation {
+        name,
+        description,
+        device,
+        address,
+        bytes,
     }
 }
 
@@ -63,8 +79,8 @@ impl fmt::Display for Allocation {
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
-    pub(crate) kind: ErrorKind,
-    pub(crate) name: OwnedText,
+    kind: ErrorKind,
+    name: OwnedText,
 }
 
 /// The causes of an [`Error`].
@@ -87,19 +103,22 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    #[inline]
-    pub(crate) fn of(kind: ErrorKind) -> Self {
-        Self {
-            kind,
-            name: OwnedText::default(),
-        }
-    }
-
     /// The cause.
     #[must_use]
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
+}
+
+#[inline]
+pub fn error(kind: ErrorKind) -> Error {
+    let name = OwnedText::default();
+    Error { kind, name }
+}
+
+pub fn name_in_use(name: OwnedText) -> Error {
+    let kind = ErrorKind::DuplicateName;
+    Error { kind, name }
 }
 
 impl fmt::Display for Error {

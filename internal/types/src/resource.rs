@@ -1,6 +1,6 @@
 //! A program's own objects.
 
-/// The object that a [`Resource`](crate::resource::Resource) names, by its address or handle.
+/// The object that a `Resource` names, by its address or handle.
 ///
 /// ```
 /// use gpu_annotate::resource::{Identifier, Resource};

@@ -1,17 +1,9 @@
-//! Numbers and text, as back ends get them.
+//! Numbers and text, as back ends and trace files get them.
 
 use core::fmt;
 
 /// A payload, a field or a counter's sample.
-///
-/// ```
-/// # #[cfg(feature = "sink")] {
-/// use gpu_annotate::sink::Value;
-/// assert_eq!(Value::Str("f16").to_string(), "f16");
-/// # }
-/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Value<'a> {
     /// An unsigned integer.
     U64(u64),
@@ -27,9 +19,8 @@ pub enum Value<'a> {
 
 impl Value<'_> {
     /// A counter's sample as an `i64` where that is exact, or else as a float.
-    #[allow(dead_code, reason = "only some back ends have counters")]
     #[inline]
-    pub(crate) fn as_integer(self) -> Result<i64, f64> {
+    pub fn as_integer(self) -> Result<i64, f64> {
         match self {
             Self::U64(number) => number.try_into().map_err(|_| number as f64),
             Self::I64(number) => Ok(number),

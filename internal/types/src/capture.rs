@@ -12,7 +12,6 @@ pub struct CaptureError {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(dead_code, reason = "most need the recorder")]
 pub enum Cause {
     NotCompiled,
     NotArmed,
@@ -24,14 +23,10 @@ pub enum Cause {
     File,
 }
 
-impl CaptureError {
-    #[allow(dead_code, reason = "only the recorder has files")]
-    pub(crate) fn of_file(detail: OwnedText) -> Self {
-        Self {
-            cause: Cause::File,
-            detail,
-        }
-    }
+/// `detail` is a whole message.
+pub fn file_error(detail: OwnedText) -> CaptureError {
+    let cause = Cause::File;
+    CaptureError { cause, detail }
 }
 
 impl Cause {

@@ -30,7 +30,6 @@ impl fmt::Display for Device {
 
 /// Something that a vendor's profiler can be given a name for.
 #[derive(Clone, Copy)]
-#[allow(dead_code, reason = "only the vendors' back ends read the contents")]
 pub enum VendorObject {
     Device(Device),
     Context(usize),

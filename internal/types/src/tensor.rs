@@ -1,6 +1,6 @@
 //! The shape of a tensor, and the bytes that it takes.
 
-use super::allocation::{Error, ErrorKind};
+use super::allocation::{Error, ErrorKind, error};
 use core::fmt;
 
 /// The type of a tensor's elements.
@@ -126,14 +126,14 @@ impl<'a> Tensor<'a> {
                 Some(0 | 1)
             )
         {
-            return Err(Error::of(ErrorKind::Stride));
+            return Err(error(ErrorKind::Stride));
         }
         let bits = self.elements().and_then(|n| {
             n.checked_mul(self.batch as u128)?
                 .checked_mul(self.element.bits.into())
         });
         bits.and_then(|bits| bits.div_ceil(8).try_into().ok())
-            .ok_or(Error::of(ErrorKind::Overflow))
+            .ok_or(error(ErrorKind::Overflow))
     }
 
     #[inline]
@@ -205,15 +205,15 @@ mod tests {
         );
         assert_eq!(
             f32s(&[2]).batch(usize::MAX).bytes(),
-            Err(Error::of(ErrorKind::Overflow))
+            Err(error(ErrorKind::Overflow))
         );
         assert_eq!(
             f32s(&[usize::MAX; 3]).stride(&[usize::MAX; 3]).bytes(),
-            Err(Error::of(ErrorKind::Overflow))
+            Err(error(ErrorKind::Overflow))
         );
         assert_eq!(
             f32s(&[2, 2, 2]).stride(&[4]).bytes(),
-            Err(Error::of(ErrorKind::Stride))
+            Err(error(ErrorKind::Stride))
         );
     }
 }

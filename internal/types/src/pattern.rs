@@ -1,5 +1,10 @@
 //! What the left side of a filter's rule matches.
 
+use alloc::borrow::ToOwned;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
 /// A domain, a name, or a part of a path, in which `*` stands for any text.
 #[derive(Debug)]
 pub struct Pattern {

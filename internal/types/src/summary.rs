@@ -8,7 +8,7 @@ use super::owned::{List, OwnedText};
 use core::fmt;
 use core::time::Duration;
 
-/// The figures of a run, of a capture, or of one [`measure`](crate::capture::measure).
+/// The figures of a run, of a capture, or of one `capture::measure`.
 ///
 /// It prints as the table that `GPU_ANNOTATE=summary` shows at exit, and with `{:#}` as the call tree.
 ///
@@ -29,30 +29,37 @@ use core::time::Duration;
 /// # Ok::<(), capture::CaptureError>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Summary {
-    pub(crate) rows: List<SummaryRow>,
+pub struct Summary(Parts);
+
+#[derive(Clone, Debug)]
+pub struct Parts {
+    pub rows: List<SummaryRow>,
     /// The rows of each name, merged.
-    pub(crate) names: List<SummaryRow>,
-    pub(crate) tree: List<SummaryNode>,
-    pub(crate) table_text: OwnedText,
-    pub(crate) tree_text: OwnedText,
+    pub names: List<SummaryRow>,
+    pub tree: List<SummaryNode>,
+    pub table_text: OwnedText,
+    pub tree_text: OwnedText,
+}
+
+pub fn new(parts: Parts) -> Summary {
+    Summary(parts)
+}
+
+pub fn empty() -> Summary {
+    Summary(Parts {
+        rows: List::default(),
+        names: List::default(),
+        tree: List::default(),
+        table_text: OwnedText::from(EMPTY_TABLE),
+        tree_text: OwnedText::from(EMPTY_TREE),
+    })
 }
 
 impl Summary {
-    pub(crate) fn empty() -> Self {
-        Self {
-            rows: List::default(),
-            names: List::default(),
-            tree: List::default(),
-            table_text: OwnedText::from(EMPTY_TABLE),
-            tree_text: OwnedText::from(EMPTY_TREE),
-        }
-    }
-
     /// The rows, longest total first. Functions whose default names are alike have one each.
     #[must_use]
     pub fn rows(&self) -> &[SummaryRow] {
-        &self.rows
+        &self.0.rows
     }
 
     /// All ranges of this name as one row, or else its marks. The default domain is `""`.
@@ -63,35 +70,35 @@ impl Summary {
     pub fn get(&self, domain: &str, name: &str) -> Option<&SummaryRow> {
         let has_name = |row: &&SummaryRow| row.domain() == domain && row.name() == name;
         let is_shown_so = |row: &&SummaryRow| row.domain() == domain && row.shown_name() == name;
-        let merged = self.names.iter().find(has_name);
-        merged.or_else(|| self.rows.iter().find(is_shown_so))
+        let merged = self.0.names.iter().find(has_name);
+        merged.or_else(|| self.0.rows.iter().find(is_shown_so))
     }
 
     /// Every call path of push/pop ranges, merged over threads. Each node is followed by its
     /// children, longest total first.
     #[must_use]
     pub fn tree(&self) -> &[SummaryNode] {
-        &self.tree
+        &self.0.tree
     }
 }
 
 const EMPTY_TABLE: &str =
-    "     Calls    Total     Self  Share     Mean   Median      p99      Max  Name";
-const EMPTY_TREE: &str = "     Calls    Total     Self Of parent  Name";
+    "    Calls    Total     Self    Share     Mean   Median      p99      Max  Name";
+const EMPTY_TREE: &str = "    Calls    Total     Self  Of parent  Name";
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if f.alternate() {
-            f.write_str(&self.tree_text)
+            f.write_str(&self.0.tree_text)
         } else {
-            f.write_str(&self.table_text)
+            f.write_str(&self.0.table_text)
         }
     }
 }
 
 /// What a row or a node is called.
 #[derive(Clone, Debug)]
-pub(crate) struct Naming {
+pub struct Naming {
     pub domain: OwnedText,
     pub name: OwnedText,
     pub shown_name: OwnedText,
@@ -100,7 +107,7 @@ pub(crate) struct Naming {
 /// The ranges, or the marks, of one domain and name. See [`Summary`] for an example.
 #[derive(Clone, Debug)]
 pub struct SummaryRow {
-    pub(crate) naming: Naming,
+    naming: Naming,
     /// Whether these are marks, which have calls and no times.
     pub is_mark: bool,
     /// Whether these are start/end ranges, such as an async function's. They belong to no thread, so
@@ -128,6 +135,25 @@ pub struct SummaryRow {
     pub max: Duration,
 }
 
+/// A row whose figures are still to be set.
+pub fn row(naming: Naming) -> SummaryRow {
+    SummaryRow {
+        naming,
+        is_mark: false,
+        is_overlapping: false,
+        is_incomplete: false,
+        calls: 0,
+        total: Duration::ZERO,
+        self_time: Duration::ZERO,
+        share: 0.0,
+        device_time: Duration::ZERO,
+        mean: Duration::ZERO,
+        median: Duration::ZERO,
+        p99: Duration::ZERO,
+        max: Duration::ZERO,
+    }
+}
+
 impl SummaryRow {
     /// The domain; `""` for the default one.
     #[must_use]
@@ -152,7 +178,7 @@ impl SummaryRow {
 /// is inside of. See [`Summary`] for an example.
 #[derive(Clone, Debug)]
 pub struct SummaryNode {
-    pub(crate) naming: Naming,
+    naming: Naming,
     /// Its caller's index in the tree.
     pub parent: Option<usize>,
     /// How many callers it has above it.
@@ -167,6 +193,20 @@ pub struct SummaryNode {
     pub share: f64,
     /// The sum of the device work that was submitted in it and below it.
     pub device_time: Duration,
+}
+
+/// A node whose figures are still to be set.
+pub fn node(naming: Naming, parent: Option<usize>, depth: usize) -> SummaryNode {
+    SummaryNode {
+        naming,
+        parent,
+        depth,
+        calls: 0,
+        total: Duration::ZERO,
+        self_time: Duration::ZERO,
+        share: 0.0,
+        device_time: Duration::ZERO,
+    }
 }
 
 impl SummaryNode {

@@ -4,7 +4,7 @@ use super::allocation::Allocation;
 use super::color::Color;
 use super::level::Level;
 use super::stream::Change;
-use super::value::Value;
+use super::value;
 use core::fmt;
 
 /// Receives annotations, on the thread that makes them. Every method has an empty default.
@@ -45,7 +45,7 @@ pub trait Sink: Send + Sync + 'static {
     fn stream(&self, change: Change, stream: &StreamInfo<'_>) {}
     /// An allocation is created or destroyed.
     fn allocation(&self, change: Change, allocation: &Allocation) {}
-    /// The program called [`flush`](crate::flush).
+    /// The program called `gpu_annotate::flush`.
     fn flush(&self) {}
 }
 
@@ -146,4 +146,76 @@ pub struct StreamInfo<'a> {
     pub handle: usize,
     /// Its name, once it has one.
     pub name: Option<&'a str>,
+}
+
+/// A payload, a field or a counter's sample.
+///
+/// ```
+/// use gpu_annotate::sink::Value;
+/// assert_eq!(Value::Str("f16").to_string(), "f16");
+/// ```
+// Unlike `value::Value` it may gain variants, so no other crate can match on all of them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value<'a> {
+    /// An unsigned integer.
+    U64(u64),
+    /// A signed integer.
+    I64(i64),
+    /// A float.
+    F64(f64),
+    /// A bool.
+    Bool(bool),
+    /// Text. Only fields hold it.
+    Str(&'a str),
+}
+
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::U64(value) => value.fmt(f),
+            Self::I64(value) => value.fmt(f),
+            Self::F64(value) => value.fmt(f),
+            Self::Bool(value) => value.fmt(f),
+            Self::Str(value) => value.fmt(f),
+        }
+    }
+}
+
+pub fn value(value: value::Value<'_>) -> Value<'_> {
+    match value {
+        value::Value::U64(number) => Value::U64(number),
+        value::Value::I64(number) => Value::I64(number),
+        value::Value::F64(number) => Value::F64(number),
+        value::Value::Bool(flag) => Value::Bool(flag),
+        value::Value::Str(text) => Value::Str(text),
+    }
+}
+
+/// One without options. Other crates can set its fields, but cannot write it out.
+pub fn annotation<'a>(name: &'a str, domain: &'a str) -> Annotation<'a> {
+    Annotation {
+        name,
+        domain,
+        color: Color::NONE,
+        category: None,
+        payload: None,
+        fields: &[],
+        level: Level::Info,
+        stream: None,
+        location: None,
+    }
+}
+
+pub fn sample<'a>(name: &'a str, domain: &'a str, unit: &'a str, value: Value<'a>) -> Sample<'a> {
+    Sample {
+        name,
+        domain,
+        unit,
+        value,
+    }
+}
+
+pub fn stream_info(id: u64, handle: usize, name: Option<&str>) -> StreamInfo<'_> {
+    StreamInfo { id, handle, name }
 }

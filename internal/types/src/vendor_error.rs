@@ -18,6 +18,10 @@ pub struct VendorError {
     pub code: i32,
 }
 
+pub fn new(call: &'static str, code: i32) -> VendorError {
+    VendorError { call, code }
+}
+
 impl fmt::Display for VendorError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} returned error {}", self.call, self.code)?;

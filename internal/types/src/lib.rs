@@ -1,0 +1,36 @@
+//! The plain values that off builds, on builds and trace files of
+//! [gpu-annotate](https://docs.rs/gpu-annotate) share. Depend on that crate instead.
+//!
+//! It re-exports some of these types, with all their methods and fields. What only our own crates
+//! may do with one of those is a free function here, and so stays out of the public API.
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![allow(
+    missing_docs,
+    reason = "what gpu-annotate does not re-export is private to one release"
+)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+pub mod allocation;
+pub mod argument;
+pub mod capture;
+pub mod color;
+pub mod device;
+pub mod foreign;
+pub mod level;
+pub mod meta;
+mod owned;
+#[cfg(feature = "alloc")]
+pub mod pattern;
+pub mod readable;
+pub mod resource;
+#[cfg(feature = "sink")]
+pub mod sink;
+pub mod stream;
+pub mod summary;
+pub mod tensor;
+pub mod value;
+pub mod vendor_error;
