@@ -42,6 +42,13 @@
 )]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+#[cfg(not(all(
+    feature = "trace",
+    any(debug_assertions, not(feature = "off-in-release"))
+)))]
+#[macro_use]
+mod no_recorder;
+
 // The public modules hold no logic of their own. They call `engine`, which is one of two modules
 // with the same interface, so that a program compiles in the same way against both.
 #[allow(missing_docs, reason = "what is reachable from outside is hidden")]

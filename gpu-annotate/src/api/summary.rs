@@ -23,5 +23,5 @@ use gpu_annotate_types::summary::Summary;
 #[inline]
 #[must_use]
 pub fn summary() -> Summary {
-    engine::summary()
+    engine::captures::summary()
 }

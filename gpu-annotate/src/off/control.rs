@@ -3,7 +3,6 @@
 use core::fmt::{self, Arguments, Formatter};
 use gpu_annotate_types::argument::Text;
 use gpu_annotate_types::device::VendorObject;
-use gpu_annotate_types::summary::{self, Summary};
 use gpu_annotate_types::vendor_error::VendorError;
 
 pub const ENABLED: bool = false;
@@ -17,7 +16,6 @@ nothing! {
     fn pop();
     fn name_thread(_: Arguments<'_>);
     fn name_object(_: VendorObject, _: Arguments<'_>);
-    fn summary() -> Summary = summary::empty();
 }
 
 pub fn describe_backend(_: &str, f: &mut Formatter<'_>) -> fmt::Result {

@@ -1,34 +1,35 @@
 //! The back ends that are compiled in. Nothing else names one.
 
+#[cfg(feature = "trace")]
+mod built_in;
+mod kind;
 #[cfg(feature = "nvtx")]
 mod nvtx;
 #[cfg(feature = "trace")]
-mod recorder;
+pub mod recorder;
 #[cfg(feature = "roctx")]
 mod roctx;
 #[cfg(feature = "sink")]
 mod sink;
 
+pub use kind::Outcome;
 #[cfg(feature = "sink")]
 pub use sink::install as install_sink;
 
 use crate::engine::config::settings::{Request, Settings};
 use crate::engine::model::backend::{Backend, Unattached};
-use gpu_annotate_sys::os;
+use kind::BackendKind;
 use std::sync::OnceLock;
 
-type Attach = fn(&'static Settings) -> Result<&'static dyn Backend, Unattached>;
-
-/// Each back end's feature, and how it attaches.
-pub const COMPILED: &[(&str, Attach)] = &[
+pub const COMPILED: &[&dyn BackendKind] = &[
     #[cfg(feature = "nvtx")]
-    ("nvtx", nvtx::attach),
+    &nvtx::NvtxKind,
     #[cfg(feature = "roctx")]
-    ("roctx", roctx::attach),
+    &roctx::RoctxKind,
     #[cfg(feature = "trace")]
-    ("trace", recorder::attach),
+    &built_in::RecorderKind,
     #[cfg(feature = "sink")]
-    ("sink", sink::attach),
+    &sink::SinkKind,
 ];
 pub const COUNT: usize = COMPILED.len();
 
@@ -37,7 +38,10 @@ pub fn missing_features(request: Request) -> impl Iterator<Item = &'static str> 
     let features = [
         ("nvtx", request.nvtx && !cfg!(feature = "nvtx")),
         ("roctx", request.roctx && !cfg!(feature = "roctx")),
-        ("trace", request.names("trace") && !cfg!(feature = "trace")),
+        (
+            "trace",
+            request.wants_recorder() && !cfg!(feature = "trace"),
+        ),
         ("cupti", request.kernels && !cfg!(feature = "cupti")),
     ];
     features
@@ -45,26 +49,32 @@ pub fn missing_features(request: Request) -> impl Iterator<Item = &'static str> 
         .filter_map(|(feature, is_missing)| is_missing.then_some(feature))
 }
 
-/// Attaches one of [`COMPILED`], unless [`will_any_listen`] has done so.
-pub fn attach(
-    index: usize,
-    settings: &'static Settings,
-) -> Result<&'static dyn Backend, Unattached> {
+/// Attaches one of [`COMPILED`], unless `will_any_listen` has done so.
+pub fn attach(index: usize, settings: &'static Settings) -> Outcome {
     static ATTACHED: [OnceLock<&'static dyn Backend>; COUNT] = [const { OnceLock::new() }; COUNT];
+    if settings.request.off {
+        return Err(Unattached::quiet("turned off by GPU_ANNOTATE"));
+    }
+    if !COMPILED[index].runs_on_this_target() {
+        return Err(Unattached::quiet(
+            "it cannot work on this target, which has no threads, files or shared libraries",
+        ));
+    }
     if let Some(backend) = ATTACHED[index].get() {
         return Ok(*backend);
     }
-    let (_, attach) = COMPILED[index];
-    let backend = attach(settings)?;
+    let backend = COMPILED[index].attach(settings)?;
     Ok(*ATTACHED[index].get_or_init(|| backend))
 }
 
 /// What start-up would find now. A vendor's tool can only be found by attaching to it, which is kept
-/// for start-up; the recorder is left alone, as the program may still ask for standby.
-pub fn will_any_listen(settings: &'static Settings, wishes_standby: bool) -> bool {
-    let will_listen = |index: usize| match COMPILED[index] {
-        ("trace", _) => os::IS_SUPPORTED && (wishes_standby || settings.request.names("trace")),
-        (feature, _) => (os::IS_SUPPORTED || feature == "sink") && attach(index, settings).is_ok(),
+/// for start-up.
+#[cfg(feature = "tracing")]
+pub fn will_any_listen(settings: &'static Settings, standby_was_called: bool) -> bool {
+    let will_listen = |index: usize| {
+        let kind = COMPILED[index];
+        let foreseen = kind.foresee(settings.request, standby_was_called);
+        kind.runs_on_this_target() && foreseen.unwrap_or_else(|| attach(index, settings).is_ok())
     };
     !settings.request.off && (0..COUNT).any(will_listen)
 }

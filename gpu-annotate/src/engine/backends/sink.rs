@@ -1,10 +1,11 @@
 //! The program's own [`Sink`].
 
+use super::kind::{BackendKind, Outcome};
 use crate::engine::base::id::unique_id;
 use crate::engine::base::message::SaidOnce;
 use crate::engine::base::thread::ThreadState;
 use crate::engine::base::unwind::survives;
-use crate::engine::config::settings::Settings;
+use crate::engine::config::settings::{Request, Settings};
 use crate::engine::model::backend::{Backend, Unattached};
 use crate::engine::model::domain::DomainEntry;
 use crate::engine::model::evaluated::Evaluated;
@@ -44,12 +45,28 @@ pub fn install(
     }
 }
 
-pub fn attach(_: &Settings) -> Result<&'static dyn Backend, Unattached> {
-    match INSTALLED.get() {
-        Some(installed) => Ok(installed),
-        None => Err(Unattached::quiet(
-            "none was installed; call `sink::install` before the first annotation",
-        )),
+pub struct SinkKind;
+
+impl BackendKind for SinkKind {
+    fn feature(&self) -> &'static str {
+        "sink"
+    }
+
+    fn is_named_in(&self, _: Request) -> bool {
+        false
+    }
+
+    fn runs_on_this_target(&self) -> bool {
+        true
+    }
+
+    fn attach(&self, _: &'static Settings) -> Outcome {
+        match INSTALLED.get() {
+            Some(installed) => Ok(installed),
+            None => Err(Unattached::quiet(
+                "none was installed; call `sink::install` before the first annotation",
+            )),
+        }
     }
 }
 

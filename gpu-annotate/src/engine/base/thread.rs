@@ -3,6 +3,7 @@
 
 use super::id::unique_id;
 use super::local::Local;
+use super::pause::SkippedPushes;
 use gpu_annotate_sys::os::ErrorSlot;
 use std::cell::Cell;
 use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
@@ -18,8 +19,7 @@ pub struct ThreadState {
     /// the thread is inside the library, so that one comparison tells whether an event may be sent.
     ready: Cell<u32>,
     errno: Cell<ErrorSlot>,
-    /// How many of the innermost open pushes were not sent. Their pops must not be either.
-    pub skipped: Cell<i32>,
+    pub skipped: SkippedPushes,
     locks_held: Cell<u32>,
     /// The id of the current stream.
     pub stream: Cell<Option<u64>>,
@@ -35,7 +35,7 @@ thread_local! {
         ThreadState {
             ready: Cell::new(UNREGISTERED),
             errno: Cell::new(ErrorSlot::nowhere()),
-            skipped: Cell::new(0),
+            skipped: SkippedPushes::none(),
             locks_held: Cell::new(0),
             stream: Cell::new(None),
             range_id: Cell::new(0),
@@ -91,7 +91,7 @@ impl ThreadState {
 
     /// For the one thread of a forked child.
     pub fn unregister(&self) {
-        self.skipped.set(0);
+        self.skipped.take();
         self.ready.set(if self.is_inside() {
             UNREGISTERED_INSIDE
         } else {
@@ -147,28 +147,6 @@ impl ThreadState {
         compiler_fence(SeqCst);
         self.ready.set(!self.ready.get());
         compiler_fence(SeqCst);
-    }
-
-    #[inline(always)]
-    pub fn skip_push(&self) {
-        self.skipped.set(self.skipped.get().wrapping_add(1));
-    }
-
-    /// Says whether the innermost open push was skipped, and if so forgets it.
-    #[inline(always)]
-    pub fn skip_pop(&self) -> bool {
-        #[cold]
-        #[inline(never)]
-        extern "C" fn put_back() {
-            current().skipped.set(0);
-        }
-        // Subtracting first makes a pause's usual case two instructions.
-        self.skipped.set(self.skipped.get().wrapping_sub(1));
-        let has_skipped = self.skipped.get() >= 0;
-        if !has_skipped {
-            put_back();
-        }
-        has_skipped
     }
 }
 

@@ -123,15 +123,9 @@ impl Request {
         })
     }
 
-    /// Whether the feature of this name was asked for by name.
-    pub fn names(&self, feature: &str) -> bool {
-        match feature {
-            "nvtx" => self.nvtx,
-            "roctx" => self.roctx,
-            "trace" => self.may_write_files() || self.summary || self.tree || self.kernels,
-            "cupti" => self.kernels,
-            _ => false,
-        }
+    /// Whether it has any of the recorder's words.
+    pub fn wants_recorder(&self) -> bool {
+        self.may_write_files() || self.summary || self.tree || self.kernels
     }
 
     fn may_write_files(&self) -> bool {
@@ -255,7 +249,7 @@ mod tests {
             ("ring", true),
         ] {
             let (request, complaints) = parse(word);
-            assert!(request.names("trace") && !request.auto, "{word}");
+            assert!(request.wants_recorder() && !request.auto, "{word}");
             assert_eq!((request.may_write_files(), complaints), (writes, 0));
         }
     }

@@ -1,7 +1,7 @@
 //! Where an annotation's arguments go as they are evaluated.
 
+use crate::engine::model::user_text::PANICKED;
 use crate::engine::model::values::{Role, ValueBuffer};
-use crate::engine::runtime::attend::PANICKED;
 use gpu_annotate_types::argument::{Category, Field, Given, Number};
 use gpu_annotate_types::color::Color;
 use gpu_annotate_types::value::Value;

@@ -1,11 +1,11 @@
-//! Captures, measurements and snapshots, passed on to the recorder.
+//! The summary, captures, measurements and snapshots, passed on to the recorder.
 
-use crate::engine::base::hooks;
-use crate::engine::model::recorder::{Recorder, Running};
+use crate::engine::backends::recorder::{Recorder, Running};
+use crate::engine::model::runtime::Runtime;
 use crate::engine::runtime::attend::attend_to_question;
-use crate::engine::runtime::start_up::{Runtime, is_active};
+use crate::engine::runtime::start_up::{self, is_active};
 use gpu_annotate_types::capture::{CaptureError, Cause};
-use gpu_annotate_types::summary::Summary;
+use gpu_annotate_types::summary::{self, Summary};
 use std::path::Path;
 
 /// Any path.
@@ -17,30 +17,32 @@ impl<T: AsRef<Path>> AsPath for T {}
 pub struct Started(Option<Box<dyn Running>>);
 
 pub fn standby() -> Result<(), CaptureError> {
-    if !cfg!(feature = "trace") || Runtime::before_start(|wishes| wishes.standby = true).is_some() {
+    if start_up::before_start(|wishes| wishes.standby = true).is_some() {
         return Ok(());
     }
-    match Runtime::started() {
-        Some(runtime) if runtime.recorder.is_some() || runtime.settings.request.off => Ok(()),
-        _ => Err(Cause::TooLate.error()),
+    let is_off = Runtime::started().is_some_and(|runtime| runtime.settings.request.off);
+    if is_off || Recorder::attached().is_some() {
+        return Ok(());
     }
+    Err(Cause::TooLate.error())
 }
 
 fn with_recorder<R>(
-    work: impl FnOnce(&dyn Recorder) -> Result<R, CaptureError>,
+    work: impl FnOnce(Recorder) -> Result<R, CaptureError>,
 ) -> Result<R, CaptureError> {
-    if !cfg!(feature = "trace") {
-        return Err(Cause::NotCompiled.error());
-    }
     if !is_active() {
         return Err(Cause::NotArmed.error());
     }
-    let result = attend_to_question(|runtime| {
-        let recorder = runtime.recorder.ok_or(Cause::NotArmed.error())?;
-        hooks::FETCH_KERNELS.call();
+    let result = attend_to_question(|_| {
+        let recorder = Recorder::attached().ok_or(Cause::NotArmed.error())?;
+        recorder.fetch_kernels();
         work(recorder)
     });
     result.unwrap_or(Err(Cause::Busy.error()))
+}
+
+pub fn summary() -> Summary {
+    with_recorder(|recorder| Ok(recorder.summary())).unwrap_or_else(|_| summary::empty())
 }
 
 pub fn start(path: impl AsPath) -> Result<Started, CaptureError> {

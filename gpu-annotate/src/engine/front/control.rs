@@ -1,12 +1,11 @@
 //! Calls that concern the back ends as a whole.
 
-use crate::engine::base::hooks;
+use crate::engine::backends;
 use crate::engine::base::thread::{self, ReentryGuard};
-use crate::engine::runtime::attend::{attend, attend_to_question, attend_with_text};
-use crate::engine::runtime::device;
-use crate::engine::runtime::start_up::{Runtime, is_active};
+use crate::engine::model::runtime::Runtime;
+use crate::engine::runtime::attend::{attend, attend_with_text};
+use crate::engine::runtime::start_up;
 use gpu_annotate_types::device::VendorObject;
-use gpu_annotate_types::summary::{self, Summary};
 use gpu_annotate_types::vendor_error::{self, VendorError};
 use std::fmt::Arguments;
 
@@ -39,36 +38,26 @@ pub fn set_paused(paused: bool) -> Result<(), VendorError> {
     });
     if let Some(runtime) = Runtime::started() {
         let _inside = ReentryGuard::enter();
-        result = result.and(device::set_paused(runtime, paused));
+        for (kind, outcome) in backends::COMPILED.iter().zip(start_up::outcomes()) {
+            result = result.and(kind.set_paused(runtime.settings.request, outcome.is_ok(), paused));
+        }
     }
     result.map_err(|failure| vendor_error::new(failure.call, failure.code))
 }
 
 pub fn flush() {
     attend(|runtime| {
-        hooks::FETCH_KERNELS.call();
         for backend in &runtime.backends {
             backend.flush();
         }
     });
 }
 
-pub fn summary() -> Summary {
-    if !is_active() {
-        return summary::empty();
-    }
-    let summary = attend_to_question(|runtime| {
-        hooks::FETCH_KERNELS.call();
-        runtime.recorder.map(|recorder| recorder.summary())
-    });
-    summary.flatten().unwrap_or_else(summary::empty)
-}
-
 #[cfg(feature = "sink")]
 pub fn install_sink(
     sink: impl gpu_annotate_types::sink::Sink,
 ) -> Result<(), gpu_annotate_types::sink::InstallError> {
-    crate::engine::backends::install_sink(sink, |install| {
-        Runtime::before_start(|_| install());
+    backends::install_sink(sink, |install| {
+        start_up::before_start(|_| install());
     })
 }

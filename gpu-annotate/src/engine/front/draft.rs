@@ -2,16 +2,16 @@
 
 use super::args::Args;
 use super::sheet::{Pool, Sheet};
-use crate::engine::base::attention::Attention;
+use crate::engine::base::pause::RecordingState;
 use crate::engine::base::thread::{self, ThreadState};
 use crate::engine::model::evaluated::Evaluated;
 use crate::engine::model::label::Label;
+use crate::engine::model::runtime::Runtime;
 use crate::engine::model::values::Role;
 use crate::engine::runtime::attend::attend;
 use crate::engine::runtime::hold::Hold;
 use crate::engine::runtime::range::OpenRange;
 use crate::engine::runtime::route::{Route, is_shown};
-use crate::engine::runtime::start_up::Runtime;
 use gpu_annotate_sys::os::ErrorSlot;
 use gpu_annotate_types::level::Level;
 use gpu_annotate_types::value::Value;
@@ -104,7 +104,7 @@ impl Draft {
         &self,
         send: impl FnOnce(&'static Route, &ThreadState, &Sheet) -> R,
     ) -> Option<R> {
-        if !self.exists() || Attention::in_force() != Attention::Full {
+        if !self.exists() || RecordingState::of_sites() != RecordingState::Recording {
             return None;
         }
         self.if_shown(|runtime, label, sheet| {

@@ -4,15 +4,16 @@ use super::args::Args;
 use super::draft::Draft;
 use super::resolve::label_of;
 use crate::engine::backends;
-use crate::engine::base::attention::Attention;
 use crate::engine::base::lock::Lock;
 use crate::engine::base::map::{self, Map};
+use crate::engine::base::pause::RecordingState;
 use crate::engine::base::thread::ReentryGuard;
 use crate::engine::config::filter::Filter;
 use crate::engine::config::settings::{Request, Settings};
 use crate::engine::model::label::Label;
+use crate::engine::model::runtime::Runtime;
 use crate::engine::runtime::attend::attend;
-use crate::engine::runtime::start_up::{Runtime, is_active};
+use crate::engine::runtime::start_up::{self, is_active};
 use gpu_annotate_types::foreign::ForeignSite;
 use gpu_annotate_types::level::Level;
 use gpu_annotate_types::meta::Meta;
@@ -91,7 +92,7 @@ pub fn evaluate(
 /// False while nobody listens, in a pause, and on standby.
 #[inline]
 pub fn is_wanted_now() -> bool {
-    is_active() && Attention::in_force() == Attention::Full
+    is_active() && RecordingState::of_sites() == RecordingState::Recording
 }
 
 /// Whether the filter shows the site to someone.
@@ -112,7 +113,7 @@ pub fn finest_level() -> Option<Level> {
     static EARLY_SETTINGS: OnceLock<Settings> = OnceLock::new();
     let inside = ReentryGuard::enter();
     if Runtime::started().is_none() && inside.is_outermost() {
-        let foreseen = Runtime::before_start(|wishes| {
+        let foreseen = start_up::before_start(|wishes| {
             let settings = EARLY_SETTINGS.get_or_init(read_quietly);
             let has_listener = backends::will_any_listen(settings, wishes.standby);
             settings.filter.finest_anywhere().filter(|_| has_listener)

@@ -1,6 +1,7 @@
 //! Call sites, and what expansions and the plain API call.
 
 pub mod args;
+#[cfg(feature = "trace")]
 pub mod captures;
 pub mod control;
 pub mod draft;

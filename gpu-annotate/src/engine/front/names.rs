@@ -1,7 +1,7 @@
 //! Names and domains that are made at run time.
 
 use super::draft::Draft;
-use crate::engine::base::attention::Attention;
+use crate::engine::base::pause::RecordingState;
 use crate::engine::base::text::{CleanStr, CleanString};
 use crate::engine::base::thread;
 use crate::engine::model::domain::DomainEntry;
@@ -63,7 +63,7 @@ impl Registered {
     pub(crate) fn sample(self, value: Value<'static>) {
         #[inline(never)]
         fn send(label: &'static Label, value: Value<'static>) {
-            if Attention::in_force() != Attention::Full {
+            if RecordingState::of_sites() != RecordingState::Recording {
                 return;
             }
             attend(|runtime| {

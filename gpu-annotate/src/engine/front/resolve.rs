@@ -4,7 +4,7 @@ use crate::engine::base::text::{CleanStr, CleanString};
 use crate::engine::model::default_name;
 use crate::engine::model::domain::DomainEntry;
 use crate::engine::model::label::{Constants, Label};
-use crate::engine::runtime::start_up::Runtime;
+use crate::engine::model::runtime::Runtime;
 use gpu_annotate_types::meta::Meta;
 use gpu_annotate_types::value::Value;
 

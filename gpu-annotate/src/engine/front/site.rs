@@ -9,21 +9,20 @@ use super::args::Args;
 use super::resolve::label_of;
 use super::sheet::Pool;
 use super::site_state::{Decision, SiteState};
-use crate::engine::base::attention::Attention;
 use crate::engine::base::fork::fork_generation;
-use crate::engine::base::hooks;
 use crate::engine::base::lock::Lock;
+use crate::engine::base::pause::{self, Follower, RecordingState};
 use crate::engine::base::slot::Slot;
 use crate::engine::base::thread::{self, NO_GENERATION, ThreadState};
 use crate::engine::model::label::Label;
 use crate::engine::model::receiver::{Detour, Target, Way};
+use crate::engine::model::runtime::Runtime;
 use crate::engine::model::values::Values;
 use crate::engine::runtime::attend::attend;
 use crate::engine::runtime::route::Route;
-use crate::engine::runtime::start_up::{Runtime, may_be_active};
+use crate::engine::runtime::start_up::may_be_active;
 use gpu_annotate_types::meta::Meta;
 use std::panic::RefUnwindSafe;
-use std::sync::atomic::{Ordering::SeqCst, fence};
 
 pub type Arguments<'a> = &'a mut dyn FnMut(&mut Args);
 
@@ -97,22 +96,17 @@ impl Plan {
     }
 }
 
-/// What was found at a site's first call. These form a list, which takes no lock to walk.
+/// What was found at a site's first call.
 struct Resolved {
     site: &'static Site,
     /// `None` if the site is filtered out.
     label: Option<&'static Label>,
     sending: Slot<Plan>,
-    earlier: Option<&'static Resolved>,
 }
 
-static LATEST: Slot<Resolved> = Slot::empty();
-
-fn forget_all_plans() {
-    // Pairs with the fence in `resolve`: a site is either in this list, or sees the change itself.
-    fence(SeqCst);
-    for resolved in std::iter::successors(LATEST.get(), |resolved| resolved.earlier) {
-        resolved.site.state.forget(&UNDECIDED);
+impl Follower for Site {
+    fn state_changed(&self) {
+        self.state.forget(&UNDECIDED);
     }
 }
 
@@ -148,10 +142,10 @@ impl Site {
         let decided = attend(|runtime| {
             let resolved = self.resolved.get().unwrap_or_else(|| self.resolve(runtime));
             let decision = match resolved.label {
-                Some(label) => Decision::Shown(move || match Attention::in_force() {
-                    Attention::Full => resolved.sending_plan(runtime, label),
-                    Attention::Paused => &SKIPPING,
-                    Attention::PausedOutsideRanges | Attention::Standby => &IGNORING,
+                Some(label) => Decision::Shown(move || match RecordingState::of_sites() {
+                    RecordingState::Recording => resolved.sending_plan(runtime, label),
+                    RecordingState::Paused => &SKIPPING,
+                    RecordingState::PausedOutsideRanges | RecordingState::Standby => &IGNORING,
                 }),
                 None => Decision::Hidden,
             };
@@ -167,42 +161,38 @@ impl Site {
 
     fn resolve(&'static self, runtime: &Runtime) -> &'static Resolved {
         static RESOLVING: Lock<()> = Lock::new(());
-        hooks::ATTENTION_CHANGED.set(&(forget_all_plans as fn()));
-        RESOLVING.with(|()| {
-            self.resolved.get_or_set(|| {
-                let resolved = Box::leak(Box::new(Resolved {
-                    site: self,
-                    label: label_of(runtime, &(self.describe)()),
-                    sending: Slot::empty(),
-                    earlier: LATEST.get(),
-                }));
-                LATEST.set(resolved);
-                fence(SeqCst);
-                resolved
-            })
-        })
+        let resolve = || {
+            pause::follow(self);
+            &*Box::leak(Box::new(Resolved {
+                site: self,
+                label: label_of(runtime, &(self.describe)()),
+                sending: Slot::empty(),
+            }))
+        };
+        RESOLVING.with(|()| self.resolved.get_or_set(resolve))
     }
 
     /// For a pop that found no route, though its push may have.
     #[cold]
     #[inline(never)]
     extern "C" fn pop_without_plan(&self) {
-        if thread::current().skip_pop() {
+        if thread::current().skipped.pop() {
             return;
         }
         let label = self.resolved.get().and_then(|found| found.label);
-        attend(|runtime| match (label, runtime.recorder) {
-            (Some(label), _) => Route::of(runtime, label).pop(&thread::current()),
-            (None, Some(recorder)) => recorder.pop_skipped(),
-            (None, None) => {}
-        });
+        match label {
+            Some(label) => drop(attend(|runtime| {
+                Route::of(runtime, label).pop(&thread::current())
+            })),
+            None => pop_without_label(),
+        }
     }
 
     /// For a push that found no route. A site that it switched off will not be asked for its pop.
     #[cold]
     fn note_unsent_push(&self) {
         if self.state.may_be_on() {
-            thread::current().skip_push();
+            thread::current().skipped.push();
         }
     }
 }
@@ -265,19 +255,24 @@ impl Detour for Site {
 }
 
 extern "C" fn skip_push(_: &Target, _: &Site) {
-    thread::current().skip_push();
+    thread::current().skipped.push();
 }
 
-/// A push from before the pause went to the recorder alone, and has nothing to wait for in a pause.
 extern "C" fn skip_pop(_: &Target, _: &Site) {
-    #[cold]
-    #[inline(never)]
-    extern "C" fn tell_recorder() {
-        attend(|runtime| runtime.recorder.map(|recorder| recorder.pop_skipped()));
+    if !thread::current().skipped.pop() {
+        pop_without_label();
     }
-    if !thread::current().skip_pop() {
-        tell_recorder();
-    }
+}
+
+/// Such a push came before the pause, and has nothing to wait for in one.
+#[cold]
+#[inline(never)]
+extern "C" fn pop_without_label() {
+    attend(|runtime| {
+        for backend in &runtime.backends {
+            backend.pop_without_label();
+        }
+    });
 }
 
 extern "C" fn ignore(_: &Target, _: &Site) {}

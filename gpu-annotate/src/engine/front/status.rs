@@ -1,16 +1,17 @@
 //! The lines of `status()`.
 
-use crate::engine::backends;
+use crate::engine::backends::{self, Outcome};
 use crate::engine::base::thread::ReentryGuard;
+use crate::engine::model::runtime::Runtime;
 use crate::engine::runtime::attend::{answering, attend_to_question};
-use crate::engine::runtime::start_up::{Outcome, Runtime};
+use crate::engine::runtime::start_up;
 use std::fmt::{self, Formatter};
 
 fn outcome(feature: &str) -> Option<&'static Outcome> {
     let index = backends::COMPILED
         .iter()
-        .position(|(name, _)| *name == feature)?;
-    Some(&Runtime::started()?.outcomes[index])
+        .position(|kind| kind.feature() == feature)?;
+    start_up::outcomes().get(index)
 }
 
 pub fn is_attached(feature: &str) -> bool {

@@ -5,7 +5,6 @@ use super::domain::DomainEntry;
 use super::evaluated::Evaluated;
 use super::label::Label;
 use super::receiver::Receiver;
-use super::recorder::Recorder;
 use super::stream::StreamEntry;
 use crate::engine::base::text::CleanStr;
 use gpu_annotate_sys::Failure;
@@ -48,9 +47,13 @@ pub trait Backend: Sync {
         Ok(())
     }
     fn flush(&self) {}
-    fn recorder(&'static self) -> Option<&'static dyn Recorder> {
-        None
+
+    /// Whether it wants events only as the `RecordingState` says.
+    fn follows_recording_state(&self) -> bool {
+        false
     }
+    /// For such a back end: ends this thread's innermost push, at a site that sends nothing for now.
+    fn pop_without_label(&self) {}
 }
 
 /// An object that a back end knows until this is dropped. Its domain lives as long.

@@ -1,11 +1,10 @@
 //! The way into the library for all that is not a call site in its stride.
 
-use super::registration::register_this_thread;
-use super::start_up::Runtime;
+use super::start_up;
 use crate::engine::base::text::CleanString;
-use crate::engine::base::thread::{self, ReentryGuard};
-use crate::engine::base::unwind::survives;
-use gpu_annotate_sys::os;
+use crate::engine::base::thread::ReentryGuard;
+use crate::engine::model::runtime::{Runtime, attend_from_anywhere};
+use crate::engine::model::user_text::format_text;
 use std::cell::Cell;
 use std::fmt::Arguments;
 
@@ -16,17 +15,8 @@ pub fn attend<R>(work: impl FnOnce(&'static Runtime) -> R) -> Option<R> {
     if !inside.is_outermost() {
         return None;
     }
-    ready_runtime(Runtime::get()?).map(work)
-}
-
-/// The same for the end of something that has begun, which a sink may cause too.
-#[inline]
-pub fn attend_from_anywhere<R>(work: impl FnOnce(&'static Runtime) -> R) -> Option<R> {
-    if thread::holds_lock() {
-        return None;
-    }
-    let _inside = ReentryGuard::enter();
-    ready_runtime(Runtime::started()?).map(work)
+    let runtime = start_up::runtime()?;
+    runtime.admit_this_thread().then(|| work(runtime))
 }
 
 /// Runs `work`, which allocates. `None` if an allocator asks during that, as there would be no end.
@@ -44,33 +34,6 @@ pub fn answering<R>(work: impl FnOnce() -> Option<R>) -> Option<R> {
 pub fn attend_to_question<R>(work: impl FnOnce(&'static Runtime) -> R) -> Option<R> {
     answering(|| attend_from_anywhere(work))
 }
-
-/// The runtime, once the back ends know this thread.
-fn ready_runtime(runtime: &'static Runtime) -> Option<&'static Runtime> {
-    if runtime.backends.is_empty() {
-        return None;
-    }
-    register_this_thread(&runtime.backends).then_some(runtime)
-}
-
-/// Formats the user's text, whose `Display` code may annotate or panic, but cannot change `errno`.
-/// `None` on a thread that is inside the library.
-pub fn format_text(text: Arguments<'_>) -> Option<CleanString> {
-    (!thread::is_inside()).then(|| format_from_anywhere(text))
-}
-
-/// The same for a question, which a sink may ask too.
-pub fn format_from_anywhere(text: Arguments<'_>) -> CleanString {
-    let errno = os::ErrorSlot::of_this_thread();
-    let code = errno.get();
-    let mut formatted = None;
-    survives(|| formatted = Some(CleanString::new(text)));
-    errno.set(code);
-    formatted.unwrap_or_else(|| CleanString::of(PANICKED))
-}
-
-/// Stands for a text whose `Display` code panicked.
-pub const PANICKED: &str = "(panicked while formatting)";
 
 /// Runs `work` inside the library with the user's text.
 pub fn attend_with_text<R>(

@@ -2,8 +2,8 @@
 
 use super::device::{self, Wait};
 use super::route::Route;
-use super::start_up::Runtime;
 use crate::engine::base::thread::ThreadState;
+use crate::engine::model::runtime::Runtime;
 use crate::engine::model::values::Values;
 use gpu_annotate_types::value::Value;
 

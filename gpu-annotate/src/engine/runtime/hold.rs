@@ -1,8 +1,8 @@
 //! Keeping a domain from being destroyed.
 
-use super::start_up::Runtime;
 use crate::engine::base::text::CleanStr;
 use crate::engine::model::domain::DomainEntry;
+use crate::engine::model::runtime::Runtime;
 
 pub struct Hold(&'static DomainEntry);
 

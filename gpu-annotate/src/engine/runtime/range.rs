@@ -1,6 +1,5 @@
 //! Start/end ranges.
 
-use super::attend::attend_from_anywhere;
 use super::device::{self, Wait};
 use super::hold;
 use super::route::Route;
@@ -11,6 +10,7 @@ use crate::engine::base::id::unique_id;
 use crate::engine::base::lock::Lock;
 use crate::engine::base::map::{self, Map};
 use crate::engine::base::thread::{self, ThreadState};
+use crate::engine::model::runtime::attend_from_anywhere;
 use crate::engine::model::values::Values;
 use std::iter::once;
 

@@ -1,11 +1,11 @@
 //! Where a label's events go.
 
-use super::start_up::Runtime;
 use crate::engine::base::fork::fork_generation;
 use crate::engine::base::lock::Lock;
 use crate::engine::base::table::Table;
 use crate::engine::model::label::Label;
 use crate::engine::model::receiver::Receiver;
+use crate::engine::model::runtime::Runtime;
 use gpu_annotate_types::level::Level;
 use std::panic::RefUnwindSafe;
 

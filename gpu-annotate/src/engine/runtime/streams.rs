@@ -1,10 +1,12 @@
 //! The registry of streams, and each thread's current one.
 
-use super::attend::{attend, attend_from_anywhere, attend_with_text};
-use super::start_up::{Runtime, is_active};
+use super::attend::{attend, attend_with_text};
+use super::start_up::is_active;
 use crate::engine::base::lock::Lock;
 use crate::engine::base::map::{self, Map};
 use crate::engine::base::thread;
+use crate::engine::model::runtime::Runtime;
+use crate::engine::model::runtime::attend_from_anywhere;
 use crate::engine::model::stream::StreamEntry;
 use gpu_annotate_types::stream::{Change, StreamKey, Vendor};
 use std::cell::Cell;

@@ -4,20 +4,23 @@ mod fields;
 mod find;
 mod handles;
 mod limits;
+mod pauses;
 mod prepared;
 mod receiver;
 mod sanitizer;
 mod schemas;
 mod watched;
 
+use super::kind::{BackendKind, Outcome};
 use crate::engine::base::text::{CleanStr, CleanString};
-use crate::engine::config::settings::Settings;
+use crate::engine::config::settings::{Request, Settings};
 use crate::engine::model::backend::{Backend, Unattached, Watched};
 use crate::engine::model::domain::DomainEntry;
 use crate::engine::model::evaluated::Evaluated;
 use crate::engine::model::label::Label;
 use crate::engine::model::receiver::Receiver;
 use crate::engine::model::stream::StreamEntry;
+use gpu_annotate_sys::Failure;
 use gpu_annotate_sys::nvtx::{CudaObject, Tool};
 use gpu_annotate_types::allocation::Allocation;
 use gpu_annotate_types::device::{Device, VendorObject};
@@ -33,17 +36,36 @@ struct Nvtx {
     origin: String,
 }
 
-pub fn attach(settings: &Settings) -> Result<&'static dyn Backend, Unattached> {
-    if !settings.request.auto && !settings.request.nvtx {
-        return Err(Unattached::quiet(
-            "not in GPU_ANNOTATE; add `auto` or `nvtx` to the list",
-        ));
+pub struct NvtxKind;
+
+impl BackendKind for NvtxKind {
+    fn feature(&self) -> &'static str {
+        "nvtx"
     }
-    let (tool, origin) = find::tool()?;
-    if !tool.has_core_calls() || origin.contains("sanitizer-collection") {
-        return Ok(Box::leak(Box::new(Sanitizer { tool, origin })));
+
+    fn is_named_in(&self, request: Request) -> bool {
+        request.nvtx
     }
-    Ok(Box::leak(Box::new(Nvtx { tool, origin })))
+
+    fn set_paused(&self, request: Request, is_attached: bool, paused: bool) -> Result<(), Failure> {
+        if request.auto || request.nvtx {
+            pauses::set_paused(is_attached, paused)?;
+        }
+        Ok(())
+    }
+
+    fn attach(&self, settings: &'static Settings) -> Outcome {
+        if !settings.request.auto && !settings.request.nvtx {
+            return Err(Unattached::quiet(
+                "not in GPU_ANNOTATE; add `auto` or `nvtx` to the list",
+            ));
+        }
+        let (tool, origin) = find::tool()?;
+        if !tool.has_core_calls() || origin.contains("sanitizer-collection") {
+            return Ok(Box::leak(Box::new(Sanitizer { tool, origin })));
+        }
+        Ok(Box::leak(Box::new(Nvtx { tool, origin })))
+    }
 }
 
 impl Backend for Nvtx {

@@ -8,31 +8,27 @@ use super::record::{Kind, NewRecord};
 use super::section::Section;
 use super::session::Session;
 use super::this_thread::{self, Member};
-use super::{captures, collector, device, exit, receiver, summary, tick, titles};
-use crate::engine::base::attention::Attention;
+use super::{captures, collector, exit, receiver, summary, tick, titles};
 use crate::engine::base::cleanup;
+use crate::engine::base::pause;
 use crate::engine::base::text::CleanStr;
 use crate::engine::config::settings::Settings;
 use crate::engine::model::backend::{Backend, Unattached};
-use crate::engine::model::device_work::{DeviceWork, Submission};
 use crate::engine::model::label::Label;
 use crate::engine::model::receiver::Receiver;
-use crate::engine::model::recorder::{Recorder, Running};
 use crate::engine::model::stream::StreamEntry;
-use crate::engine::model::values::{Role, ValueBuffer};
 use gpu_annotate_sys::{Failure, os};
 use gpu_annotate_types::capture::{CaptureError, Cause};
 use gpu_annotate_types::stream::Change;
 use gpu_annotate_types::summary::Summary;
-use gpu_annotate_types::value::Value;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
-struct BuiltIn(&'static Options);
+pub struct Recorder(&'static Options);
 
 pub fn attach(settings: &'static Settings) -> Result<&'static dyn Backend, Unattached> {
-    if !settings.request.names("trace") {
+    if !settings.request.wants_recorder() {
         return Err(Unattached::quiet(
             "not asked for; set GPU_ANNOTATE=trace,summary",
         ));
@@ -42,16 +38,14 @@ pub fn attach(settings: &'static Settings) -> Result<&'static dyn Backend, Unatt
             "a library made its first annotation while it was being unloaded, which is too late to record it",
         ));
     }
-    let options = Box::leak(Box::new(Options::new(settings)));
-    if !options.is_continuous() {
-        Attention::Standby.ask_for();
-    }
+    let options = Options::attach(settings);
+    pause::set_standby(!options.is_continuous());
     cleanup::promise_to_stay_loaded();
     exit::watch_early();
-    Ok(Box::leak(Box::new(BuiltIn(options))))
+    Ok(Box::leak(Box::new(Recorder(options))))
 }
 
-impl BuiltIn {
+impl Recorder {
     fn with_process<R>(&self, work: impl FnOnce(&'static Process) -> R) -> Option<R> {
         let _section = Section::enter();
         Process::get(self.0).map(work)
@@ -65,22 +59,9 @@ impl BuiltIn {
             work(process)
         })
     }
-
-    /// A record with one word of its own and a text.
-    fn write_named(&self, kind: Kind, small: u32, word: u64, name: &str) {
-        let mut buffer = ValueBuffer::default();
-        if !name.is_empty() {
-            buffer.add(Role::Name, Value::Str(name));
-        }
-        let record = NewRecord {
-            values: buffer.values(),
-            ..NewRecord::with_word(kind, small, word)
-        };
-        receiver::write(self.0, &record);
-    }
 }
 
-impl Backend for BuiltIn {
+impl Backend for Recorder {
     fn describe(&self) -> String {
         let run_file = self
             .with_process(|process| process.run_file.clone())
@@ -116,6 +97,10 @@ impl Backend for BuiltIn {
             .is_some_and(tick::handle_signal)
         {
             self.with_process(tick::start_if_needed);
+        }
+        #[cfg(feature = "cupti")]
+        if self.0.settings.request.kernels {
+            super::kernels::start();
         }
     }
 
@@ -161,16 +146,33 @@ impl Backend for BuiltIn {
     }
 
     fn flush(&self) {
+        self.fetch_kernels();
         self.with_process(Process::flush);
     }
 
-    fn recorder(&'static self) -> Option<&'static dyn Recorder> {
-        Some(self)
+    fn follows_recording_state(&self) -> bool {
+        true
+    }
+
+    fn pop_without_label(&self) {
+        receiver::write(self.0, &NewRecord::bare(Kind::Pop));
     }
 }
 
-impl Recorder for BuiltIn {
-    fn summary(&self) -> Summary {
+/// For a thread that is inside the library and holds none of its locks.
+impl Recorder {
+    /// `None` unless it listens.
+    pub fn attached() -> Option<Self> {
+        Options::attached().map(Self)
+    }
+
+    /// Takes in the kernels that have finished.
+    pub fn fetch_kernels(&self) {
+        #[cfg(feature = "cupti")]
+        super::kernels::fetch();
+    }
+
+    pub fn summary(&self) -> Summary {
         let of_session = self.with_process(|process| {
             let capture = process.read(|registry| match &registry.capture {
                 CaptureState::Running { session, .. } => Some(session.clone()),
@@ -184,7 +186,7 @@ impl Recorder for BuiltIn {
         summary::of(&figures.unwrap_or_default())
     }
 
-    fn start_capture(&self, path: &Path) -> Result<Box<dyn Running>, CaptureError> {
+    pub fn start_capture(&self, path: &Path) -> Result<Box<dyn Running>, CaptureError> {
         let started = self.as_member(|process| {
             let session = captures::start(process, Target::exactly(path), false)?;
             tick::start_if_needed(process);
@@ -195,7 +197,8 @@ impl Recorder for BuiltIn {
         Ok(capture)
     }
 
-    fn start_measuring(&self) -> Result<Box<dyn Running>, CaptureError> {
+    /// Starts to keep the figures of this thread alone.
+    pub fn start_measuring(&self) -> Result<Box<dyn Running>, CaptureError> {
         let _section = Section::enter();
         let member = this_thread::member(self.0).ok_or(Cause::Busy.error())?;
         let session = captures::start_measuring(member.process, &member.buffer);
@@ -203,41 +206,17 @@ impl Recorder for BuiltIn {
         Ok(Box::new(Measurement { member, session }))
     }
 
-    fn snapshot(&self, path: &Path) -> Result<(), CaptureError> {
+    pub fn snapshot(&self, path: &Path) -> Result<(), CaptureError> {
         let process = self
             .as_member(|process| process)
             .ok_or(Cause::Busy.error())?;
         captures::snapshot(process, Target::exactly(path)).map(drop)
     }
+}
 
-    fn pop_skipped(&self) {
-        receiver::write(self.0, &NewRecord::bare(Kind::Pop));
-    }
-
-    fn submit(&self, submission: Submission<'_>) -> bool {
-        let is_taken = Attention::asked() == Attention::Full;
-        if is_taken {
-            let Submission {
-                id,
-                name,
-                expects_one,
-            } = submission;
-            self.write_named(Kind::Submit, expects_one.into(), id, name);
-        }
-        is_taken
-    }
-
-    fn abandon(&self, id: u64) {
-        receiver::write(self.0, &NewRecord::with_word(Kind::Abandon, 0, id));
-    }
-
-    fn device_work(&self, work: &DeviceWork<'_>) {
-        receiver::write(self.0, &device::encode(work, &mut ValueBuffer::default()));
-    }
-
-    fn lose(&self, count: u64, cause: &str) {
-        self.write_named(Kind::Lost, 0, count, cause);
-    }
+/// A capture or a measurement.
+pub trait Running: Send + Sync + UnwindSafe + RefUnwindSafe {
+    fn finish(self: Box<Self>) -> Result<Summary, CaptureError>;
 }
 
 struct RunningCapture {
@@ -267,7 +246,7 @@ impl Running for RunningCapture {
         if !self.process.is_running() {
             return left_to_parent(self);
         }
-        let finished = BuiltIn(self.process.options).as_member(|process| {
+        let finished = Recorder(self.process.options).as_member(|process| {
             let figures = captures::finish(process, &self.session);
             if !tick::start_if_needed(process) {
                 collector::wait_for_end();

@@ -6,6 +6,7 @@ use super::labels::KnownLabels;
 use super::record::{Batch, Kind, Record};
 use super::session::Session;
 use super::translate::{self, LastStream, with_details};
+use crate::engine::base::pause::HeardPushes;
 use crate::engine::model::label::Label;
 use crate::engine::model::values::Values;
 use gpu_annotate_trace::{Expects, Figures, LabelId, Number, Thread, ThreadWriter};
@@ -15,21 +16,12 @@ pub struct Decoder {
     pub session: Arc<Session>,
     writer: ThreadWriter,
     labels: KnownLabels,
-    /// How many pushes are open, of those that are shown.
-    shown: u32,
-    /// Runs of open pushes that are not, innermost last.
-    hidden: Vec<HiddenRun>,
+    open: HeardPushes,
     is_paused: bool,
     /// No time of a thread is earlier than the one before it.
     latest: u64,
     /// Records that the file had no room for.
     left_out: u64,
-}
-
-struct HiddenRun {
-    /// How many shown pushes lie beneath it.
-    above: u32,
-    length: u32,
 }
 
 impl Decoder {
@@ -45,8 +37,7 @@ impl Decoder {
             session,
             writer,
             labels: KnownLabels::new(),
-            shown: 0,
-            hidden: Vec::new(),
+            open: HeardPushes::none(),
             is_paused,
             latest: 0,
             left_out: 0,
@@ -80,7 +71,7 @@ impl Decoder {
             Kind::Pop => self.pop(time),
             Kind::Push => match self.label(record.small) {
                 Some(label) => {
-                    self.shown += 1;
+                    self.open.push_heard();
                     with_details(
                         record.values(),
                         last_stream,
@@ -88,7 +79,7 @@ impl Decoder {
                         |details| self.writer.push(time, label, details),
                     );
                 }
-                None => self.hide(1),
+                None => self.open.push_unheard(1),
             },
             Kind::Mark => {
                 if let Some(label) = self.label(record.small) {
@@ -111,7 +102,7 @@ impl Decoder {
             Kind::End => self.writer.end(time, record.word(0)),
             Kind::Integer => self.sample(record.small, Number::Integer(record.word(0) as i64)),
             Kind::Float => self.sample(record.small, Number::Float(f64::from_bits(record.word(0)))),
-            Kind::Skipped => self.hide(record.small),
+            Kind::Skipped => self.open.push_unheard(record.small),
             Kind::Pause => {
                 self.is_paused = true;
                 self.writer.pause(time);
@@ -154,39 +145,16 @@ impl Decoder {
         Some(label)
     }
 
-    /// With nothing open it belongs to a push from before the session or the fork.
     #[inline(always)]
     fn pop(&mut self, time: u64) {
-        match self.hidden.last_mut() {
-            Some(run) if run.above == self.shown => {
-                run.length -= 1;
-                if run.length == 0 {
-                    self.hidden.pop();
-                }
-            }
-            _ if self.shown == 0 => {}
-            _ => {
-                self.shown -= 1;
-                self.writer.pop(time);
-            }
-        }
-    }
-
-    /// `pushes` is not 0.
-    fn hide(&mut self, pushes: u32) {
-        match self.hidden.last_mut() {
-            Some(run) if run.above == self.shown => run.length = run.length.saturating_add(pushes),
-            _ => self.hidden.push(HiddenRun {
-                above: self.shown,
-                length: pushes,
-            }),
+        if self.open.pop() {
+            self.writer.pop(time);
         }
     }
 
     fn cut(&mut self, time: u64) {
         self.writer.close_pushes(time);
-        self.shown = 0;
-        self.hidden.clear();
+        self.open = HeardPushes::none();
     }
 
     #[inline(always)]
@@ -204,7 +172,7 @@ impl Decoder {
     }
 
     pub fn has_open_pushes(&self) -> bool {
-        self.shown > 0
+        self.open.any()
     }
 
     pub fn figures(&self) -> &Figures {

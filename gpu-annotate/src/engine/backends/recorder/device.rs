@@ -4,7 +4,7 @@
 use super::clock::Scale;
 use super::record::{Kind, NewRecord, Record};
 use super::translate::{self, LastStream};
-use crate::engine::model::device_work::{DeviceWork, WorkKind};
+use crate::engine::backends::recorder::device_work::{DeviceWork, WorkKind};
 use crate::engine::model::values::{Role, ValueBuffer};
 use gpu_annotate_trace as trace;
 use gpu_annotate_types::value::Value;

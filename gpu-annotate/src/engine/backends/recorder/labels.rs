@@ -1,7 +1,7 @@
 //! The writer's id for each label that a thread has used.
 
-use crate::engine::base::map::IdMap;
 use gpu_annotate_trace::LabelId;
+use rustc_hash::FxHashMap;
 
 const RECENT: usize = 32;
 
@@ -9,14 +9,14 @@ const RECENT: usize = 32;
 pub struct KnownLabels {
     /// By the id's last bits. Hashing took a tenth of a range's instructions.
     recent: [Option<(u32, LabelId)>; RECENT],
-    all: IdMap<LabelId>,
+    all: FxHashMap<u32, LabelId>,
 }
 
 impl KnownLabels {
     pub fn new() -> Self {
         Self {
             recent: [None; RECENT],
-            all: IdMap::default(),
+            all: FxHashMap::default(),
         }
     }
 

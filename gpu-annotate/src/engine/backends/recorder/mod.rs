@@ -13,13 +13,17 @@ mod clock;
 mod collector;
 mod decoder;
 mod device;
+mod device_work;
 mod exit;
 mod file;
 mod history;
+#[cfg(feature = "cupti")]
+mod kernels;
 mod labels;
 mod loss;
 mod options;
 mod process;
+pub mod queues;
 mod receiver;
 mod record;
 mod section;
@@ -29,5 +33,6 @@ mod this_thread;
 mod tick;
 mod titles;
 mod translate;
+mod work_recorder;
 
-pub use backend::attach;
+pub use backend::{Recorder, Running, attach};

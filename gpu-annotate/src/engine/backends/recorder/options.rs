@@ -3,6 +3,7 @@
 use super::clock::Source;
 use super::file::Place;
 use crate::engine::base::message::say;
+use crate::engine::base::slot::Slot;
 use crate::engine::config::settings::Settings;
 
 /// The ring's size, unless `GPU_ANNOTATE_LIMIT` gives one.
@@ -22,8 +23,20 @@ pub struct Options {
     pub file_limit: Option<u64>,
 }
 
+static ATTACHED: Slot<Options> = Slot::empty();
+
 impl Options {
-    pub fn new(settings: &'static Settings) -> Self {
+    /// Reads them, once.
+    pub fn attach(settings: &'static Settings) -> &'static Self {
+        ATTACHED.get_or_set(|| Box::leak(Box::new(Self::new(settings))))
+    }
+
+    /// `None` unless the recorder listens.
+    pub fn attached() -> Option<&'static Self> {
+        ATTACHED.get()
+    }
+
+    fn new(settings: &'static Settings) -> Self {
         let request = settings.request;
         if request.standby && request.trace {
             say(format_args!(

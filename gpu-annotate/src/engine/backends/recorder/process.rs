@@ -10,16 +10,15 @@ use super::file::Target;
 use super::history::History;
 use super::options::Options;
 use super::session::Session;
-use crate::engine::base::attention::Attention;
 use crate::engine::base::fork::{fork_generation, is_forked_child};
 use crate::engine::base::lock::Lock;
 use crate::engine::base::map::Map;
 use crate::engine::base::message::say;
+use crate::engine::base::pause;
 use crate::engine::base::slot::Slot;
 use crate::engine::base::wait;
 use gpu_annotate_sys::os;
 use gpu_annotate_trace::{Figures, Thread};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 pub struct Process {
@@ -33,7 +32,6 @@ pub struct Process {
     /// It may leave by `_exit`, which runs no handlers.
     pub was_forked: bool,
     generation: u32,
-    is_paused: AtomicBool,
     registry: Mutex<Registry>,
     /// Held while a thread's figures move to its sessions', and while all are added up.
     leaving: Mutex<()>,
@@ -52,8 +50,6 @@ pub struct Registry {
     pub sessions: Vec<Arc<Session>>,
     pub capture: CaptureState,
     pub measurements: usize,
-    /// Whether the pause found no push open on any thread.
-    is_outside_ranges: bool,
     /// The thread that is ending the process. Only its events still count.
     pub closer: Option<u32>,
 }
@@ -114,7 +110,6 @@ impl Process {
             run,
             run_file,
             generation: fork_generation(),
-            is_paused: AtomicBool::new(CURRENT.get().is_some_and(Self::is_paused)),
             registry: Mutex::new(Registry {
                 sessions,
                 ..Registry::default()
@@ -131,10 +126,6 @@ impl Process {
         Self::running().is_some_and(|running| std::ptr::eq(running, self))
     }
 
-    fn is_paused(&self) -> bool {
-        self.is_paused.load(Relaxed)
-    }
-
     pub fn read<R>(&self, read: impl FnOnce(&Registry) -> R) -> Option<R> {
         wait::for_turn(&self.registry).map(|registry| read(&registry))
     }
@@ -146,12 +137,7 @@ impl Process {
         let is_wanted = self.options.is_continuous()
             || !registry.sessions.is_empty()
             || registry.measurements > 0;
-        match (is_wanted, self.is_paused()) {
-            (false, _) => Attention::Standby.ask_for(),
-            (true, true) if registry.is_outside_ranges => Attention::PausedOutsideRanges.ask_for(),
-            (true, true) => Attention::Paused.ask_for(),
-            (true, false) => Attention::Full.ask_for(),
-        }
+        pause::set_standby(!is_wanted);
         Some(result)
     }
 
@@ -164,7 +150,8 @@ impl Process {
                 &[]
             };
             let history = self.history.as_ref();
-            let buffer = ThreadBuffer::new(thread, self.clock, history, sessions, self.is_paused());
+            let buffer =
+                ThreadBuffer::new(thread, self.clock, history, sessions, pause::is_paused());
             let buffer = Arc::new(buffer);
             registry.threads.insert(thread.serial, buffer.clone());
             registry.program_threads += usize::from(!is_ours);
@@ -220,16 +207,16 @@ impl Process {
     pub fn set_paused(&self, is_paused: bool) {
         // One at a time, so that what is found open still holds when it is noted.
         let _turn = wait::for_turn(&self.pausing);
-        self.change(|registry| {
-            self.is_paused.store(is_paused, Relaxed);
-            registry.is_outside_ranges = false;
-        });
+        // Under the registry's lock, so that a thread which joins meanwhile is either found or told.
+        self.change(|_| pause::set_paused(is_paused));
         let mut has_open_pushes = false;
         self.each_thread(|contents| {
             contents.set_paused(is_paused);
             has_open_pushes |= contents.may_have_open_pushes();
         });
-        self.change(|registry| registry.is_outside_ranges = !has_open_pushes);
+        if is_paused && !has_open_pushes {
+            pause::note_nothing_open();
+        }
     }
 
     /// From here on, all threads' events go to the session.

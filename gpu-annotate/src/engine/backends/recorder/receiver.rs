@@ -4,7 +4,7 @@ use super::clock::Source;
 use super::options::Options;
 use super::record::{Kind, NewRecord};
 use super::this_thread;
-use crate::engine::base::attention::Attention;
+use crate::engine::base::pause::RecordingState;
 use crate::engine::base::thread::{self, ThreadState};
 use crate::engine::model::label::Label;
 use crate::engine::model::receiver::Receiver;
@@ -49,7 +49,7 @@ pub fn write(options: &'static Options, record: &NewRecord<'_>) {
 /// Beside another back end, events come in standby too.
 #[inline(always)]
 fn is_wanted() -> bool {
-    Attention::asked() != Attention::Standby
+    RecordingState::of_recorder() != RecordingState::Standby
 }
 
 impl<const CYCLES: bool> RecordingReceiver<CYCLES> {
@@ -132,7 +132,7 @@ impl<const CYCLES: bool> RecordingReceiver<CYCLES> {
     #[cold]
     #[inline(never)]
     fn push_inside_skipped(&self, thread: &ThreadState, values: Values<'_>) {
-        let skipped = thread.skipped.take() as u32;
+        let skipped = thread.skipped.take();
         write(
             self.options,
             &NewRecord::with_word(Kind::Skipped, skipped, 0),
@@ -149,7 +149,7 @@ impl<const CYCLES: bool> Receiver for RecordingReceiver<CYCLES> {
 
     #[inline(always)]
     fn push(&self, thread: &ThreadState, values: Values<'_>) {
-        if thread.skipped.get() != 0 {
+        if thread.skipped.any() {
             self.push_inside_skipped(thread, values);
         } else {
             self.write(thread, values, Kind::Push, 0);
@@ -158,9 +158,9 @@ impl<const CYCLES: bool> Receiver for RecordingReceiver<CYCLES> {
 
     #[inline(always)]
     fn pop(&self, thread: &ThreadState) {
-        // `skip_pop` alone would do, but it is slow when nothing was skipped.
-        if thread.skipped.get() != 0 {
-            thread.skip_pop();
+        // `pop` alone would do, but it is slow when nothing was skipped.
+        if thread.skipped.any() {
+            thread.skipped.pop();
         } else {
             self.write_short(thread, Kind::Pop, 0);
         }

@@ -2,7 +2,8 @@
 
 use super::options::Options;
 use super::session::{Session, process_title};
-use crate::engine::base::{hooks, message};
+use crate::engine::base::message;
+use crate::engine::model::allocations;
 use gpu_annotate_trace::text::{Escaped, Time};
 use gpu_annotate_trace::{Figures, Key, Node, Report, Row, RowKind};
 use gpu_annotate_types::summary::{self, Naming, Parts, Summary, SummaryNode, SummaryRow};
@@ -82,7 +83,7 @@ pub fn print(options: &Options, session: &Session, figures: &Figures, now: u64) 
         text += &format!(" (times are added up over {} threads)", report.threads);
     }
     text += &format!("\n{}\n", text_of(&report));
-    text += &hooks::MEMORY_REPORT.call();
+    text += &allocations::report();
     if let Some(line) = options.settings.unmatched_rules() {
         text += &format!("{line}\n");
     }

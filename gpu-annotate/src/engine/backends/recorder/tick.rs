@@ -4,9 +4,8 @@ use super::captures;
 use super::collector::{self, Duty};
 use super::process::{Process, Registry};
 use super::section::Section;
-use crate::engine::base::attention::Attention;
-use crate::engine::base::hooks;
 use crate::engine::base::message::say;
+use crate::engine::base::pause;
 use gpu_annotate_sys::os;
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
@@ -23,7 +22,8 @@ pub fn handle_signal(name: &str) -> bool {
     /// A child needs a collector of its own to answer, which its next annotation starts.
     extern "C" fn in_child() {
         SIGNALS.store(0, Relaxed);
-        Attention::Full.ask_for();
+        pause::set_standby(false);
+        pause::notify_followers();
     }
     match os::on_signal(name, count) {
         Ok(()) => {
@@ -65,7 +65,8 @@ fn tick() {
     collect(process);
     // Signals that come together still start and end captures in turn.
     for _ in 0..SIGNALS.swap(0, Relaxed).min(2) {
-        hooks::FETCH_KERNELS.call();
+        #[cfg(feature = "cupti")]
+        super::kernels::fetch();
         captures::answer_signal(process);
     }
 }

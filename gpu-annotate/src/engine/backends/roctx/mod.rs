@@ -2,13 +2,13 @@
 
 mod find;
 mod pauses;
-mod pushes;
 mod receiver;
 mod signs;
 
+use super::kind::{BackendKind, Outcome};
 use crate::engine::base::text::CleanStr;
-use crate::engine::config::settings::Settings;
-use crate::engine::model::backend::{Backend, Unattached};
+use crate::engine::config::settings::{Request, Settings};
+use crate::engine::model::backend::Backend;
 use crate::engine::model::label::Label;
 use crate::engine::model::receiver::Receiver;
 use crate::engine::model::stream::StreamEntry;
@@ -24,15 +24,27 @@ struct Amd {
     path: PathBuf,
 }
 
-pub fn attach(settings: &Settings) -> Result<&'static dyn Backend, Unattached> {
-    let (roctx, path) = find::library(settings)?;
-    let pauses = || Pauses::new(roctx, signs::starts_paused(), find::is_of_rocm_6(&path));
-    let tool = AmdTool {
-        roctx,
-        pauses: roctx.can_pause().then(pauses),
-        ranges_as_marks: !roctx.can_start() || signs::is_rocprof_sys(),
-    };
-    Ok(Box::leak(Box::new(Amd { tool, path })))
+pub struct RoctxKind;
+
+impl BackendKind for RoctxKind {
+    fn feature(&self) -> &'static str {
+        "roctx"
+    }
+
+    fn is_named_in(&self, request: Request) -> bool {
+        request.roctx
+    }
+
+    fn attach(&self, settings: &'static Settings) -> Outcome {
+        let (roctx, path) = find::library(settings)?;
+        let pauses = || Pauses::new(roctx, signs::starts_paused(), find::is_of_rocm_6(&path));
+        let tool = AmdTool {
+            roctx,
+            pauses: roctx.can_pause().then(pauses),
+            ranges_as_marks: !roctx.can_start() || signs::is_rocprof_sys(),
+        };
+        Ok(Box::leak(Box::new(Amd { tool, path })))
+    }
 }
 
 impl Backend for Amd {
@@ -49,7 +61,7 @@ impl Backend for Amd {
     }
 
     fn register_thread(&self) {
-        pushes::forget_all();
+        receiver::forget_open_pushes();
     }
 
     fn name_thread(&self, name: CleanStr<'_>) {

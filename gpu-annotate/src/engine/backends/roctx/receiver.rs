@@ -1,11 +1,11 @@
 //! Sending a label's events as text.
 
 use super::pauses::Pauses;
-use super::pushes;
 use crate::engine::base::fork::is_forked_child;
 use crate::engine::base::id::unique_id;
 use crate::engine::base::lock::Lock;
 use crate::engine::base::map::{self, Map};
+use crate::engine::base::pause::HeardPushes;
 use crate::engine::base::text::CleanString;
 use crate::engine::base::thread::ThreadState;
 use crate::engine::model::label::Label;
@@ -13,13 +13,28 @@ use crate::engine::model::receiver::Receiver;
 use crate::engine::model::values::{Role, Values};
 use gpu_annotate_sys::roctx::Roctx;
 use smallvec::SmallVec;
+use std::cell::RefCell;
 use std::ffi::{CStr, CString};
+use std::mem::ManuallyDrop;
 
 /// The token of a range that began in a pause.
 const NOT_SENT: u64 = u64::MAX;
 
 /// The names of open ranges that are sent as marks.
 static MARKED_RANGES: Lock<Map<u64, String>> = Lock::new(map::empty());
+
+thread_local! {
+    /// A pop whose push the tool has not heard can abort it. This has no destructor and is never
+    /// made to allocate, so it works wherever an annotation may stand.
+    static OPEN: RefCell<ManuallyDrop<HeardPushes>> = const {
+        RefCell::new(ManuallyDrop::new(HeardPushes::none()))
+    };
+}
+
+/// For a forked child, whose tool may not know the parent's ranges.
+pub fn forget_open_pushes() {
+    OPEN.set(ManuallyDrop::new(HeardPushes::none()));
+}
 
 /// The library, and how the tool behind it must be treated.
 pub struct AmdTool {
@@ -87,21 +102,22 @@ impl TextReceiver {
     #[inline(never)]
     fn push_and_count(&self, values: Values<'_>) {
         let send = || {
-            pushes::add_sent();
+            OPEN.with_borrow_mut(|open| open.push_heard());
             self.send_push(values);
         };
         let Some(pauses) = &self.tool.pauses else {
             return send();
         };
-        let is_sent = pushes::may_send() && pauses.unless_paused(send).is_some();
+        let is_sent =
+            OPEN.with_borrow(|open| open.has_room()) && pauses.unless_paused(send).is_some();
         if !is_sent {
-            pushes::add_unsent();
+            OPEN.with_borrow_mut(|open| open.push_unheard(1));
         }
     }
 
     #[inline(never)]
     fn pop_if_heard(&self) {
-        if pushes::remove() {
+        if OPEN.with_borrow_mut(|open| open.pop()) {
             self.send_end(move || self.tool.roctx.pop());
         }
     }

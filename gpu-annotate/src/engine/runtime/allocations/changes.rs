@@ -1,19 +1,20 @@
 //! Tracking and releasing. Back ends hear of a change after the registry's lock is free again.
 
-use super::registry::{self, REGISTRY};
-use crate::engine::base::hooks;
 use crate::engine::base::lock::Lock;
 use crate::engine::base::map::{self, Map};
 use crate::engine::base::slot::Slot;
 use crate::engine::base::text::{CleanStr, CleanString};
 use crate::engine::base::thread;
+use crate::engine::model::allocations::REGISTRY;
 use crate::engine::model::domain::DomainEntry;
 use crate::engine::model::label::{Constants, Label};
+use crate::engine::model::runtime::Runtime;
+use crate::engine::model::runtime::attend_from_anywhere;
 use crate::engine::model::values::{Role, ValueBuffer};
-use crate::engine::runtime::attend::{attend, attend_from_anywhere, attend_with_text};
+use crate::engine::runtime::attend::{attend, attend_with_text};
 use crate::engine::runtime::range::OpenRange;
 use crate::engine::runtime::route::{Route, is_shown};
-use crate::engine::runtime::start_up::{Runtime, is_active};
+use crate::engine::runtime::start_up::is_active;
 use gpu_annotate_sys::os;
 use gpu_annotate_types::allocation::{self, Allocation, Error};
 use gpu_annotate_types::device::Device;
@@ -117,7 +118,6 @@ fn lifetime_label() -> &'static Label {
     static LABEL: Slot<Label> = Slot::empty();
     LABEL.get_or_set(|| {
         os::at_exit(end_all_ranges);
-        hooks::MEMORY_REPORT.set(&(registry::report as fn() -> String));
         let domain = DomainEntry::permanent(CleanString::of("memory").get());
         let constants = &Constants {
             is_lifetime: true,

@@ -1,7 +1,7 @@
-//! Named allocations: a registry, and what the back ends are told of each change.
+//! Named allocations: what the program asks of them, and what the back ends are told of each change.
 
 mod changes;
-mod registry;
+mod queries;
 
 pub use changes::{Ticket, release, release_all, track};
-pub use registry::{find, list, live_and_peak_bytes};
+pub use queries::{find, list, live_and_peak_bytes};

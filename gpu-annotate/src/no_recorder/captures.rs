@@ -1,7 +1,7 @@
 //! Captures, none of which can start.
 
 use gpu_annotate_types::capture::{CaptureError, Cause};
-use gpu_annotate_types::summary::Summary;
+use gpu_annotate_types::summary::{self, Summary};
 
 /// Any path. An off build has no `std`, so it cannot ask for `AsRef<Path>` as an on build does.
 pub trait AsPath {}
@@ -15,6 +15,7 @@ impl Started {
 }
 
 nothing! {
+    fn summary() -> Summary = summary::empty();
     fn standby() -> Result<(), CaptureError> = Ok(());
     fn start(_: impl AsPath) -> Result<Started, CaptureError> = Err(Cause::NotCompiled.error());
     fn start_measuring() -> Result<Started, CaptureError> = Err(Cause::NotCompiled.error());

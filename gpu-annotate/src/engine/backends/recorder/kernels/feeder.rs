@@ -3,15 +3,13 @@
 use super::flusher;
 use super::messages::{error_name, say_first_failure, say_forked};
 use super::names::{self, KernelNames};
+use crate::engine::backends::recorder::device_work::{DeviceWork, Submission, WorkKind};
+use crate::engine::backends::recorder::work_recorder::WorkRecorder;
 use crate::engine::base::fork::is_forked_child;
 use crate::engine::base::lock::Lock;
 use crate::engine::base::message::SaidOnce;
-use crate::engine::base::thread::{self, ReentryGuard};
 use crate::engine::base::unwind::survives;
-use crate::engine::model::backend::Backend;
-use crate::engine::model::device_work::{DeviceWork, Submission, WorkKind};
-use crate::engine::model::recorder::Recorder;
-use crate::engine::runtime::registration::register_this_thread;
+use crate::engine::model::runtime::attend_from_anywhere;
 use gpu_annotate_sys::cupti::{Activity, Buffer, Cupti, Listener, Record};
 use gpu_annotate_types::value::Value;
 use std::cell::Cell;
@@ -34,27 +32,16 @@ thread_local! {
 }
 
 pub struct Feeder {
-    recorder: &'static dyn Recorder,
-    backends: &'static [&'static dyn Backend],
+    recorder: WorkRecorder,
     names: Lock<KernelNames>,
 }
 
 impl Feeder {
-    pub fn new(recorder: &'static dyn Recorder, backends: &'static [&'static dyn Backend]) -> Self {
+    pub fn new(recorder: WorkRecorder) -> Self {
         Self {
             recorder,
-            backends,
             names: Lock::new(KernelNames::default()),
         }
-    }
-
-    /// Runs `work` inside the library, unless the library's own allocation has led to this call.
-    fn attend<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
-        if thread::holds_lock() {
-            return None;
-        }
-        let _inside = ReentryGuard::enter();
-        register_this_thread(self.backends).then(work)
     }
 
     fn send(&self, record: &Record<'_>) {
@@ -125,14 +112,14 @@ impl Listener for Feeder {
             name: function,
             expects_one: false,
         };
-        let is_refused = self.attend(|| self.recorder.submit(submission)) == Some(false);
+        let is_refused = attend_from_anywhere(|_| self.recorder.submit(submission)) == Some(false);
         was_left_out(correlation).store(is_refused, Relaxed);
     }
 
     fn completed(&self, buffer: &Buffer<'_>) {
         if !is_forked_child() {
             flusher::note_buffer();
-            self.attend(|| self.read(buffer));
+            attend_from_anywhere(|_| self.read(buffer));
         }
     }
 
@@ -141,7 +128,7 @@ impl Listener for Feeder {
         if is_forked_child() {
             return;
         }
-        self.attend(|| self.recorder.lose(count, "CUPTI dropped device work"));
+        attend_from_anywhere(|_| self.recorder.lose(count, "CUPTI dropped device work"));
         SAID.say(format_args!(
             "some kernels are missing, since CUPTI had no room for their records; \
              free some memory on the host and the device"

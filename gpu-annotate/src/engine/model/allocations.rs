@@ -1,14 +1,12 @@
-//! The live allocations. A sink or an allocator may ask about them too.
+//! The live allocations.
 
 use crate::engine::base::id::unique_id;
 use crate::engine::base::lock::Lock;
 use crate::engine::base::map::{self, Map};
-use crate::engine::runtime::attend::{answering, format_from_anywhere};
-use crate::engine::runtime::start_up::is_active;
 use gpu_annotate_types::allocation::{self, Allocation, Error, ErrorKind};
 use gpu_annotate_types::device::Device;
 use gpu_annotate_types::readable::Bytes;
-use std::fmt::{Arguments, Write};
+use std::fmt::Write;
 
 /// How many of a device's allocations the summary lists.
 const LISTED: usize = 10;
@@ -92,6 +90,25 @@ impl Registry {
             .map_or(0, |usage| saturated(usage.live))
     }
 
+    pub fn peak_bytes(&self, device: Device) -> u64 {
+        let usage = self.devices.get(&device);
+        usage.map_or(0, |usage| saturated(usage.peak))
+    }
+
+    /// The one whose key is this name, or else the oldest that has it.
+    pub fn find(&self, name: &str) -> Option<Allocation> {
+        let has_name = |id: &&u64| self.live[*id].name() == name;
+        let oldest = || self.live.keys().filter(has_name).min().copied();
+        let id = self.id_of(name).or_else(oldest)?;
+        self.live.get(&id).cloned()
+    }
+
+    /// Oldest first.
+    #[cold]
+    pub fn list(&self) -> Vec<Allocation> {
+        self.ids().iter().map(|id| self.live[id].clone()).collect()
+    }
+
     fn report(&self) -> String {
         let mut report = String::new();
         let mut devices: Vec<_> = self.devices.iter().collect();
@@ -125,37 +142,4 @@ pub fn report() -> String {
     REGISTRY
         .try_with(|registry| registry.report())
         .unwrap_or_default()
-}
-
-pub fn find(name: Arguments<'_>) -> Option<Allocation> {
-    let name = answering(|| Some(format_from_anywhere(name)))?;
-    let name = name.get().as_str();
-    REGISTRY.try_with(|registry| {
-        let has_name = |id: &&u64| registry.live[*id].name() == name;
-        let oldest = || registry.live.keys().filter(has_name).min().copied();
-        let id = registry.id_of(name).or_else(oldest)?;
-        registry.live.get(&id).cloned()
-    })?
-}
-
-#[inline]
-pub fn list() -> Vec<Allocation> {
-    #[cold]
-    fn copy(registry: &mut Registry) -> Vec<Allocation> {
-        let ids = registry.ids();
-        ids.iter().map(|id| registry.live[id].clone()).collect()
-    }
-    if !is_active() {
-        return Vec::new();
-    }
-    REGISTRY.try_with(copy).unwrap_or_default()
-}
-
-pub fn live_and_peak_bytes(device: Device) -> (u64, u64) {
-    if !is_active() {
-        return (0, 0);
-    }
-    let usage = REGISTRY.try_with(|registry| registry.devices.get(&device).copied());
-    let usage = usage.flatten().unwrap_or_default();
-    (saturated(usage.live), saturated(usage.peak))
 }

@@ -2,7 +2,7 @@
 //!
 //! No other thread makes that call, which can block: so every wait for it can be given up.
 
-use super::messages::{error_name, say_first_failure};
+use super::messages::{error_name, say_first_failure, say_forked};
 use crate::engine::base::fork::is_forked_child;
 use crate::engine::base::thread::ReentryGuard;
 use crate::engine::base::wait::{self, Patience};
@@ -57,8 +57,16 @@ pub fn note_buffer() {
     HAS_SEEN_BUFFER.store(true, Relaxed);
 }
 
-/// Returns once the recorder has the work that has finished.
-pub fn flush() {
+/// Returns once the recorder has the work that has finished. No lock may be held.
+pub fn fetch() {
+    if !is_forked_child() {
+        flush();
+    } else if SUBSCRIPTION.get().is_some() {
+        say_forked();
+    }
+}
+
+fn flush() {
     if !HAS_THREAD.load(SeqCst) {
         return;
     }

@@ -1,10 +1,8 @@
 //! Pausing NVIDIA's tools, which are reached through CUDA's contexts.
 
-use crate::engine::backends;
 use crate::engine::base::message::SaidOnce;
 use crate::engine::base::slot::Slot;
 use crate::engine::config::settings;
-use crate::engine::runtime::start_up::Runtime;
 use gpu_annotate_sys::{Failure, cuda, os};
 
 /// What nsys and ncu set even when they collect no NVTX.
@@ -18,11 +16,7 @@ const TOOL_VARIABLES: [&str; 3] = [
 static MISSED: Slot<&str> = Slot::empty();
 
 /// Runs when idle too, since the tools obey these calls even when they collect no NVTX.
-pub fn set_paused(runtime: &Runtime, paused: bool) -> Result<(), Failure> {
-    let request = runtime.settings.request;
-    if !cfg!(feature = "nvtx") || !(request.auto || request.nvtx) {
-        return Ok(());
-    }
+pub fn set_paused(collects_nvtx: bool, paused: bool) -> Result<(), Failure> {
     let mut outcome = None;
     if let Some(driver) = cuda::Driver::started() {
         driver.each_active_context(|| {
@@ -31,7 +25,8 @@ pub fn set_paused(runtime: &Runtime, paused: bool) -> Result<(), Failure> {
         });
     }
     // Without a tool, the program must go on as it would with the annotations off.
-    if !has_tool(runtime) {
+    let is_set = |variable| settings::path(variable).is_some();
+    if !collects_nvtx && !TOOL_VARIABLES.into_iter().any(is_set) {
         return Ok(());
     }
     let call = if paused { &"pause" } else { &"resume" };
@@ -40,16 +35,6 @@ pub fn set_paused(runtime: &Runtime, paused: bool) -> Result<(), Failure> {
     }
     report_missed_call();
     outcome.unwrap_or(Ok(()))
-}
-
-fn has_tool(runtime: &Runtime) -> bool {
-    let mut outcomes = backends::COMPILED.iter().zip(&runtime.outcomes);
-    let collects_nvtx =
-        outcomes.any(|((feature, _), outcome)| *feature == "nvtx" && outcome.is_ok());
-    collects_nvtx
-        || TOOL_VARIABLES
-            .into_iter()
-            .any(|name| settings::path(name).is_some())
 }
 
 /// Silent until the driver is loaded, since a program that never uses CUDA has missed nothing.

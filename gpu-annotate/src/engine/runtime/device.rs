@@ -5,9 +5,9 @@ use crate::engine::base::text::{CleanStr, CleanString};
 use crate::engine::base::thread;
 use crate::engine::model::domain::DomainEntry;
 use crate::engine::model::label::Label;
+use crate::engine::model::runtime::Runtime;
 use crate::engine::model::values::Values;
 use crate::engine::runtime::route::Route;
-use crate::engine::runtime::start_up::Runtime;
 use gpu_annotate_sys::{Failure, cuda, hip};
 
 /// What a thread waits for if it has not used the device itself.

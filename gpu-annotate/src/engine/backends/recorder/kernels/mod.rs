@@ -6,34 +6,29 @@ mod flusher;
 mod messages;
 mod names;
 
+pub use flusher::fetch;
+
+use crate::engine::backends::recorder::work_recorder::WorkRecorder;
 use crate::engine::base::fork::is_forked_child;
 use crate::engine::base::message::say;
-use crate::engine::base::{hooks, thread};
-use crate::engine::model::backend::Backend;
-use crate::engine::model::recorder::Recorder;
+use crate::engine::base::thread;
 use feeder::Feeder;
 use gpu_annotate_sys::os;
 
 /// Runs once, just after start-up, with no lock held.
-pub fn start(recorder: &'static dyn Recorder, backends: &'static [&'static dyn Backend]) {
-    let feeder = Box::leak(Box::new(Feeder::new(recorder, backends)));
+pub fn start() {
+    let Some(recorder) = WorkRecorder::attached() else {
+        return;
+    };
+    let feeder = Box::leak(Box::new(Feeder::new(recorder)));
     match attach::subscribe(feeder) {
         Ok(subscription) => {
             flusher::prepare(subscription);
             // CUPTI now holds the addresses of our functions.
             os::stay_loaded();
-            hooks::FETCH_KERNELS.set(&(fetch as fn()));
             os::at_exit(warn_a_child_that_annotated);
         }
         Err(cause) => say(format_args!("kernels are not recorded: {cause}")),
-    }
-}
-
-fn fetch() {
-    if is_forked_child() {
-        messages::say_forked();
-    } else {
-        flusher::flush();
     }
 }
 

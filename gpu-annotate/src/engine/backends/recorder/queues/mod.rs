@@ -3,15 +3,16 @@
 mod calibration;
 mod clock;
 
-use super::attend::{attend, attend_from_anywhere, attend_with_text};
-use super::start_up::Runtime;
-use crate::engine::base::attention::Attention;
+use crate::engine::backends::recorder::device_work::{DeviceWork, Submission};
+use crate::engine::backends::recorder::work_recorder::WorkRecorder;
 use crate::engine::base::fork::fork_generation;
 use crate::engine::base::id::unique_id;
 use crate::engine::base::lock::Lock;
+use crate::engine::base::pause::RecordingState;
 use crate::engine::base::text::CleanString;
-use crate::engine::model::device_work::{DeviceWork, Submission};
-use crate::engine::model::recorder::Recorder;
+use crate::engine::base::thread;
+use crate::engine::model::runtime::attend_from_anywhere;
+use crate::engine::model::user_text::format_text;
 use clock::{DeviceClock, Times};
 use gpu_annotate_sys::os;
 use std::collections::BTreeSet;
@@ -47,10 +48,18 @@ struct Outstanding {
     is_finished: bool,
 }
 
+/// Runs `work` inside the library with the user's text, unless the thread is in there already.
+fn with_text<R>(
+    text: Arguments<'_>,
+    work: impl FnOnce(WorkRecorder, CleanString) -> R,
+) -> Option<R> {
+    let (recorder, text) = (WorkRecorder::attached()?, format_text(text)?);
+    attend_from_anywhere(|_| work(recorder, text))
+}
+
 impl DeviceQueue {
     pub fn new(title: Arguments<'_>) -> Self {
-        let make = |runtime: &Runtime, title| {
-            runtime.recorder?;
+        let make = |_, title| {
             Some(Arc::new(QueueEntry {
                 id: unique_id(),
                 title,
@@ -59,13 +68,13 @@ impl DeviceQueue {
                 names: Lock::new(BTreeSet::new()),
             }))
         };
-        Self(attend_with_text(title, make).flatten())
+        Self(with_text(title, make).flatten())
     }
 
     /// Work that is submitted in a pause or in standby is left out.
     #[inline]
     pub fn is_recorded(&self) -> bool {
-        self.0.is_some() && Attention::asked() == Attention::Full
+        self.0.is_some() && RecordingState::of_recorder() == RecordingState::Recording
     }
 
     #[inline]
@@ -76,8 +85,8 @@ impl DeviceQueue {
     }
 
     pub fn submit(&self, name: Arguments<'_>) -> SubmittedWork {
-        let submit = |runtime: &Runtime, name: CleanString| {
-            let (queue, recorder) = (self.0.as_ref()?, runtime.recorder?);
+        let submit = |recorder: WorkRecorder, name: CleanString| {
+            let queue = self.0.as_ref()?;
             let (id, name) = (unique_id(), queue.shared_name(name.get().as_str()));
             let submission = Submission {
                 id,
@@ -97,17 +106,17 @@ impl DeviceQueue {
                 is_finished: false,
             })
         };
-        SubmittedWork(attend_with_text(name, submit).flatten())
+        SubmittedWork(with_text(name, submit).flatten())
     }
 }
 
 impl QueueEntry {
     fn calibrate(&self, device_now: u64) {
         let host_now = os::monotonic_ns();
-        attend(|_| {
+        if !thread::is_inside() {
             self.clock
-                .with(|clock| clock.calibrate(device_now, host_now))
-        });
+                .with(|clock| clock.calibrate(device_now, host_now));
+        }
     }
 
     fn shared_name(&self, name: &str) -> Arc<str> {
@@ -163,15 +172,11 @@ impl Outstanding {
     }
 
     /// Work that a forked child has inherited is its parent's to report.
-    fn report(&self, tell: impl FnOnce(&dyn Recorder)) {
+    fn report(&self, tell: impl FnOnce(WorkRecorder)) {
         if self.fork_generation != fork_generation() {
             return;
         }
-        attend_from_anywhere(|runtime| {
-            if let Some(recorder) = runtime.recorder {
-                tell(recorder);
-            }
-        });
+        attend_from_anywhere(|_| WorkRecorder::attached().map(tell));
     }
 }
 

@@ -1,0 +1,17 @@
+//! Pauses and standby: whether events are wanted just now, and which open pushes were left out.
+//!
+//! A pop must reach a back end only if its push did. A push can be left out in two places:
+//!
+//! - The call site skips it, and its thread counts that in [`SkippedPushes`].
+//! - It reaches a back end that is paused. That keeps its open pushes in [`HeardPushes`].
+
+mod heard;
+mod skipped;
+mod state;
+
+pub use heard::HeardPushes;
+pub use skipped::SkippedPushes;
+pub use state::{
+    Follower, RecordingState, follow, is_paused, let_sites_skip, note_nothing_open,
+    notify_followers, set_paused, set_standby, sites_may_skip,
+};
