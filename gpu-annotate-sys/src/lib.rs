@@ -3,6 +3,7 @@
 //!
 //! This crate is an implementation detail with no stable interface. Depend on `gpu-annotate`.
 
+#[cfg(any(feature = "nvtx", feature = "cupti"))]
 mod constants;
 pub mod cuda;
 #[cfg(feature = "cupti")]
@@ -10,8 +11,10 @@ pub mod cupti;
 pub mod hip;
 #[cfg_attr(not(any(unix, windows)), path = "no_library.rs")]
 mod library;
+#[cfg(feature = "nvtx")]
 pub mod nvtx;
 pub mod os;
+#[cfg(feature = "roctx")]
 pub mod roctx;
 
 pub use library::Library;

@@ -33,13 +33,7 @@
 //! [`range`] lists the options that all macros share. For names known only at run time, and for
 //! begin/end callbacks, there is [`Event`].
 
-#![cfg_attr(
-    not(all(
-        feature = "__backend",
-        any(debug_assertions, not(feature = "off-in-release"))
-    )),
-    no_std
-)]
+#![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[cfg(not(all(
@@ -57,7 +51,7 @@ mod no_recorder;
         feature = "__backend",
         any(debug_assertions, not(feature = "off-in-release"))
     ),
-    path = "engine/mod.rs"
+    path = "on.rs"
 )]
 #[cfg_attr(
     not(all(

@@ -3,24 +3,25 @@
 
 #![allow(dead_code, reason = "the library uses the rest of these files")]
 
-#[path = "../../gpu-annotate/src/engine/base/hint.rs"]
+// The files' imports lead here, under either name.
+extern crate self as gpu_annotate_core;
+
+#[path = "../../internal/core/src/hint.rs"]
 mod hint;
-#[path = "../../gpu-annotate/src/engine/base/lock.rs"]
+#[path = "../../internal/core/src/sync/lock.rs"]
 mod lock;
-#[path = "../../gpu-annotate/src/engine/base/ring.rs"]
+#[path = "../../internal/core/src/sync/ring.rs"]
 mod ring;
-#[path = "../../gpu-annotate/src/engine/front/site_state.rs"]
+#[path = "../../internal/engine/src/callsite/site_state.rs"]
 mod site_state;
-#[path = "../../gpu-annotate/src/engine/base/slot.rs"]
+#[path = "../../internal/core/src/sync/slot.rs"]
 mod slot;
 mod stand_ins;
 
-use stand_ins::{fork, sync, thread, wait};
+use stand_ins::{fork, primitives, thread, wait};
 
-mod engine {
-    pub mod base {
-        pub(crate) use crate::{hint, slot, sync};
-    }
+mod sync {
+    pub(crate) use crate::{primitives, slot};
 }
 
 use lock::Lock;

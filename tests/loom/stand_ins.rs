@@ -1,6 +1,6 @@
-//! What the library's files import from `engine/base`, for loom.
+//! What the library's files import from `gpu-annotate-core`, for loom.
 
-pub mod sync {
+pub mod primitives {
     pub use loom::sync::{Mutex, MutexGuard, atomic};
     pub use loom::thread::yield_now;
 

@@ -1,7 +1,5 @@
 //! For targets with no operating system to speak of, such as WebAssembly, what `windows.rs` does there.
 
-use std::fs::File;
-
 /// There is no error code to keep.
 #[derive(Clone, Copy)]
 pub struct ErrorSlot(());
@@ -30,11 +28,3 @@ impl ErrorSlot {
 pub fn other_threads_are_gone() -> bool {
     false
 }
-
-/// There is nobody to share a file with.
-pub fn try_lock(_file: &File) -> bool {
-    true
-}
-
-/// Nothing is ever unloaded.
-pub fn stay_loaded() {}

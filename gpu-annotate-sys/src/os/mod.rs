@@ -39,16 +39,6 @@ pub fn at_exit(handler: extern "C" fn()) {
     }
 }
 
-/// The processor's cycle counter, or [`monotonic_ns`] where we read none.
-#[inline(always)]
-pub fn cycles() -> u64 {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
-    return unsafe { std::arch::x86_64::_rdtsc() };
-    #[cfg(not(target_arch = "x86_64"))]
-    monotonic_ns()
-}
-
 /// The name that Rust has for this thread.
 ///
 /// `thread::current` panics in a destructor that runs after Rust has dropped the thread's handle. A

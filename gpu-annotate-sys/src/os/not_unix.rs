@@ -1,26 +1,8 @@
 //! For systems without signals and forks, what `unix/` does there.
 
-use std::ffi::{CStr, c_int};
-use std::fs::File;
+use std::ffi::CStr;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::thread::JoinHandle;
-
-/// A thread of the library's. Dropping this lets it run on.
-pub struct OwnThread(JoinHandle<()>);
-
-impl OwnThread {
-    /// Starts one.
-    pub fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<Self> {
-        let builder = std::thread::Builder::new().name("gpu-annotate".into());
-        builder.spawn(work).map(Self)
-    }
-
-    /// Lets the thread end alone: its last steps need the loader's lock, which the caller may hold.
-    pub fn join(self) {
-        drop(self.0);
-    }
-}
+use std::path::PathBuf;
 
 /// There are no signals to block.
 pub struct SignalsBlocked(());
@@ -30,14 +12,6 @@ impl SignalsBlocked {
     pub fn enter() -> Self {
         Self(())
     }
-}
-
-/// There are no signals to unblock.
-pub fn unblock_signals() {}
-
-/// Says why not.
-pub fn on_signal(_name: &str, _handler: extern "C" fn(c_int)) -> Result<(), &'static str> {
-    Err("this system has no signals; use the module `capture`")
 }
 
 /// There is no `fork`.
@@ -54,21 +28,6 @@ pub fn remember_stderr() {}
 /// Writes to standard error, and gives the number of bytes.
 pub fn write_stderr(text: &[u8]) -> Option<usize> {
     io::stderr().write_all(text).ok().map(|()| text.len())
-}
-
-/// Opens a pipe or device for writing.
-pub fn open_stream(path: &Path) -> io::Result<File> {
-    File::options().write(true).open(path)
-}
-
-/// The same for all open files, since programs here do not close handles that are not theirs.
-pub fn file_identity(_file: &File) -> Option<(u64, u64)> {
-    Some((0, 0))
-}
-
-/// This machine's name.
-pub fn host_name() -> String {
-    std::env::var("COMPUTERNAME").unwrap_or_default()
 }
 
 /// There is no global scope of symbols.

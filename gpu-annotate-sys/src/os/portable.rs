@@ -1,6 +1,5 @@
 //! For systems other than Linux, what `linux.rs` does there.
 
-use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
@@ -44,11 +43,6 @@ pub fn monotonic_ns() -> u64 {
     START.get_or_init(Instant::now).elapsed().as_nanos() as u64
 }
 
-/// No other kernel says whether the cycle counter can be trusted.
-pub fn cycles_are_reliable() -> bool {
-    false
-}
-
 /// The libraries that are looked for this way exist on Linux only.
 pub fn loaded_path(_prefix: &str) -> Option<PathBuf> {
     None
@@ -58,40 +52,6 @@ pub fn loaded_path(_prefix: &str) -> Option<PathBuf> {
 pub fn at_very_end(handler: extern "C" fn()) {
     super::at_exit(handler);
 }
-
-/// Other processes' environments can be read on Linux only.
-pub fn origin_of_setting(_variable: &str, _value: &OsStr) -> Option<(u64, u64)> {
-    None
-}
-
-/// Only Linux says.
-pub fn identity_of_exec() -> Option<[u8; 16]> {
-    None
-}
-
-/// Only Linux gives a thread descriptors of its own.
-pub fn detach_descriptors() -> bool {
-    false
-}
-
-/// Only Linux says.
-pub fn main_thread_has_exited() -> bool {
-    false
-}
-
-/// Only Linux says.
-pub fn has_other_threads() -> bool {
-    false
-}
-
-/// Only Linux says.
-pub fn was_forked() -> bool {
-    false
-}
-
-/// Threads stay without a name here.
-#[cfg(unix)]
-pub(crate) fn name_this_thread(_name: &std::ffi::CStr) {}
 
 /// Never, as far as can be told here.
 pub fn is_being_unloaded() -> bool {

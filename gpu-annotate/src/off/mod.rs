@@ -1,4 +1,4 @@
-//! The engine of an off build: the interface of `engine/` with no state, no `Drop` and no code.
+//! The engine of an off build: the interface of `gpu-annotate-engine` with no state, no `Drop` and no code.
 
 pub mod allocations;
 mod args;

@@ -11,7 +11,7 @@ pub type Sources = BTreeMap<String, String>;
 /// For each file, the others that define what it names.
 pub type Imports = BTreeMap<String, BTreeSet<String>>;
 
-pub const LIST_OF_BACKENDS: &str = "engine/backends/mod.rs";
+pub const LIST_OF_BACKENDS: &str = "backends/mod.rs";
 
 type Path = Vec<String>;
 

@@ -1,4 +1,5 @@
-//! Imports go one way: down the layers of `gpu-annotate/src`, and in no circle among its files.
+//! Imports go one way. Cargo sees to that among the crates, and this test inside each: down its
+//! layers, and in no circle among its files.
 
 mod imports;
 
@@ -7,36 +8,55 @@ use imports::{Imports, LIST_OF_BACKENDS, Sources};
 use std::collections::BTreeSet;
 use std::path::Path;
 
-/// Each may import only itself and those before it.
-const LAYERS: [&str; 9] = [
-    "types/",
-    "engine/base/",
-    "engine/config/",
-    "engine/model/",
-    "engine/backends/",
-    "engine/runtime/",
-    "engine/front/",
-    "engine/mod.rs",
-    "api/",
+/// Each crate's layers, which may import only themselves and those before them. `""` is all the rest.
+const CRATES: [(&str, &[&str]); 5] = [
+    ("internal/types", &[""]),
+    ("internal/core", &[""]),
+    (
+        "internal/recorder",
+        &[
+            "os/",
+            "private_fds.rs",
+            "records/",
+            "file/",
+            "options.rs",
+            "sessions/",
+            "buffers/",
+            "",
+        ],
+    ),
+    ("internal/engine", &ENGINE),
+    (
+        "gpu-annotate",
+        &["no_recorder/", "on.rs", "off/", "api/", "lib.rs"],
+    ),
 ];
-const BACKENDS: &str = "engine/backends/";
-const ENGINES: [&str; 2] = ["engine/mod.rs", "off/mod.rs"];
+const ENGINE: [&str; 9] = [
+    BACKENDS,
+    "start_up.rs",
+    "entry.rs",
+    "dispatch/",
+    "registries/",
+    "arguments/",
+    "plain_api/",
+    "callsite/",
+    "lib.rs",
+];
+const BACKENDS: &str = "backends/";
+/// What all back ends implement.
+const KIND_OF_BACKEND: &str = "backends/kind.rs";
+/// The files that may stand for gpu-annotate's module `engine`.
+const ENGINES: [&str; 2] = ["on.rs", "off/mod.rs"];
 
-/// The off engine stands in for the whole of the other, and the crate's root is above all.
-fn layer(file: &str) -> usize {
-    let is_off = file.starts_with("off/");
-    let file = if is_off { "engine/mod.rs" } else { file };
-    match LAYERS.iter().position(|layer| file.starts_with(layer)) {
-        Some(layer) => layer,
-        None if file == "lib.rs" => LAYERS.len(),
-        None => panic!("{file} is in no layer"),
-    }
+fn layer(layers: &[&str], file: &str) -> usize {
+    let layer = layers.iter().position(|layer| file.starts_with(layer));
+    layer.unwrap_or_else(|| panic!("{file} is in no layer"))
 }
 
 fn backend(file: &str) -> Option<&str> {
     let inside = file.strip_prefix(BACKENDS)?;
     let name = inside.split(['/', '.']).next();
-    name.filter(|_| file != LIST_OF_BACKENDS)
+    name.filter(|_| ![LIST_OF_BACKENDS, KIND_OF_BACKEND].contains(&file))
 }
 
 /// The shortest way by imports from a file back to itself.
@@ -57,18 +77,18 @@ fn circle<'a>(imports: &'a Imports, start: &'a str) -> Option<Vec<&'a str>> {
     None
 }
 
-fn violations(sources: &Sources) -> BTreeSet<String> {
+fn violations(sources: &Sources, layers: &[&str]) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     for engine in ENGINES {
         let imports = imports::of(sources, engine);
         for (file, imported) in &imports {
             for other in imported {
-                if layer(other) > layer(file) {
+                if layer(layers, other) > layer(layers, file) {
                     found.insert(format!("{file} imports upward from {other}"));
                 }
                 let is_foreign_backend =
                     backend(other).is_some() && backend(other) != backend(file);
-                if is_foreign_backend && file != LIST_OF_BACKENDS {
+                if layers.contains(&BACKENDS) && is_foreign_backend && file != LIST_OF_BACKENDS {
                     found.insert(format!("{file} names the back end {other}"));
                 }
             }
@@ -94,24 +114,19 @@ fn read(folder: &Path, prefix: &str, sources: &mut Sources) {
     }
 }
 
-fn library() -> Sources {
-    let mut sources = Sources::new();
-    read(&repository("gpu-annotate/src"), "", &mut sources);
-    sources
-}
-
 #[test]
 fn imports_go_one_way() {
-    let found = Vec::from_iter(violations(&library()));
-    assert!(found.is_empty(), "\n{}", found.join("\n"));
-}
+    for (folder, layers) in CRATES {
+        let mut sources = Sources::new();
+        read(&repository(folder).join("src"), "", &mut sources);
+        let found = Vec::from_iter(violations(&sources, layers));
+        assert!(found.is_empty(), "in {folder}:\n{}", found.join("\n"));
 
-#[test]
-fn every_file_is_checked() {
-    let sources = library();
-    let [on, off] = ENGINES.map(|engine| imports::of(&sources, engine));
-    for file in sources.keys().filter(|file| file.ends_with(".rs")) {
-        assert!(on.contains_key(file) || off.contains_key(file), "{file}");
+        let [on, off] = ENGINES.map(|engine| imports::of(&sources, engine));
+        for file in sources.keys().filter(|file| file.ends_with(".rs")) {
+            let is_checked = on.contains_key(file) || off.contains_key(file);
+            assert!(is_checked, "{folder}: {file} was not checked");
+        }
     }
 }
 
@@ -119,7 +134,7 @@ fn every_file_is_checked() {
 const SAMPLE: [(&str, &str); 10] = [
     (
         "lib.rs",
-        "mod api; mod engine; pub use api::event::*; pub use api::event::Event as Public;",
+        "mod api; mod backends; mod base; mod engine; mod runtime; pub use api::event::*; pub use api::event::Event as Public;",
     ),
     ("api/mod.rs", "pub mod event;"),
     (
@@ -127,33 +142,27 @@ const SAMPLE: [(&str, &str); 10] = [
         "pub struct Event; pub fn pop() { crate::engine::pop() }",
     ),
     ("off/mod.rs", "pub fn pop() {}"),
+    ("on.rs", "pub use crate::runtime::pop;"),
     (
-        "engine/mod.rs",
-        "mod backends; mod base; mod runtime; pub use runtime::pop;",
-    ),
-    (
-        "engine/base/mod.rs",
+        "base/mod.rs",
         "mod lock; use lock::Lock; pub struct Shared;",
     ),
     (
-        "engine/base/lock.rs",
+        "base/lock.rs",
         "pub struct Lock; #[cfg(test)] mod tests { use crate::Event; }",
     ),
+    ("backends/mod.rs", "pub mod nvtx; pub use nvtx::attach;"),
+    ("backends/nvtx.rs", "pub fn attach() {}"),
     (
-        "engine/backends/mod.rs",
-        "pub mod nvtx; pub use nvtx::attach;",
-    ),
-    ("engine/backends/nvtx.rs", "pub fn attach() {}"),
-    (
-        "engine/runtime/mod.rs",
+        "runtime/mod.rs",
         "pub fn pop() { super::backends::attach() }",
     ),
 ];
 
 #[test]
 fn each_way_to_break_the_rules_is_found() {
-    const LOCK: &str = "engine/base/lock.rs";
-    const UPWARD: &str = "engine/base/lock.rs imports upward from api/event.rs";
+    const LOCK: &str = "base/lock.rs";
+    const UPWARD: &str = "base/lock.rs imports upward from api/event.rs";
     let cases = [
         (LOCK, "use crate::api::event::Event;", UPWARD),
         (LOCK, "use crate::{api::{self}, Public as Renamed};", UPWARD),
@@ -163,18 +172,18 @@ fn each_way_to_break_the_rules_is_found() {
         (LOCK, "use crate::api; fn f() { api::event::pop() }", UPWARD),
         (
             LOCK,
-            "mod inner { use super::super::super::super::Event; }",
+            "mod inner { use super::super::super::Event; }",
             UPWARD,
         ),
         (
             LOCK,
             "use super::Shared;",
-            "circle: engine/base/lock.rs > engine/base/mod.rs > engine/base/lock.rs",
+            "circle: base/lock.rs > base/mod.rs > base/lock.rs",
         ),
         (
-            "engine/runtime/mod.rs",
+            "runtime/mod.rs",
             "use super::backends::nvtx;",
-            "engine/runtime/mod.rs names the back end engine/backends/nvtx.rs",
+            "runtime/mod.rs names the back end backends/nvtx.rs",
         ),
         (
             "off/mod.rs",
@@ -182,12 +191,15 @@ fn each_way_to_break_the_rules_is_found() {
             "off/mod.rs imports upward from api/event.rs",
         ),
     ];
+    let layers = [
+        "base/", BACKENDS, "runtime/", "on.rs", "off/", "api/", "lib.rs",
+    ];
     let sample = Sources::from(SAMPLE.map(|(file, text)| (file.into(), text.into())));
-    assert_eq!(violations(&sample), BTreeSet::new());
+    assert_eq!(violations(&sample, &layers), BTreeSet::new());
     for (file, addition, expected) in cases {
         let mut sources = sample.clone();
         *sources.get_mut(file).unwrap() += addition;
-        let found = violations(&sources);
+        let found = violations(&sources, &layers);
         assert!(found.contains(expected), "{addition}: {found:?}");
     }
 }

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 /// A copy of the name of the file that is loaded at this address.
-pub(crate) fn file_of(address: *const c_void) -> Option<CString> {
+pub fn file_of(address: *const c_void) -> Option<CString> {
     // SAFETY: all zeroes is a valid record, `dladdr` takes any address, and the name is copied at once.
     unsafe {
         let mut info: libc::Dl_info = std::mem::zeroed();
@@ -24,17 +24,4 @@ pub fn provider_of(symbol: &CStr) -> Option<PathBuf> {
         return None;
     }
     file_of(address).map(|file| OsStr::from_bytes(file.to_bytes()).into())
-}
-
-/// If this code is part of a shared library, keeps it loaded for good, for the sake of its threads.
-pub fn stay_loaded() {
-    let Some(file) = file_of(stay_loaded as *const c_void) else {
-        return;
-    };
-    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
-    // SAFETY: with `RTLD_NOLOAD` nothing is loaded. In an executable the call fails, harmlessly.
-    unsafe {
-        libc::dlopen(file.as_ptr(), flags);
-        libc::dlerror();
-    }
 }

@@ -1,7 +1,0 @@
-//! Settings and the filter.
-
-pub mod filter;
-pub mod rank;
-pub mod settings;
-mod size;
-mod words;

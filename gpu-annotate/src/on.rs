@@ -1,0 +1,13 @@
+//! The engine of a build with a back end.
+
+#[cfg(not(feature = "trace"))]
+pub use crate::no_recorder::{captures, queues};
+pub use gpu_annotate_engine::*;
+
+pub const ENABLED: bool = true;
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __gpu_annotate_choose {
+    ({ $($on:tt)* } { $($off:tt)* }) => { $($on)* };
+}

@@ -1,0 +1,71 @@
+//! What start-up has found, and making a thread known to it.
+
+use super::backend::Backend;
+use crate::events::text::CleanString;
+use crate::fork::fork_generation;
+use crate::pause;
+use crate::settings::Settings;
+use crate::sync::slot::Slot;
+use crate::thread::{self, ReentryGuard, ThreadState};
+use gpu_annotate_sys::os;
+use std::sync::OnceLock;
+
+pub struct Runtime {
+    pub settings: &'static Settings,
+    /// Those that listen.
+    pub backends: Vec<&'static dyn Backend>,
+}
+
+static STARTED: Slot<Runtime> = Slot::empty();
+
+impl Runtime {
+    #[inline]
+    pub fn started() -> Option<&'static Self> {
+        STARTED.get()
+    }
+
+    /// Ends start-up.
+    pub fn publish(self) -> &'static Self {
+        // A home that is not the heap, since an idle program must not allocate.
+        static HOME: OnceLock<Runtime> = OnceLock::new();
+        let runtime = HOME.get_or_init(|| self);
+        STARTED.set(runtime);
+        runtime
+    }
+
+    /// For a thread that is inside the library. Says whether anyone listens, and now knows the thread.
+    #[inline]
+    pub fn admit_this_thread(&self) -> bool {
+        let thread = thread::current();
+        !self.backends.is_empty() && (thread.is_registered() || self.register(&thread))
+    }
+
+    #[cold]
+    fn register(&self, thread: &ThreadState) -> bool {
+        // Pushes were skipped while start-up was stuck, and no vendor must get their pops.
+        if thread.skipped.any() && !pause::sites_may_skip() {
+            return false;
+        }
+        thread.register(fork_generation());
+        let name = os::thread_name().map(|name| CleanString::of(&name));
+        for backend in &self.backends {
+            backend.register_thread();
+            if let Some(name) = &name {
+                backend.name_thread(name.get());
+            }
+        }
+        true
+    }
+}
+
+/// Runs `work` inside the library, if someone listens, even on a thread that is in there already. It
+/// is for the end of something that has begun, which a sink may cause too.
+#[inline]
+pub fn attend_from_anywhere<R>(work: impl FnOnce(&'static Runtime) -> R) -> Option<R> {
+    if thread::holds_lock() {
+        return None;
+    }
+    let _inside = ReentryGuard::enter();
+    let runtime = Runtime::started()?;
+    runtime.admit_this_thread().then(|| work(runtime))
+}

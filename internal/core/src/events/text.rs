@@ -1,0 +1,245 @@
+//! Users' text, made safe for every back end: no NUL inside, one at the end, and a bounded length.
+
+use crate::thread::ReentryGuard;
+use std::ffi::CStr;
+use std::fmt::{self, Write};
+
+/// The most bytes of one text. nsys drops an event whose name passes 65,284 bytes, and its pop then
+/// closes the wrong range.
+pub const LIMIT: usize = 65_000;
+const CUT: char = '…';
+
+/// A text with its closing NUL.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CleanStr<'a>(&'a str);
+
+impl<'a> CleanStr<'a> {
+    pub const EMPTY: Self = Self("\0");
+    pub const FLOW: Self = Self("flow\0");
+    pub const FLOW_ALIAS: Self = Self("_flow\0");
+
+    /// # Safety
+    /// `bytes` are those that one [`TextWriter`] appended.
+    #[inline]
+    pub unsafe fn from_written(bytes: &'a [u8]) -> Self {
+        // SAFETY: a writer appends whole characters only.
+        Self(unsafe { std::str::from_utf8_unchecked(bytes) })
+    }
+
+    #[inline]
+    pub fn as_str(self) -> &'a str {
+        &self.0[..self.0.len() - 1]
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0.len() == 1
+    }
+
+    #[inline]
+    pub fn as_c_str(self) -> &'a CStr {
+        // SAFETY: there is exactly one NUL, at the end. The safe function would search the text
+        // again at every event.
+        unsafe { CStr::from_bytes_with_nul_unchecked(self.0.as_bytes()) }
+    }
+
+    pub fn leak(self) -> CleanStr<'static> {
+        if self.is_empty() {
+            return CleanStr::EMPTY;
+        }
+        CleanStr(Box::leak(self.0.into()))
+    }
+}
+
+/// A [`CleanStr`] that owns its bytes.
+#[derive(Clone)]
+pub struct CleanString(Vec<u8>);
+
+impl CleanString {
+    /// May run the user's `Display` code, and unwind if that panics.
+    pub fn new(text: fmt::Arguments<'_>) -> Self {
+        let mut bytes = Vec::new();
+        let mut writer = TextWriter::new(&mut bytes);
+        writer.format(text);
+        writer.finish();
+        Self(bytes)
+    }
+
+    pub fn of(text: &str) -> Self {
+        Self::new(format_args!("{text}"))
+    }
+
+    pub fn get(&self) -> CleanStr<'_> {
+        if self.0.is_empty() {
+            return CleanStr::EMPTY;
+        }
+        // SAFETY: one writer appended all of them.
+        unsafe { CleanStr::from_written(&self.0) }
+    }
+}
+
+/// Prints at most so many bytes of a text, with a sign if that is not all.
+pub struct Cut<'a>(pub &'a str, pub usize);
+
+impl fmt::Display for Cut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(text, bytes) = *self;
+        if text.len() <= bytes {
+            return f.write_str(text);
+        }
+        let kept = start_of(text, bytes.saturating_sub(CUT.len_utf8()));
+        write!(f, "{kept}{CUT}")
+    }
+}
+
+/// Appends one text to a buffer.
+pub struct TextWriter<'a> {
+    bytes: &'a mut Vec<u8>,
+    start: usize,
+    /// One character more than the limit at least, so that a longer text can be told from one that fits.
+    room: usize,
+}
+
+impl<'a> TextWriter<'a> {
+    #[inline]
+    pub fn new(bytes: &'a mut Vec<u8>) -> Self {
+        Self {
+            start: bytes.len(),
+            bytes,
+            room: LIMIT + 4,
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, text: &str) {
+        match self.room.checked_sub(text.len()) {
+            Some(room) if append(self.bytes, text.as_bytes()) => self.room = room,
+            _ => self.fill(text),
+        }
+    }
+
+    #[cold]
+    fn fill(&mut self, text: &str) {
+        let room = std::mem::take(&mut self.room);
+        append(self.bytes, start_of(text, room.min(text.len())).as_bytes());
+    }
+
+    /// May run the user's `Display` code. What that wrote before an error stands.
+    #[inline]
+    pub fn format(&mut self, text: fmt::Arguments<'_>) {
+        let _ = fmt::write(self, text);
+    }
+
+    /// Ends the text, and gives its length with the NUL; 0 if there was no memory for it.
+    #[inline]
+    pub fn finish(self) -> usize {
+        let Self { bytes, start, .. } = self;
+        let length = bytes.len() - start;
+        if !append(bytes, &[0]) {
+            bytes.truncate(start);
+            return 0;
+        }
+        // SAFETY: there is a NUL at the end. This one search by libc takes 13 instructions for a
+        // short name; `contains` on each piece took about 90.
+        let before_nul = unsafe { CStr::from_ptr(bytes.as_ptr().add(start).cast()) }.count_bytes();
+        if before_nul < length || length > LIMIT {
+            repair(bytes, start);
+        }
+        bytes.len() - start
+    }
+}
+
+impl Write for TextWriter<'_> {
+    /// Never fails: some `Display` code panics if its writer does.
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.push(text);
+        Ok(())
+    }
+}
+
+/// Replaces NULs in the last text, and cuts it to the limit.
+#[cold]
+fn repair(bytes: &mut Vec<u8>, start: usize) {
+    let _inside = ReentryGuard::enter();
+    let text = String::from_utf8_lossy(&bytes[start..bytes.len() - 1]).replace('\0', "␀");
+    bytes.truncate(start);
+    bytes.extend_from_slice(format!("{}\0", Cut(&text, LIMIT)).as_bytes());
+}
+
+/// Says whether there was memory for it.
+#[inline(always)]
+pub fn append(bytes: &mut Vec<u8>, more: &[u8]) -> bool {
+    #[cold]
+    fn grow_and_append(bytes: &mut Vec<u8>, more: &[u8]) -> bool {
+        // An annotated allocator must not come back here.
+        let _inside = ReentryGuard::enter();
+        let has_room = bytes.try_reserve(more.len() + 64).is_ok();
+        if has_room {
+            bytes.extend_from_slice(more);
+        }
+        has_room
+    }
+    if bytes.capacity() - bytes.len() < more.len() {
+        return grow_and_append(bytes, more);
+    }
+    bytes.extend_from_slice(more);
+    true
+}
+
+/// The whole characters in the first `bytes` of a text.
+fn start_of(text: &str, bytes: usize) -> &str {
+    let start = (0..=bytes).rev().find_map(|end| text.get(..end));
+    start.unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_text_is_cut_visibly_at_a_character() {
+        for (filler, offset) in ["a", "é", "語", "🦀", "\0"]
+            .into_iter()
+            .flat_map(|c| (0..4).map(move |n| (c, n)))
+        {
+            let text = CleanString::new(format_args!(
+                "{}{}{}",
+                "x".repeat(offset),
+                filler.repeat(LIMIT),
+                "y".repeat(2)
+            ));
+            let text = text.get();
+            assert!((LIMIT - 3..=LIMIT).contains(&text.as_str().len()));
+            assert!(
+                text.as_str()
+                    .ends_with(&format!("{}…", filler.replace('\0', "␀")))
+            );
+            assert_eq!(text.as_c_str().to_str(), Ok(text.as_str()));
+        }
+    }
+
+    #[test]
+    fn one_character_too_many_is_seen_in_any_piece() {
+        for (short, last) in
+            (0..4).flat_map(|short| ["a", "é", "語", "🦀"].map(|last| (short, last)))
+        {
+            let first = "x".repeat(LIMIT - short);
+            let text = CleanString::new(format_args!("{first}{last}"));
+            assert!(
+                text.get()
+                    .as_str()
+                    .ends_with(if last.len() > short { "x…" } else { last })
+            );
+        }
+    }
+
+    #[test]
+    fn text_at_the_limit_is_whole() {
+        let whole = "a".repeat(LIMIT);
+        assert_eq!(
+            CleanString::new(format_args!("{whole}")).get().as_str(),
+            whole
+        );
+        assert_eq!(CleanString::new(format_args!("a\0b")).get().as_str(), "a␀b");
+    }
+}

@@ -1,0 +1,26 @@
+//! Running the user's `Display` code.
+
+use super::text::CleanString;
+use crate::thread;
+use crate::unwind::survives;
+use gpu_annotate_sys::os;
+use std::fmt::Arguments;
+
+/// Formats the user's text, whose `Display` code may annotate or panic, but cannot change `errno`.
+/// `None` on a thread that is inside the library.
+pub fn format_text(text: Arguments<'_>) -> Option<CleanString> {
+    (!thread::is_inside()).then(|| format_from_anywhere(text))
+}
+
+/// The same for a question, which a sink may ask too.
+pub fn format_from_anywhere(text: Arguments<'_>) -> CleanString {
+    let errno = os::ErrorSlot::of_this_thread();
+    let code = errno.get();
+    let mut formatted = None;
+    survives(|| formatted = Some(CleanString::new(text)));
+    errno.set(code);
+    formatted.unwrap_or_else(|| CleanString::of(PANICKED))
+}
+
+/// Stands for a text whose `Display` code panicked.
+pub const PANICKED: &str = "(panicked while formatting)";

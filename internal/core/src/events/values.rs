@@ -1,0 +1,272 @@
+//! What one event adds to its label, as bytes: written once as the arguments are evaluated, read in
+//! place by a vendor's back end, and copied whole by the recorder.
+//!
+//! Each entry starts with a word that holds its [`Role`], its [`Form`] and a text's length. A number
+//! follows in one word; a text with its NUL, padded to whole words.
+
+use super::text::{CleanStr, TextWriter, append};
+use crate::unwind::survives;
+use gpu_annotate_types::value::Value;
+use std::fmt::Arguments;
+
+const WORD: usize = 8;
+
+/// An enum that is stored as a byte. Its list for decoding cannot miss a variant.
+#[macro_export]
+macro_rules! stored_enum {
+    ($(#[$doc:meta])* $visibility:vis enum $name:ident { $($(#[$about:meta])* $variant:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        $visibility enum $name { $($(#[$about])* $variant,)* }
+
+        impl $name {
+            #[inline(always)]
+            $visibility fn from_byte(byte: u8) -> Option<Self> {
+                match byte {
+                    $(_ if byte == Self::$variant as u8 => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+pub use stored_enum;
+
+stored_enum! {
+    /// What an entry is for. Of two names, colours or the like, the later counts.
+    pub enum Role {
+        Name,
+        Color,
+        Category,
+        Payload,
+        Stream,
+        Level,
+        Flow,
+        /// An arrow that is no field, and never joins a `Flow`.
+        Link,
+        /// The value of the label's next field that is no literal.
+        Field,
+        /// The key of a field that the label does not have.
+        Key,
+        /// The value for the `Key` before it.
+        KeyedField,
+    }
+}
+
+stored_enum! {
+    enum Form {
+        U64,
+        I64,
+        F64,
+        Bool,
+        Text,
+    }
+}
+
+/// Collects entries. When memory runs out, it leaves them out.
+#[derive(Default)]
+pub struct ValueBuffer(Vec<u8>);
+
+#[inline(always)]
+const fn header(role: Role, form: Form, length: usize) -> u64 {
+    role as u64 | (form as u64) << 8 | (length as u64) << 32
+}
+
+/// With a word that holds a stream's id after it, this is a whole entry.
+pub const STREAM_HEADER: u64 = header(Role::Stream, Form::U64, 0);
+
+impl ValueBuffer {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    #[inline]
+    pub fn values(&self) -> Values<'_> {
+        Values(&self.0)
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, role: Role, value: Value<'_>) {
+        match value {
+            Value::U64(number) => self.add_number(role, Form::U64, number),
+            Value::I64(number) => self.add_number(role, Form::I64, number as u64),
+            Value::F64(number) => self.add_number(role, Form::F64, number.to_bits()),
+            Value::Bool(flag) => self.add_number(role, Form::Bool, flag.into()),
+            Value::Str(text) => self.add_str(role, text),
+        }
+    }
+
+    #[inline]
+    fn add_number(&mut self, role: Role, form: Form, bits: u64) {
+        let entry = u128::from(header(role, form, 0)) | u128::from(bits) << 64;
+        if self.0.capacity() - self.0.len() < 2 * WORD {
+            return self.grow_and_add(entry);
+        }
+        self.0.extend_from_slice(&entry.to_le_bytes());
+    }
+
+    /// Takes the entry by value, so that it does not go through the stack when there is room.
+    #[cold]
+    #[inline(never)]
+    fn grow_and_add(&mut self, entry: u128) {
+        append(&mut self.0, &entry.to_le_bytes());
+    }
+
+    #[inline(never)]
+    fn add_str(&mut self, role: Role, text: &str) {
+        self.add_text(role, |writer| {
+            writer.push(text);
+            true
+        });
+    }
+
+    /// Runs the user's `Display` code. If that panics, adds nothing and says so.
+    #[inline(never)]
+    pub fn add_formatted(&mut self, role: Role, text: Arguments<'_>) -> bool {
+        self.add_text(role, |writer| survives(|| writer.format(text)))
+    }
+
+    #[inline(always)]
+    fn add_text(&mut self, role: Role, write: impl FnOnce(&mut TextWriter<'_>) -> bool) -> bool {
+        let start = self.0.len();
+        if !append(&mut self.0, &[0; WORD]) {
+            return true;
+        }
+        let mut writer = TextWriter::new(&mut self.0);
+        let has_returned = write(&mut writer);
+        let length = writer.finish();
+        let is_whole = has_returned && length > 0 && append(&mut self.0, &[0; WORD]);
+        if is_whole {
+            let header = header(role, Form::Text, length);
+            self.0[start..start + WORD].copy_from_slice(&header.to_le_bytes());
+            self.0
+                .truncate(start + WORD + length.next_multiple_of(WORD));
+        } else {
+            self.0.truncate(start);
+        }
+        has_returned
+    }
+}
+
+/// The entries of a [`ValueBuffer`], in order.
+#[derive(Clone, Copy)]
+pub struct Values<'a>(&'a [u8]);
+
+/// An entry's value, with a text still in the form that a vendor takes.
+#[derive(Clone, Copy)]
+pub enum Stored<'a> {
+    Number(Value<'static>),
+    Text(CleanStr<'a>),
+}
+
+impl<'a> Stored<'a> {
+    #[inline(always)]
+    pub fn value(self) -> Value<'a> {
+        match self {
+            Self::Number(number) => number,
+            Self::Text(text) => Value::Str(text.as_str()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn text(self) -> Option<CleanStr<'a>> {
+        match self {
+            Self::Text(text) => Some(text),
+            Self::Number(_) => None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn unsigned(self) -> Option<u64> {
+        match self {
+            Self::Number(Value::U64(number)) => Some(number),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Values<'a> {
+    pub const NONE: Self = Self(&[]);
+
+    /// # Safety
+    /// `bytes` are a copy of whole entries.
+    #[inline(always)]
+    pub unsafe fn from_bytes(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    /// A whole number of words.
+    #[inline(always)]
+    pub fn as_bytes(self) -> &'a [u8] {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline(always)]
+    fn word(&mut self) -> Option<u64> {
+        let (word, rest) = self.0.split_first_chunk()?;
+        self.0 = rest;
+        Some(u64::from_le_bytes(*word))
+    }
+}
+
+impl<'a> Iterator for Values<'a> {
+    type Item = (Role, Stored<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let header = self.word()?;
+        let stored = match Form::from_byte((header >> 8) as u8)? {
+            Form::U64 => Stored::Number(Value::U64(self.word()?)),
+            Form::I64 => Stored::Number(Value::I64(self.word()? as i64)),
+            Form::F64 => Stored::Number(Value::F64(f64::from_bits(self.word()?))),
+            Form::Bool => Stored::Number(Value::Bool(self.word()? != 0)),
+            Form::Text => {
+                let length = (header >> 32) as usize;
+                let (padded, rest) = self.0.split_at_checked(length.next_multiple_of(WORD))?;
+                self.0 = rest;
+                // SAFETY: `add_text` gave the header the length of what one writer appended.
+                Stored::Text(unsafe { CleanStr::from_written(padded.get(..length)?) })
+            }
+        };
+        Some((Role::from_byte(header as u8)?, stored))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entries_come_back_in_order_whatever_their_length() {
+        let texts: Vec<_> = (0..20)
+            .map(|length| "é".repeat(length / 2) + &"x".repeat(length % 2))
+            .collect();
+        let mut given = vec![
+            (Role::Payload, Value::I64(-1)),
+            (Role::Field, Value::F64(0.5)),
+            (Role::KeyedField, Value::Bool(true)),
+        ];
+        for text in &texts {
+            given.extend([
+                (Role::Name, Value::Str(text)),
+                (Role::Flow, Value::U64(u64::MAX)),
+            ]);
+        }
+        let mut buffer = ValueBuffer::default();
+        for (role, value) in &given {
+            buffer.add(*role, *value);
+        }
+        let read: Vec<_> = buffer
+            .values()
+            .map(|(role, stored)| (role, stored.value()))
+            .collect();
+        assert_eq!(read, given);
+        assert_eq!(buffer.values().as_bytes().len() % WORD, 0);
+    }
+}

@@ -1,0 +1,5 @@
+//! What all events of an annotation share: its name, domain and constant options.
+
+pub mod cached;
+pub mod domain;
+pub mod label;

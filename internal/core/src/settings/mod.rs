@@ -1,0 +1,10 @@
+//! The environment variables, and the filter.
+
+pub mod filter;
+pub mod rank;
+mod size;
+mod variables;
+mod words;
+
+pub use variables::{Request, Settings, path};
+pub use words::switch;

@@ -1,0 +1,43 @@
+//! This process's place in a parallel job, from its launcher's variables.
+
+use super::variables;
+
+/// Each launcher's variable for the rank, and those for the number of ranks. Launchers that run
+/// inside others come first.
+const LAUNCHERS: [(&str, &[&str]); 10] = [
+    ("RANK", &["WORLD_SIZE"]),
+    ("OMPI_COMM_WORLD_RANK", &["OMPI_COMM_WORLD_SIZE"]),
+    ("MV2_COMM_WORLD_RANK", &["MV2_COMM_WORLD_SIZE"]),
+    ("PMI_RANK", &["PMI_SIZE"]),
+    ("PALS_RANKID", &["PMI_SIZE"]),
+    ("ALPS_APP_PE", &[]),
+    ("JSM_NAMESPACE_RANK", &["JSM_NAMESPACE_SIZE"]),
+    ("FLUX_TASK_RANK", &["FLUX_JOB_SIZE"]),
+    ("PMIX_RANK", &["PMIX_SIZE", "SLURM_STEP_NUM_TASKS"]),
+    (SLURM_RANK, &["SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"]),
+];
+const SLURM_RANK: &str = "SLURM_PROCID";
+
+/// This process's rank, unless it is known to be the only one.
+pub fn rank() -> Option<u64> {
+    for (rank_variable, size_variables) in LAUNCHERS {
+        let Some(rank) = number(rank_variable) else {
+            continue;
+        };
+        let size = size_variables.iter().copied().find_map(number);
+        let is_alone = size == Some(1) || (rank_variable == SLURM_RANK && is_batch_script());
+        return (rank > 0 || !is_alone).then_some(rank);
+    }
+    None
+}
+
+/// Slurm calls a job's script task 0 of however many, though only `srun` starts the others.
+fn is_batch_script() -> bool {
+    let is_set = |variable| variables::path(variable).is_some();
+    let step_variables = ["SLURM_STEP_ID", "SLURM_STEPID", "SLURM_STEP_NUM_TASKS"];
+    (is_set("SLURM_JOB_ID") || is_set("SLURM_JOBID")) && !step_variables.into_iter().any(is_set)
+}
+
+fn number(variable: &str) -> Option<u64> {
+    variables::path(variable)?.to_str()?.trim().parse().ok()
+}

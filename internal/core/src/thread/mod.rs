@@ -1,0 +1,9 @@
+//! What each thread keeps.
+
+pub mod cleanup;
+pub mod local;
+mod state;
+
+pub use state::{
+    LockSection, NO_GENERATION, ReentryGuard, ThreadState, current, holds_lock, is_inside, with,
+};

@@ -1,0 +1,4 @@
+//! Evaluating an annotation's arguments.
+
+pub mod args;
+pub mod buffer;

@@ -1,0 +1,78 @@
+//! The back ends that are compiled in. Nothing else names one.
+
+mod kind;
+#[cfg(feature = "nvtx")]
+mod nvtx;
+#[cfg(feature = "trace")]
+mod recorder;
+#[cfg(feature = "roctx")]
+mod roctx;
+#[cfg(feature = "sink")]
+mod sink;
+
+pub use kind::Outcome;
+#[cfg(feature = "sink")]
+pub use sink::install as install_sink;
+
+use gpu_annotate_core::backends::backend::{Backend, Unattached};
+use gpu_annotate_core::settings::{Request, Settings};
+use kind::BackendKind;
+use std::sync::OnceLock;
+
+pub const COMPILED: &[&dyn BackendKind] = &[
+    #[cfg(feature = "nvtx")]
+    &nvtx::NvtxKind,
+    #[cfg(feature = "roctx")]
+    &roctx::RoctxKind,
+    #[cfg(feature = "trace")]
+    &recorder::RecorderKind,
+    #[cfg(feature = "sink")]
+    &sink::SinkKind,
+];
+pub const COUNT: usize = COMPILED.len();
+
+/// Those that the request needs, and this build lacks.
+pub fn missing_features(request: Request) -> impl Iterator<Item = &'static str> {
+    let features = [
+        ("nvtx", request.nvtx && !cfg!(feature = "nvtx")),
+        ("roctx", request.roctx && !cfg!(feature = "roctx")),
+        (
+            "trace",
+            request.wants_recorder() && !cfg!(feature = "trace"),
+        ),
+        ("cupti", request.kernels && !cfg!(feature = "cupti")),
+    ];
+    features
+        .into_iter()
+        .filter_map(|(feature, is_missing)| is_missing.then_some(feature))
+}
+
+/// Attaches one of [`COMPILED`], unless `will_any_listen` has done so.
+pub fn attach(index: usize, settings: &'static Settings) -> Outcome {
+    static ATTACHED: [OnceLock<&'static dyn Backend>; COUNT] = [const { OnceLock::new() }; COUNT];
+    if settings.request.off {
+        return Err(Unattached::quiet("turned off by GPU_ANNOTATE"));
+    }
+    if !COMPILED[index].runs_on_this_target() {
+        return Err(Unattached::quiet(
+            "it cannot work on this target, which has no threads, files or shared libraries",
+        ));
+    }
+    if let Some(backend) = ATTACHED[index].get() {
+        return Ok(*backend);
+    }
+    let backend = COMPILED[index].attach(settings)?;
+    Ok(*ATTACHED[index].get_or_init(|| backend))
+}
+
+/// What start-up would find now. A vendor's tool can only be found by attaching to it, which is kept
+/// for start-up.
+#[cfg(feature = "tracing")]
+pub fn will_any_listen(settings: &'static Settings, standby_was_called: bool) -> bool {
+    let will_listen = |index: usize| {
+        let kind = COMPILED[index];
+        let foreseen = kind.foresee(settings.request, standby_was_called);
+        kind.runs_on_this_target() && foreseen.unwrap_or_else(|| attach(index, settings).is_ok())
+    };
+    !settings.request.off && (0..COUNT).any(will_listen)
+}

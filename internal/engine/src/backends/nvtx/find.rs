@@ -1,0 +1,55 @@
+//! Looking for a tool, in the order of version 3 of NVTX's load sequence.
+
+use gpu_annotate_core::backends::backend::Unattached;
+use gpu_annotate_core::settings;
+use gpu_annotate_sys::nvtx::{INJECTION_PATH, NO_TOOL, Refusal, Tool, driver_marker_exists};
+use std::path::Path;
+
+/// The tool, and where it came from.
+pub fn tool() -> Result<(Tool, String), Unattached> {
+    match settings::path(INJECTION_PATH) {
+        Some(path) if path == NO_TOOL => Err(Unattached::quiet(
+            "NVTX's injection path is `./.`, which asks for no tool",
+        )),
+        Some(path) => named_tool(Path::new(&path)),
+        None if driver_marker_exists() => tool_of_driver(),
+        None => Err(Unattached::quiet(
+            "no NVTX profiler launched the program; run it under `nsys profile -t nvtx` or `ncu --nvtx`",
+        )),
+    }
+}
+
+fn named_tool(path: &Path) -> Result<(Tool, String), Unattached> {
+    let refusal = match Tool::attach(path.as_os_str()) {
+        Ok(tool) => return Ok((tool, path.display().to_string())),
+        Err(refusal) => refusal,
+    };
+    let named = format!("{INJECTION_PATH} names {}, which", path.display());
+    Err(match refusal {
+        Refusal::NotLoaded(why) => Unattached::fault(format!(
+            "{named} cannot be loaded ({why}); correct or unset it"
+        )),
+        Refusal::NoEntryPoint => {
+            Unattached::fault(format!("{named} is not an NVTX tool; correct or unset it"))
+        }
+        Refusal::Declined => Unattached::quiet(format!(
+            "{named} refused to attach; see that tool's own log"
+        )),
+        Refusal::Empty => {
+            Unattached::quiet(format!("{named} hooked no calls; it may need a GPU driver"))
+        }
+    })
+}
+
+/// The marker is there for every program on the machine, so no refusal is a fault of this one's.
+fn tool_of_driver() -> Result<(Tool, String), Unattached> {
+    let why = match Tool::attach_through_driver() {
+        Ok(tool) => return Ok((tool, "the one that the CUDA driver offers".into())),
+        Err(Refusal::NotLoaded(why)) => format!("cannot be loaded ({why})"),
+        Err(Refusal::NoEntryPoint) => "offers no tool; it may be too old".into(),
+        Err(Refusal::Declined | Refusal::Empty) => "offers a tool that did not attach".into(),
+    };
+    Err(Unattached::quiet(format!(
+        "a tool has left nvtx-cuda.yaml, but the CUDA driver {why}"
+    )))
+}

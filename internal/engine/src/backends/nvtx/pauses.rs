@@ -1,0 +1,49 @@
+//! Pausing NVIDIA's tools, which are reached through CUDA's contexts.
+
+use gpu_annotate_core::message::SaidOnce;
+use gpu_annotate_core::settings;
+use gpu_annotate_core::sync::slot::Slot;
+use gpu_annotate_sys::{Failure, cuda, os};
+
+/// What nsys and ncu set even when they collect no NVTX.
+const TOOL_VARIABLES: [&str; 3] = [
+    "CUDA_INJECTION64_PATH",
+    "NV_NSIGHT_INJECTION_PORT_BASE",
+    "NV_COMPUTE_PROFILER_PERFWORKS_DIR",
+];
+
+/// The name of the first call that found no context, under a tool.
+static MISSED: Slot<&str> = Slot::empty();
+
+/// Runs when idle too, since the tools obey these calls even when they collect no NVTX.
+pub fn set_paused(collects_nvtx: bool, paused: bool) -> Result<(), Failure> {
+    let mut outcome = None;
+    if let Some(driver) = cuda::Driver::started() {
+        driver.each_active_context(|| {
+            let result = driver.set_paused(paused);
+            outcome = Some(outcome.unwrap_or(Ok(())).and(result));
+        });
+    }
+    // Without a tool, the program must go on as it would with the annotations off.
+    let is_set = |variable| settings::path(variable).is_some();
+    if !collects_nvtx && !TOOL_VARIABLES.into_iter().any(is_set) {
+        return Ok(());
+    }
+    let call = if paused { &"pause" } else { &"resume" };
+    if outcome.is_none() && MISSED.replace(None, call) {
+        os::at_exit(report_missed_call);
+    }
+    report_missed_call();
+    outcome.unwrap_or(Ok(()))
+}
+
+/// Silent until the driver is loaded, since a program that never uses CUDA has missed nothing.
+extern "C" fn report_missed_call() {
+    static REPORTED: SaidOnce = SaidOnce::new();
+    let Some(call) = MISSED.get() else { return };
+    if cuda::Driver::is_loaded() {
+        REPORTED.say(format_args!(
+            "{call}() did not reach NVIDIA's profiler, since there was no CUDA context; create one first (reported once)"
+        ));
+    }
+}

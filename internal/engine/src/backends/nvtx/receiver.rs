@@ -1,0 +1,188 @@
+//! Sending any event of a label, to any tool.
+
+use super::fields::{self, Fields};
+use super::handles::{self, NamedCategory};
+use super::limits;
+use super::schemas::RecentShapes;
+use gpu_annotate_core::backends::receiver::Receiver;
+use gpu_annotate_core::events::evaluated::Evaluated;
+use gpu_annotate_core::events::text::CleanStr;
+use gpu_annotate_core::events::values::Values;
+use gpu_annotate_core::labels::cached::Cached;
+use gpu_annotate_core::labels::label::Label;
+use gpu_annotate_core::sync::slot::Slot;
+use gpu_annotate_core::thread::ThreadState;
+use gpu_annotate_sys::nvtx::{Domain, Event, Message, Payload, Tool};
+use gpu_annotate_types::value::Value;
+
+/// Takes no lock for an event that is like the label's earlier ones.
+pub struct GeneralReceiver {
+    pub tool: Tool,
+    pub label: &'static Label,
+    integer_counter: Cached,
+    float_counter: Cached,
+    latest_category: Slot<NamedCategory>,
+    shapes: RecentShapes,
+}
+
+#[derive(Clone, Copy)]
+pub enum Verb {
+    Mark,
+    Push,
+    Start,
+}
+
+impl GeneralReceiver {
+    pub fn new(tool: Tool, label: &'static Label) -> Self {
+        Self {
+            tool,
+            label,
+            integer_counter: Cached::default(),
+            float_counter: Cached::default(),
+            latest_category: Slot::empty(),
+            shapes: RecentShapes::new(),
+        }
+    }
+
+    #[inline]
+    pub fn domain(&self) -> Domain {
+        handles::domain(self.tool, self.label.domain)
+    }
+
+    #[inline]
+    pub fn message<'a>(&self, formatted_name: Option<CleanStr<'a>>) -> Message<'a> {
+        if let Some(name) = formatted_name {
+            return Message::Narrow(name.as_c_str());
+        }
+        match handles::registered_name(self.tool, self.label) {
+            Some(text) => Message::Registered(text),
+            None => Message::Narrow(self.label.text.as_c_str()),
+        }
+    }
+
+    /// 0 is none.
+    #[inline]
+    pub fn category(&self, category: Option<Value<'_>>) -> u32 {
+        match category {
+            Some(Value::U64(id)) => id as u32,
+            Some(Value::Str(name)) => self.named_category(name),
+            _ => 0,
+        }
+    }
+
+    #[inline(never)]
+    fn named_category(&self, name: &str) -> u32 {
+        let category = match self.latest_category.get() {
+            Some(latest) if latest.is_named(name) => latest,
+            _ => {
+                let category = NamedCategory::of(self.label.domain, name);
+                self.latest_category.set(category);
+                category
+            }
+        };
+        category.id(self.tool, self.label.domain)
+    }
+
+    /// Gives the id of a range that it starts.
+    #[inline(never)]
+    pub fn send(&self, verb: Verb, event: &Evaluated<'_>) -> u64 {
+        let is_structured = event.has_fields || event.stream.is_some();
+        if !is_structured || !self.tool.has_schemas() {
+            return self.send_as(verb, event, event.formatted_name, scalar(event.payload));
+        }
+        let mut fields = Fields::new();
+        for (key, value) in event.fields() {
+            fields.push((key.as_c_str(), value));
+        }
+        if limits::allow(event.name(), &fields) {
+            return self.send_with_fields(verb, event, event.formatted_name, &mut fields);
+        }
+        let cut = limits::cut(event.name(), &fields);
+        let name = cut.name().or(event.formatted_name);
+        self.send_with_fields(verb, event, name, &mut cut.fields())
+    }
+
+    fn send_with_fields<'a>(
+        &self,
+        verb: Verb,
+        event: &Evaluated<'a>,
+        name: Option<CleanStr<'_>>,
+        fields: &mut Fields<'a>,
+    ) -> u64 {
+        fields::add_payload_and_stream(fields, event);
+        let shape = self.shapes.get(self.label.domain, fields);
+        shape.with_blobs(self.tool, self.domain(), fields, |blobs| {
+            let payload = blobs.map_or(scalar(event.payload), Payload::Blobs);
+            self.send_as(verb, event, name, payload)
+        })
+    }
+
+    fn send_as(
+        &self,
+        verb: Verb,
+        event: &Evaluated<'_>,
+        name: Option<CleanStr<'_>>,
+        payload: Payload<'_>,
+    ) -> u64 {
+        let color = event.color.to_argb().unwrap_or(0);
+        let category = self.category(event.category);
+        let event = Event::new(self.message(name), color, category, payload);
+        match verb {
+            Verb::Mark => self.tool.mark(self.domain(), &event),
+            Verb::Push => self.tool.push(self.domain(), &event),
+            Verb::Start => return self.tool.start(self.domain(), &event),
+        }
+        0
+    }
+}
+
+#[inline]
+pub fn scalar(payload: Option<Value<'_>>) -> Payload<'static> {
+    match payload {
+        Some(Value::U64(number)) => Payload::U64(number),
+        Some(Value::I64(number)) => Payload::I64(number),
+        Some(Value::F64(number)) => Payload::F64(number),
+        Some(Value::Bool(flag)) => Payload::U64(flag.into()),
+        Some(Value::Str(_)) | None => Payload::None,
+    }
+}
+
+impl Receiver for GeneralReceiver {
+    fn mark(&self, thread: &ThreadState, values: Values<'_>) {
+        self.send(Verb::Mark, &Evaluated::new(self.label, thread, values));
+    }
+
+    fn push(&self, thread: &ThreadState, values: Values<'_>) {
+        self.send(Verb::Push, &Evaluated::new(self.label, thread, values));
+    }
+
+    fn pop(&self, _: &ThreadState) {
+        self.tool.pop(self.domain());
+    }
+
+    fn start(&self, thread: &ThreadState, values: Values<'_>) -> u64 {
+        self.send(Verb::Start, &Evaluated::new(self.label, thread, values))
+    }
+
+    fn end(&self, _: &ThreadState, id: u64) {
+        self.tool.end(self.domain(), id);
+    }
+
+    /// nsys reinterprets a sample of the wrong type, so integers and floats each have a counter.
+    fn sample(&self, _: &ThreadState, &value: &Value<'static>) {
+        let (tool, domain) = (self.tool, self.domain());
+        let counter = |cache, is_float| handles::counter(tool, domain, self.label, cache, is_float);
+        match value.as_integer() {
+            Ok(integer) => {
+                if let id @ 1.. = counter(&self.integer_counter, false) {
+                    tool.sample_i64(domain, id, integer);
+                }
+            }
+            Err(float) => {
+                if let id @ 1.. = counter(&self.float_counter, true) {
+                    tool.sample_f64(domain, id, float);
+                }
+            }
+        }
+    }
+}

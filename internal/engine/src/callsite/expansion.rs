@@ -1,0 +1,212 @@
+//! What the macros call in an on build: each an inlined test of the site's switch, and behind it one
+//! call that cannot unwind.
+
+#![allow(improper_ctypes_definitions, reason = "only Rust calls these")]
+
+pub use super::polls::{Output, Pending, per_poll};
+pub use super::site::Site;
+
+use super::site::{Arguments, Plan, with_values};
+use crate::arguments::args::{Args, CounterArgs};
+use crate::arguments::buffer::Pool;
+use crate::dispatch::range::OpenRange;
+use crate::plain_api::event_builder::Draft;
+use gpu_annotate_core::events::values::Values;
+use gpu_annotate_core::hint::rarely;
+use gpu_annotate_core::thread;
+use gpu_annotate_types::meta::NotSend;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+/// Lets one copy of the library's code serve the closures of all sites.
+#[inline(always)]
+fn erased<A, R>(
+    arguments: impl FnOnce(&mut A),
+    call: impl FnOnce(&mut dyn FnMut(&mut A)) -> R,
+) -> R {
+    let mut arguments = Some(arguments);
+    call(&mut move |args| {
+        if let Some(arguments) = arguments.take() {
+            arguments(args);
+        }
+    })
+}
+
+/// Whether an event that is no push may be wanted. The second test is in the rare branch.
+#[inline(always)]
+fn may_send(site: &Site) -> bool {
+    site.state.may_be_on() && {
+        rarely();
+        !site.is_silent()
+    }
+}
+
+#[inline(always)]
+pub fn mark(site: &'static Site) {
+    if site.state.may_be_on() {
+        rarely();
+        site.state.plan().way.mark(site);
+    }
+}
+
+#[inline(always)]
+pub fn mark_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) {
+    #[inline(never)]
+    extern "C" fn send(site: &'static Site, arguments: Arguments<'_>) {
+        let thread = thread::current();
+        if let Some(route) = site.route(&thread) {
+            with_values(&thread, arguments, |values| route.mark(&thread, values));
+        }
+    }
+    if may_send(site) {
+        erased(arguments, |arguments| send(site, arguments));
+    }
+}
+
+#[inline(always)]
+pub fn sample_with(site: &'static Site, arguments: impl FnOnce(&mut CounterArgs)) {
+    /// Each site has its own copy, as it is short.
+    #[inline(never)]
+    extern "C" fn send(site: &'static Site, arguments: impl FnOnce(&mut CounterArgs)) {
+        let thread = thread::current();
+        let Some(route) = site.route(&thread) else {
+            return;
+        };
+        let (errno, mut args) = (thread.errno(), CounterArgs::default());
+        Pool::of_this_thread().evaluate(&mut args, arguments);
+        thread.enter();
+        if let Some(value) = &args.0 {
+            route.sample(&thread, value);
+        }
+        thread.leave_with(errno);
+    }
+    if may_send(site) {
+        send(site, arguments);
+    }
+}
+
+/// Ends a push/pop range.
+pub struct Scope(&'static Site, NotSend);
+
+impl Drop for Scope {
+    #[inline(always)]
+    fn drop(&mut self) {
+        let site = self.0;
+        // SAFETY: only `push` makes a `Scope`, which stays on its thread, and the first plan's
+        // functions decide.
+        unsafe { site.state.close(|plan| plan.way.pop(site)) };
+    }
+}
+
+#[inline(always)]
+pub fn push(site: &'static Site) -> Scope {
+    site.state.open(|plan| plan.way.push(site));
+    Scope(site, PhantomData)
+}
+
+/// Whether a push with arguments was sent, so that a pause needs no call. It is set only if the
+/// site's switch is on, and lies in the stack frame that the arguments need anyway. So idle code
+/// never touches it.
+pub struct IsSent(MaybeUninit<bool>);
+
+pub const NOT_YET_SENT: IsSent = IsSent(MaybeUninit::uninit());
+
+/// Ends a push/pop range that has arguments.
+pub struct ScopeWithArguments<'a>(&'static Site, &'a IsSent, NotSend);
+
+impl Drop for ScopeWithArguments<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        let Self(site, is_sent, _) = *self;
+        let pop = |plan: &'static Plan| {
+            // SAFETY: a switch that is on now was not off at the push. Being volatile, the flag takes
+            // no register, which an idle function would have to save.
+            if unsafe { is_sent.0.as_ptr().read_volatile() } {
+                plan.way.pop(site);
+            }
+        };
+        // SAFETY: only `push_with` makes one, which stays on its thread. That has decided, or found
+        // a plan that was decided.
+        unsafe { site.state.close(pop) };
+    }
+}
+
+#[inline(always)]
+pub fn push_with<'a>(
+    site: &'static Site,
+    is_sent: &'a mut IsSent,
+    arguments: impl FnOnce(&mut Args),
+) -> ScopeWithArguments<'a> {
+    #[inline(never)]
+    extern "C" fn send(site: &'static Site, arguments: Arguments<'_>) -> bool {
+        let thread = thread::current();
+        let Some(route) = site.route(&thread) else {
+            return false;
+        };
+        with_values(&thread, arguments, |values| route.push(&thread, values));
+        true
+    }
+    site.state.open(|plan| {
+        let sent = !plan.is_silent && erased(arguments, |arguments| send(site, arguments));
+        is_sent.0.write(sent);
+    });
+    ScopeWithArguments(site, is_sent, PhantomData)
+}
+
+#[inline(always)]
+pub fn start(site: &'static Site) -> OpenRange {
+    #[inline(never)]
+    extern "C" fn send(site: &'static Site) -> OpenRange {
+        let thread = thread::current();
+        let Some(route) = site.route(&thread) else {
+            return OpenRange::NONE;
+        };
+        thread.inside(|| OpenRange::start(route, &thread, Values::NONE, false))
+    }
+    if may_send(site) {
+        send(site)
+    } else {
+        OpenRange::NONE
+    }
+}
+
+#[inline(always)]
+pub fn start_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> OpenRange {
+    #[inline(never)]
+    extern "C" fn send(site: &'static Site, arguments: Arguments<'_>) -> OpenRange {
+        let thread = thread::current();
+        let Some(route) = site.route(&thread) else {
+            return OpenRange::NONE;
+        };
+        with_values(&thread, arguments, |values| {
+            OpenRange::start(route, &thread, values, false)
+        })
+    }
+    if may_send(site) {
+        erased(arguments, |arguments| send(site, arguments))
+    } else {
+        OpenRange::NONE
+    }
+}
+
+#[inline(always)]
+pub fn prepare(site: &'static Site) -> Pending {
+    prepare_with(site, |_| {})
+}
+
+#[inline(always)]
+pub fn prepare_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> Pending {
+    #[cold]
+    #[inline(never)]
+    extern "C" fn draft(site: &'static Site, arguments: Arguments<'_>) -> Draft {
+        match thread::with(|thread| site.route(thread)) {
+            Some(route) => Draft::evaluate(route.label, arguments),
+            None => Draft::default(),
+        }
+    }
+    Pending(if may_send(site) {
+        erased(arguments, |arguments| draft(site, arguments))
+    } else {
+        Draft::default()
+    })
+}

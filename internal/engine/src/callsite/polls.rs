@@ -1,0 +1,136 @@
+//! Ranges of futures that start later than their arguments are evaluated, or at every poll.
+
+use crate::dispatch::range::OpenRange;
+use crate::plain_api::event_builder::Draft;
+use crate::plain_api::pushes::Pushed;
+use crate::start_up::may_be_active;
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+/// A range whose arguments are evaluated, and which has not started.
+pub struct Pending(pub(crate) Draft);
+
+/// What a future leaves for its [`PerPoll`]: the event for each poll, and the range of the first.
+type Begun = ManuallyDrop<Option<(Draft, Pushed)>>;
+
+thread_local! {
+    // The arguments may use what only the future has, so it evaluates them in its first poll, and
+    // cannot reach its wrapper from there. Empty outside a poll, so it needs no destructor.
+    static BEGUN: Cell<Begun> = const { Cell::new(ManuallyDrop::new(None)) };
+}
+
+impl Pending {
+    #[inline]
+    pub fn start(self) -> OpenRange {
+        self.0.start()
+    }
+
+    /// The first statement of the future in a [`PerPoll`].
+    #[inline]
+    pub fn begin_polls(self) {
+        #[cold]
+        fn begin(draft: Draft) {
+            let pushed = draft.scope();
+            BEGUN.set(ManuallyDrop::new(Some((draft, pushed))));
+        }
+        if self.0.exists() {
+            begin(self.0);
+        }
+    }
+}
+
+/// Collects what the future left, however its first poll ends.
+struct FirstPoll<'a> {
+    draft: &'a mut Draft,
+    /// That of a future around this one, which is in its first poll too.
+    outer: Begun,
+}
+
+impl<'a> FirstPoll<'a> {
+    #[cold]
+    fn begin(draft: &'a mut Draft) -> Self {
+        let outer = BEGUN.take();
+        Self { draft, outer }
+    }
+}
+
+impl Drop for FirstPoll<'_> {
+    #[cold]
+    fn drop(&mut self) {
+        let begun = BEGUN.replace(std::mem::take(&mut self.outer));
+        if let Some((draft, pushed)) = ManuallyDrop::into_inner(begun) {
+            drop(pushed);
+            *self.draft = draft;
+        }
+    }
+}
+
+pin_project_lite::pin_project! {
+    /// A future with a push/pop range around each poll.
+    ///
+    /// It holds the future directly, since each level of types counts toward rustc's recursion limit.
+    pub struct PerPoll<F, T> {
+        draft: Draft,
+        has_begun: bool,
+        output: Output<T>,
+        #[pin]
+        future: F,
+    }
+}
+
+#[inline(always)]
+pub fn per_poll<F: Future<Output = T>, T>(future: F) -> PerPoll<F, T> {
+    PerPoll {
+        draft: Draft::default(),
+        has_begun: false,
+        output: Output::new(),
+        future,
+    }
+}
+
+impl<F: Future<Output = T>, T> Future for PerPoll<F, T> {
+    type Output = T;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
+        let this = self.project();
+        let is_first = !std::mem::replace(this.has_begun, true);
+        let _pushed = this.draft.exists().then(|| this.draft.scope());
+        let _first_poll = (is_first && may_be_active()).then(|| FirstPoll::begin(this.draft));
+        this.future.poll(context)
+    }
+}
+
+/// Carries a future's output type, which may have no name, into an inner future.
+pub struct Output<T>(PhantomData<fn() -> T>);
+
+#[allow(clippy::new_without_default, reason = "only expansions make one")]
+impl<T> Output<T> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self(PhantomData)
+    }
+
+    /// Called only under `if false`.
+    #[inline(always)]
+    pub fn value(self) -> T {
+        unreachable!()
+    }
+
+    /// Called only under `if false`.
+    #[inline(always)]
+    pub fn future<F>(self) -> PerPoll<F, T> {
+        unreachable!()
+    }
+}
+
+impl<T> Copy for Output<T> {}
+
+impl<T> Clone for Output<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}

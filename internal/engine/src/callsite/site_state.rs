@@ -1,0 +1,118 @@
+//! What threads share of a call site: a switch, and a plan for when that is on.
+//!
+//! The switch is written exactly once, so a range can test it again at its end and need not keep the
+//! first answer in a register. Whatever may change later, such as a pause, changes the plan.
+
+use gpu_annotate_core::hint::rarely;
+use gpu_annotate_core::sync::primitives::atomic::AtomicU8;
+use gpu_annotate_core::sync::primitives::{constant, unsync_load};
+use gpu_annotate_core::sync::slot::FilledSlot;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+
+const OFF: u8 = 0;
+const UNKNOWN: u8 = 1;
+const ON: u8 = 2;
+
+/// Whether the second test is a plain read. The compiler folds that into the comparison, and in a
+/// function without calls into the first test, which also saves it from spilling registers. It needs
+/// an acquiring first read, which is free only here.
+const IS_PLAIN: bool = cfg!(target_arch = "x86_64");
+
+pub struct SiteState<P: 'static> {
+    switch: AtomicU8,
+    plan: FilledSlot<P>,
+}
+
+/// What a thread has found out about a site.
+#[derive(Clone, Copy)]
+pub enum Decision<F> {
+    /// The function gives the plan for now.
+    Shown(F),
+    Hidden,
+    /// Nobody listens, or the thread is inside the library. So a site that a sink meets first stays on.
+    Unknown {
+        may_be_on: bool,
+    },
+}
+
+impl<P> SiteState<P> {
+    constant! {
+        pub fn new(first_plan: &'static P) -> Self {
+            Self { switch: AtomicU8::new(UNKNOWN), plan: FilledSlot::new(first_plan) }
+        }
+    }
+
+    #[inline(always)]
+    pub fn may_be_on(&self) -> bool {
+        self.switch.load(if IS_PLAIN { Acquire } else { Relaxed }) != OFF
+    }
+
+    #[inline(always)]
+    pub fn plan(&self) -> &'static P {
+        self.plan.get()
+    }
+
+    /// The beginning of a range.
+    #[inline(always)]
+    pub fn open(&self, push: impl FnOnce(&'static P)) {
+        if self.may_be_on() {
+            rarely();
+            push(self.plan());
+        }
+    }
+
+    /// The end of a range.
+    ///
+    /// # Safety
+    /// This thread has called [`Self::open`], whose closure calls [`Self::decide`] if it is given the
+    /// first plan.
+    #[inline(always)]
+    pub unsafe fn close(&self, pop: impl FnOnce(&'static P)) {
+        let switch = if IS_PLAIN {
+            // SAFETY: the switch was off, or some `decide` has settled it, so its only write is past.
+            unsafe { unsync_load(&self.switch) }
+        } else {
+            self.switch.load(Relaxed)
+        };
+        if switch != OFF {
+            rarely();
+            pop(self.plan());
+        }
+    }
+
+    /// Settles the switch, unless another thread has. Gives the plan for this event, or `None` if the
+    /// site is off, so that the end of its range will not be heard of.
+    pub fn decide(
+        &self,
+        decision: Decision<impl Fn() -> &'static P>,
+        skipping: &'static P,
+    ) -> Option<&'static P> {
+        let wanted = match decision {
+            Decision::Shown(_) | Decision::Unknown { may_be_on: true } => ON,
+            Decision::Hidden | Decision::Unknown { may_be_on: false } => OFF,
+        };
+        let _ = self
+            .switch
+            .compare_exchange(UNKNOWN, wanted, AcqRel, Acquire);
+        self.may_be_on().then(|| match decision {
+            Decision::Shown(choose) => self.adopt(choose),
+            Decision::Hidden => self.adopt(|| skipping),
+            Decision::Unknown { .. } => skipping,
+        })
+    }
+
+    /// If the choice changes meanwhile, and [`Self::forget`] is called for that, no stale plan stays.
+    fn adopt(&self, choose: impl Fn() -> &'static P) -> &'static P {
+        loop {
+            let plan = choose();
+            self.plan.set(plan);
+            if std::ptr::eq(plan, choose()) {
+                return plan;
+            }
+        }
+    }
+
+    pub fn forget(&self, first_plan: &'static P) {
+        self.plan.set(first_plan);
+    }
+}

@@ -1,0 +1,58 @@
+//! Keeping a domain from being destroyed.
+
+use gpu_annotate_core::backends::runtime::Runtime;
+use gpu_annotate_core::events::text::CleanStr;
+use gpu_annotate_core::labels::domain::DomainEntry;
+
+pub struct Hold(&'static DomainEntry);
+
+impl Hold {
+    pub fn by_name(name: CleanStr<'_>) -> Self {
+        Self(DomainEntry::held(name))
+    }
+
+    /// The domain is permanent or has a hold already.
+    #[inline]
+    pub fn another(domain: &'static DomainEntry) -> Self {
+        domain.hold();
+        Self(domain)
+    }
+
+    #[inline]
+    pub fn domain(&self) -> &'static DomainEntry {
+        self.0
+    }
+}
+
+impl Clone for Hold {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self::another(self.0)
+    }
+}
+
+impl Drop for Hold {
+    #[inline]
+    fn drop(&mut self) {
+        release(self.0);
+    }
+}
+
+/// Gives up a hold that is no [`Hold`].
+#[inline]
+pub fn release(domain: &'static DomainEntry) {
+    #[cold]
+    fn destroy(domain: &'static DomainEntry) {
+        domain.destroy(|| {
+            for backend in Runtime::started()
+                .iter()
+                .flat_map(|runtime| &runtime.backends)
+            {
+                backend.destroy_domain(domain);
+            }
+        });
+    }
+    if domain.release() {
+        destroy(domain);
+    }
+}

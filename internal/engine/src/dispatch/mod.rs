@@ -1,0 +1,7 @@
+//! Handing an event to each back end that listens.
+
+mod device_sync;
+pub mod hold;
+pub mod range;
+pub mod receivers;
+mod send;

@@ -1,0 +1,70 @@
+//! Where a label's events go.
+
+use gpu_annotate_core::backends::receiver::Receiver;
+use gpu_annotate_core::backends::runtime::Runtime;
+use gpu_annotate_core::fork::fork_generation;
+use gpu_annotate_core::labels::label::Label;
+use gpu_annotate_core::sync::lock::Lock;
+use gpu_annotate_core::sync::table::Table;
+use gpu_annotate_types::level::Level;
+use std::panic::RefUnwindSafe;
+
+pub struct Route {
+    pub label: &'static Label,
+    /// What the back ends prepared is void in a forked child.
+    pub generation: u32,
+    /// One for each attached back end, in their order.
+    pub receivers: Box<[&'static dyn Receiver]>,
+    /// Whether a pop waits for the device.
+    pub waits: bool,
+    /// The receiver, if there is one only and a pop need not wait for the device.
+    pub only: Option<&'static dyn Receiver>,
+}
+
+// Receivers do not panic, so none is ever seen half-changed.
+impl RefUnwindSafe for Route {}
+
+/// By the label's id.
+static ROUTES: Table<Route> = Table::empty();
+
+impl Route {
+    /// For a thread that is inside the library.
+    #[inline]
+    pub fn of(runtime: &Runtime, label: &'static Label) -> &'static Self {
+        Self::current(label).unwrap_or_else(|| Self::prepare(runtime, label))
+    }
+
+    #[inline]
+    fn current(label: &Label) -> Option<&'static Self> {
+        let route = ROUTES.get(label.id)?;
+        (route.generation == fork_generation()).then_some(route)
+    }
+
+    #[cold]
+    fn prepare(runtime: &Runtime, label: &'static Label) -> &'static Self {
+        static PREPARING: Lock<()> = Lock::new(());
+        PREPARING.with(|()| {
+            if let Some(route) = Self::current(label) {
+                return route;
+            }
+            let backends = runtime.backends.iter();
+            let receivers: Box<[_]> = backends.map(|backend| backend.receiver(label)).collect();
+            let waits = label.constants.sync || runtime.settings.sync;
+            let route = Box::leak(Box::new(Self {
+                label,
+                generation: fork_generation(),
+                only: (receivers.len() == 1 && !waits).then(|| receivers[0]),
+                waits,
+                receivers,
+            }));
+            ROUTES.set(label.id, route);
+            route
+        })
+    }
+}
+
+/// Whether the filter shows an event of the plain API, which has no module.
+pub fn is_shown(runtime: &Runtime, label: &Label, name: &str, level: Level) -> bool {
+    let filter = &runtime.settings.filter;
+    Some(level) <= filter.finest(label.domain.name.as_str(), "", name)
+}

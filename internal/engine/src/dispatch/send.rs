@@ -1,0 +1,73 @@
+//! Handing an event to the receivers of its route, on a thread that is inside the library.
+
+use super::device_sync::{self, Wait};
+use super::receivers::Route;
+use gpu_annotate_core::backends::runtime::Runtime;
+use gpu_annotate_core::events::values::Values;
+use gpu_annotate_core::thread::ThreadState;
+use gpu_annotate_types::value::Value;
+
+impl Route {
+    #[inline(always)]
+    pub fn mark(&self, thread: &ThreadState, values: Values<'_>) {
+        for receiver in &self.receivers {
+            receiver.mark(thread, values);
+        }
+    }
+
+    #[inline(always)]
+    pub fn push(&self, thread: &ThreadState, values: Values<'_>) {
+        if let Some(only) = self.only {
+            return only.push(thread, values);
+        }
+        for receiver in &self.receivers {
+            receiver.push(thread, values);
+        }
+    }
+
+    #[inline(always)]
+    pub fn sample(&self, thread: &ThreadState, value: &Value<'static>) {
+        if let Some(only) = self.only {
+            return only.sample(thread, value);
+        }
+        for receiver in &self.receivers {
+            receiver.sample(thread, value);
+        }
+    }
+
+    #[inline(always)]
+    pub fn pop(&self, thread: &ThreadState) {
+        if self.waits {
+            self.wait(self.label.constants.sync);
+        }
+        self.pop_now(thread);
+    }
+
+    /// For the plain API, where `sync` is the event's and not the label's.
+    pub fn wait_and_pop(&self, thread: &ThreadState, sync: bool) {
+        if sync || self.waits {
+            self.wait(sync);
+        }
+        self.pop_now(thread);
+    }
+
+    #[inline(always)]
+    fn pop_now(&self, thread: &ThreadState) {
+        for receiver in &self.receivers {
+            receiver.pop(thread);
+        }
+    }
+
+    /// Without `sync`, it is `GPU_ANNOTATE_SYNC` that asks.
+    #[cold]
+    fn wait(&self, sync: bool) {
+        let wait = if sync {
+            Wait::AnyContext
+        } else {
+            Wait::OwnContext
+        };
+        if let Some(runtime) = Runtime::started() {
+            device_sync::wait(runtime, self.label.domain, wait);
+        }
+    }
+}

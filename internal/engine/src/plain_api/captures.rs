@@ -1,0 +1,80 @@
+//! The summary, captures, measurements and snapshots, passed on to the recorder.
+
+use crate::entry::attend_to_question;
+use crate::start_up::{self, is_active};
+use gpu_annotate_core::backends::runtime::Runtime;
+use gpu_annotate_recorder::{Recorder, Running};
+use gpu_annotate_types::capture::{CaptureError, Cause};
+use gpu_annotate_types::summary::{self, Summary};
+use std::path::Path;
+
+/// Any path.
+pub trait AsPath: AsRef<Path> {}
+
+impl<T: AsRef<Path>> AsPath for T {}
+
+/// Finishes when it is dropped, if not before.
+pub struct Started(Option<Box<dyn Running>>);
+
+pub fn standby() -> Result<(), CaptureError> {
+    if start_up::before_start(|wishes| wishes.standby = true).is_some() {
+        return Ok(());
+    }
+    let is_off = Runtime::started().is_some_and(|runtime| runtime.settings.request.off);
+    if is_off || Recorder::attached().is_some() {
+        return Ok(());
+    }
+    Err(Cause::TooLate.error())
+}
+
+fn with_recorder<R>(
+    work: impl FnOnce(Recorder) -> Result<R, CaptureError>,
+) -> Result<R, CaptureError> {
+    if !is_active() {
+        return Err(Cause::NotArmed.error());
+    }
+    let result = attend_to_question(|_| {
+        let recorder = Recorder::attached().ok_or(Cause::NotArmed.error())?;
+        recorder.fetch_kernels();
+        work(recorder)
+    });
+    result.unwrap_or(Err(Cause::Busy.error()))
+}
+
+pub fn summary() -> Summary {
+    with_recorder(|recorder| Ok(recorder.summary())).unwrap_or_else(|_| summary::empty())
+}
+
+pub fn start(path: impl AsPath) -> Result<Started, CaptureError> {
+    let path = path.as_ref();
+    let running = with_recorder(|recorder| recorder.start_capture(path))?;
+    Ok(Started(Some(running)))
+}
+
+pub fn start_measuring() -> Result<Started, CaptureError> {
+    let running = with_recorder(|recorder| recorder.start_measuring())?;
+    Ok(Started(Some(running)))
+}
+
+pub fn snapshot(path: impl AsPath) -> Result<(), CaptureError> {
+    let path = path.as_ref();
+    with_recorder(|recorder| recorder.snapshot(path))
+}
+
+fn finish(running: Option<Box<dyn Running>>) -> Result<Summary, CaptureError> {
+    let running = running.ok_or(Cause::Busy.error())?;
+    with_recorder(|_| running.finish())
+}
+
+impl Started {
+    pub fn finish(mut self) -> Result<Summary, CaptureError> {
+        finish(self.0.take())
+    }
+}
+
+impl Drop for Started {
+    fn drop(&mut self) {
+        // A fault of the file has been said on standard error, and nobody is left to ask.
+        let _ = finish(self.0.take());
+    }
+}

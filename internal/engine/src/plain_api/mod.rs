@@ -1,0 +1,10 @@
+//! What the API's functions and types call.
+
+#[cfg(feature = "trace")]
+pub mod captures;
+pub mod control;
+pub mod event_builder;
+pub mod names;
+pub mod objects;
+pub mod pushes;
+pub mod status;

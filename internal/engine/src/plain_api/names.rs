@@ -1,0 +1,112 @@
+//! Names and domains that are made at run time.
+
+use super::event_builder::Draft;
+use crate::dispatch::hold::Hold;
+use crate::dispatch::receivers::{Route, is_shown};
+use crate::entry::{attend, attend_with_text};
+use crate::start_up::is_active;
+use gpu_annotate_core::events::text::{CleanStr, CleanString};
+use gpu_annotate_core::labels::domain::DomainEntry;
+use gpu_annotate_core::labels::label::Label;
+use gpu_annotate_core::pause::RecordingState;
+use gpu_annotate_core::thread;
+use gpu_annotate_types::argument::Text;
+use gpu_annotate_types::level::Level;
+use gpu_annotate_types::value::Value;
+use std::fmt::Arguments;
+
+/// Gives `take` the text if someone listens.
+#[inline]
+pub fn if_active<K, R: Default>(text: impl Text<K>, take: impl FnOnce(Arguments<'_>) -> R) -> R {
+    if is_active() {
+        text.with(take)
+    } else {
+        R::default()
+    }
+}
+
+/// A registered name or a counter. Empty if nobody listens.
+#[derive(Clone, Copy, Default)]
+pub struct Registered(Option<&'static Label>);
+
+impl Registered {
+    pub fn register(name: Arguments<'_>) -> Self {
+        Self(attend_with_text(name, |_, name| {
+            Label::shared(DomainEntry::default(), name.get(), CleanStr::EMPTY)
+        }))
+    }
+
+    /// For counters, which make their domain permanent.
+    #[inline]
+    pub fn in_domain(self, domain: &HeldDomain) -> Self {
+        let (Some(label), Some(hold)) = (self.0, &domain.0) else {
+            return Self(None);
+        };
+        hold.domain().make_permanent();
+        Self(attend(|_| label.in_domain(hold.domain())))
+    }
+
+    #[inline]
+    pub fn with_unit(self, unit: &str) -> Self {
+        let Some(label) = self.0 else { return self };
+        Self(attend(|_| {
+            Label::shared(label.domain, label.text, CleanString::of(unit).get())
+        }))
+    }
+
+    #[inline]
+    pub fn draft(self) -> Draft {
+        self.0.map(Draft::of_label).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn sample(self, value: Value<'static>) {
+        #[inline(never)]
+        fn send(label: &'static Label, value: Value<'static>) {
+            if RecordingState::of_sites() != RecordingState::Recording {
+                return;
+            }
+            attend(|runtime| {
+                if is_shown(runtime, label, label.text.as_str(), Level::Info) {
+                    Route::of(runtime, label).sample(&thread::current(), &value);
+                }
+            });
+        }
+        if let Some(label) = self.0 {
+            send(label, value);
+        }
+    }
+}
+
+/// Empty if nobody listens.
+#[derive(Clone, Default)]
+pub struct HeldDomain(Option<Hold>);
+
+impl HeldDomain {
+    pub fn create(name: Arguments<'_>) -> Self {
+        Self(attend_with_text(name, |runtime, name| {
+            let hold = Hold::by_name(name.get());
+            for backend in &runtime.backends {
+                // Asking makes the profiler create it now.
+                backend.wants(hold.domain());
+            }
+            hold
+        }))
+    }
+
+    pub fn permanent(name: Arguments<'_>) -> Self {
+        // The name is a plain string, so no code of the user's runs in here.
+        Self(attend(|_| {
+            Hold::another(DomainEntry::permanent(CleanString::new(name).get()))
+        }))
+    }
+}
+
+impl Draft {
+    #[inline]
+    pub fn set_domain(&mut self, domain: &HeldDomain) {
+        if let Some(hold) = &domain.0 {
+            self.move_to(hold);
+        }
+    }
+}

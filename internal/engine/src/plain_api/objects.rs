@@ -1,0 +1,85 @@
+//! Named resources and synchronisation objects.
+
+use super::event_builder::Draft;
+use crate::dispatch::hold::Hold;
+use gpu_annotate_core::backends::backend::Watched;
+use gpu_annotate_core::events::evaluated::Evaluated;
+use gpu_annotate_core::thread::ReentryGuard;
+use gpu_annotate_types::resource::{Identifier, Step};
+use std::sync::Arc;
+
+/// Empty if no back end follows such objects.
+#[derive(Clone, Default)]
+pub struct WatchedObject(Option<Arc<Known>>);
+
+struct Known {
+    /// `None` only while it is dropped.
+    watched: Option<Box<dyn Watched>>,
+    _domain: Hold,
+}
+
+impl Drop for Known {
+    fn drop(&mut self) {
+        let _inside = ReentryGuard::enter();
+        self.watched = None;
+    }
+}
+
+/// A state that an object is in.
+pub struct Stage {
+    object: WatchedObject,
+    /// The step that leaves it, unless another does.
+    on_drop: Step,
+}
+
+impl Draft {
+    /// A named resource, or without an identifier a synchronisation object.
+    #[inline]
+    pub fn object(&self, identifier: Option<Identifier>) -> WatchedObject {
+        let known = self.if_shown(|runtime, label, sheet| {
+            let event = Evaluated::without_stream(label, sheet.values());
+            let mut backends = runtime.backends.iter();
+            let watched = backends.find_map(|backend| backend.watch(identifier, &event))?;
+            Some(Arc::new(Known {
+                watched: Some(watched),
+                _domain: Hold::another(label.domain),
+            }))
+        });
+        WatchedObject(known.flatten())
+    }
+}
+
+impl WatchedObject {
+    #[inline]
+    fn report(&self, step: Step) {
+        if let Some(watched) = self.0.as_ref().and_then(|known| known.watched.as_ref()) {
+            let _inside = ReentryGuard::enter();
+            watched.step(step);
+        }
+    }
+
+    #[inline]
+    pub fn step(&self, now: Step, on_drop: Step) -> Stage {
+        self.report(now);
+        Stage {
+            object: self.clone(),
+            on_drop,
+        }
+    }
+}
+
+impl Stage {
+    #[inline]
+    pub fn step(mut self, now: Step, on_drop: Step) -> Self {
+        self.object.report(now);
+        self.on_drop = on_drop;
+        self
+    }
+}
+
+impl Drop for Stage {
+    #[inline]
+    fn drop(&mut self) {
+        self.object.report(self.on_drop);
+    }
+}

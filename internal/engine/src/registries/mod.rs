@@ -1,0 +1,4 @@
+//! The program's streams and allocations.
+
+pub mod allocations;
+pub mod streams;

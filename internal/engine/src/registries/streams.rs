@@ -1,0 +1,195 @@
+//! The registry of streams, and each thread's current one.
+
+use crate::entry::{attend, attend_with_text};
+use crate::start_up::is_active;
+use gpu_annotate_core::backends::runtime::Runtime;
+use gpu_annotate_core::backends::runtime::attend_from_anywhere;
+use gpu_annotate_core::backends::stream::StreamEntry;
+use gpu_annotate_core::map::{self, Map};
+use gpu_annotate_core::sync::lock::Lock;
+use gpu_annotate_core::thread;
+use gpu_annotate_types::stream::{Change, StreamKey, Vendor};
+use std::cell::Cell;
+use std::fmt::Arguments;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// Handles below this are the null, legacy and per-thread streams, and are their own ids.
+const KNOWN: u64 = 3;
+
+#[derive(Default)]
+struct Registry {
+    entries: Map<u64, StreamEntry>,
+    ids: Map<usize, u64>,
+}
+
+static REGISTRY: Lock<Registry> = Lock::new(Registry {
+    entries: map::empty(),
+    ids: map::empty(),
+});
+
+// The thread's state has its id, for the back ends.
+thread_local!(static CURRENT: Cell<Option<StreamKey>> = const { Cell::new(None) });
+
+fn known(handle: usize) -> Option<StreamKey> {
+    let id = handle as u64;
+    (id < KNOWN).then_some(StreamKey { handle, id })
+}
+
+/// Runs `work` on the live stream with this id.
+fn with_entry<R>(id: u64, work: impl FnOnce(&mut StreamEntry) -> R) -> Option<R> {
+    REGISTRY.try_with(|registry| {
+        if id < KNOWN {
+            registry.entries.entry(id).or_insert(StreamEntry {
+                id,
+                handle: id as usize,
+                vendor: None,
+                name: None,
+            });
+        }
+        registry.entries.get_mut(&id).map(work)
+    })?
+}
+
+fn announce(runtime: &Runtime, change: Change, entry: Option<&StreamEntry>) {
+    let Some(entry) = entry else { return };
+    for backend in &runtime.backends {
+        backend.stream(change, entry);
+    }
+}
+
+#[inline]
+pub fn create(vendor: Vendor, handle: usize) -> StreamKey {
+    match known(handle) {
+        Some(stream) => stream,
+        None if is_active() => StreamKey {
+            handle,
+            id: register(vendor, handle).unwrap_or(0),
+        },
+        None => StreamKey { handle, id: 0 },
+    }
+}
+
+#[cold]
+fn register(vendor: Vendor, handle: usize) -> Option<u64> {
+    static NEXT: AtomicU64 = AtomicU64::new(KNOWN);
+    attend(|runtime| {
+        let (id, created) = REGISTRY.with(|registry| {
+            if let Some(id) = registry.ids.get(&handle) {
+                return (*id, None);
+            }
+            let entry = StreamEntry {
+                id: NEXT.fetch_add(1, Relaxed),
+                handle,
+                vendor: Some(vendor),
+                name: None,
+            };
+            registry.ids.insert(handle, entry.id);
+            registry.entries.insert(entry.id, entry.clone());
+            (entry.id, Some(entry))
+        });
+        announce(runtime, Change::Create, created.as_ref());
+        id
+    })
+}
+
+#[inline]
+pub fn from_handle(handle: usize) -> Option<StreamKey> {
+    if !is_active() {
+        return None;
+    }
+    known(handle).or_else(|| {
+        let id = REGISTRY.try_with(|registry| registry.ids.get(&handle).copied())??;
+        Some(StreamKey { handle, id })
+    })
+}
+
+#[inline]
+pub fn from_id(id: u64) -> Option<StreamKey> {
+    if !is_active() {
+        return None;
+    }
+    with_entry(id, |entry| StreamKey {
+        handle: entry.handle,
+        id,
+    })
+}
+
+#[inline]
+pub fn current() -> Option<StreamKey> {
+    CURRENT.get()
+}
+
+#[inline]
+pub fn id(stream: StreamKey) -> u64 {
+    if is_active() { stream.id } else { 0 }
+}
+
+#[inline]
+pub fn handle(stream: StreamKey) -> Option<usize> {
+    from_id(stream.id).map(|live| live.handle)
+}
+
+pub fn set_name(stream: StreamKey, name: Arguments<'_>) {
+    attend_with_text(name, |runtime, name| {
+        let entry = with_entry(stream.id, |entry| {
+            entry.name = Some(name);
+            entry.clone()
+        });
+        announce(runtime, Change::Name, entry.as_ref());
+    });
+}
+
+#[inline]
+pub fn destroy(stream: StreamKey) {
+    if stream.id < KNOWN {
+        return;
+    }
+    attend(|runtime| {
+        let entry = REGISTRY.with(|registry| {
+            let entry = registry.entries.remove(&stream.id)?;
+            registry.ids.remove(&entry.handle);
+            Some(entry)
+        });
+        announce(runtime, Change::Destroy, entry.as_ref());
+    });
+}
+
+#[inline]
+pub fn in_scope<R>(stream: StreamKey, work: impl FnOnce() -> R) -> R {
+    let _entered = is_active().then(|| Entered::new(stream));
+    work()
+}
+
+struct Entered {
+    before: Option<StreamKey>,
+    /// A copy, so that the exit is reported even if the stream is destroyed in its own scope.
+    entry: Option<StreamEntry>,
+}
+
+fn replace_current(stream: Option<StreamKey>) -> Option<StreamKey> {
+    thread::with(|thread| thread.stream.set(stream.map(|stream| stream.id)));
+    CURRENT.replace(stream)
+}
+
+impl Entered {
+    #[cold]
+    fn new(stream: StreamKey) -> Self {
+        let before = replace_current(Some(stream));
+        let entry = attend(|runtime| {
+            let entry = with_entry(stream.id, |entry| entry.clone());
+            announce(runtime, Change::Enter, entry.as_ref());
+            entry
+        });
+        Self {
+            before,
+            entry: entry.flatten(),
+        }
+    }
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        attend_from_anywhere(|runtime| announce(runtime, Change::Exit, self.entry.take().as_ref()));
+        replace_current(self.before);
+    }
+}

@@ -1,0 +1,123 @@
+//! Start-up: reading the settings and attaching the back ends, once, at the first annotation.
+
+use crate::backends::{self, Outcome};
+use gpu_annotate_core::backends::runtime::Runtime;
+use gpu_annotate_core::message::{SaidOnce, say};
+use gpu_annotate_core::pause;
+use gpu_annotate_core::settings::{Request, Settings};
+use gpu_annotate_core::sync::lock::Lock;
+use gpu_annotate_core::thread::{self, ReentryGuard};
+use gpu_annotate_sys::os;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// What the program asks for before start-up.
+#[derive(Default)]
+pub struct Wishes {
+    pub standby: bool,
+}
+
+static OUTCOMES: OnceLock<[Outcome; backends::COUNT]> = OnceLock::new();
+static STARTING: Lock<Wishes> = Lock::new(Wishes { standby: false });
+/// Cleared for good once start-up has found nobody.
+static MAY_BE_ACTIVE: AtomicBool = AtomicBool::new(true);
+
+/// Starts it if need be. `None` only while another thread is stuck in start-up.
+#[inline]
+pub fn runtime() -> Option<&'static Runtime> {
+    Runtime::started().or_else(start)
+}
+
+/// How each of [`backends::COMPILED`] fared. Empty until start-up has tried them all.
+pub fn outcomes() -> &'static [Outcome] {
+    OUTCOMES.get().map_or(&[], |outcomes| outcomes)
+}
+
+/// Runs `work`, unless start-up has begun.
+pub fn before_start<R>(work: impl FnOnce(&mut Wishes) -> R) -> Option<R> {
+    STARTING.try_with_patience(|wishes| Runtime::started().is_none().then(|| work(wishes)))?
+}
+
+#[cold]
+fn start() -> Option<&'static Runtime> {
+    static IS_STUCK: AtomicBool = AtomicBool::new(false);
+    if IS_STUCK.load(Relaxed) {
+        return None;
+    }
+    let _inside = ReentryGuard::enter();
+    let started_here = before_start(|wishes| attach_all(read_settings(wishes)).publish());
+    // This takes locks of the loader's or the program's, and so has waited until ours is free.
+    for backend in started_here.iter().flat_map(|runtime| &runtime.backends) {
+        backend.started();
+    }
+    let runtime = Runtime::started();
+    if runtime.is_none() {
+        static STUCK: SaidOnce = SaidOnce::new();
+        IS_STUCK.store(true, Relaxed);
+        STUCK.say(format_args!(
+            "another thread is still loading a profiler; annotations are left out until it is done"
+        ));
+    }
+    runtime
+}
+
+fn attach_all(settings: &'static Settings) -> Runtime {
+    let outcomes = std::array::from_fn(|index| attach_one(index, settings));
+    let outcomes = OUTCOMES.get_or_init(|| outcomes);
+    let backends: Vec<_> = outcomes.iter().flatten().copied().collect();
+    let is_fault = |outcome: &Outcome| outcome.as_ref().is_err_and(|why| why.is_fault);
+    if settings.request.on && backends.is_empty() && !outcomes.iter().any(is_fault) {
+        say(format_args!(
+            "GPU_ANNOTATE is on, but no profiler was found; launch the program with one, or use GPU_ANNOTATE=trace"
+        ));
+    }
+    if matches!(backends[..], [only] if only.follows_recording_state()) {
+        pause::let_sites_skip();
+    }
+    MAY_BE_ACTIVE.store(!backends.is_empty(), Relaxed);
+    Runtime { settings, backends }
+}
+
+fn read_settings(wishes: &Wishes) -> &'static Settings {
+    static HOME: OnceLock<Settings> = OnceLock::new();
+    os::remember_stderr();
+    let mut request = Request::read(&mut say);
+    request.standby |= wishes.standby && !request.off && !request.wants_recorder();
+    let settings = Settings::read_for(request, &mut say);
+    for feature in backends::missing_features(request) {
+        say(format_args!(
+            "GPU_ANNOTATE asks for a back end that is not compiled in; build with gpu-annotate's cargo feature `{feature}`"
+        ));
+    }
+    HOME.get_or_init(|| settings)
+}
+
+fn attach_one(index: usize, settings: &'static Settings) -> Outcome {
+    let (kind, outcome) = (backends::COMPILED[index], backends::attach(index, settings));
+    if let Err(why) = &outcome {
+        if why.is_fault || kind.is_named_in(settings.request) {
+            say(format_args!("{}: {}", kind.feature(), why.reason));
+        }
+    }
+    outcome
+}
+
+/// False for good when idle; the plain API's counterpart of a site's switch.
+#[inline]
+pub fn may_be_active() -> bool {
+    MAY_BE_ACTIVE.load(Relaxed)
+}
+
+#[inline]
+pub fn is_active() -> bool {
+    #[cold]
+    extern "C" fn ask() -> bool {
+        let runtime = if thread::is_inside() {
+            Runtime::started()
+        } else {
+            runtime()
+        };
+        runtime.is_some_and(|runtime| !runtime.backends.is_empty())
+    }
+    may_be_active() && ask()
+}

@@ -1,0 +1,147 @@
+//! The thread that asks CUPTI for its records.
+//!
+//! No other thread makes that call, which can block: so every wait for it can be given up.
+
+use super::messages::{error_name, say_first_failure, say_forked};
+use crate::os;
+use gpu_annotate_core::fork::is_forked_child;
+use gpu_annotate_core::sync::wait::{self, Patience};
+use gpu_annotate_core::thread::ReentryGuard;
+use gpu_annotate_sys::Failure;
+use gpu_annotate_sys::cupti::Subscription;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+const PERIOD: Duration = Duration::from_millis(100);
+/// How long an exit waits for work that is still running.
+const GRACE: Duration = Duration::from_secs(1);
+
+static SUBSCRIPTION: OnceLock<&Subscription> = OnceLock::new();
+static HAS_THREAD: AtomicBool = AtomicBool::new(false);
+/// How many flushes were asked for.
+static REQUESTED: Mutex<u64> = Mutex::new(0);
+static ON_REQUEST: Condvar = Condvar::new();
+/// How many of them are done; all, once the thread has ended.
+static SERVED: AtomicU64 = AtomicU64::new(0);
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
+static HAS_SEEN_BUFFER: AtomicBool = AtomicBool::new(false);
+
+pub fn prepare(subscription: &'static Subscription) {
+    SUBSCRIPTION.get_or_init(|| subscription);
+}
+
+/// For each launch. By then the driver has registered its exit handlers, so ours will run before them.
+pub fn start() {
+    static HAS_STARTED: AtomicBool = AtomicBool::new(false);
+    let Some(&subscription) = SUBSCRIPTION.get() else {
+        return;
+    };
+    if HAS_STARTED.load(Relaxed) || HAS_STARTED.swap(true, Relaxed) {
+        return;
+    }
+    let _inside = ReentryGuard::enter();
+    match os::OwnThread::spawn(move || run(subscription)) {
+        Ok(_) => {
+            HAS_THREAD.store(true, SeqCst);
+            os::at_exit(finish);
+        }
+        Err(error) => say_first_failure(format_args!(
+            "the last kernels will be missing, since no thread could be started to fetch them \
+             ({error}); raise the limit on threads or memory"
+        )),
+    }
+}
+
+pub fn note_buffer() {
+    HAS_SEEN_BUFFER.store(true, Relaxed);
+}
+
+/// Returns once the recorder has the work that has finished. No lock may be held.
+pub fn fetch() {
+    if !is_forked_child() {
+        flush();
+    } else if SUBSCRIPTION.get().is_some() {
+        say_forked();
+    }
+}
+
+fn flush() {
+    if !HAS_THREAD.load(SeqCst) {
+        return;
+    }
+    let _inside = ReentryGuard::enter();
+    let Some(request) = make_request() else {
+        return;
+    };
+    let is_served = || (SERVED.load(SeqCst) >= request).then_some(());
+    if wait::for_value(Patience::READER, is_served).is_none() {
+        say_first_failure(format_args!(
+            "some kernels may be missing, since CUPTI did not hand over its records in time; \
+             wait for the device before reading the summary or exiting"
+        ));
+    }
+}
+
+fn make_request() -> Option<u64> {
+    let mut requested = wait::for_lock(&REQUESTED)?;
+    *requested += 1;
+    ON_REQUEST.notify_one();
+    Some(*requested)
+}
+
+/// Gives the latest request, once there is a new one or a period has passed.
+fn next_request() -> u64 {
+    let requested = REQUESTED.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_served = |requested: &mut u64| *requested == SERVED.load(SeqCst);
+    let woken = ON_REQUEST.wait_timeout_while(requested, PERIOD, is_served);
+    *woken.unwrap_or_else(PoisonError::into_inner).0
+}
+
+extern "C" fn finish() {
+    if !is_forked_child() {
+        IS_EXITING.store(true, SeqCst);
+        flush();
+    }
+}
+
+fn run(subscription: &Subscription) {
+    let _inside = ReentryGuard::enter();
+    match serve_until_exit(subscription).and_then(|()| fetch_the_rest(subscription)) {
+        Err(failure) => say_first_failure(format_args!(
+            "kernels are no longer recorded: {} gave {}, as it does once the driver has failed or \
+             is shutting down; wait for the device, and call gpu_annotate::flush() before then",
+            failure.call,
+            error_name(subscription.cupti(), failure.code)
+        )),
+        Ok(()) if !HAS_SEEN_BUFFER.load(Relaxed) => say_first_failure(format_args!(
+            "CUPTI reported launches but no kernels; use the CUPTI of the driver's CUDA release, \
+             and turn other profilers off"
+        )),
+        Ok(()) => {}
+    }
+    SERVED.store(u64::MAX, SeqCst);
+}
+
+fn serve_until_exit(subscription: &Subscription) -> Result<(), Failure> {
+    loop {
+        let requested = next_request();
+        if IS_EXITING.load(SeqCst) {
+            return Ok(());
+        }
+        subscription.flush_finished()?;
+        SERVED.store(requested, SeqCst);
+    }
+}
+
+/// It never waits for a device, which may be running a kernel that has no end.
+fn fetch_the_rest(subscription: &Subscription) -> Result<(), Failure> {
+    let began = Instant::now();
+    subscription.flush_finished()?;
+    while subscription.holds_records() && began.elapsed() < GRACE {
+        std::thread::sleep(Duration::from_millis(2));
+        subscription.flush_finished()?;
+    }
+    subscription.flush_all()
+}

@@ -1,0 +1,26 @@
+//! What is said when kernels go missing after a good start.
+
+use gpu_annotate_core::message::SaidOnce;
+use gpu_annotate_sys::cupti::Cupti;
+use std::fmt::Arguments;
+
+/// One failure of CUPTI's brings others, which would only hide the cause.
+pub fn say_first_failure(message: Arguments<'_>) {
+    static SAID: SaidOnce = SaidOnce::new();
+    SAID.say(message);
+}
+
+pub fn say_forked() {
+    static SAID: SaidOnce = SaidOnce::new();
+    SAID.say(format_args!(
+        "kernels are not recorded in a forked child, where CUPTI cannot be used; \
+         fork before the first annotation, or start the child as a new program"
+    ));
+}
+
+pub fn error_name(cupti: &Cupti, code: i32) -> String {
+    match cupti.error_name(code) {
+        Some(name) => name.into(),
+        None => format!("error {code}"),
+    }
+}

@@ -1,0 +1,145 @@
+//! Complete files however the process ends.
+
+use super::process::Process;
+use super::{captures, collector, this_thread};
+use crate::os::{self, OwnThread, SignalsBlocked};
+use crate::section::Section;
+use crate::sessions::summary;
+use gpu_annotate_core::message::print;
+use gpu_annotate_core::sync::wait::{self, Patience};
+use gpu_annotate_core::thread::{self, ReentryGuard};
+use std::panic::PanicHookInfo;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+
+/// The thread that is ending the process.
+static CLOSER: AtomicU32 = AtomicU32::new(0);
+/// The collector did not answer, so nobody waits for it again.
+static IS_STUCK: AtomicBool = AtomicBool::new(false);
+static PREVIOUS_HOOK: OnceLock<Box<PanicHook>> = OnceLock::new();
+
+type PanicHook = dyn Fn(&PanicHookInfo<'_>) + Send + Sync;
+
+/// Another thread may record and exit before [`watch`] has run. On Linux this takes no lock.
+pub fn watch_early() {
+    if cfg!(target_os = "linux") {
+        os::at_very_end(close);
+    }
+}
+
+pub fn watch() {
+    os::at_very_end(close);
+    // In case a later exit handler crashes, as GPU runtimes' sometimes do.
+    os::at_exit(flush);
+}
+
+/// Runs `job` on the collector, if this process records.
+fn hand_over(job: fn()) {
+    // A thread that holds a lock of ours is in the program's allocator, which has panicked or exits.
+    if Process::running().is_none() || thread::holds_lock() || IS_STUCK.load(Relaxed) {
+        return;
+    }
+    let _inside = ReentryGuard::enter();
+    let _signals = SignalsBlocked::enter();
+    if !collector::run(job) {
+        IS_STUCK.store(true, Relaxed);
+        print(
+            "gpu-annotate: the recorder is stuck, on a file or on a lock of the program's; the latest events are lost\n",
+        );
+    }
+}
+
+fn with_process(work: impl FnOnce(&'static Process)) {
+    if let Some(process) = Process::running() {
+        let _section = Section::enter();
+        work(process);
+    }
+}
+
+extern "C" fn flush() {
+    hand_over(|| with_process(Process::flush));
+}
+
+extern "C" fn close() {
+    CLOSER.store(os::thread_id(), Relaxed);
+    hand_over(end_sessions);
+    this_thread::become_closer();
+}
+
+fn end_sessions() {
+    let mut figures_of_run = None;
+    with_process(|process| {
+        let closer = CLOSER.load(Relaxed);
+        let earlier = process.change(|registry| registry.closer.replace(closer));
+        if earlier != Some(None) {
+            return;
+        }
+        for session in process.sessions() {
+            process.end(&session);
+        }
+        let request = process.options.settings.request;
+        figures_of_run = process
+            .run
+            .as_ref()
+            .filter(|_| request.summary || request.tree)
+            .map(|run| (process, run, run.shared_figures()));
+        process.reopen_for(closer);
+    });
+    // Outside the section, since the summary asks the registry of allocations.
+    if let Some((process, run, figures)) = figures_of_run {
+        summary::print(process.options, run, &figures, process.clock.wall_ns());
+    }
+}
+
+/// A panic may end in an abort, which runs no handlers.
+///
+/// Setting a hook waits for every hook that is running, and one of those may be waiting for this
+/// thread. So another thread sets it. The collector must be running: in an exit handler after
+/// `pthread_exit`, the end of our only thread would call `exit` a second time.
+pub fn add_panic_hook() {
+    static IS_BEGUN: AtomicBool = AtomicBool::new(false);
+    static IS_ADDED: AtomicBool = AtomicBool::new(false);
+    if IS_BEGUN.swap(true, Relaxed) {
+        return;
+    }
+    let _inside = ReentryGuard::enter();
+    let adding = OwnThread::spawn(|| {
+        let _inside = ReentryGuard::enter();
+        // The standard library cannot swap hooks, and one that the program sets between these two
+        // calls is lost. So nothing stands between them, not even an allocation.
+        PREVIOUS_HOOK.get_or_init(std::panic::take_hook);
+        std::panic::set_hook(Box::new(at_panic));
+        IS_ADDED.store(true, Relaxed);
+    });
+    if let (Ok(thread), false) = (adding, std::thread::panicking()) {
+        let is_added = wait::for_value(Patience::BRIEF, || IS_ADDED.load(Relaxed).then_some(()));
+        if is_added.is_some() {
+            thread.join();
+        }
+    }
+}
+
+fn at_panic(info: &PanicHookInfo<'_>) {
+    // Before the program's hook, since that may abort.
+    hand_over(save_at_panic);
+    if let Some(previous) = PREVIOUS_HOOK.get() {
+        previous(info);
+    }
+    if cfg!(panic = "abort") {
+        close();
+    }
+}
+
+fn save_at_panic() {
+    /// A server that catches panics must not fill its disk with snapshots.
+    const QUIET_NS: u64 = 10_000_000_000;
+    static NEXT_SNAPSHOT: AtomicU64 = AtomicU64::new(0);
+    with_process(Process::flush);
+    let has_ring = |process: &&Process| process.history.is_some();
+    if let Some(process) = Process::running().filter(has_ring) {
+        if os::monotonic_ns() >= NEXT_SNAPSHOT.load(Relaxed) {
+            captures::snapshot_and_say(process);
+            NEXT_SNAPSHOT.store(os::monotonic_ns() + QUIET_NS, Relaxed);
+        }
+    }
+}

@@ -1,0 +1,294 @@
+//! The recorder's threads and sessions in one process. A forked child starts with its own.
+//!
+//! Locks are taken in this order: `pausing` or `leaving`, a thread's buffer, and then a session's or the history's.
+//! None is taken under `registry`. Every method needs a `Section`.
+
+use crate::buffers::history::History;
+use crate::buffers::thread_buffer::{Contents, ThreadBuffer};
+use crate::file::Target;
+use crate::options::Options;
+use crate::os;
+use crate::private_fds;
+use crate::records::clock::Clock;
+use crate::sessions::session::Session;
+use gpu_annotate_core::fork::{fork_generation, is_forked_child};
+use gpu_annotate_core::map::Map;
+use gpu_annotate_core::message::say;
+use gpu_annotate_core::pause;
+use gpu_annotate_core::sync::lock::Lock;
+use gpu_annotate_core::sync::slot::Slot;
+use gpu_annotate_core::sync::wait;
+use gpu_annotate_trace::{Figures, Thread};
+use std::sync::{Arc, Mutex};
+
+pub struct Process {
+    pub options: &'static Options,
+    pub clock: Clock,
+    pub history: Option<History>,
+    /// The figures of the whole run.
+    pub run: Option<Arc<Session>>,
+    /// Its file. That is the same session, unless a limit may end the file early.
+    pub run_file: Option<Arc<Session>>,
+    /// It may leave by `_exit`, which runs no handlers.
+    pub was_forked: bool,
+    generation: u32,
+    registry: Mutex<Registry>,
+    /// Held while a thread's figures move to its sessions', and while all are added up.
+    leaving: Mutex<()>,
+    pausing: Mutex<()>,
+}
+
+#[derive(Default)]
+pub struct Registry {
+    /// By serial number.
+    threads: Map<u64, Arc<ThreadBuffer>>,
+    /// How many of them are the program's.
+    pub program_threads: usize,
+    /// The first thread has come to its end, though it may still run the exit handlers.
+    pub main_has_left: bool,
+    /// Those that every thread is part of.
+    pub sessions: Vec<Arc<Session>>,
+    pub capture: CaptureState,
+    pub measurements: usize,
+    /// The thread that is ending the process. Only its events still count.
+    pub closer: Option<u32>,
+}
+
+#[derive(Default)]
+pub enum CaptureState {
+    #[default]
+    None,
+    Starting,
+    Running {
+        session: Arc<Session>,
+        by_signal: bool,
+    },
+}
+
+static CURRENT: Slot<Process> = Slot::empty();
+
+impl Process {
+    /// Unless nothing has been recorded since the last fork, or Windows has stopped all threads.
+    pub fn running() -> Option<&'static Self> {
+        let is_running = |process: &&Self| process.generation == fork_generation();
+        CURRENT
+            .get()
+            .filter(is_running)
+            .filter(|_| !os::other_threads_are_gone())
+    }
+
+    /// Starts it if need be.
+    pub fn get(options: &'static Options) -> Option<&'static Self> {
+        static STARTING: Lock<()> = Lock::new(());
+        if os::other_threads_are_gone() {
+            return None;
+        }
+        Self::running().or_else(|| {
+            Some(STARTING.with(|()| Self::running().unwrap_or_else(|| Self::start(options))))
+        })
+    }
+
+    #[cold]
+    fn start(options: &'static Options) -> &'static Self {
+        let clock = Clock::new(options.source);
+        let run_file = options
+            .writes_run
+            .then(|| open_run_file(options, &clock))
+            .flatten();
+        let run = match &run_file {
+            Some(session) if options.file_limit.is_none() => Some(session.clone()),
+            _ if options.records_run => Some(Session::without_file(&clock)),
+            _ => None,
+        };
+        let mut sessions = Vec::from_iter(run.iter().chain(&run_file).cloned());
+        sessions.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        let process = Box::leak(Box::new(Self {
+            options,
+            clock,
+            history: options.ring_bytes.map(History::new),
+            was_forked: run_file.is_some()
+                && (is_forked_child() || private_fds::ask(os::was_forked)),
+            run,
+            run_file,
+            generation: fork_generation(),
+            registry: Mutex::new(Registry {
+                sessions,
+                ..Registry::default()
+            }),
+            leaving: Mutex::new(()),
+            pausing: Mutex::new(()),
+        }));
+        CURRENT.set(process);
+        process.change(|_| {});
+        process
+    }
+
+    pub fn is_running(&self) -> bool {
+        Self::running().is_some_and(|running| std::ptr::eq(running, self))
+    }
+
+    pub fn read<R>(&self, read: impl FnOnce(&Registry) -> R) -> Option<R> {
+        wait::for_turn(&self.registry).map(|registry| read(&registry))
+    }
+
+    /// Changes the registry, and with it whether events are wanted.
+    pub fn change<R>(&self, change: impl FnOnce(&mut Registry) -> R) -> Option<R> {
+        let mut registry = wait::for_turn(&self.registry)?;
+        let result = change(&mut registry);
+        let is_wanted = self.options.is_continuous()
+            || !registry.sessions.is_empty()
+            || registry.measurements > 0;
+        pause::set_standby(!is_wanted);
+        Some(result)
+    }
+
+    pub fn add_thread(&'static self, thread: Thread, is_ours: bool) -> Option<Arc<ThreadBuffer>> {
+        self.change(|registry| {
+            let is_heard = registry.closer.is_none_or(|closer| closer == thread.tid);
+            let sessions = if is_heard {
+                &registry.sessions[..]
+            } else {
+                &[]
+            };
+            let history = self.history.as_ref();
+            let buffer =
+                ThreadBuffer::new(thread, self.clock, history, sessions, pause::is_paused());
+            let buffer = Arc::new(buffer);
+            registry.threads.insert(thread.serial, buffer.clone());
+            registry.program_threads += usize::from(!is_ours);
+            buffer
+        })
+    }
+
+    /// For a thread of the program's.
+    pub fn remove_thread(&self, thread: Thread, buffer: &ThreadBuffer) {
+        let _leaving = wait::for_turn(&self.leaving);
+        if let Some(mut contents) = buffer.drained() {
+            contents.close();
+        }
+        self.change(|registry| {
+            registry.threads.remove(&thread.serial);
+            registry.program_threads -= 1;
+            registry.main_has_left |= thread.tid == std::process::id();
+        });
+    }
+
+    /// Drains each thread's ring, and then runs `visit`.
+    pub fn each_thread(&self, mut visit: impl FnMut(&mut Contents)) {
+        let threads = self.read(|registry| {
+            let mut threads = Vec::new();
+            if threads.try_reserve_exact(registry.threads.len()).is_ok() {
+                threads.extend(registry.threads.values().cloned());
+            }
+            threads
+        });
+        for buffer in threads.unwrap_or_default() {
+            if let Some(mut contents) = buffer.drained() {
+                visit(&mut contents);
+            }
+        }
+    }
+
+    pub fn drain(&self) {
+        self.each_thread(|_| {});
+    }
+
+    pub fn sessions(&self) -> Vec<Arc<Session>> {
+        self.read(|registry| registry.sessions.clone())
+            .unwrap_or_default()
+    }
+
+    pub fn flush(&self) {
+        self.drain();
+        for session in self.sessions() {
+            session.flush();
+        }
+    }
+
+    pub fn set_paused(&self, is_paused: bool) {
+        // One at a time, so that what is found open still holds when it is noted.
+        let _turn = wait::for_turn(&self.pausing);
+        // Under the registry's lock, so that a thread which joins meanwhile is either found or told.
+        self.change(|_| pause::set_paused(is_paused));
+        let mut has_open_pushes = false;
+        self.each_thread(|contents| {
+            contents.set_paused(is_paused);
+            has_open_pushes |= contents.may_have_open_pushes();
+        });
+        if is_paused && !has_open_pushes {
+            pause::note_nothing_open();
+        }
+    }
+
+    /// From here on, all threads' events go to the session.
+    pub fn begin(&self, session: &Arc<Session>) {
+        // Threads join before sites send again, so that no event falls between the two.
+        self.each_thread(|contents| contents.join(session));
+        self.change(|registry| registry.sessions.push(session.clone()));
+        self.each_thread(|contents| contents.join(session));
+    }
+
+    /// Ends what is open, and completes the file. Says whether this call was the first.
+    pub fn end(&self, session: &Arc<Session>) -> bool {
+        let _leaving = wait::for_turn(&self.leaving);
+        if !session.mark_ended() {
+            return false;
+        }
+        self.change(|registry| {
+            registry
+                .sessions
+                .retain(|other| !Arc::ptr_eq(other, session))
+        });
+        self.each_thread(|contents| {
+            contents.report_losses();
+            contents.leave(session);
+            wait::note_progress();
+        });
+        session.close(self.clock.wall_ns());
+        if session.is_full() {
+            session.say_full();
+        }
+        true
+    }
+
+    /// After the sessions have ended at exit, later exit handlers still add to the run's file.
+    pub fn reopen_for(&self, closer: u32) {
+        let Some(session) = self.run_file.as_ref().filter(|session| !session.is_full()) else {
+            return;
+        };
+        session.reopen();
+        self.change(|registry| registry.sessions.push(session.clone()));
+        self.each_thread(|contents| {
+            if contents.thread().tid == closer {
+                contents.join(session);
+            }
+        });
+    }
+
+    pub fn figures(&self, session: &Arc<Session>) -> Figures {
+        let _leaving = wait::for_turn(&self.leaving);
+        // A range that crosses threads is counted once both have been read.
+        self.drain();
+        let mut all = Figures::default();
+        self.each_thread(|contents| {
+            contents.report_losses();
+            if let Some(figures) = contents.figures(session) {
+                all.merge(figures);
+            }
+        });
+        all.merge(&session.shared_figures());
+        all
+    }
+}
+
+fn open_run_file(options: &'static Options, clock: &Clock) -> Option<Arc<Session>> {
+    let target = Target::Run(&options.place);
+    let opened = Session::with_file(clock, target, options.file_limit);
+    match &opened {
+        Ok(session) => session.announce("recording to"),
+        Err(why) => say(format_args!(
+            "{why}; set GPU_ANNOTATE_OUTPUT to a place that can be written"
+        )),
+    }
+    opened.ok()
+}

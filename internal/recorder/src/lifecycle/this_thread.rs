@@ -1,0 +1,217 @@
+//! The writing end of this thread's ring. Without a ring, every event goes the slow way.
+
+use super::process::Process;
+use super::{collector, tick};
+use crate::buffers::thread_buffer::ThreadBuffer;
+use crate::options::Options;
+use crate::os;
+use crate::records::clock::Source;
+use crate::records::loss;
+use crate::records::record::{Kind, NewRecord};
+use crate::section::Section;
+use gpu_annotate_core::id::unique_id;
+use gpu_annotate_core::sync::ring::Ring;
+use gpu_annotate_core::thread::cleanup::{Kept, at_thread_exit};
+use gpu_annotate_core::thread::{self, ThreadState};
+use gpu_annotate_trace::Thread;
+use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// It has no destructor, so it works in those of other thread-locals.
+struct ThisThread {
+    member: RefCell<ManuallyDrop<Option<Member>>>,
+    /// Events were lost, and the buffer has not been told.
+    has_lost: Cell<bool>,
+    is_closer: Cell<bool>,
+}
+
+#[derive(Clone)]
+pub struct Member {
+    pub process: &'static Process,
+    pub buffer: Arc<ThreadBuffer>,
+    thread: Thread,
+}
+
+thread_local! {
+    static THIS: ThisThread = const {
+        ThisThread {
+            member: RefCell::new(ManuallyDrop::new(None)),
+            has_lost: Cell::new(false),
+            is_closer: Cell::new(false),
+        }
+    };
+}
+
+/// Says whether the record went into the ring. If not, [`write_slowly`] takes it.
+#[inline(always)]
+pub fn try_write(thread: &ThreadState, record: &NewRecord<'_>, source: Source) -> bool {
+    let Ok(ring) = thread.ring.try_borrow_mut() else {
+        return false;
+    };
+    match &**ring {
+        Some(ring) => record.try_write(
+            ring,
+            #[inline(always)]
+            || source.ticks(),
+        ),
+        None => false,
+    }
+}
+
+/// Makes room, or finds another way. Nothing is lost unless memory is short.
+#[cold]
+#[inline(never)]
+pub fn write_slowly(options: &'static Options, record: &NewRecord<'_>) {
+    let ended = record.kind.is_an_end().then(|| options.source.ticks());
+    let ticks = || ended.unwrap_or_else(|| options.source.ticks());
+    let _section = Section::enter();
+    THIS.with(|this| {
+        let is_written = this.make_room_and_write(options, record, ticks).is_some();
+        if !is_written && !os::other_threads_are_gone() {
+            this.has_lost.set(true);
+            loss::lose(1);
+        }
+    });
+}
+
+impl ThisThread {
+    fn make_room_and_write(
+        &self,
+        options: &'static Options,
+        record: &NewRecord<'_>,
+        ticks: impl Fn() -> u64,
+    ) -> Option<()> {
+        let thread = thread::current();
+        // It is borrowed if a signal handler has interrupted a write, and ends a range.
+        let mut own_ring = thread.ring.try_borrow_mut().ok()?;
+        let write_to = |ring: &Arc<Ring>| record.wrap_and_write(ring, &ticks);
+        if own_ring.as_ref().is_some_and(write_to) {
+            return Some(());
+        }
+        let Member {
+            process, buffer, ..
+        } = self.member(options)?;
+        let mut contents = buffer.drained()?;
+        if self.has_lost.take() {
+            contents.note_loss(0);
+        }
+        let was_full = own_ring.take().is_some();
+        let ring = contents.ring(was_full);
+        if self.is_closer.get() || may_write_through(process) {
+            let began = os::monotonic_ns();
+            contents.add(record, ticks());
+            drop(contents);
+            if !matches!(record.kind, Kind::Push | Kind::Start) {
+                for session in process.sessions() {
+                    session.flush();
+                }
+            }
+            SPENT_WRITING_THROUGH.fetch_add(os::monotonic_ns() - began, Relaxed);
+            return Some(());
+        }
+        if !ring.as_ref().is_some_and(write_to) {
+            contents.add(record, ticks());
+        }
+        **own_ring = ring;
+        Some(())
+    }
+
+    fn member(&self, options: &'static Options) -> Option<Member> {
+        let mut member = self.member.try_borrow_mut().ok()?;
+        if !member
+            .as_ref()
+            .is_some_and(|member| member.process.is_running())
+        {
+            **member = Some(self.join(options)?);
+        }
+        Option::clone(&member)
+    }
+
+    fn join(&self, options: &'static Options) -> Option<Member> {
+        if !loss::has_memory_to_spare() {
+            return None;
+        }
+        let process = Process::get(options)?;
+        // A late destructor joins again, and must not share tracks with the ranges that it left open.
+        let thread = Thread {
+            tid: os::thread_id(),
+            serial: unique_id(),
+        };
+        let is_ours = collector::is_this_thread();
+        let buffer = process.add_thread(thread, is_ours)?;
+        if !is_ours {
+            at_thread_exit(Kept::Events, leave);
+            tick::start_if_needed(process);
+        }
+        Some(Member {
+            process,
+            buffer,
+            thread,
+        })
+    }
+
+    /// Lets go of the ring and the buffer.
+    fn take_member(&self) -> Option<Member> {
+        let ring = thread::current().ring.try_borrow_mut().ok()?.take();
+        let member = self.member.try_borrow_mut().ok()?.take()?;
+        if !member.process.is_running() {
+            // Another thread of a forked child's parent may have been changing them.
+            std::mem::forget((ring, member));
+            return None;
+        }
+        Some(member)
+    }
+}
+
+/// Nanoseconds, in this process.
+static SPENT_WRITING_THROUGH: AtomicU64 = AtomicU64::new(0);
+
+/// A forked worker may leave by `_exit` at any time, so its events go to the file at once, for as long
+/// as that takes no more than a second and a twentieth of its life.
+fn may_write_through(process: &Process) -> bool {
+    let Some(session) = process.run_file.as_ref().filter(|_| process.was_forked) else {
+        return false;
+    };
+    let age = process.clock.wall_ns().saturating_sub(session.began);
+    SPENT_WRITING_THROUGH.load(Relaxed) < 1_000_000_000 + age / 20
+}
+
+/// The thread's place in the recorder, which it is given if it has none. It needs a `Section`.
+pub fn member(options: &'static Options) -> Option<Member> {
+    THIS.with(|this| this.member(options))
+}
+
+/// For a thread's first event, and for its first in a forked child.
+pub fn register(options: &'static Options) {
+    let _section = Section::enter();
+    THIS.with(|this| {
+        let is_from_parent = |member: &Member| !member.process.is_running();
+        if this
+            .member
+            .try_borrow()
+            .is_ok_and(|member| member.as_ref().is_some_and(is_from_parent))
+        {
+            this.take_member();
+            this.is_closer.set(false);
+            SPENT_WRITING_THROUGH.store(0, Relaxed);
+        }
+        this.member(options);
+    });
+}
+
+fn leave() {
+    let _section = Section::enter();
+    if let Some(member) = THIS.with(ThisThread::take_member) {
+        member.process.remove_thread(member.thread, &member.buffer);
+    }
+}
+
+/// For the thread that has ended the sessions at exit. What it still annotates is written at once.
+pub fn become_closer() {
+    THIS.with(|this| this.is_closer.set(true));
+    if let Ok(mut ring) = thread::current().ring.try_borrow_mut() {
+        std::mem::forget(ring.take());
+    }
+}

@@ -1,0 +1,113 @@
+//! What the collector does ten times a second, and for how long.
+
+use super::captures;
+use super::collector::{self, Duty};
+use super::process::{Process, Registry};
+use crate::os;
+use crate::section::Section;
+use gpu_annotate_core::message::say;
+use gpu_annotate_core::pause;
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+static HANDLES_SIGNAL: AtomicBool = AtomicBool::new(false);
+/// Those that have come and were not answered yet.
+static SIGNALS: AtomicU32 = AtomicU32::new(0);
+
+/// Says whether the signal is handled from now on.
+pub fn handle_signal(name: &str) -> bool {
+    extern "C" fn count(_: c_int) {
+        SIGNALS.fetch_add(1, Relaxed);
+    }
+    /// A child needs a collector of its own to answer, which its next annotation starts.
+    extern "C" fn in_child() {
+        SIGNALS.store(0, Relaxed);
+        pause::set_standby(false);
+        pause::notify_followers();
+    }
+    match os::on_signal(name, count) {
+        Ok(()) => {
+            os::after_fork(in_child);
+            HANDLES_SIGNAL.store(true, Relaxed);
+        }
+        Err(why) => say(format_args!(
+            "GPU_ANNOTATE_SIGNAL: ignoring {name:?}, since {why}"
+        )),
+    }
+    HANDLES_SIGNAL.load(Relaxed)
+}
+
+/// Starts the collector if there is work for it, and says whether there is.
+pub fn start_if_needed(process: &Process) -> bool {
+    let has_work = process.read(|registry| has_work(process, registry)) == Some(true);
+    if has_work {
+        collector::start(Duty {
+            tick,
+            is_needed,
+            retire,
+        });
+    }
+    has_work
+}
+
+fn has_work(process: &Process, registry: &Registry) -> bool {
+    let collects = process.history.is_some() || !registry.sessions.is_empty();
+    // After `pthread_exit`, the C library no longer counts the thread that runs the exit handlers.
+    // Unless the collector stays, the end of any thread of ours would call `exit` a second time.
+    let may_be_exiting = || registry.main_has_left || os::main_thread_has_exited();
+    collects || HANDLES_SIGNAL.load(Relaxed) || may_be_exiting()
+}
+
+fn tick() {
+    let Some(process) = Process::running() else {
+        return;
+    };
+    collect(process);
+    // Signals that come together still start and end captures in turn.
+    for _ in 0..SIGNALS.swap(0, Relaxed).min(2) {
+        #[cfg(feature = "cupti")]
+        crate::kernels::fetch();
+        captures::answer_signal(process);
+    }
+}
+
+fn collect(process: &Process) {
+    let _section = Section::enter();
+    process.drain();
+    for session in process.sessions() {
+        session.with_shared(|shared| shared.end_round());
+        if let Some(output) = &session.output {
+            output.report();
+        }
+        if session.is_full() {
+            process.end(&session);
+        }
+    }
+}
+
+/// A process lives while any thread does, so ours must not outlast those of the program.
+fn is_needed() -> bool {
+    let Some(process) = Process::running() else {
+        return false;
+    };
+    let _section = Section::enter();
+    let is_needed = process.read(|registry| {
+        let is_deserted = registry.program_threads == 0 && os::main_thread_has_exited();
+        registry.closer.is_some() || has_work(process, registry) && !is_deserted
+    });
+    is_needed.unwrap_or(true)
+}
+
+/// A writer has none of the program's descriptors, so exit handlers must never run on it.
+fn retire() {
+    let Some(process) = Process::running() else {
+        return;
+    };
+    let _section = Section::enter();
+    process.flush();
+    for session in process.sessions().iter().chain(&process.run_file) {
+        if let Some(output) = &session.output {
+            output.end_thread();
+        }
+    }
+}

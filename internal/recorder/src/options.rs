@@ -1,0 +1,72 @@
+//! What the settings ask of the recorder.
+
+use crate::file::Place;
+use crate::records::clock::Source;
+use gpu_annotate_core::message::say;
+use gpu_annotate_core::settings::Settings;
+use gpu_annotate_core::sync::slot::Slot;
+
+/// The ring's size, unless `GPU_ANNOTATE_LIMIT` gives one.
+const RING_BYTES: u64 = 64 << 20;
+/// A smaller one was most likely meant in another unit.
+const TINY_RING_BYTES: u64 = 4000;
+
+pub struct Options {
+    pub settings: &'static Settings,
+    pub source: Source,
+    pub place: Place,
+    /// Whether the whole run is recorded, and not captures alone.
+    pub records_run: bool,
+    /// Whether that goes to a file.
+    pub writes_run: bool,
+    pub ring_bytes: Option<u64>,
+    pub file_limit: Option<u64>,
+}
+
+static ATTACHED: Slot<Options> = Slot::empty();
+
+impl Options {
+    /// Reads them, once.
+    pub fn attach(settings: &'static Settings) -> &'static Self {
+        ATTACHED.get_or_set(|| Box::leak(Box::new(Self::new(settings))))
+    }
+
+    /// `None` unless the recorder listens.
+    pub fn attached() -> Option<&'static Self> {
+        ATTACHED.get()
+    }
+
+    fn new(settings: &'static Settings) -> Self {
+        let request = settings.request;
+        if request.standby && request.trace {
+            say(format_args!(
+                "GPU_ANNOTATE has both `standby` and `trace`, so only captures are recorded; remove `standby` to record the whole run"
+            ));
+        }
+        let is_tiny = |bytes: &u64| request.ring && *bytes < TINY_RING_BYTES;
+        if let Some(bytes) = settings.limit.filter(is_tiny) {
+            say(format_args!(
+                "GPU_ANNOTATE_LIMIT is {bytes} bytes, so the ring holds few events or none; give it a unit, as in 64M"
+            ));
+        }
+        let wants_figures = request.summary || request.tree;
+        let has_kernels_alone = request.kernels && !request.ring;
+        let records_run = !request.standby && (request.trace || wants_figures || has_kernels_alone);
+        let writes_run = records_run && request.trace;
+        Self {
+            settings,
+            source: Source::best(),
+            place: Place::new(settings.output.as_deref()),
+            records_run,
+            writes_run,
+            ring_bytes: request.ring.then(|| settings.limit.unwrap_or(RING_BYTES)),
+            // A size that was meant for the ring is none for a capture.
+            file_limit: settings.limit.filter(|_| writes_run || !request.ring),
+        }
+    }
+
+    /// Whether events are wanted outside captures too.
+    pub fn is_continuous(&self) -> bool {
+        self.records_run || self.ring_bytes.is_some()
+    }
+}

@@ -1,0 +1,11 @@
+//! All Unix systems.
+
+mod files;
+mod loader;
+mod own_thread;
+mod signals;
+
+pub use files::{file_identity, host_name, open_stream, try_lock};
+pub use loader::stay_loaded;
+pub use own_thread::OwnThread;
+pub use signals::{on_signal, unblock_signals};

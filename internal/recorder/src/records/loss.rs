@@ -1,0 +1,38 @@
+//! Events that never reached a session.
+
+use gpu_annotate_core::message::{SaidOnce, print};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub const CAUSE: &str = "memory was short, or the recorder was stuck";
+
+/// Those that are in no trace and no summary yet.
+static UNREPORTED: AtomicU64 = AtomicU64::new(0);
+
+/// Counts them, and says so the first time, without allocating.
+#[cold]
+pub fn lose(events: u64) {
+    static SAID: SaidOnce = SaidOnce::new();
+    UNREPORTED.fetch_add(events, Relaxed);
+    if SAID.is_first() {
+        print(
+            "gpu-annotate: events were lost, since memory was short or the recorder was stuck; the trace and the summary count them (reported once)\n",
+        );
+    }
+}
+
+pub fn take_unreported() -> u64 {
+    match UNREPORTED.load(Relaxed) {
+        0 => 0,
+        _ => UNREPORTED.swap(0, Relaxed),
+    }
+}
+
+/// Whether decoding can have the memory that it needs. Rust aborts at an allocation that fails, so
+/// this asks first, in a way that may fail.
+pub fn has_memory_to_spare() -> bool {
+    const MARGIN: usize = 256 << 10;
+    let mut probe = Vec::<u8>::new();
+    let has_room = probe.try_reserve_exact(MARGIN).is_ok();
+    std::hint::black_box(&probe);
+    has_room
+}

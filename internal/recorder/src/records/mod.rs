@@ -1,0 +1,6 @@
+//! Events as threads write them, and their times.
+
+pub mod clock;
+pub mod device_work;
+pub mod loss;
+pub mod record;

@@ -1,0 +1,271 @@
+//! What a thread puts into its ring, in words.
+//!
+//! A record starts with a *head*: the clock's ticks and the [`Kind`]. A `Pop` has no more. All others
+//! go on with a word that holds a small number, mostly a label's id, and the count of the words that
+//! follow: first the kind's own, and then the event's [`Values`].
+
+use gpu_annotate_core::events::values::{STREAM_HEADER, Values, stored_enum};
+use gpu_annotate_core::sync::ring::Ring;
+
+pub const WORD: usize = 8;
+pub const KIND_BITS: u32 = 4;
+
+stored_enum! {
+    pub enum Kind {
+        Pop,
+        Push,
+        Mark,
+        /// Has the range's id.
+        Start,
+        /// Has the range's id.
+        End,
+        /// Has a counter's value.
+        Integer,
+        /// Has a counter's value.
+        Float,
+        /// Its small number counts pushes that were skipped, and whose pops will come.
+        Skipped,
+        Pause,
+        Resume,
+        /// Ends all of the thread's pushes, since their pops will not come.
+        Cut,
+        /// Has a count of events, and the cause as its name.
+        Lost,
+        /// Has the submission's id. Its small number is 1 if it expects one work.
+        Submit,
+        /// Has the submission's id.
+        Abandon,
+        /// See `device.rs`.
+        Work,
+    }
+}
+
+impl Kind {
+    /// How many words of its own a record has.
+    #[inline(always)]
+    fn own_words(self) -> usize {
+        match self {
+            Self::Pop | Self::Push | Self::Mark => 0,
+            Self::Skipped | Self::Pause | Self::Resume | Self::Cut => 0,
+            Self::Start | Self::End | Self::Integer | Self::Float => 1,
+            Self::Lost | Self::Submit | Self::Abandon => 1,
+            Self::Work => 4,
+        }
+    }
+
+    /// Such a record takes its time before any wait for room, and the others after, so that the wait
+    /// falls outside the range.
+    pub fn is_an_end(self) -> bool {
+        matches!(self, Self::Pop | Self::End)
+    }
+}
+
+#[inline(always)]
+pub fn head(kind: Kind, ticks: u64) -> u64 {
+    ticks << KIND_BITS | kind as u64
+}
+
+#[inline(always)]
+fn kind_byte(head: u64) -> u8 {
+    (head % (1 << KIND_BITS)) as u8
+}
+
+/// A record that is about to be written.
+#[derive(Clone, Copy)]
+pub struct NewRecord<'a> {
+    pub kind: Kind,
+    pub small: u32,
+    /// The first of the kind's own words, if it has any.
+    pub word: u64,
+    /// The others, for `Work`. In one array with the first, a record would not stay in registers.
+    pub more_words: [u64; 3],
+    /// The thread's current stream, which goes in front of the values.
+    pub stream: Option<u64>,
+    pub values: Values<'a>,
+}
+
+impl NewRecord<'_> {
+    #[inline(always)]
+    pub fn bare(kind: Kind) -> Self {
+        Self {
+            kind,
+            small: 0,
+            word: 0,
+            more_words: [0; 3],
+            stream: None,
+            values: Values::NONE,
+        }
+    }
+
+    #[inline(always)]
+    pub fn with_word(kind: Kind, small: u32, word: u64) -> Self {
+        Self {
+            small,
+            word,
+            ..Self::bare(kind)
+        }
+    }
+
+    #[inline(always)]
+    fn body_words(&self) -> usize {
+        let stream_words = if self.stream.is_some() { 2 } else { 0 };
+        self.kind.own_words() + stream_words + self.values.as_bytes().len() / WORD
+    }
+
+    #[inline(always)]
+    pub fn length(&self) -> usize {
+        if self.kind == Kind::Pop {
+            return 1;
+        }
+        2 + self.body_words()
+    }
+
+    /// Gives `put` all words in front of the values.
+    #[inline(always)]
+    fn encode(&self, ticks: u64, mut put: impl FnMut(u64)) {
+        put(head(self.kind, ticks));
+        if self.kind == Kind::Pop {
+            return;
+        }
+        put(u64::from(self.small) | (self.body_words() as u64) << 32);
+        if self.kind.own_words() > 0 {
+            put(self.word);
+        }
+        if self.kind == Kind::Work {
+            self.more_words.into_iter().for_each(&mut put);
+        }
+        if let Some(stream) = self.stream {
+            put(STREAM_HEADER);
+            put(stream);
+        }
+    }
+
+    /// Reads the clock only if there is room.
+    #[inline(always)]
+    pub fn try_write(&self, ring: &Ring, ticks: impl FnOnce() -> u64) -> bool {
+        let Some(mut room) = ring.reserve(self.length()) else {
+            return false;
+        };
+        self.encode(ticks(), |word| room.put(word));
+        room.fill(self.values.as_bytes());
+        ring.publish(room);
+        true
+    }
+
+    /// The same, on the next lap if need be.
+    pub fn wrap_and_write(&self, ring: &Ring, ticks: impl FnOnce() -> u64) -> bool {
+        ring.wrap_for(self.length());
+        self.try_write(ring, ticks)
+    }
+}
+
+/// Calls `prepare` once it is settled which records are read, and `take` with each batch of them.
+///
+/// # Safety
+/// One thread at a time writes, nothing but records, and one at a time reads.
+pub unsafe fn read<T>(
+    ring: &Ring,
+    prepare: impl FnOnce() -> T,
+    mut take: impl FnMut(Batch<'_>, &T),
+) {
+    // SAFETY: as the caller vouches.
+    unsafe { ring.read(prepare, |bytes, with| take(Batch(bytes), with)) };
+}
+
+/// Whole records, in the order in which one thread wrote them.
+#[derive(Clone, Copy)]
+pub struct Batch<'a>(&'a [u8]);
+
+impl<'a> Batch<'a> {
+    #[inline]
+    pub fn records(self) -> Records<'a> {
+        Records(self.0)
+    }
+
+    /// Copies of its records, about so many bytes at a time.
+    pub fn copies(self, size: usize) -> impl Iterator<Item = OwnedBatch> {
+        let mut records = self.records();
+        std::iter::from_fn(move || {
+            let start = records.0;
+            while start.len() - records.0.len() < size && records.next().is_some() {}
+            let taken = &start[..start.len() - records.0.len()];
+            (!taken.is_empty()).then(|| OwnedBatch(taken.into()))
+        })
+    }
+}
+
+pub struct OwnedBatch(Box<[u8]>);
+
+impl OwnedBatch {
+    pub fn of(record: &NewRecord<'_>, ticks: u64) -> Self {
+        let mut bytes = Vec::with_capacity(record.length() * WORD);
+        record.encode(ticks, |word| bytes.extend_from_slice(&word.to_le_bytes()));
+        bytes.extend_from_slice(record.values.as_bytes());
+        Self(bytes.into())
+    }
+
+    pub fn get(&self) -> Batch<'_> {
+        Batch(&self.0)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.len()
+    }
+}
+
+pub struct Records<'a>(&'a [u8]);
+
+/// A record that was read.
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    pub head: u64,
+    pub kind: Kind,
+    pub small: u32,
+    /// The kind's own words, and the values.
+    body: &'a [u8],
+}
+
+#[inline(always)]
+fn take_word(bytes: &mut &[u8]) -> Option<u64> {
+    let (word, rest) = bytes.split_first_chunk()?;
+    *bytes = rest;
+    Some(u64::from_le_bytes(*word))
+}
+
+impl<'a> Iterator for Records<'a> {
+    type Item = Record<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Record<'a>> {
+        let head = take_word(&mut self.0)?;
+        let kind = Kind::from_byte(kind_byte(head))?;
+        let (mut small, mut body) = (0, &[][..]);
+        if kind != Kind::Pop {
+            let second = take_word(&mut self.0)?;
+            small = second as u32;
+            (body, self.0) = self.0.split_at_checked((second >> 32) as usize * WORD)?;
+        }
+        Some(Record {
+            head,
+            kind,
+            small,
+            body,
+        })
+    }
+}
+
+impl<'a> Record<'a> {
+    /// One of the kind's own words.
+    #[inline(always)]
+    pub fn word(&self, index: usize) -> u64 {
+        let mut from_there = self.body.get(index * WORD..).unwrap_or_default();
+        take_word(&mut from_there).unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> Values<'a> {
+        let values = self.body.get(self.kind.own_words() * WORD..);
+        // SAFETY: a batch holds whole records, which have a copy of whole entries here.
+        unsafe { Values::from_bytes(values.unwrap_or_default()) }
+    }
+}

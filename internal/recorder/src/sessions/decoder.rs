@@ -1,0 +1,202 @@
+//! From one thread's records to one session's packets and figures. Most of the recorder's time goes here.
+
+use super::device;
+use super::labels::KnownLabels;
+use super::session::Session;
+use super::translate::{self, LastStream, with_details};
+use crate::records::clock::Scale;
+use crate::records::record::{Batch, Kind, Record};
+use gpu_annotate_core::events::values::Values;
+use gpu_annotate_core::labels::label::Label;
+use gpu_annotate_core::pause::HeardPushes;
+use gpu_annotate_trace::{Expects, Figures, LabelId, Number, Thread, ThreadWriter};
+use std::sync::Arc;
+
+pub struct Decoder {
+    pub session: Arc<Session>,
+    writer: ThreadWriter,
+    labels: KnownLabels,
+    open: HeardPushes,
+    is_paused: bool,
+    /// No time of a thread is earlier than the one before it.
+    latest: u64,
+    /// Records that the file had no room for.
+    left_out: u64,
+}
+
+impl Decoder {
+    pub fn new(session: Arc<Session>, thread: Thread, name: Option<&str>, is_paused: bool) -> Self {
+        let mut writer = ThreadWriter::new(&session.recording, thread);
+        if let Some(name) = name {
+            writer.name_thread(name);
+        }
+        if is_paused {
+            writer.pause(0);
+        }
+        Self {
+            session,
+            writer,
+            labels: KnownLabels::new(),
+            open: HeardPushes::none(),
+            is_paused,
+            latest: 0,
+            left_out: 0,
+        }
+    }
+
+    pub fn name_thread(&mut self, name: &str) {
+        self.writer.name_thread(name);
+        self.settle();
+    }
+
+    pub fn read(&mut self, batch: Batch<'_>, scale: &Scale) {
+        let mut records = batch.records();
+        let mut last_stream = LastStream::default();
+        while !self.session.is_full() {
+            let piece_size = self.session.piece_size();
+            while self.writer.packets_size() < piece_size {
+                let Some(record) = records.next() else { return };
+                self.latest = scale.time(record.head).max(self.latest);
+                self.apply(record, scale, &mut last_stream);
+            }
+            self.session.send(self.writer.packets());
+        }
+        self.left_out += records.count() as u64;
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, record: Record<'_>, scale: &Scale, last_stream: &mut LastStream) {
+        let time = self.latest;
+        match record.kind {
+            Kind::Pop => self.pop(time),
+            Kind::Push => match self.label(record.small) {
+                Some(label) => {
+                    self.open.push_heard();
+                    with_details(
+                        record.values(),
+                        last_stream,
+                        #[inline(always)]
+                        |details| self.writer.push(time, label, details),
+                    );
+                }
+                None => self.open.push_unheard(1),
+            },
+            Kind::Mark => {
+                if let Some(label) = self.label(record.small) {
+                    with_details(record.values(), last_stream, |details| {
+                        self.writer.mark(time, label, details);
+                    });
+                }
+            }
+            Kind::Start => {
+                if let Some(label) = self.label(record.small) {
+                    let id = record.word(0);
+                    with_details(
+                        record.values(),
+                        last_stream,
+                        #[inline(always)]
+                        |details| self.writer.start(time, id, label, details),
+                    );
+                }
+            }
+            Kind::End => self.writer.end(time, record.word(0)),
+            Kind::Integer => self.sample(record.small, Number::Integer(record.word(0) as i64)),
+            Kind::Float => self.sample(record.small, Number::Float(f64::from_bits(record.word(0)))),
+            Kind::Skipped => self.open.push_unheard(record.small),
+            Kind::Pause => {
+                self.is_paused = true;
+                self.writer.pause(time);
+            }
+            Kind::Resume => {
+                self.is_paused = false;
+                self.writer.resume(time);
+            }
+            Kind::Cut => self.cut(time),
+            Kind::Lost => self
+                .writer
+                .lost(time, record.word(0), name_in(record.values())),
+            Kind::Submit => {
+                let expects = match record.small {
+                    1 => Expects::One,
+                    _ => Expects::Any,
+                };
+                let name = name_in(record.values());
+                self.writer.submit(time, record.word(0), name, expects);
+            }
+            Kind::Abandon => self.writer.abandon(record.word(0)),
+            // A copy, since lending the record itself would keep every record in memory.
+            Kind::Work => device::decode(&{ record }, scale, &mut self.writer),
+        }
+    }
+
+    /// `None` in a pause, which leaves out whatever begins in it.
+    #[inline(always)]
+    fn label(&mut self, id: u32) -> Option<LabelId> {
+        if self.is_paused {
+            return None;
+        }
+        self.labels.get(id).or_else(|| self.define(id))
+    }
+
+    #[cold]
+    fn define(&mut self, id: u32) -> Option<LabelId> {
+        let label = translate::define(&mut self.writer, Label::by_id(id)?);
+        self.labels.insert(id, label);
+        Some(label)
+    }
+
+    #[inline(always)]
+    fn pop(&mut self, time: u64) {
+        if self.open.pop() {
+            self.writer.pop(time);
+        }
+    }
+
+    fn cut(&mut self, time: u64) {
+        self.writer.close_pushes(time);
+        self.open = HeardPushes::none();
+    }
+
+    #[inline(always)]
+    fn sample(&mut self, id: u32, number: Number) {
+        if let Some(label) = self.label(id) {
+            self.writer.sample(self.latest, label, number);
+        }
+    }
+
+    /// Passes on what concerns other threads, and all packets.
+    pub fn settle(&mut self) {
+        self.session
+            .with_shared(|shared| self.writer.settle(shared));
+        self.session.send(self.writer.packets());
+    }
+
+    pub fn has_open_pushes(&self) -> bool {
+        self.open.any()
+    }
+
+    pub fn figures(&self) -> &Figures {
+        self.writer.figures()
+    }
+
+    /// Ends what is still open, at `now` or where the file was full.
+    pub fn finish(mut self, now: u64) {
+        let mut time = now.max(self.latest);
+        if self.left_out > 0 {
+            time = self.latest.max(self.session.began);
+            let cause = "the file reached GPU_ANNOTATE_LIMIT";
+            self.writer.lost(time, self.left_out, cause);
+        }
+        self.cut(time);
+        let packets = self
+            .session
+            .with_shared(|shared| self.writer.finish(shared));
+        self.session.send(&mut packets.unwrap_or_default());
+        self.session.hand_over();
+    }
+}
+
+fn name_in(mut values: Values<'_>) -> &str {
+    let name = values.find_map(|(_, stored)| stored.text());
+    name.map_or("", |name| name.as_str())
+}

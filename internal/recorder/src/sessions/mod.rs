@@ -1,0 +1,9 @@
+//! From records to packets and figures, for the whole run, a capture or a measurement.
+
+pub mod decoder;
+pub mod device;
+mod labels;
+pub mod session;
+pub mod summary;
+pub mod titles;
+mod translate;

@@ -1,0 +1,203 @@
+//! One recording with figures and perhaps a file: the whole run, a capture, a measurement or a snapshot.
+
+use crate::file::{Output, Target, program_name};
+use crate::os;
+use crate::records::clock::Clock;
+use gpu_annotate_core::message::say;
+use gpu_annotate_core::settings::rank::rank;
+use gpu_annotate_core::sync::wait;
+use gpu_annotate_trace::{Figures, Process, Recording, Shared, Wanted};
+use gpu_annotate_types::readable::Bytes;
+use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// Packets go to the file in pieces of about this size.
+const PIECE: u64 = 32 << 10;
+
+pub struct Session {
+    pub recording: Recording,
+    pub began: u64,
+    pub output: Option<Output>,
+    shared: Mutex<Shared>,
+    /// The largest file.
+    limit: Option<u64>,
+    sent: AtomicU64,
+    has_ended: AtomicBool,
+}
+
+pub fn process_title() -> String {
+    match rank() {
+        Some(rank) => format!("{} (rank {rank} on {})", program_name(), os::host_name()),
+        None => program_name(),
+    }
+}
+
+/// What to add to this process's ids in the file. Perfetto merges processes that have the same id,
+/// as ranks in containers do. Up to rank 200, the last seven digits stay the true id.
+fn id_offset() -> u32 {
+    (rank().unwrap_or(0).wrapping_mul(10_000_000) % 2_000_010_007) as u32
+}
+
+impl Session {
+    pub fn without_file(clock: &Clock) -> Arc<Self> {
+        Self::new(clock, None, None)
+    }
+
+    /// The error is a whole message.
+    pub fn with_file(
+        clock: &Clock,
+        target: Target,
+        limit: Option<u64>,
+    ) -> Result<Arc<Self>, String> {
+        let session = Self::new(clock, Some(Output::open(target)?), limit);
+        let mut header = Vec::new();
+        session.recording.header(&mut header);
+        session.send(&mut header);
+        session.flush();
+        Ok(session)
+    }
+
+    fn new(clock: &Clock, output: Option<Output>, limit: Option<u64>) -> Arc<Self> {
+        let (pid, began) = (std::process::id(), clock.wall_ns());
+        let process = Process {
+            pid,
+            title: &process_title(),
+            rank: rank(),
+            id_offset: id_offset(),
+            // A forked child inherits the hasher's keys, but not the time.
+            seed: RandomState::new().hash_one((pid, began)),
+            began,
+        };
+        let packets = output.is_some();
+        let recording = Recording::new(
+            &process,
+            Wanted {
+                packets,
+                tree: true,
+            },
+        );
+        Arc::new(Self {
+            shared: Mutex::new(Shared::new(&recording)),
+            recording,
+            began,
+            output,
+            limit,
+            sent: AtomicU64::new(0),
+            has_ended: AtomicBool::new(false),
+        })
+    }
+
+    pub fn with_shared<R>(&self, work: impl FnOnce(&mut Shared) -> R) -> Option<R> {
+        wait::for_turn(&self.shared).map(|mut shared| work(&mut shared))
+    }
+
+    /// How many more bytes the file has for events. The rest of its limit is for closing them.
+    fn room(&self) -> u64 {
+        let Some(limit) = self.limit else {
+            return u64::MAX;
+        };
+        let for_closing = (limit / 16).clamp(1 << 10, 1 << 20);
+        limit
+            .saturating_sub(for_closing)
+            .saturating_sub(self.sent.load(Relaxed))
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.room() == 0
+    }
+
+    /// How many bytes a decoder may collect. Near the limit, several together must not pass it.
+    pub fn piece_size(&self) -> usize {
+        (self.room() / 16).clamp(1, PIECE) as usize
+    }
+
+    /// Takes whole packets, and leaves the buffer empty.
+    pub fn send(&self, packets: &mut Vec<u8>) {
+        if let Some(output) = self.output.as_ref().filter(|_| !packets.is_empty()) {
+            let length = packets.len() as u64;
+            let total = self.sent.fetch_add(length, Relaxed) + length;
+            // The file begins with a few bytes of its own.
+            if self
+                .limit
+                .is_none_or(|limit| total + total / 64 + 64 <= limit)
+            {
+                output.send(packets);
+            }
+        }
+        packets.clear();
+    }
+
+    pub fn hand_over(&self) {
+        if let Some(output) = &self.output {
+            output.wake();
+        }
+    }
+
+    pub fn flush(&self) {
+        if let Some(output) = &self.output {
+            output.flush();
+        }
+    }
+
+    /// Says whether this call was the first.
+    pub fn mark_ended(&self) -> bool {
+        !self.has_ended.swap(true, Relaxed)
+    }
+
+    pub fn reopen(&self) {
+        self.has_ended.store(false, Relaxed);
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.has_ended.load(Relaxed)
+    }
+
+    /// Completes the file, once all decoders have finished.
+    pub fn close(&self, time: u64) {
+        let mut packets = Vec::new();
+        self.with_shared(|shared| shared.close_ranges(time, &mut packets));
+        self.send(&mut packets);
+        self.recording.closing(time, &mut packets);
+        self.send(&mut packets);
+        self.flush();
+    }
+
+    /// Says where the file is, unless that has failed already.
+    pub fn announce(&self, action: &str) {
+        let Some(output) = self
+            .output
+            .as_ref()
+            .filter(|output| output.failure().is_none())
+        else {
+            return;
+        };
+        // `gpu-annotate run` joins the files of such a folder, and names the result itself.
+        let path = output.path();
+        let is_temporary =
+            path.parent().and_then(Path::extension) == Some("gpu-annotate-run".as_ref());
+        if !is_temporary {
+            say(format_args!(
+                "{action} {}; open it at https://ui.perfetto.dev",
+                path.display()
+            ));
+        }
+    }
+
+    pub fn say_full(&self) {
+        if let (Some(limit), Some(output)) = (self.limit, &self.output) {
+            say(format_args!(
+                "{} has reached GPU_ANNOTATE_LIMIT ({}) and ends there; later events are left out of it",
+                output.path().display(),
+                Bytes(limit)
+            ));
+        }
+    }
+
+    /// Those of ended threads, and what crosses threads.
+    pub fn shared_figures(&self) -> Figures {
+        self.with_shared(|shared| shared.figures())
+            .unwrap_or_default()
+    }
+}
