@@ -33,38 +33,38 @@ use site_state::{Decision, SiteState};
 use slot::Slot;
 
 #[derive(Debug, PartialEq)]
-enum Plan {
+enum SiteMode {
     Undecided,
     Sending,
     Skipping,
 }
 
-static UNDECIDED: Plan = Plan::Undecided;
-static SENDING: Plan = Plan::Sending;
-static SKIPPING: Plan = Plan::Skipping;
+static UNDECIDED: SiteMode = SiteMode::Undecided;
+static SENDING: SiteMode = SiteMode::Sending;
+static SKIPPING: SiteMode = SiteMode::Skipping;
 
 /// A range at a site whose first call comes to `decision`. Gives what its push did, and whether its
 /// pop was called.
 fn range(
-    site: &SiteState<Plan>,
-    decision: Decision<fn() -> &'static Plan>,
-) -> (&'static Plan, bool) {
+    site: &SiteState<SiteMode>,
+    decision: Decision<fn() -> &'static SiteMode>,
+) -> (&'static SiteMode, bool) {
     let mut pushed = &UNDECIDED;
-    site.open(|plan| {
-        pushed = match plan {
-            Plan::Undecided => site.decide(decision, &SKIPPING).unwrap_or(&UNDECIDED),
+    site.open(|mode| {
+        pushed = match mode {
+            SiteMode::Undecided => site.decide(decision, &SKIPPING).unwrap_or(&UNDECIDED),
             decided => decided,
         };
     });
     let mut is_popped = false;
-    // SAFETY: the closure above has decided, or was given a plan that was. Loom checks the rest.
+    // SAFETY: the closure above has decided, or was given a mode that was. Loom checks the rest.
     unsafe { site.close(|_| is_popped = true) };
     (pushed, is_popped)
 }
 
 #[test]
 fn a_pop_is_called_exactly_if_its_push_was_sent_or_counted() {
-    type Choose = fn() -> &'static Plan;
+    type Choose = fn() -> &'static SiteMode;
     let shown: Decision<Choose> = Decision::Shown(|| &SENDING);
     let cannot_tell = Decision::Unknown { may_be_on: true };
     for decisions in [
@@ -87,7 +87,7 @@ fn a_pop_is_called_exactly_if_its_push_was_sent_or_counted() {
 }
 
 #[test]
-fn a_pause_that_races_a_sites_first_call_leaves_no_stale_plan() {
+fn a_pause_that_races_a_sites_first_call_leaves_no_stale_mode() {
     loom::model(|| {
         let shared = Arc::new((SiteState::new(&UNDECIDED), AtomicBool::new(false)));
         let (site, is_paused) = &*shared;
@@ -105,7 +105,7 @@ fn a_pause_that_races_a_sites_first_call_leaves_no_stale_plan() {
         };
         site.decide(Decision::Shown(choose), &SKIPPING);
         other.join().unwrap();
-        assert_ne!(*site.plan(), SENDING);
+        assert_ne!(*site.mode(), SENDING);
     });
 }
 

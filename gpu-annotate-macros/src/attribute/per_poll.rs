@@ -56,7 +56,7 @@ pub fn async_fn(site: &Site, function: &Item) -> Result<TokenStream> {
             quote!(future)
         };
         statements.extend(quote! {
-            let #output = #private::Output::new();
+            let #output = #private::OutputType::new();
             if false { return #output.#stand_in(); }
         });
         body = prefixed(&body, quote!(if false { return #output.value(); }));

@@ -84,9 +84,9 @@ pub enum Payload<'a> {
 
 /// An event's attributes, ready to send.
 #[derive(Clone, Copy)]
-pub struct Event<'a>(pub(super) EventAttributes, PhantomData<&'a ()>);
+pub struct Attributes<'a>(pub(super) EventAttributes, PhantomData<&'a ()>);
 
-impl<'a> Event<'a> {
+impl<'a> Attributes<'a> {
     /// A `color` or `category` of 0 is none.
     #[inline]
     pub fn new(message: Message<'a>, color: u32, category: u32, payload: Payload<'a>) -> Self {
@@ -165,14 +165,14 @@ pub enum SyncStep {
 impl Tool {
     /// An instant.
     #[inline]
-    pub fn mark(self, domain: Domain, event: &Event<'_>) {
+    pub fn mark(self, domain: Domain, event: &Attributes<'_>) {
         call!(CORE2, abi::MARK, (domain.0 => usize, &event.0 => &EventAttributes))
             .or_else(|| call!(CORE, abi::PLAIN_MARK, (&event.0 => &EventAttributes)));
     }
 
     /// Opens a range on this thread. The tool's result means nothing: nsys always returns -1.
     #[inline]
-    pub fn push(self, domain: Domain, event: &Event<'_>) {
+    pub fn push(self, domain: Domain, event: &Attributes<'_>) {
         call!(CORE2, abi::PUSH, (domain.0 => usize, &event.0 => &EventAttributes) -> i32)
             .or_else(|| call!(CORE, abi::PLAIN_PUSH, (&event.0 => &EventAttributes) -> i32));
     }
@@ -185,7 +185,7 @@ impl Tool {
     }
 
     /// Opens a range of the process.
-    pub fn start(self, domain: Domain, event: &Event<'_>) -> u64 {
+    pub fn start(self, domain: Domain, event: &Attributes<'_>) -> u64 {
         call!(CORE2, abi::START, (domain.0 => usize, &event.0 => &EventAttributes) -> u64)
             .or_else(|| call!(CORE, abi::PLAIN_START, (&event.0 => &EventAttributes) -> u64))
             .unwrap_or(0)

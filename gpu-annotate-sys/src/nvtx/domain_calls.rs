@@ -2,7 +2,7 @@
 
 use super::abi::{self, CORE2, EventAttributes};
 use super::tables::{CELLS, function};
-use super::{Domain, Event, Tool};
+use super::{Attributes, Domain, Tool};
 
 /// The result of [`Tool::calls_in`].
 pub struct DomainCalls {
@@ -35,14 +35,14 @@ impl Tool {
 impl DomainCalls {
     /// As [`Tool::mark`].
     #[inline]
-    pub fn mark(&self, event: &Event<'_>) {
+    pub fn mark(&self, event: &Attributes<'_>) {
         // SAFETY: the tool is never unloaded, and the event's pointers outlive the call.
         unsafe { (self.mark)(self.domain.0, &event.0) };
     }
 
     /// As [`Tool::push`].
     #[inline]
-    pub fn push(&self, event: &Event<'_>) {
+    pub fn push(&self, event: &Attributes<'_>) {
         // SAFETY: as for `mark`.
         unsafe { (self.push)(self.domain.0, &event.0) };
     }
@@ -56,7 +56,7 @@ impl DomainCalls {
 
     /// As [`Tool::start`].
     #[inline]
-    pub fn start(&self, event: &Event<'_>) -> u64 {
+    pub fn start(&self, event: &Attributes<'_>) -> u64 {
         // SAFETY: as for `mark`.
         unsafe { (self.start)(self.domain.0, &event.0) }
     }

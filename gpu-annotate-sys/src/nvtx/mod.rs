@@ -19,7 +19,9 @@ mod payload;
 mod tables;
 
 pub use attach::{INJECTION_PATH, NO_TOOL, Refusal, Tool};
-pub use calls::{CudaObject, Domain, Event, Message, Payload, Resource, SyncStep, SyncUser, Text};
+pub use calls::{
+    Attributes, CudaObject, Domain, Message, Payload, Resource, SyncStep, SyncUser, Text,
+};
 pub use domain_calls::DomainCalls;
 pub use driver_marker::driver_marker_exists;
 pub use payload::{Blob, FieldType};

@@ -3,7 +3,7 @@
 use super::names::{EventName, InDomain};
 use super::range::Range;
 use super::stream::Stream;
-use crate::engine::{self, Draft};
+use crate::engine::{self, EventBuilder};
 use core::marker::PhantomData;
 use gpu_annotate_types::argument::{Category, Field, Number};
 use gpu_annotate_types::color::Color;
@@ -33,14 +33,14 @@ use gpu_annotate_types::meta::NotSend;
 /// Unlike a macro's, its arguments are ordinary ones, and so are always evaluated. Nothing is
 /// formatted or copied unless someone listens.
 #[must_use = "an event does nothing until `mark`, `push` or `start`"]
-pub struct Event(pub(crate) Draft);
+pub struct Event(pub(crate) EventBuilder);
 opaque_debug!(Event);
 
 impl Event {
     /// Takes a string, `format_args!` or a [`Name`](crate::Name).
     #[inline]
     pub fn new<K>(name: impl EventName<K>) -> Self {
-        Self(name.draft())
+        Self(name.builder())
     }
 
     /// Takes a string or a [`&Domain`](crate::Domain).

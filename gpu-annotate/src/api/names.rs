@@ -1,6 +1,6 @@
 //! Names and domains that are made at run time.
 
-use crate::engine::{self, Draft, if_active};
+use crate::engine::{self, EventBuilder, if_active};
 use gpu_annotate_types::argument::{AsItself, AsText, Text};
 
 /// A name that is registered once and then costs what a static name does. It is kept for the life of
@@ -60,27 +60,27 @@ impl Domain {
     message = "an event's name is a string, `format_args!(..)` or a `Name`, not `{Self}`"
 )]
 pub trait EventName<K> {
-    fn draft(self) -> Draft;
+    fn builder(self) -> EventBuilder;
 }
 
 impl<K, T: Text<K>> EventName<(K,)> for T {
     #[inline]
-    fn draft(self) -> Draft {
-        if_active(self, Draft::named)
+    fn builder(self) -> EventBuilder {
+        if_active(self, EventBuilder::named)
     }
 }
 
 impl EventName<AsItself> for Name {
     #[inline]
-    fn draft(self) -> Draft {
-        self.0.draft()
+    fn builder(self) -> EventBuilder {
+        self.0.builder()
     }
 }
 
 impl EventName<AsItself> for &Name {
     #[inline]
-    fn draft(self) -> Draft {
-        self.0.draft()
+    fn builder(self) -> EventBuilder {
+        self.0.builder()
     }
 }
 

@@ -1,12 +1,12 @@
 //! The call sites of other libraries, of which none is shown.
 
 use super::args::Args;
-use super::plain::Draft;
+use super::plain::EventBuilder;
 use gpu_annotate_types::foreign::ForeignSite;
 use gpu_annotate_types::level::Level;
 
 nothing! {
-    fn evaluate(_: &ForeignSite<'static>, _: Option<&ForeignSite<'_>>, _: &mut dyn FnMut(&mut Args)) -> Option<Draft> = None;
+    fn evaluate(_: &ForeignSite<'static>, _: Option<&ForeignSite<'_>>, _: &mut dyn FnMut(&mut Args)) -> Option<EventBuilder> = None;
     fn is_wanted_now() -> bool = false;
     fn is_shown(_: &ForeignSite<'_>) -> bool = false;
     fn finest_level() -> Option<Level> = None;

@@ -12,7 +12,7 @@ pub mod streams;
 pub use crate::no_recorder::{captures, queues};
 pub use args::Args;
 pub(crate) use control::*;
-pub use plain::{Draft, HeldDomain, OpenRange, Pushed, Registered, Stage, WatchedObject};
+pub use plain::{EventBuilder, HeldDomain, OpenRange, Pushed, Registered, Stage, WatchedObject};
 
 #[doc(hidden)]
 #[macro_export]

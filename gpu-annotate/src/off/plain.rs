@@ -12,9 +12,9 @@ macro_rules! empty {
         pub struct $name;
     )*};
 }
-empty!(Draft OpenRange Pushed Registered HeldDomain WatchedObject Stage);
+empty!(EventBuilder OpenRange Pushed Registered HeldDomain WatchedObject Stage);
 
-impl Draft {
+impl EventBuilder {
     nothing! {
         fn named(_: Arguments<'_>) -> Self = Self;
         fn edit(&mut self, _: impl FnOnce(&mut Args));
@@ -43,7 +43,7 @@ impl Registered {
         fn register(_: Arguments<'_>) -> Self = Self;
         fn in_domain(self, _: &HeldDomain) -> Self = Self;
         fn with_unit(self, _: &str) -> Self = Self;
-        fn draft(self) -> Draft = Draft;
+        fn builder(self) -> EventBuilder = EventBuilder;
         fn sample(self, _: Value<'static>);
     }
 }

@@ -1,6 +1,6 @@
 //! What the library says on standard error.
 
-use crate::sync::wait::{self, Patience};
+use crate::sync::wait::{self, Timeout};
 use crate::thread::ReentryGuard;
 use gpu_annotate_sys::os;
 use gpu_annotate_types::readable::Escaped;
@@ -30,7 +30,7 @@ pub fn print(text: &str) {
             Some(0) if !HAS_STALLED.load(Relaxed) => None,
             outcome => Some(outcome),
         };
-        match wait::for_value(Patience::READER, write) {
+        match wait::for_value(Timeout::READER, write) {
             Some(Some(written @ 1..)) => rest = &rest[written..],
             Some(_) => return,
             None => return HAS_STALLED.store(true, Relaxed),

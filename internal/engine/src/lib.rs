@@ -29,7 +29,7 @@ pub use plain_api::captures;
 #[cfg(feature = "sink")]
 pub use plain_api::control::install_sink;
 pub use plain_api::control::{flush, name_object, name_thread, set_paused};
-pub use plain_api::event_builder::Draft;
+pub use plain_api::event_builder::EventBuilder;
 pub use plain_api::names::{HeldDomain, Registered, if_active};
 pub use plain_api::objects::{Stage, WatchedObject};
 pub use plain_api::pushes::{Pushed, pop};

@@ -13,12 +13,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// What the program asks for before start-up.
 #[derive(Default)]
-pub struct Wishes {
+pub struct StartupOptions {
     pub standby: bool,
 }
 
 static OUTCOMES: OnceLock<[Outcome; backends::COUNT]> = OnceLock::new();
-static STARTING: Lock<Wishes> = Lock::new(Wishes { standby: false });
+static STARTING: Lock<StartupOptions> = Lock::new(StartupOptions { standby: false });
 /// Cleared for good once start-up has found nobody.
 static MAY_BE_ACTIVE: AtomicBool = AtomicBool::new(true);
 
@@ -34,8 +34,8 @@ pub fn outcomes() -> &'static [Outcome] {
 }
 
 /// Runs `work`, unless start-up has begun.
-pub fn before_start<R>(work: impl FnOnce(&mut Wishes) -> R) -> Option<R> {
-    STARTING.try_with_patience(|wishes| Runtime::started().is_none().then(|| work(wishes)))?
+pub fn before_start<R>(work: impl FnOnce(&mut StartupOptions) -> R) -> Option<R> {
+    STARTING.try_with_timeout(|options| Runtime::started().is_none().then(|| work(options)))?
 }
 
 #[cold]
@@ -45,7 +45,7 @@ fn start() -> Option<&'static Runtime> {
         return None;
     }
     let _inside = ReentryGuard::enter();
-    let started_here = before_start(|wishes| attach_all(read_settings(wishes)).publish());
+    let started_here = before_start(|options| attach_all(read_settings(options)).publish());
     // This takes locks of the loader's or the program's, and so has waited until ours is free.
     for backend in started_here.iter().flat_map(|runtime| &runtime.backends) {
         backend.started();
@@ -78,11 +78,11 @@ fn attach_all(settings: &'static Settings) -> Runtime {
     Runtime { settings, backends }
 }
 
-fn read_settings(wishes: &Wishes) -> &'static Settings {
+fn read_settings(options: &StartupOptions) -> &'static Settings {
     static HOME: OnceLock<Settings> = OnceLock::new();
     os::remember_stderr();
     let mut request = Request::read(&mut say);
-    request.standby |= wishes.standby && !request.off && !request.wants_recorder();
+    request.standby |= options.standby && !request.off && !request.wants_recorder();
     let settings = Settings::read_for(request, &mut say);
     for feature in backends::missing_features(request) {
         say(format_args!(

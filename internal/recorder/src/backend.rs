@@ -2,14 +2,14 @@
 
 use crate::file::Target;
 use crate::lifecycle::process::{CaptureState, Process};
-use crate::lifecycle::this_thread::{self, Member};
+use crate::lifecycle::this_thread::{self, ThreadHandle};
 use crate::lifecycle::{captures, collector, exit, tick};
 use crate::options::Options;
 use crate::os;
 use crate::receiver;
 use crate::records::clock::Source;
 use crate::records::record::{Kind, NewRecord};
-use crate::section::Section;
+use crate::section::SignalSafeSection;
 use crate::sessions::session::Session;
 use crate::sessions::{summary, titles};
 use gpu_annotate_core::backends::backend::{Backend, Unattached};
@@ -50,15 +50,15 @@ pub fn attach(settings: &'static Settings) -> Result<&'static dyn Backend, Unatt
 
 impl Recorder {
     fn with_process<R>(&self, work: impl FnOnce(&'static Process) -> R) -> Option<R> {
-        let _section = Section::enter();
+        let _section = SignalSafeSection::enter();
         Process::get(self.0).map(work)
     }
 
     /// For work that starts or ends a file's thread. This thread joins first, so that the collector
     /// outlasts that one even in an exit handler.
-    fn as_member<R>(&self, work: impl FnOnce(&'static Process) -> R) -> Option<R> {
+    fn after_joining<R>(&self, work: impl FnOnce(&'static Process) -> R) -> Option<R> {
         self.with_process(|process| {
-            this_thread::member(self.0);
+            this_thread::handle(self.0);
             work(process)
         })
     }
@@ -116,11 +116,11 @@ impl Backend for Recorder {
     }
 
     fn name_thread(&self, name: CleanStr<'_>) {
-        let _section = Section::enter();
-        let Some(member) = this_thread::member(self.0) else {
+        let _section = SignalSafeSection::enter();
+        let Some(handle) = this_thread::handle(self.0) else {
             return;
         };
-        if let Some(mut contents) = member.buffer.drained() {
+        if let Some(mut contents) = handle.buffer.drained() {
             contents.set_name(name.as_str().into());
         }
     }
@@ -129,9 +129,9 @@ impl Backend for Recorder {
         match (change, &stream.name) {
             (Change::Name, Some(name)) => {
                 // This thread's earlier events keep the earlier name.
-                let _section = Section::enter();
-                if let Some(member) = this_thread::member(self.0) {
-                    drop(member.buffer.drained());
+                let _section = SignalSafeSection::enter();
+                if let Some(handle) = this_thread::handle(self.0) {
+                    drop(handle.buffer.drained());
                 }
                 titles::set(stream.id, name.get().as_str());
             }
@@ -190,7 +190,7 @@ impl Recorder {
     }
 
     pub fn start_capture(&self, path: &Path) -> Result<Box<dyn Running>, CaptureError> {
-        let started = self.as_member(|process| {
+        let started = self.after_joining(|process| {
             let session = captures::start(process, Target::exactly(path), false)?;
             tick::start_if_needed(process);
             Ok(Box::new(RunningCapture { process, session }) as _)
@@ -202,16 +202,16 @@ impl Recorder {
 
     /// Starts to keep the figures of this thread alone.
     pub fn start_measuring(&self) -> Result<Box<dyn Running>, CaptureError> {
-        let _section = Section::enter();
-        let member = this_thread::member(self.0).ok_or(Cause::Busy.error())?;
-        let session = captures::start_measuring(member.process, &member.buffer);
+        let _section = SignalSafeSection::enter();
+        let handle = this_thread::handle(self.0).ok_or(Cause::Busy.error())?;
+        let session = captures::start_measuring(handle.process, &handle.buffer);
         let session = session.ok_or(Cause::Busy.error())?;
-        Ok(Box::new(Measurement { member, session }))
+        Ok(Box::new(Measurement { handle, session }))
     }
 
     pub fn snapshot(&self, path: &Path) -> Result<(), CaptureError> {
         let process = self
-            .as_member(|process| process)
+            .after_joining(|process| process)
             .ok_or(Cause::Busy.error())?;
         captures::snapshot(process, Target::exactly(path)).map(drop)
     }
@@ -228,7 +228,7 @@ struct RunningCapture {
 }
 
 struct Measurement {
-    member: Member,
+    handle: ThreadHandle,
     session: Arc<Session>,
 }
 
@@ -249,7 +249,7 @@ impl Running for RunningCapture {
         if !self.process.is_running() {
             return left_to_parent(self);
         }
-        let finished = Recorder(self.process.options).as_member(|process| {
+        let finished = Recorder(self.process.options).after_joining(|process| {
             let figures = captures::finish(process, &self.session);
             if !tick::start_if_needed(process) {
                 collector::wait_for_end();
@@ -262,13 +262,13 @@ impl Running for RunningCapture {
 
 impl Running for Measurement {
     fn finish(self: Box<Self>) -> Result<Summary, CaptureError> {
-        let Member {
+        let ThreadHandle {
             process, buffer, ..
-        } = &self.member;
+        } = &self.handle;
         if !process.is_running() {
             return left_to_parent(self);
         }
-        let _section = Section::enter();
+        let _section = SignalSafeSection::enter();
         Ok(summary::of(&captures::finish_measuring(
             process,
             buffer,

@@ -2,7 +2,7 @@
 //! expect that number, or close it and get it again.
 
 use crate::os::{self, OwnThread};
-use gpu_annotate_core::sync::wait::{self, Patience};
+use gpu_annotate_core::sync::wait::{self, Timeout};
 use gpu_annotate_core::thread::LockSection;
 use std::sync::{Arc, OnceLock};
 
@@ -22,7 +22,7 @@ pub fn ask(question: fn() -> bool) -> bool {
     let Ok(thread) = asking else {
         return question();
     };
-    let Some(answer) = wait::for_value(Patience::BRIEF, || answer.get()) else {
+    let Some(answer) = wait::for_value(Timeout::BRIEF, || answer.get()) else {
         return question();
     };
     thread.join();

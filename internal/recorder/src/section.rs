@@ -4,12 +4,12 @@ use crate::os::SignalsBlocked;
 use gpu_annotate_core::thread::LockSection;
 
 /// No signal handler runs in it. One that calls `exit` would find the lock held for ever.
-pub struct Section {
+pub struct SignalSafeSection {
     _locks: LockSection,
     _signals: SignalsBlocked,
 }
 
-impl Section {
+impl SignalSafeSection {
     pub fn enter() -> Self {
         let _signals = SignalsBlocked::enter();
         Self {

@@ -2,7 +2,7 @@
 
 extern crate std;
 
-use crate::engine::{Args, Draft, foreign};
+use crate::engine::{Args, EventBuilder, foreign};
 use core::fmt::{self, Write};
 use core::panic::AssertUnwindSafe;
 use gpu_annotate_types::argument;
@@ -35,7 +35,7 @@ pub fn span(
     name_field: Option<&str>,
     attributes: &Attributes<'_>,
     links: [Option<u64>; 2],
-) -> Option<Draft> {
+) -> Option<EventBuilder> {
     let site = site(domain, attributes.metadata());
     let name = name_field.and_then(|field| text_of(field, attributes));
     let renamed = name.as_deref().map(|name| ForeignSite { name, ..site });
@@ -53,7 +53,7 @@ pub fn values(values: &Record<'_>, args: &mut Args) {
 }
 
 /// `None` if the event is filtered out.
-pub fn event(domain: &'static str, event: &Event<'_>) -> Option<Draft> {
+pub fn event(domain: &'static str, event: &Event<'_>) -> Option<EventBuilder> {
     let metadata = event.metadata();
     let site = site(domain, metadata);
     let log = LogRecord::of(event);

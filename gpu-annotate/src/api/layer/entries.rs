@@ -2,7 +2,7 @@
 
 extern crate std;
 
-use crate::engine::{Draft, Pushed};
+use crate::engine::{EventBuilder, Pushed};
 use core::cell::Cell;
 use std::sync::Arc;
 use std::vec::Vec;
@@ -11,7 +11,7 @@ use tracing_core::span::Id;
 struct Entry {
     layer: u32,
     span: Id,
-    draft: Arc<Draft>,
+    builder: Arc<EventBuilder>,
     /// `None` while it makes way for one below it.
     range: Option<Pushed>,
     is_left: bool,
@@ -29,13 +29,13 @@ fn with_entries(work: impl FnOnce(&mut Vec<Entry>)) {
     });
 }
 
-pub fn enter(layer: u32, span: &Id, draft: Arc<Draft>) {
+pub fn enter(layer: u32, span: &Id, builder: Arc<EventBuilder>) {
     with_entries(|entries| {
         entries.push(Entry {
             layer,
             span: span.clone(),
-            range: Some(draft.scope()),
-            draft,
+            range: Some(builder.scope()),
+            builder,
             is_left: false,
         });
     });
@@ -67,6 +67,6 @@ fn close_left(entries: &mut Vec<Entry>) {
     }
     entries.retain(|entry| !entry.is_left);
     for entry in &mut entries[lowest..] {
-        entry.range = Some(entry.draft.scope());
+        entry.range = Some(entry.builder.scope());
     }
 }

@@ -8,7 +8,7 @@ mod interest;
 
 pub(super) use interest::ask_again;
 
-use crate::engine::{Args, Draft, OpenRange, foreign, is_active};
+use crate::engine::{Args, EventBuilder, OpenRange, foreign, is_active};
 use core::any::TypeId;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use interest::OwnFilter;
@@ -133,12 +133,12 @@ impl Layer {
     /// An open range cannot be changed, so what a span learns later becomes a mark.
     fn mark_span(&self, span: &'static Metadata<'static>, what: &str, fill: impl Fn(&mut Args)) {
         let site = describe::site(self.domain, span);
-        let draft = foreign::evaluate(&site, None, &mut |args| {
+        let builder = foreign::evaluate(&site, None, &mut |args| {
             args.name(format_args!("{} ({what})", span.name()));
             fill(args);
         });
-        if let Some(draft) = draft {
-            draft.mark();
+        if let Some(builder) = builder {
+            builder.mark();
         }
     }
 }
@@ -149,7 +149,7 @@ struct OnSpan(Vec<(u32, Shown)>);
 
 enum Shown {
     Lifetime { _range: OpenRange },
-    Entries(Arc<Draft>),
+    Entries(Arc<EventBuilder>),
 }
 
 // Sinks and users' `Debug` code may use `tracing`, so they never run under a span's lock.
@@ -184,14 +184,14 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for La
         let parent = ancestors.find(|outer| self.read(outer, |_| ()).is_some());
         let parent = parent.map(|parent| self.link(&parent.id()));
         let links = [parent, Some(self.link(id))];
-        let Some(draft) = describe::span(self.domain, self.name_field, attributes, links) else {
+        let Some(builder) = describe::span(self.domain, self.name_field, attributes, links) else {
             return;
         };
         let shown = if self.is_per_entry {
-            Shown::Entries(Arc::new(draft))
+            Shown::Entries(Arc::new(builder))
         } else {
             Shown::Lifetime {
-                _range: draft.start(),
+                _range: builder.start(),
             }
         };
         let mut extensions = span.extensions_mut();
@@ -225,8 +225,8 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for La
         if !foreign::is_wanted_now() {
             return;
         }
-        if let Some(draft) = describe::event(self.domain, event) {
-            draft.mark();
+        if let Some(builder) = describe::event(self.domain, event) {
+            builder.mark();
         }
     }
 
@@ -234,13 +234,15 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for La
         if !self.is_per_entry || !is_active() {
             return;
         }
-        let draft_of = |shown: &Shown| match shown {
-            Shown::Entries(draft) => Some(Arc::clone(draft)),
+        let builder_of = |shown: &Shown| match shown {
+            Shown::Entries(builder) => Some(Arc::clone(builder)),
             Shown::Lifetime { .. } => None,
         };
-        let draft = context.span(id).and_then(|span| self.read(&span, draft_of));
-        if let Some(draft) = draft.flatten() {
-            entries::enter(self.id, id, draft);
+        let builder = context
+            .span(id)
+            .and_then(|span| self.read(&span, builder_of));
+        if let Some(builder) = builder.flatten() {
+            entries::enter(self.id, id, builder);
         }
     }
 

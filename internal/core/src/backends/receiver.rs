@@ -1,4 +1,4 @@
-//! What takes a label's events, and the shortest way to it from a call site.
+//! What takes a label's events, and how a call site calls it directly.
 
 #![allow(improper_ctypes_definitions, reason = "only Rust calls these")]
 
@@ -10,7 +10,7 @@ use gpu_annotate_types::value::Value;
 /// Takes all events of one label. It is called on a thread that is inside the library, with `errno`
 /// kept, and must not panic. `Evaluated::new` puts the label and the values together.
 #[allow(unused_variables)]
-pub trait Receiver: HasShortcut + Sync + 'static {
+pub trait Receiver: DirectCalls + Sync + 'static {
     fn mark(&self, thread: &ThreadState, values: Values<'_>);
     fn push(&self, thread: &ThreadState, values: Values<'_>);
     fn pop(&self, thread: &ThreadState);
@@ -21,7 +21,7 @@ pub trait Receiver: HasShortcut + Sync + 'static {
 }
 
 /// Takes a site's events that have no values, on a thread in any state.
-pub trait Detour: Sync {
+pub trait SlowPath: Sync {
     extern "C" fn mark(&'static self);
     extern "C" fn push(&'static self);
     extern "C" fn pop(&'static self);
@@ -31,7 +31,7 @@ pub trait Detour: Sync {
 ///
 /// It holds the functions themselves: as a trait object, it cost a range six instructions more.
 #[repr(C)]
-pub struct Way<S: 'static> {
+pub struct SiteCalls<S: 'static> {
     target: Target,
     mark: Action<S>,
     push: Action<S>,
@@ -41,25 +41,25 @@ pub struct Way<S: 'static> {
 /// It cannot unwind, so a site needs no landing pad.
 pub type Action<S> = extern "C" fn(&'static Target, &'static S);
 
-/// What the functions of a shortcut need.
+/// What the functions of a [`SiteCalls`] need.
 pub struct Target {
     /// Its type is the one that they were made for.
     receiver: *const (),
     generation: u32,
     /// For a thread that is not ready in that fork generation.
-    detour: Option<&'static dyn Detour>,
+    slow_path: Option<&'static dyn SlowPath>,
 }
 
 // SAFETY: the pointer is null, or a shared reference to a `Receiver`, which is `Sync`.
 unsafe impl Sync for Target {}
 
-impl<S> Way<S> {
-    /// A way to no receiver, which no thread is ready for.
+impl<S> SiteCalls<S> {
+    /// Calls that go to no receiver, and that no thread is ready for.
     pub const fn new(mark: Action<S>, push: Action<S>, pop: Action<S>) -> Self {
         let target = Target {
             receiver: std::ptr::null(),
             generation: NO_GENERATION,
-            detour: None,
+            slow_path: None,
         };
         Self {
             target,
@@ -85,42 +85,42 @@ impl<S> Way<S> {
     }
 }
 
-impl<S: Detour> Way<S> {
+impl<S: SlowPath> SiteCalls<S> {
     /// For a site whose only receiver this is.
-    pub fn shortcut(receiver: &'static dyn Receiver, generation: u32, site: &'static S) -> Self {
-        let mut way = receiver.shortcut();
-        way.target.generation = generation;
-        way.target.detour = Some(site);
+    pub fn direct(receiver: &'static dyn Receiver, generation: u32, site: &'static S) -> Self {
+        let mut calls = receiver.direct_calls();
+        calls.target.generation = generation;
+        calls.target.slow_path = Some(site);
         // SAFETY: the two differ in what the functions' second parameter refers to. Either is a
         // pointer, which they ignore.
-        unsafe { std::mem::transmute::<Way<()>, Self>(way) }
+        unsafe { std::mem::transmute::<SiteCalls<()>, Self>(calls) }
     }
 }
 
 /// Gives each type of receiver its own copy of the functions, with its methods inlined.
-pub trait HasShortcut {
-    fn shortcut(&'static self) -> Way<()>;
+pub trait DirectCalls {
+    fn direct_calls(&'static self) -> SiteCalls<()>;
 }
 
-impl<R: Receiver> HasShortcut for R {
-    fn shortcut(&'static self) -> Way<()> {
+impl<R: Receiver> DirectCalls for R {
+    fn direct_calls(&'static self) -> SiteCalls<()> {
         extern "C" fn mark<R: Receiver>(target: &Target, _: &()) {
             let send = |receiver: &R, thread: &_| receiver.mark(thread, Values::NONE);
-            // SAFETY: a way calls this with its own target only, which is given an `R` below.
-            unsafe { target.send(send, |detour| detour.mark()) }
+            // SAFETY: a `SiteCalls` calls this with its own target only, which is given an `R` below.
+            unsafe { target.send(send, |slow_path| slow_path.mark()) }
         }
         extern "C" fn push<R: Receiver>(target: &Target, _: &()) {
             let send = |receiver: &R, thread: &_| receiver.push(thread, Values::NONE);
             // SAFETY: as for `mark`.
-            unsafe { target.send(send, |detour| detour.push()) }
+            unsafe { target.send(send, |slow_path| slow_path.push()) }
         }
         extern "C" fn pop<R: Receiver>(target: &Target, _: &()) {
             // SAFETY: as for `mark`.
-            unsafe { target.send(R::pop, |detour| detour.pop()) }
+            unsafe { target.send(R::pop, |slow_path| slow_path.pop()) }
         }
-        let mut way = Way::new(mark::<R>, push::<R>, pop::<R>);
-        way.target.receiver = std::ptr::from_ref(self).cast();
-        way
+        let mut calls = SiteCalls::new(mark::<R>, push::<R>, pop::<R>);
+        calls.target.receiver = std::ptr::from_ref(self).cast();
+        calls
     }
 }
 
@@ -131,13 +131,13 @@ impl Target {
     unsafe fn send<R>(
         &self,
         send: impl FnOnce(&R, &ThreadState),
-        by_detour: impl FnOnce(&'static dyn Detour),
+        by_slow_path: impl FnOnce(&'static dyn SlowPath),
     ) {
         let thread = thread::current();
         if !thread.is_ready_in(self.generation) {
             rarely();
-            if let Some(detour) = self.detour {
-                by_detour(detour);
+            if let Some(slow_path) = self.slow_path {
+                by_slow_path(slow_path);
             }
             return;
         }

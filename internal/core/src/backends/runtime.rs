@@ -61,7 +61,7 @@ impl Runtime {
 /// Runs `work` inside the library, if someone listens, even on a thread that is in there already. It
 /// is for the end of something that has begun, which a sink may cause too.
 #[inline]
-pub fn attend_from_anywhere<R>(work: impl FnOnce(&'static Runtime) -> R) -> Option<R> {
+pub fn with_runtime_reentrant<R>(work: impl FnOnce(&'static Runtime) -> R) -> Option<R> {
     if thread::holds_lock() {
         return None;
     }

@@ -9,11 +9,11 @@ use std::fmt::Arguments;
 /// Formats the user's text, whose `Display` code may annotate or panic, but cannot change `errno`.
 /// `None` on a thread that is inside the library.
 pub fn format_text(text: Arguments<'_>) -> Option<CleanString> {
-    (!thread::is_inside()).then(|| format_from_anywhere(text))
+    (!thread::is_inside()).then(|| format_text_reentrant(text))
 }
 
 /// The same for a question, which a sink may ask too.
-pub fn format_from_anywhere(text: Arguments<'_>) -> CleanString {
+pub fn format_text_reentrant(text: Arguments<'_>) -> CleanString {
     let errno = os::ErrorSlot::of_this_thread();
     let code = errno.get();
     let mut formatted = None;

@@ -44,7 +44,7 @@ impl<T: Default> Lock<T> {
     }
 
     /// The same for a lock that is held while a library loads. `None` also if that takes too long.
-    pub fn try_with_patience<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
+    pub fn try_with_timeout<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
         self.with_guard_from(wait::for_lock, work)
     }
 

@@ -1,6 +1,6 @@
 //! Every wait at start-up, flush, panic and exit. Each gives up once nothing has moved for a while.
 //!
-//! Time is counted in naps and not by the clock, so a process that was stopped loses no patience.
+//! Time is counted in naps and not by the clock, so no wait runs out while the process is stopped.
 
 use gpu_annotate_sys::os;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -14,9 +14,9 @@ static PROGRESS: AtomicU64 = AtomicU64::new(0);
 
 /// How long a wait lasts without progress.
 #[derive(Clone, Copy)]
-pub struct Patience(Duration);
+pub struct Timeout(Duration);
 
-impl Patience {
+impl Timeout {
     /// For what we can do without, such as a message.
     pub const BRIEF: Self = Self(Duration::from_secs(1));
     /// For whoever reads a pipe.
@@ -33,16 +33,16 @@ pub fn note_progress() {
 }
 
 struct Budget {
-    patience: Duration,
+    timeout: Duration,
     progress: u64,
     stalled: Duration,
     total: Duration,
 }
 
 impl Budget {
-    fn new(patience: Patience) -> Self {
+    fn new(timeout: Timeout) -> Self {
         Self {
-            patience: patience.0,
+            timeout: timeout.0,
             progress: PROGRESS.load(Relaxed),
             stalled: Duration::ZERO,
             total: Duration::ZERO,
@@ -56,7 +56,7 @@ impl Budget {
             self.stalled = Duration::ZERO;
         }
         // A DLL's exit handlers run after Windows has stopped all other threads, wherever they were.
-        os::other_threads_are_gone() || self.stalled >= self.patience || self.total >= LONGEST
+        os::other_threads_are_gone() || self.stalled >= self.timeout || self.total >= LONGEST
     }
 
     fn spend(&mut self, nap: Duration) {
@@ -66,7 +66,7 @@ impl Budget {
 }
 
 /// Asks again and again, until there is a value.
-pub fn for_value<T>(patience: Patience, mut ask: impl FnMut() -> Option<T>) -> Option<T> {
+pub fn for_value<T>(timeout: Timeout, mut ask: impl FnMut() -> Option<T>) -> Option<T> {
     const SPINS: u32 = 100;
     const LONGEST_NAP: Duration = Duration::from_millis(200);
     for _ in 0..SPINS {
@@ -75,7 +75,7 @@ pub fn for_value<T>(patience: Patience, mut ask: impl FnMut() -> Option<T>) -> O
         }
         std::hint::spin_loop();
     }
-    let mut budget = Budget::new(patience);
+    let mut budget = Budget::new(timeout);
     let mut nap = Duration::from_micros(20);
     while !budget.is_spent() {
         std::thread::sleep(nap);
@@ -99,7 +99,7 @@ pub fn for_turn<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
 
 /// For a lock whose holder may be stuck in the loader or the program's allocator. `None` if it is.
 pub fn for_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
-    for_value(Patience::OURSELVES, || match mutex.try_lock() {
+    for_value(Timeout::OURSELVES, || match mutex.try_lock() {
         Ok(guard) => Some(guard),
         Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
         Err(TryLockError::WouldBlock) => None,
@@ -108,13 +108,13 @@ pub fn for_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
 
 /// Waits on `signal` until `is_done`, or in vain: the caller asks again which it was.
 pub fn for_condition<'a, T>(
-    patience: Patience,
+    timeout: Timeout,
     signal: &Condvar,
     mut guard: MutexGuard<'a, T>,
     is_done: impl Fn(&T) -> bool,
 ) -> MutexGuard<'a, T> {
     const NAP: Duration = Duration::from_millis(100);
-    let mut budget = Budget::new(patience);
+    let mut budget = Budget::new(timeout);
     while !is_done(&guard) && !budget.is_spent() {
         let woken = signal.wait_timeout_while(guard, NAP, |value| !is_done(value));
         guard = woken.unwrap_or_else(PoisonError::into_inner).0;

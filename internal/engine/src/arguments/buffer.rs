@@ -18,7 +18,7 @@ const DEEPEST: u8 = 4;
 
 /// An event's arguments, and what an event that is sent later needs beside them.
 #[derive(Default)]
-pub struct Sheet {
+pub struct ArgBuffer {
     pub args: Args,
     pub label: Option<&'static Label>,
     /// For a domain that might otherwise be destroyed.
@@ -29,7 +29,7 @@ pub struct Sheet {
 
 /// It has no destructor, which every use would have to test for.
 pub struct Pool {
-    spare: Cell<Option<ManuallyDrop<Box<Sheet>>>>,
+    spare: Cell<Option<ManuallyDrop<Box<ArgBuffer>>>>,
     /// Whether the spare will be freed when the thread ends.
     may_keep: Cell<bool>,
     /// How many annotations are evaluating their arguments, one inside the other.
@@ -42,7 +42,7 @@ thread_local! {
     };
 }
 
-impl Sheet {
+impl ArgBuffer {
     #[inline(always)]
     pub fn values(&self) -> Values<'_> {
         self.args.0.values()
@@ -66,11 +66,11 @@ impl Pool {
         }
     }
 
-    /// A sheet without arguments or a hold.
+    /// A buffer without arguments or a hold.
     #[inline(always)]
-    pub fn take(&self) -> Box<Sheet> {
+    pub fn take(&self) -> Box<ArgBuffer> {
         #[cold]
-        fn allocate() -> Box<Sheet> {
+        fn allocate() -> Box<ArgBuffer> {
             let _inside = ReentryGuard::enter();
             Box::default()
         }
@@ -81,17 +81,17 @@ impl Pool {
 
     /// It must have no hold.
     #[inline(always)]
-    pub fn give_back(&self, mut sheet: Box<Sheet>) {
-        sheet.args.0.clear();
-        let other = self.spare.replace(Some(ManuallyDrop::new(sheet)));
+    pub fn give_back(&self, mut buffer: Box<ArgBuffer>) {
+        buffer.args.0.clear();
+        let other = self.spare.replace(Some(ManuallyDrop::new(buffer)));
         if other.is_some() || !self.may_keep.get() {
             self.tidy(other);
         }
     }
 
-    /// Frees a second sheet, and sees to the end of the spare.
+    /// Frees a second buffer, and sees to the end of the spare.
     #[cold]
-    fn tidy(&self, second: Option<ManuallyDrop<Box<Sheet>>>) {
+    fn tidy(&self, second: Option<ManuallyDrop<Box<ArgBuffer>>>) {
         let _inside = ReentryGuard::enter();
         drop(second.map(ManuallyDrop::into_inner));
         if at_thread_exit(Kept::Values, || POOL.with(Self::free)) {

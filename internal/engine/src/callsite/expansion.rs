@@ -3,14 +3,14 @@
 
 #![allow(improper_ctypes_definitions, reason = "only Rust calls these")]
 
-pub use super::polls::{Output, Pending, per_poll};
+pub use super::polls::{OutputType, Pending, per_poll};
 pub use super::site::Site;
 
-use super::site::{Arguments, Plan, with_values};
+use super::site::{Arguments, SiteMode, with_values};
 use crate::arguments::args::{Args, CounterArgs};
 use crate::arguments::buffer::Pool;
 use crate::dispatch::range::OpenRange;
-use crate::plain_api::event_builder::Draft;
+use crate::plain_api::event_builder::EventBuilder;
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::hint::rarely;
 use gpu_annotate_core::thread;
@@ -45,7 +45,7 @@ fn may_send(site: &Site) -> bool {
 pub fn mark(site: &'static Site) {
     if site.state.may_be_on() {
         rarely();
-        site.state.plan().way.mark(site);
+        site.state.mode().calls.mark(site);
     }
 }
 
@@ -54,8 +54,8 @@ pub fn mark_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) {
     #[inline(never)]
     extern "C" fn send(site: &'static Site, arguments: Arguments<'_>) {
         let thread = thread::current();
-        if let Some(route) = site.route(&thread) {
-            with_values(&thread, arguments, |values| route.mark(&thread, values));
+        if let Some(receivers) = site.receivers(&thread) {
+            with_values(&thread, arguments, |values| receivers.mark(&thread, values));
         }
     }
     if may_send(site) {
@@ -69,14 +69,14 @@ pub fn sample_with(site: &'static Site, arguments: impl FnOnce(&mut CounterArgs)
     #[inline(never)]
     extern "C" fn send(site: &'static Site, arguments: impl FnOnce(&mut CounterArgs)) {
         let thread = thread::current();
-        let Some(route) = site.route(&thread) else {
+        let Some(receivers) = site.receivers(&thread) else {
             return;
         };
         let (errno, mut args) = (thread.errno(), CounterArgs::default());
         Pool::of_this_thread().evaluate(&mut args, arguments);
         thread.enter();
         if let Some(value) = &args.0 {
-            route.sample(&thread, value);
+            receivers.sample(&thread, value);
         }
         thread.leave_with(errno);
     }
@@ -92,15 +92,15 @@ impl Drop for Scope {
     #[inline(always)]
     fn drop(&mut self) {
         let site = self.0;
-        // SAFETY: only `push` makes a `Scope`, which stays on its thread, and the first plan's
+        // SAFETY: only `push` makes a `Scope`, which stays on its thread, and the first mode's
         // functions decide.
-        unsafe { site.state.close(|plan| plan.way.pop(site)) };
+        unsafe { site.state.close(|mode| mode.calls.pop(site)) };
     }
 }
 
 #[inline(always)]
 pub fn push(site: &'static Site) -> Scope {
-    site.state.open(|plan| plan.way.push(site));
+    site.state.open(|mode| mode.calls.push(site));
     Scope(site, PhantomData)
 }
 
@@ -118,15 +118,15 @@ impl Drop for ScopeWithArguments<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         let Self(site, is_sent, _) = *self;
-        let pop = |plan: &'static Plan| {
+        let pop = |mode: &'static SiteMode| {
             // SAFETY: a switch that is on now was not off at the push. Being volatile, the flag takes
             // no register, which an idle function would have to save.
             if unsafe { is_sent.0.as_ptr().read_volatile() } {
-                plan.way.pop(site);
+                mode.calls.pop(site);
             }
         };
         // SAFETY: only `push_with` makes one, which stays on its thread. That has decided, or found
-        // a plan that was decided.
+        // a mode that was decided.
         unsafe { site.state.close(pop) };
     }
 }
@@ -140,14 +140,14 @@ pub fn push_with<'a>(
     #[inline(never)]
     extern "C" fn send(site: &'static Site, arguments: Arguments<'_>) -> bool {
         let thread = thread::current();
-        let Some(route) = site.route(&thread) else {
+        let Some(receivers) = site.receivers(&thread) else {
             return false;
         };
-        with_values(&thread, arguments, |values| route.push(&thread, values));
+        with_values(&thread, arguments, |values| receivers.push(&thread, values));
         true
     }
-    site.state.open(|plan| {
-        let sent = !plan.is_silent && erased(arguments, |arguments| send(site, arguments));
+    site.state.open(|mode| {
+        let sent = !mode.is_silent && erased(arguments, |arguments| send(site, arguments));
         is_sent.0.write(sent);
     });
     ScopeWithArguments(site, is_sent, PhantomData)
@@ -158,10 +158,10 @@ pub fn start(site: &'static Site) -> OpenRange {
     #[inline(never)]
     extern "C" fn send(site: &'static Site) -> OpenRange {
         let thread = thread::current();
-        let Some(route) = site.route(&thread) else {
+        let Some(receivers) = site.receivers(&thread) else {
             return OpenRange::NONE;
         };
-        thread.inside(|| OpenRange::start(route, &thread, Values::NONE, false))
+        thread.inside(|| OpenRange::start(receivers, &thread, Values::NONE, false))
     }
     if may_send(site) {
         send(site)
@@ -175,11 +175,11 @@ pub fn start_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> Ope
     #[inline(never)]
     extern "C" fn send(site: &'static Site, arguments: Arguments<'_>) -> OpenRange {
         let thread = thread::current();
-        let Some(route) = site.route(&thread) else {
+        let Some(receivers) = site.receivers(&thread) else {
             return OpenRange::NONE;
         };
         with_values(&thread, arguments, |values| {
-            OpenRange::start(route, &thread, values, false)
+            OpenRange::start(receivers, &thread, values, false)
         })
     }
     if may_send(site) {
@@ -198,15 +198,15 @@ pub fn prepare(site: &'static Site) -> Pending {
 pub fn prepare_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> Pending {
     #[cold]
     #[inline(never)]
-    extern "C" fn draft(site: &'static Site, arguments: Arguments<'_>) -> Draft {
-        match thread::with(|thread| site.route(thread)) {
-            Some(route) => Draft::evaluate(route.label, arguments),
-            None => Draft::default(),
+    extern "C" fn builder(site: &'static Site, arguments: Arguments<'_>) -> EventBuilder {
+        match thread::with(|thread| site.receivers(thread)) {
+            Some(receivers) => EventBuilder::evaluate(receivers.label, arguments),
+            None => EventBuilder::default(),
         }
     }
     Pending(if may_send(site) {
-        erased(arguments, |arguments| draft(site, arguments))
+        erased(arguments, |arguments| builder(site, arguments))
     } else {
-        Draft::default()
+        EventBuilder::default()
     })
 }

@@ -3,8 +3,8 @@
 use super::resolve::label_of;
 use crate::arguments::args::Args;
 use crate::backends;
-use crate::entry::attend;
-use crate::plain_api::event_builder::Draft;
+use crate::entry::with_runtime;
+use crate::plain_api::event_builder::EventBuilder;
 use crate::start_up::{self, is_active};
 use gpu_annotate_core::backends::runtime::Runtime;
 use gpu_annotate_core::labels::label::Label;
@@ -84,9 +84,9 @@ pub fn evaluate(
     site: &ForeignSite<'static>,
     refined: Option<&ForeignSite<'_>>,
     arguments: &mut dyn FnMut(&mut Args),
-) -> Option<Draft> {
-    let label = attend(|runtime| KNOWN.with(|known| known.label(runtime, site, refined)))??;
-    Some(Draft::evaluate(label, arguments))
+) -> Option<EventBuilder> {
+    let label = with_runtime(|runtime| KNOWN.with(|known| known.label(runtime, site, refined)))??;
+    Some(EventBuilder::evaluate(label, arguments))
 }
 
 /// False while nobody listens, in a pause, and on standby.
@@ -113,9 +113,9 @@ pub fn finest_level() -> Option<Level> {
     static EARLY_SETTINGS: OnceLock<Settings> = OnceLock::new();
     let inside = ReentryGuard::enter();
     if Runtime::started().is_none() && inside.is_outermost() {
-        let foreseen = start_up::before_start(|wishes| {
+        let foreseen = start_up::before_start(|options| {
             let settings = EARLY_SETTINGS.get_or_init(read_quietly);
-            let has_listener = backends::will_any_listen(settings, wishes.standby);
+            let has_listener = backends::will_any_listen(settings, options.standby);
             settings.filter.finest_anywhere().filter(|_| has_listener)
         });
         if let Some(finest) = foreseen {

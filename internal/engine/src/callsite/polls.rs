@@ -1,7 +1,7 @@
 //! Ranges of futures that start later than their arguments are evaluated, or at every poll.
 
 use crate::dispatch::range::OpenRange;
-use crate::plain_api::event_builder::Draft;
+use crate::plain_api::event_builder::EventBuilder;
 use crate::plain_api::pushes::Pushed;
 use crate::start_up::may_be_active;
 use std::cell::Cell;
@@ -11,10 +11,10 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 /// A range whose arguments are evaluated, and which has not started.
-pub struct Pending(pub(crate) Draft);
+pub struct Pending(pub(crate) EventBuilder);
 
 /// What a future leaves for its [`PerPoll`]: the event for each poll, and the range of the first.
-type Begun = ManuallyDrop<Option<(Draft, Pushed)>>;
+type Begun = ManuallyDrop<Option<(EventBuilder, Pushed)>>;
 
 thread_local! {
     // The arguments may use what only the future has, so it evaluates them in its first poll, and
@@ -32,9 +32,9 @@ impl Pending {
     #[inline]
     pub fn begin_polls(self) {
         #[cold]
-        fn begin(draft: Draft) {
-            let pushed = draft.scope();
-            BEGUN.set(ManuallyDrop::new(Some((draft, pushed))));
+        fn begin(builder: EventBuilder) {
+            let pushed = builder.scope();
+            BEGUN.set(ManuallyDrop::new(Some((builder, pushed))));
         }
         if self.0.exists() {
             begin(self.0);
@@ -44,16 +44,16 @@ impl Pending {
 
 /// Collects what the future left, however its first poll ends.
 struct FirstPoll<'a> {
-    draft: &'a mut Draft,
+    builder: &'a mut EventBuilder,
     /// That of a future around this one, which is in its first poll too.
     outer: Begun,
 }
 
 impl<'a> FirstPoll<'a> {
     #[cold]
-    fn begin(draft: &'a mut Draft) -> Self {
+    fn begin(builder: &'a mut EventBuilder) -> Self {
         let outer = BEGUN.take();
-        Self { draft, outer }
+        Self { builder, outer }
     }
 }
 
@@ -61,9 +61,9 @@ impl Drop for FirstPoll<'_> {
     #[cold]
     fn drop(&mut self) {
         let begun = BEGUN.replace(std::mem::take(&mut self.outer));
-        if let Some((draft, pushed)) = ManuallyDrop::into_inner(begun) {
+        if let Some((builder, pushed)) = ManuallyDrop::into_inner(begun) {
             drop(pushed);
-            *self.draft = draft;
+            *self.builder = builder;
         }
     }
 }
@@ -73,9 +73,9 @@ pin_project_lite::pin_project! {
     ///
     /// It holds the future directly, since each level of types counts toward rustc's recursion limit.
     pub struct PerPoll<F, T> {
-        draft: Draft,
+        builder: EventBuilder,
         has_begun: bool,
-        output: Output<T>,
+        output: OutputType<T>,
         #[pin]
         future: F,
     }
@@ -84,9 +84,9 @@ pin_project_lite::pin_project! {
 #[inline(always)]
 pub fn per_poll<F: Future<Output = T>, T>(future: F) -> PerPoll<F, T> {
     PerPoll {
-        draft: Draft::default(),
+        builder: EventBuilder::default(),
         has_begun: false,
-        output: Output::new(),
+        output: OutputType::new(),
         future,
     }
 }
@@ -98,17 +98,17 @@ impl<F: Future<Output = T>, T> Future for PerPoll<F, T> {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
         let this = self.project();
         let is_first = !std::mem::replace(this.has_begun, true);
-        let _pushed = this.draft.exists().then(|| this.draft.scope());
-        let _first_poll = (is_first && may_be_active()).then(|| FirstPoll::begin(this.draft));
+        let _pushed = this.builder.exists().then(|| this.builder.scope());
+        let _first_poll = (is_first && may_be_active()).then(|| FirstPoll::begin(this.builder));
         this.future.poll(context)
     }
 }
 
 /// Carries a future's output type, which may have no name, into an inner future.
-pub struct Output<T>(PhantomData<fn() -> T>);
+pub struct OutputType<T>(PhantomData<fn() -> T>);
 
 #[allow(clippy::new_without_default, reason = "only expansions make one")]
-impl<T> Output<T> {
+impl<T> OutputType<T> {
     #[inline(always)]
     pub fn new() -> Self {
         Self(PhantomData)
@@ -127,9 +127,9 @@ impl<T> Output<T> {
     }
 }
 
-impl<T> Copy for Output<T> {}
+impl<T> Copy for OutputType<T> {}
 
-impl<T> Clone for Output<T> {
+impl<T> Clone for OutputType<T> {
     fn clone(&self) -> Self {
         *self
     }

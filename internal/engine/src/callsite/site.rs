@@ -1,4 +1,4 @@
-//! A call site, and the way of its events to their route.
+//! A call site, and how its events reach their receivers.
 //!
 //! The functions that a site calls are `extern "C"` so that they cannot unwind, and the caller needs
 //! no landing pad.
@@ -9,10 +9,10 @@ use super::resolve::label_of;
 use super::site_state::{Decision, SiteState};
 use crate::arguments::args::Args;
 use crate::arguments::buffer::Pool;
-use crate::dispatch::receivers::Route;
-use crate::entry::attend;
+use crate::dispatch::receivers::Receivers;
+use crate::entry::with_runtime;
 use crate::start_up::may_be_active;
-use gpu_annotate_core::backends::receiver::{Detour, Target, Way};
+use gpu_annotate_core::backends::receiver::{SiteCalls, SlowPath, Target};
 use gpu_annotate_core::backends::runtime::Runtime;
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::fork::fork_generation;
@@ -27,35 +27,35 @@ use std::panic::RefUnwindSafe;
 pub type Arguments<'a> = &'a mut dyn FnMut(&mut Args);
 
 pub struct Site {
-    pub(super) state: SiteState<Plan>,
+    pub(super) state: SiteState<SiteMode>,
     resolved: Slot<Resolved>,
     describe: fn() -> Meta,
 }
 
 /// What a site does for now. A range calls through it, so that a pause costs the others no test.
 #[repr(C)]
-pub struct Plan {
+pub struct SiteMode {
     /// It is first, so that a site need not work out its address.
-    pub way: Way<Site>,
-    /// That of the route, so that one comparison tells whether plan and thread are both ready.
+    pub calls: SiteCalls<Site>,
+    /// That of the receivers, so that one comparison tells whether mode and thread are both ready.
     generation: u32,
-    route: Option<&'static Route>,
+    receivers: Option<&'static Receivers>,
     pub is_silent: bool,
 }
 
-/// Finds no thread ready, and so makes the site look for a better plan.
-static UNDECIDED: Plan = Plan::UNDECIDED;
+/// Finds no thread ready, and so makes the site look for a better mode.
+static UNDECIDED: SiteMode = SiteMode::UNDECIDED;
 
 /// For a pause, and for a site that is filtered out but could not be switched off.
-static SKIPPING: Plan = Plan::silent(Way::new(ignore, skip_push, skip_pop));
+static SKIPPING: SiteMode = SiteMode::silent(SiteCalls::new(ignore, skip_push, skip_pop));
 
 /// For when no pop could be mistaken for that of a push which was sent.
-static IGNORING: Plan = Plan::silent(Way::new(ignore, ignore, ignore));
+static IGNORING: SiteMode = SiteMode::silent(SiteCalls::new(ignore, ignore, ignore));
 
 // Receivers do not panic, so none is ever seen half-changed.
-impl RefUnwindSafe for Plan {}
+impl RefUnwindSafe for SiteMode {}
 
-impl Plan {
+impl SiteMode {
     const UNDECIDED: Self = {
         extern "C" fn mark(_: &Target, site: &'static Site) {
             site.mark();
@@ -67,30 +67,30 @@ impl Plan {
             site.pop();
         }
         Self {
-            way: Way::new(mark, push, pop),
+            calls: SiteCalls::new(mark, push, pop),
             generation: NO_GENERATION,
-            route: None,
+            receivers: None,
             is_silent: false,
         }
     };
 
-    const fn silent(way: Way<Site>) -> Self {
+    const fn silent(calls: SiteCalls<Site>) -> Self {
         Self {
-            way,
+            calls,
             is_silent: true,
             ..Self::UNDECIDED
         }
     }
 
-    fn sending(site: &'static Site, route: &'static Route) -> Self {
-        let way = match route.only {
-            Some(receiver) => Way::shortcut(receiver, route.generation, site),
-            None => Self::UNDECIDED.way,
+    fn sending(site: &'static Site, receivers: &'static Receivers) -> Self {
+        let calls = match receivers.only {
+            Some(receiver) => SiteCalls::direct(receiver, receivers.generation, site),
+            None => Self::UNDECIDED.calls,
         };
         Self {
-            way,
-            generation: route.generation,
-            route: Some(route),
+            calls,
+            generation: receivers.generation,
+            receivers: Some(receivers),
             is_silent: false,
         }
     }
@@ -101,7 +101,7 @@ struct Resolved {
     site: &'static Site,
     /// `None` if the site is filtered out.
     label: Option<&'static Label>,
-    sending: Slot<Plan>,
+    sending: Slot<SiteMode>,
 }
 
 impl Follower for Site {
@@ -122,15 +122,15 @@ impl Site {
     /// Whether the site sends nothing for now.
     #[inline(always)]
     pub(super) fn is_silent(&self) -> bool {
-        self.state.plan().is_silent
+        self.state.mode().is_silent
     }
 
-    /// The site's route, if this thread may send to it now. The switch is settled afterwards.
+    /// The site's receivers, if this thread may send to them now. The switch is settled afterwards.
     #[inline(always)]
-    pub(super) fn route(&'static self, thread: &ThreadState) -> Option<&'static Route> {
-        let plan = self.state.plan();
-        if thread.is_ready_in(plan.generation) {
-            plan.route
+    pub(super) fn receivers(&'static self, thread: &ThreadState) -> Option<&'static Receivers> {
+        let mode = self.state.mode();
+        if thread.is_ready_in(mode.generation) {
+            mode.receivers
         } else {
             self.decide()
         }
@@ -138,12 +138,12 @@ impl Site {
 
     #[cold]
     #[inline(never)]
-    fn decide(&'static self) -> Option<&'static Route> {
-        let decided = attend(|runtime| {
+    fn decide(&'static self) -> Option<&'static Receivers> {
+        let decided = with_runtime(|runtime| {
             let resolved = self.resolved.get().unwrap_or_else(|| self.resolve(runtime));
             let decision = match resolved.label {
                 Some(label) => Decision::Shown(move || match RecordingState::of_sites() {
-                    RecordingState::Recording => resolved.sending_plan(runtime, label),
+                    RecordingState::Recording => resolved.sending_mode(runtime, label),
                     RecordingState::Paused => &SKIPPING,
                     RecordingState::PausedOutsideRanges | RecordingState::Standby => &IGNORING,
                 }),
@@ -151,12 +151,12 @@ impl Site {
             };
             self.state.decide(decision, &SKIPPING)
         });
-        let plan = decided.unwrap_or_else(|| {
+        let mode = decided.unwrap_or_else(|| {
             let may_be_on = may_be_active();
-            let unknown = Decision::<fn() -> &'static Plan>::Unknown { may_be_on };
+            let unknown = Decision::<fn() -> &'static SiteMode>::Unknown { may_be_on };
             self.state.decide(unknown, &SKIPPING)
         });
-        plan?.route
+        mode?.receivers
     }
 
     fn resolve(&'static self, runtime: &Runtime) -> &'static Resolved {
@@ -172,23 +172,23 @@ impl Site {
         RESOLVING.with(|()| self.resolved.get_or_set(resolve))
     }
 
-    /// For a pop that found no route, though its push may have.
+    /// For a pop that found no receivers, though its push may have.
     #[cold]
     #[inline(never)]
-    extern "C" fn pop_without_plan(&self) {
+    extern "C" fn pop_without_receivers(&self) {
         if thread::current().skipped.pop() {
             return;
         }
         let label = self.resolved.get().and_then(|found| found.label);
         match label {
-            Some(label) => drop(attend(|runtime| {
-                Route::of(runtime, label).pop(&thread::current())
+            Some(label) => drop(with_runtime(|runtime| {
+                Receivers::of(runtime, label).pop(&thread::current())
             })),
             None => pop_without_label(),
         }
     }
 
-    /// For a push that found no route. A site that it switched off will not be asked for its pop.
+    /// For a push that found no receivers. A site that it switched off will not be asked for its pop.
     #[cold]
     fn note_unsent_push(&self) {
         if self.state.may_be_on() {
@@ -198,14 +198,14 @@ impl Site {
 }
 
 impl Resolved {
-    fn sending_plan(&self, runtime: &Runtime, label: &'static Label) -> &'static Plan {
+    fn sending_mode(&self, runtime: &Runtime, label: &'static Label) -> &'static SiteMode {
         match self.sending.get() {
-            Some(plan) if plan.generation == fork_generation() => plan,
+            Some(mode) if mode.generation == fork_generation() => mode,
             _ => {
-                let plan = Plan::sending(self.site, Route::of(runtime, label));
-                let plan = Box::leak(Box::new(plan));
-                self.sending.set(plan);
-                plan
+                let mode = SiteMode::sending(self.site, Receivers::of(runtime, label));
+                let mode = Box::leak(Box::new(mode));
+                self.sending.set(mode);
+                mode
             }
         }
     }
@@ -219,37 +219,37 @@ pub(super) fn with_values<R>(
     send: impl FnOnce(Values<'_>) -> R,
 ) -> R {
     let (errno, pool) = (thread.errno(), Pool::of_this_thread());
-    let mut sheet = pool.take();
-    pool.evaluate(&mut sheet.args, arguments);
+    let mut buffer = pool.take();
+    pool.evaluate(&mut buffer.args, arguments);
     thread.enter();
-    let result = send(sheet.values());
-    pool.give_back(sheet);
+    let result = send(buffer.values());
+    pool.give_back(buffer);
     thread.leave_with(errno);
     result
 }
 
-/// The way by the route, which any thread can take.
-impl Detour for Site {
+/// Through the list of receivers, which works on any thread.
+impl SlowPath for Site {
     extern "C" fn mark(&'static self) {
         let thread = thread::current();
-        if let Some(route) = self.route(&thread) {
-            thread.inside(|| route.mark(&thread, Values::NONE));
+        if let Some(receivers) = self.receivers(&thread) {
+            thread.inside(|| receivers.mark(&thread, Values::NONE));
         }
     }
 
     extern "C" fn push(&'static self) {
         let thread = thread::current();
-        match self.route(&thread) {
-            Some(route) => thread.inside(|| route.push(&thread, Values::NONE)),
+        match self.receivers(&thread) {
+            Some(receivers) => thread.inside(|| receivers.push(&thread, Values::NONE)),
             None => self.note_unsent_push(),
         }
     }
 
     extern "C" fn pop(&'static self) {
         let thread = thread::current();
-        match self.route(&thread) {
-            Some(route) => thread.inside(|| route.pop(&thread)),
-            None => self.pop_without_plan(),
+        match self.receivers(&thread) {
+            Some(receivers) => thread.inside(|| receivers.pop(&thread)),
+            None => self.pop_without_receivers(),
         }
     }
 }
@@ -268,7 +268,7 @@ extern "C" fn skip_pop(_: &Target, _: &Site) {
 #[cold]
 #[inline(never)]
 extern "C" fn pop_without_label() {
-    attend(|runtime| {
+    with_runtime(|runtime| {
         for backend in &runtime.backends {
             backend.pop_without_label();
         }

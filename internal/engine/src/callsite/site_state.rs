@@ -1,7 +1,7 @@
-//! What threads share of a call site: a switch, and a plan for when that is on.
+//! What threads share of a call site: a switch, and a mode for when that is on.
 //!
 //! The switch is written exactly once, so a range can test it again at its end and need not keep the
-//! first answer in a register. Whatever may change later, such as a pause, changes the plan.
+//! first answer in a register. Whatever may change later, such as a pause, changes the mode.
 
 use gpu_annotate_core::hint::rarely;
 use gpu_annotate_core::sync::primitives::atomic::AtomicU8;
@@ -20,13 +20,13 @@ const IS_PLAIN: bool = cfg!(target_arch = "x86_64");
 
 pub struct SiteState<P: 'static> {
     switch: AtomicU8,
-    plan: FilledSlot<P>,
+    mode: FilledSlot<P>,
 }
 
 /// What a thread has found out about a site.
 #[derive(Clone, Copy)]
 pub enum Decision<F> {
-    /// The function gives the plan for now.
+    /// The function gives the mode for now.
     Shown(F),
     Hidden,
     /// Nobody listens, or the thread is inside the library. So a site that a sink meets first stays on.
@@ -37,8 +37,8 @@ pub enum Decision<F> {
 
 impl<P> SiteState<P> {
     constant! {
-        pub fn new(first_plan: &'static P) -> Self {
-            Self { switch: AtomicU8::new(UNKNOWN), plan: FilledSlot::new(first_plan) }
+        pub fn new(first_mode: &'static P) -> Self {
+            Self { switch: AtomicU8::new(UNKNOWN), mode: FilledSlot::new(first_mode) }
         }
     }
 
@@ -48,8 +48,8 @@ impl<P> SiteState<P> {
     }
 
     #[inline(always)]
-    pub fn plan(&self) -> &'static P {
-        self.plan.get()
+    pub fn mode(&self) -> &'static P {
+        self.mode.get()
     }
 
     /// The beginning of a range.
@@ -57,7 +57,7 @@ impl<P> SiteState<P> {
     pub fn open(&self, push: impl FnOnce(&'static P)) {
         if self.may_be_on() {
             rarely();
-            push(self.plan());
+            push(self.mode());
         }
     }
 
@@ -65,7 +65,7 @@ impl<P> SiteState<P> {
     ///
     /// # Safety
     /// This thread has called [`Self::open`], whose closure calls [`Self::decide`] if it is given the
-    /// first plan.
+    /// first mode.
     #[inline(always)]
     pub unsafe fn close(&self, pop: impl FnOnce(&'static P)) {
         let switch = if IS_PLAIN {
@@ -76,11 +76,11 @@ impl<P> SiteState<P> {
         };
         if switch != OFF {
             rarely();
-            pop(self.plan());
+            pop(self.mode());
         }
     }
 
-    /// Settles the switch, unless another thread has. Gives the plan for this event, or `None` if the
+    /// Settles the switch, unless another thread has. Gives the mode for this event, or `None` if the
     /// site is off, so that the end of its range will not be heard of.
     pub fn decide(
         &self,
@@ -101,18 +101,18 @@ impl<P> SiteState<P> {
         })
     }
 
-    /// If the choice changes meanwhile, and [`Self::forget`] is called for that, no stale plan stays.
+    /// If the choice changes meanwhile, and [`Self::forget`] is called for that, no stale mode stays.
     fn adopt(&self, choose: impl Fn() -> &'static P) -> &'static P {
         loop {
-            let plan = choose();
-            self.plan.set(plan);
-            if std::ptr::eq(plan, choose()) {
-                return plan;
+            let mode = choose();
+            self.mode.set(mode);
+            if std::ptr::eq(mode, choose()) {
+                return mode;
             }
         }
     }
 
-    pub fn forget(&self, first_plan: &'static P) {
-        self.plan.set(first_plan);
+    pub fn forget(&self, first_mode: &'static P) {
+        self.mode.set(first_mode);
     }
 }

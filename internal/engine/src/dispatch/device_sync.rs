@@ -1,6 +1,6 @@
 //! Waiting for the device before a range ends.
 
-use super::receivers::Route;
+use super::receivers::Receivers;
 use gpu_annotate_core::backends::runtime::Runtime;
 use gpu_annotate_core::events::text::{CleanStr, CleanString};
 use gpu_annotate_core::events::values::Values;
@@ -69,7 +69,7 @@ fn within_range(
 ) {
     let name = CleanString::of("device sync");
     let label = Label::shared(domain, name.get(), CleanStr::EMPTY);
-    let receivers = &Route::of(runtime, label).receivers;
+    let receivers = &Receivers::of(runtime, label).all;
     for receiver in receivers {
         thread::with(|thread| receiver.push(thread, Values::NONE));
     }

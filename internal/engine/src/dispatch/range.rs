@@ -2,10 +2,10 @@
 
 use super::device_sync::{self, Wait};
 use super::hold;
-use super::receivers::Route;
+use super::receivers::Receivers;
 use crate::backends;
 use crate::start_up::may_be_active;
-use gpu_annotate_core::backends::runtime::attend_from_anywhere;
+use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::fork::fork_generation;
 use gpu_annotate_core::id::unique_id;
@@ -20,7 +20,7 @@ pub struct OpenRange(Option<Begun>);
 
 /// It has a hold on its label's domain.
 struct Begun {
-    route: &'static Route,
+    receivers: &'static Receivers,
     /// What the first receiver gave at the start.
     token: u64,
     rest: Rest,
@@ -45,38 +45,39 @@ impl OpenRange {
     /// For a thread that is inside the library. `sync` is for an event whose label does not say so.
     #[inline(always)]
     pub(crate) fn start(
-        route: &'static Route,
+        receivers: &'static Receivers,
         thread: &ThreadState,
         values: Values<'_>,
         sync: bool,
     ) -> Self {
-        route.label.domain.hold();
-        match route.only {
+        receivers.label.domain.hold();
+        match receivers.only {
             Some(receiver) if !sync => Self(Some(Begun {
-                route,
+                receivers,
                 token: receiver.start(thread, values),
                 rest: Rest::default(),
             })),
-            _ => Self::start_each(route, thread, values, sync),
+            _ => Self::start_each(receivers, thread, values, sync),
         }
     }
 
     #[inline(never)]
     fn start_each(
-        route: &'static Route,
+        receivers: &'static Receivers,
         thread: &ThreadState,
         values: Values<'_>,
         sync: bool,
     ) -> Self {
         let (mut token, mut rest) = (0, Rest::default());
-        for (token, receiver) in once(&mut token)
-            .chain(&mut rest.tokens)
-            .zip(&route.receivers)
-        {
+        for (token, receiver) in once(&mut token).chain(&mut rest.tokens).zip(&receivers.all) {
             *token = receiver.start(thread, values);
         }
-        rest.sync = (sync || route.label.constants.sync).into();
-        Self(Some(Begun { route, token, rest }))
+        rest.sync = (sync || receivers.label.constants.sync).into();
+        Self(Some(Begun {
+            receivers,
+            token,
+            rest,
+        }))
     }
 
     #[inline]
@@ -102,39 +103,39 @@ impl OpenRange {
 impl Drop for Begun {
     #[inline]
     fn drop(&mut self) {
-        end(self.route, self.token, &{ self.rest });
+        end(self.receivers, self.token, &{ self.rest });
     }
 }
 
 #[cold]
 #[inline(never)]
-extern "C" fn end(route: &'static Route, token: u64, rest: &Rest) {
+extern "C" fn end(receivers: &'static Receivers, token: u64, rest: &Rest) {
     let thread = thread::current();
-    match route.only {
-        Some(receiver) if thread.is_ready_in(route.generation) && rest.sync == 0 => {
+    match receivers.only {
+        Some(receiver) if thread.is_ready_in(receivers.generation) && rest.sync == 0 => {
             thread.inside(|| receiver.end(&thread, token));
         }
-        _ => wait_and_end_each(route, token, rest),
+        _ => wait_and_end_each(receivers, token, rest),
     }
-    hold::release(route.label.domain);
+    hold::release(receivers.label.domain);
 }
 
 #[inline(never)]
-fn wait_and_end_each(route: &Route, token: u64, rest: &Rest) {
+fn wait_and_end_each(receivers: &Receivers, token: u64, rest: &Rest) {
     let thread = thread::current();
     let end_each = || {
-        for (token, receiver) in once(&token).chain(&rest.tokens).zip(&route.receivers) {
+        for (token, receiver) in once(&token).chain(&rest.tokens).zip(&receivers.all) {
             receiver.end(&thread, *token);
         }
     };
-    if thread.is_ready_in(route.generation) && rest.sync == 0 {
+    if thread.is_ready_in(receivers.generation) && rest.sync == 0 {
         return thread.inside(end_each);
     }
     // In a forked child the tokens mean nothing, or another range.
-    if route.generation == fork_generation() {
-        attend_from_anywhere(|runtime| {
+    if receivers.generation == fork_generation() {
+        with_runtime_reentrant(|runtime| {
             if rest.sync != 0 {
-                device_sync::wait(runtime, route.label.domain, Wait::AnyContext);
+                device_sync::wait(runtime, receivers.label.domain, Wait::AnyContext);
             }
             end_each();
         });

@@ -9,12 +9,12 @@ use gpu_annotate_core::sync::table::Table;
 use gpu_annotate_types::level::Level;
 use std::panic::RefUnwindSafe;
 
-pub struct Route {
+pub struct Receivers {
     pub label: &'static Label,
     /// What the back ends prepared is void in a forked child.
     pub generation: u32,
     /// One for each attached back end, in their order.
-    pub receivers: Box<[&'static dyn Receiver]>,
+    pub all: Box<[&'static dyn Receiver]>,
     /// Whether a pop waits for the device.
     pub waits: bool,
     /// The receiver, if there is one only and a pop need not wait for the device.
@@ -22,12 +22,12 @@ pub struct Route {
 }
 
 // Receivers do not panic, so none is ever seen half-changed.
-impl RefUnwindSafe for Route {}
+impl RefUnwindSafe for Receivers {}
 
 /// By the label's id.
-static ROUTES: Table<Route> = Table::empty();
+static BY_LABEL: Table<Receivers> = Table::empty();
 
-impl Route {
+impl Receivers {
     /// For a thread that is inside the library.
     #[inline]
     pub fn of(runtime: &Runtime, label: &'static Label) -> &'static Self {
@@ -36,29 +36,29 @@ impl Route {
 
     #[inline]
     fn current(label: &Label) -> Option<&'static Self> {
-        let route = ROUTES.get(label.id)?;
-        (route.generation == fork_generation()).then_some(route)
+        let receivers = BY_LABEL.get(label.id)?;
+        (receivers.generation == fork_generation()).then_some(receivers)
     }
 
     #[cold]
     fn prepare(runtime: &Runtime, label: &'static Label) -> &'static Self {
         static PREPARING: Lock<()> = Lock::new(());
         PREPARING.with(|()| {
-            if let Some(route) = Self::current(label) {
-                return route;
+            if let Some(receivers) = Self::current(label) {
+                return receivers;
             }
             let backends = runtime.backends.iter();
-            let receivers: Box<[_]> = backends.map(|backend| backend.receiver(label)).collect();
+            let all: Box<[_]> = backends.map(|backend| backend.receiver(label)).collect();
             let waits = label.constants.sync || runtime.settings.sync;
-            let route = Box::leak(Box::new(Self {
+            let receivers = Box::leak(Box::new(Self {
                 label,
                 generation: fork_generation(),
-                only: (receivers.len() == 1 && !waits).then(|| receivers[0]),
+                only: (all.len() == 1 && !waits).then(|| all[0]),
                 waits,
-                receivers,
+                all,
             }));
-            ROUTES.set(label.id, route);
-            route
+            BY_LABEL.set(label.id, receivers);
+            receivers
         })
     }
 }

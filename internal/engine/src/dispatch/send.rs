@@ -1,16 +1,16 @@
-//! Handing an event to the receivers of its route, on a thread that is inside the library.
+//! Handing an event to its label's receivers, on a thread that is inside the library.
 
 use super::device_sync::{self, Wait};
-use super::receivers::Route;
+use super::receivers::Receivers;
 use gpu_annotate_core::backends::runtime::Runtime;
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::thread::ThreadState;
 use gpu_annotate_types::value::Value;
 
-impl Route {
+impl Receivers {
     #[inline(always)]
     pub fn mark(&self, thread: &ThreadState, values: Values<'_>) {
-        for receiver in &self.receivers {
+        for receiver in &self.all {
             receiver.mark(thread, values);
         }
     }
@@ -20,7 +20,7 @@ impl Route {
         if let Some(only) = self.only {
             return only.push(thread, values);
         }
-        for receiver in &self.receivers {
+        for receiver in &self.all {
             receiver.push(thread, values);
         }
     }
@@ -30,7 +30,7 @@ impl Route {
         if let Some(only) = self.only {
             return only.sample(thread, value);
         }
-        for receiver in &self.receivers {
+        for receiver in &self.all {
             receiver.sample(thread, value);
         }
     }
@@ -53,7 +53,7 @@ impl Route {
 
     #[inline(always)]
     fn pop_now(&self, thread: &ThreadState) {
-        for receiver in &self.receivers {
+        for receiver in &self.all {
             receiver.pop(thread);
         }
     }

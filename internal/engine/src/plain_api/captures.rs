@@ -1,6 +1,6 @@
 //! The summary, captures, measurements and snapshots, passed on to the recorder.
 
-use crate::entry::attend_to_question;
+use crate::entry::query_runtime;
 use crate::start_up::{self, is_active};
 use gpu_annotate_core::backends::runtime::Runtime;
 use gpu_annotate_recorder::{Recorder, Running};
@@ -17,7 +17,7 @@ impl<T: AsRef<Path>> AsPath for T {}
 pub struct Started(Option<Box<dyn Running>>);
 
 pub fn standby() -> Result<(), CaptureError> {
-    if start_up::before_start(|wishes| wishes.standby = true).is_some() {
+    if start_up::before_start(|options| options.standby = true).is_some() {
         return Ok(());
     }
     let is_off = Runtime::started().is_some_and(|runtime| runtime.settings.request.off);
@@ -33,7 +33,7 @@ fn with_recorder<R>(
     if !is_active() {
         return Err(Cause::NotArmed.error());
     }
-    let result = attend_to_question(|_| {
+    let result = query_runtime(|_| {
         let recorder = Recorder::attached().ok_or(Cause::NotArmed.error())?;
         recorder.fetch_kernels();
         work(recorder)

@@ -1,7 +1,7 @@
 //! Calls that concern the back ends as a whole.
 
 use crate::backends;
-use crate::entry::{attend, attend_with_text};
+use crate::entry::{with_runtime, with_runtime_and_text};
 use crate::start_up;
 use gpu_annotate_core::backends::runtime::Runtime;
 use gpu_annotate_core::thread::{self, ReentryGuard};
@@ -10,7 +10,7 @@ use gpu_annotate_types::vendor_error::{self, VendorError};
 use std::fmt::Arguments;
 
 pub fn name_thread(name: Arguments<'_>) {
-    attend_with_text(name, |runtime, name| {
+    with_runtime_and_text(name, |runtime, name| {
         for backend in &runtime.backends {
             backend.name_thread(name.get());
         }
@@ -18,7 +18,7 @@ pub fn name_thread(name: Arguments<'_>) {
 }
 
 pub fn name_object(object: VendorObject, name: Arguments<'_>) {
-    attend_with_text(name, |runtime, name| {
+    with_runtime_and_text(name, |runtime, name| {
         for backend in &runtime.backends {
             backend.name_object(object, name.get());
         }
@@ -31,7 +31,7 @@ pub fn set_paused(paused: bool) -> Result<(), VendorError> {
         return Ok(());
     }
     let mut result = Ok(());
-    attend(|runtime| {
+    with_runtime(|runtime| {
         for backend in &runtime.backends {
             result = result.and(backend.set_paused(paused));
         }
@@ -46,7 +46,7 @@ pub fn set_paused(paused: bool) -> Result<(), VendorError> {
 }
 
 pub fn flush() {
-    attend(|runtime| {
+    with_runtime(|runtime| {
         for backend in &runtime.backends {
             backend.flush();
         }

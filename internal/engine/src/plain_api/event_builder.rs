@@ -1,11 +1,11 @@
 //! An event that is evaluated now and sent later, perhaps many times.
 
 use crate::arguments::args::Args;
-use crate::arguments::buffer::{Pool, Sheet};
+use crate::arguments::buffer::{ArgBuffer, Pool};
 use crate::dispatch::hold::Hold;
 use crate::dispatch::range::OpenRange;
-use crate::dispatch::receivers::{Route, is_shown};
-use crate::entry::attend;
+use crate::dispatch::receivers::{Receivers, is_shown};
+use crate::entry::with_runtime;
 use gpu_annotate_core::backends::runtime::Runtime;
 use gpu_annotate_core::events::evaluated::Evaluated;
 use gpu_annotate_core::events::values::Role;
@@ -19,18 +19,18 @@ use std::fmt::Arguments;
 
 /// Empty if nobody listens.
 #[derive(Default)]
-pub struct Draft(Option<Box<Sheet>>);
+pub struct EventBuilder(Option<Box<ArgBuffer>>);
 
-impl Draft {
+impl EventBuilder {
     pub(crate) fn of_label(label: &'static Label) -> Self {
         if thread::is_inside() {
             return Self(None);
         }
-        let mut sheet = Pool::of_this_thread().take();
-        sheet.label = Some(label);
-        sheet.level = label.constants.level;
-        sheet.sync = label.constants.sync;
-        Self(Some(sheet))
+        let mut buffer = Pool::of_this_thread().take();
+        buffer.label = Some(label);
+        buffer.level = label.constants.level;
+        buffer.sync = label.constants.sync;
+        Self(Some(buffer))
     }
 
     pub fn named(name: Arguments<'_>) -> Self {
@@ -43,9 +43,9 @@ impl Draft {
     }
 
     pub(crate) fn evaluate(label: &'static Label, arguments: &mut dyn FnMut(&mut Args)) -> Self {
-        let mut draft = Self::of_label(label);
-        draft.edit(|args| Pool::of_this_thread().evaluate(args, arguments));
-        draft
+        let mut builder = Self::of_label(label);
+        builder.edit(|args| Pool::of_this_thread().evaluate(args, arguments));
+        builder
     }
 
     #[inline]
@@ -56,34 +56,34 @@ impl Draft {
     /// The user's code in `change` cannot change `errno`.
     #[inline]
     pub fn edit(&mut self, change: impl FnOnce(&mut Args)) {
-        if let Some(sheet) = &mut self.0 {
+        if let Some(buffer) = &mut self.0 {
             let errno = ErrorSlot::of_this_thread();
             let code = errno.get();
-            change(&mut sheet.args);
+            change(&mut buffer.args);
             errno.set(code);
         }
     }
 
     #[inline]
     pub(crate) fn move_to(&mut self, hold: &Hold) {
-        if let Some(sheet) = &mut self.0 {
-            sheet.label = sheet.label.map(|label| label.in_domain(hold.domain()));
-            sheet.hold = Some(hold.clone());
+        if let Some(buffer) = &mut self.0 {
+            buffer.label = buffer.label.map(|label| label.in_domain(hold.domain()));
+            buffer.hold = Some(hold.clone());
         }
     }
 
     #[inline]
     pub fn set_level(&mut self, level: Level) {
-        if let Some(sheet) = &mut self.0 {
-            sheet.level = level;
-            sheet.args.0.add(Role::Level, Value::U64(level as u64));
+        if let Some(buffer) = &mut self.0 {
+            buffer.level = level;
+            buffer.args.0.add(Role::Level, Value::U64(level as u64));
         }
     }
 
     #[inline]
     pub fn set_sync(&mut self) {
-        if let Some(sheet) = &mut self.0 {
-            sheet.sync = true;
+        if let Some(buffer) = &mut self.0 {
+            buffer.sync = true;
         }
     }
 
@@ -91,59 +91,61 @@ impl Draft {
     #[inline]
     pub(crate) fn if_shown<R>(
         &self,
-        work: impl FnOnce(&Runtime, &'static Label, &Sheet) -> R,
+        work: impl FnOnce(&Runtime, &'static Label, &ArgBuffer) -> R,
     ) -> Option<R> {
-        let sheet = self.0.as_deref()?;
-        let label = sheet.label?;
-        attend(|runtime| passes(runtime, label, sheet).then(|| work(runtime, label, sheet)))?
+        let buffer = self.0.as_deref()?;
+        let label = buffer.label?;
+        with_runtime(|runtime| {
+            passes(runtime, label, buffer).then(|| work(runtime, label, buffer))
+        })?
     }
 
-    /// The same with its route, and only while events are wanted.
+    /// The same with its receivers, and only while events are wanted.
     #[inline]
     pub(crate) fn send<R>(
         &self,
-        send: impl FnOnce(&'static Route, &ThreadState, &Sheet) -> R,
+        send: impl FnOnce(&'static Receivers, &ThreadState, &ArgBuffer) -> R,
     ) -> Option<R> {
         if !self.exists() || RecordingState::of_sites() != RecordingState::Recording {
             return None;
         }
-        self.if_shown(|runtime, label, sheet| {
-            thread::with(|thread| send(Route::of(runtime, label), thread, sheet))
+        self.if_shown(|runtime, label, buffer| {
+            thread::with(|thread| send(Receivers::of(runtime, label), thread, buffer))
         })
     }
 
     #[inline]
     pub fn mark(&self) {
-        self.send(|route, thread, sheet| route.mark(thread, sheet.values()));
+        self.send(|receivers, thread, buffer| receivers.mark(thread, buffer.values()));
     }
 
     #[inline]
     pub fn start(&self) -> OpenRange {
-        let range = self.send(|route, thread, sheet| {
-            OpenRange::start(route, thread, sheet.values(), sheet.sync)
+        let range = self.send(|receivers, thread, buffer| {
+            OpenRange::start(receivers, thread, buffer.values(), buffer.sync)
         });
         range.unwrap_or_default()
     }
 }
 
 /// An event of a call site has passed the filter already.
-fn passes(runtime: &Runtime, label: &'static Label, sheet: &Sheet) -> bool {
+fn passes(runtime: &Runtime, label: &'static Label, buffer: &ArgBuffer) -> bool {
     label.constants.location.is_some() || {
-        let name = Evaluated::without_stream(label, sheet.values()).name();
-        is_shown(runtime, label, name.as_str(), sheet.level)
+        let name = Evaluated::without_stream(label, buffer.values()).name();
+        is_shown(runtime, label, name.as_str(), buffer.level)
     }
 }
 
-impl Drop for Draft {
+impl Drop for EventBuilder {
     #[inline]
     fn drop(&mut self) {
         #[inline(never)]
-        fn give_back(mut sheet: Box<Sheet>) {
-            sheet.hold = None;
-            Pool::of_this_thread().give_back(sheet);
+        fn give_back(mut buffer: Box<ArgBuffer>) {
+            buffer.hold = None;
+            Pool::of_this_thread().give_back(buffer);
         }
-        if let Some(sheet) = self.0.take() {
-            give_back(sheet);
+        if let Some(buffer) = self.0.take() {
+            give_back(buffer);
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Names and domains that are made at run time.
 
-use super::event_builder::Draft;
+use super::event_builder::EventBuilder;
 use crate::dispatch::hold::Hold;
-use crate::dispatch::receivers::{Route, is_shown};
-use crate::entry::{attend, attend_with_text};
+use crate::dispatch::receivers::{Receivers, is_shown};
+use crate::entry::{with_runtime, with_runtime_and_text};
 use crate::start_up::is_active;
 use gpu_annotate_core::events::text::{CleanStr, CleanString};
 use gpu_annotate_core::labels::domain::DomainEntry;
@@ -31,7 +31,7 @@ pub struct Registered(Option<&'static Label>);
 
 impl Registered {
     pub fn register(name: Arguments<'_>) -> Self {
-        Self(attend_with_text(name, |_, name| {
+        Self(with_runtime_and_text(name, |_, name| {
             Label::shared(DomainEntry::default(), name.get(), CleanStr::EMPTY)
         }))
     }
@@ -43,20 +43,20 @@ impl Registered {
             return Self(None);
         };
         hold.domain().make_permanent();
-        Self(attend(|_| label.in_domain(hold.domain())))
+        Self(with_runtime(|_| label.in_domain(hold.domain())))
     }
 
     #[inline]
     pub fn with_unit(self, unit: &str) -> Self {
         let Some(label) = self.0 else { return self };
-        Self(attend(|_| {
+        Self(with_runtime(|_| {
             Label::shared(label.domain, label.text, CleanString::of(unit).get())
         }))
     }
 
     #[inline]
-    pub fn draft(self) -> Draft {
-        self.0.map(Draft::of_label).unwrap_or_default()
+    pub fn builder(self) -> EventBuilder {
+        self.0.map(EventBuilder::of_label).unwrap_or_default()
     }
 
     #[inline]
@@ -66,9 +66,9 @@ impl Registered {
             if RecordingState::of_sites() != RecordingState::Recording {
                 return;
             }
-            attend(|runtime| {
+            with_runtime(|runtime| {
                 if is_shown(runtime, label, label.text.as_str(), Level::Info) {
-                    Route::of(runtime, label).sample(&thread::current(), &value);
+                    Receivers::of(runtime, label).sample(&thread::current(), &value);
                 }
             });
         }
@@ -84,7 +84,7 @@ pub struct HeldDomain(Option<Hold>);
 
 impl HeldDomain {
     pub fn create(name: Arguments<'_>) -> Self {
-        Self(attend_with_text(name, |runtime, name| {
+        Self(with_runtime_and_text(name, |runtime, name| {
             let hold = Hold::by_name(name.get());
             for backend in &runtime.backends {
                 // Asking makes the profiler create it now.
@@ -96,13 +96,13 @@ impl HeldDomain {
 
     pub fn permanent(name: Arguments<'_>) -> Self {
         // The name is a plain string, so no code of the user's runs in here.
-        Self(attend(|_| {
+        Self(with_runtime(|_| {
             Hold::another(DomainEntry::permanent(CleanString::new(name).get()))
         }))
     }
 }
 
-impl Draft {
+impl EventBuilder {
     #[inline]
     pub fn set_domain(&mut self, domain: &HeldDomain) {
         if let Some(hold) = &domain.0 {

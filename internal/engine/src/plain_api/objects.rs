@@ -1,6 +1,6 @@
 //! Named resources and synchronisation objects.
 
-use super::event_builder::Draft;
+use super::event_builder::EventBuilder;
 use crate::dispatch::hold::Hold;
 use gpu_annotate_core::backends::backend::Watched;
 use gpu_annotate_core::events::evaluated::Evaluated;
@@ -32,12 +32,12 @@ pub struct Stage {
     on_drop: Step,
 }
 
-impl Draft {
+impl EventBuilder {
     /// A named resource, or without an identifier a synchronisation object.
     #[inline]
     pub fn object(&self, identifier: Option<Identifier>) -> WatchedObject {
-        let known = self.if_shown(|runtime, label, sheet| {
-            let event = Evaluated::without_stream(label, sheet.values());
+        let known = self.if_shown(|runtime, label, buffer| {
+            let event = Evaluated::without_stream(label, buffer.values());
             let mut backends = runtime.backends.iter();
             let watched = backends.find_map(|backend| backend.watch(identifier, &event))?;
             Some(Arc::new(Known {

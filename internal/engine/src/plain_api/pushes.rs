@@ -1,9 +1,9 @@
 //! Push/pop ranges of the plain API. Each remembers whether it was sent, and where.
 
-use super::event_builder::Draft;
+use super::event_builder::EventBuilder;
 use crate::dispatch::hold::Hold;
-use crate::dispatch::receivers::Route;
-use crate::entry::attend;
+use crate::dispatch::receivers::Receivers;
+use crate::entry::with_runtime;
 use crate::start_up::may_be_active;
 use gpu_annotate_core::thread::cleanup::{Kept, at_thread_exit};
 use gpu_annotate_core::thread::{self, ReentryGuard};
@@ -15,7 +15,7 @@ use std::mem::ManuallyDrop;
 pub struct Pushed(#[allow(dead_code, reason = "kept for its drop")] Option<SentPush>);
 
 struct SentPush {
-    route: &'static Route,
+    receivers: &'static Receivers,
     sync: bool,
     _domain: Hold,
 }
@@ -23,9 +23,9 @@ struct SentPush {
 impl Drop for SentPush {
     #[inline(never)]
     fn drop(&mut self) {
-        attend(|runtime| {
-            let route = Route::of(runtime, self.route.label);
-            thread::with(|thread| route.wait_and_pop(thread, self.sync));
+        with_runtime(|runtime| {
+            let receivers = Receivers::of(runtime, self.receivers.label);
+            thread::with(|thread| receivers.wait_and_pop(thread, self.sync));
         });
     }
 }
@@ -37,15 +37,15 @@ thread_local! {
     };
 }
 
-impl Draft {
+impl EventBuilder {
     #[inline]
     pub fn scope(&self) -> Pushed {
-        Pushed(self.send(|route, thread, sheet| {
-            route.push(thread, sheet.values());
+        Pushed(self.send(|receivers, thread, buffer| {
+            receivers.push(thread, buffer.values());
             SentPush {
-                route,
-                sync: sheet.sync,
-                _domain: Hold::another(route.label.domain),
+                receivers,
+                sync: buffer.sync,
+                _domain: Hold::another(receivers.label.domain),
             }
         }))
     }
@@ -53,8 +53,8 @@ impl Draft {
     #[inline]
     pub fn push(&self) {
         #[cold]
-        fn push_now(draft: &Draft) {
-            let pushed = draft.scope();
+        fn push_now(builder: &EventBuilder) {
+            let pushed = builder.scope();
             let inside = ReentryGuard::enter();
             if inside.is_outermost() && may_be_active() {
                 STACK.with_borrow_mut(|stack| stack.push(pushed));

@@ -1,7 +1,7 @@
 //! The lines of `status()`.
 
 use crate::backends::{self, Outcome};
-use crate::entry::{answering, attend_to_question};
+use crate::entry::{query_runtime, unless_nested};
 use crate::start_up;
 use gpu_annotate_core::backends::runtime::Runtime;
 use gpu_annotate_core::thread::ReentryGuard;
@@ -20,7 +20,7 @@ pub fn is_attached(feature: &str) -> bool {
 
 pub fn describe_backend(feature: &str, f: &mut Formatter<'_>) -> fmt::Result {
     match outcome(feature) {
-        Some(Ok(backend)) => match attend_to_question(|_| backend.describe()) {
+        Some(Ok(backend)) => match query_runtime(|_| backend.describe()) {
             Some(description) => write!(f, "attached; {description}"),
             None => f.write_str("attached"),
         },
@@ -34,7 +34,7 @@ pub fn describe_settings(f: &mut Formatter<'_>) -> fmt::Result {
         return Ok(());
     };
     write!(f, "\n  filter: {}", settings.filter)?;
-    let unmatched = answering(|| {
+    let unmatched = unless_nested(|| {
         let _inside = ReentryGuard::enter();
         settings.unmatched_rules()
     });

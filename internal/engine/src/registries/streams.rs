@@ -1,9 +1,9 @@
 //! The registry of streams, and each thread's current one.
 
-use crate::entry::{attend, attend_with_text};
+use crate::entry::{with_runtime, with_runtime_and_text};
 use crate::start_up::is_active;
 use gpu_annotate_core::backends::runtime::Runtime;
-use gpu_annotate_core::backends::runtime::attend_from_anywhere;
+use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::backends::stream::StreamEntry;
 use gpu_annotate_core::map::{self, Map};
 use gpu_annotate_core::sync::lock::Lock;
@@ -72,7 +72,7 @@ pub fn create(vendor: Vendor, handle: usize) -> StreamKey {
 #[cold]
 fn register(vendor: Vendor, handle: usize) -> Option<u64> {
     static NEXT: AtomicU64 = AtomicU64::new(KNOWN);
-    attend(|runtime| {
+    with_runtime(|runtime| {
         let (id, created) = REGISTRY.with(|registry| {
             if let Some(id) = registry.ids.get(&handle) {
                 return (*id, None);
@@ -130,7 +130,7 @@ pub fn handle(stream: StreamKey) -> Option<usize> {
 }
 
 pub fn set_name(stream: StreamKey, name: Arguments<'_>) {
-    attend_with_text(name, |runtime, name| {
+    with_runtime_and_text(name, |runtime, name| {
         let entry = with_entry(stream.id, |entry| {
             entry.name = Some(name);
             entry.clone()
@@ -144,7 +144,7 @@ pub fn destroy(stream: StreamKey) {
     if stream.id < KNOWN {
         return;
     }
-    attend(|runtime| {
+    with_runtime(|runtime| {
         let entry = REGISTRY.with(|registry| {
             let entry = registry.entries.remove(&stream.id)?;
             registry.ids.remove(&entry.handle);
@@ -175,7 +175,7 @@ impl Entered {
     #[cold]
     fn new(stream: StreamKey) -> Self {
         let before = replace_current(Some(stream));
-        let entry = attend(|runtime| {
+        let entry = with_runtime(|runtime| {
             let entry = with_entry(stream.id, |entry| entry.clone());
             announce(runtime, Change::Enter, entry.as_ref());
             entry
@@ -189,7 +189,9 @@ impl Entered {
 
 impl Drop for Entered {
     fn drop(&mut self) {
-        attend_from_anywhere(|runtime| announce(runtime, Change::Exit, self.entry.take().as_ref()));
+        with_runtime_reentrant(|runtime| {
+            announce(runtime, Change::Exit, self.entry.take().as_ref())
+        });
         replace_current(self.before);
     }
 }

@@ -189,7 +189,7 @@ impl Snapshot {
             let mut decoder = Decoder::new(session.clone(), history.thread, name, first.is_paused);
             for kept in history.batches {
                 decoder.read(kept.batch.get(), &kept.scale);
-                decoder.settle();
+                decoder.flush_to_shared();
             }
             decoder.finish(now);
             wait::note_progress();

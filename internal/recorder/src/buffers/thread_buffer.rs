@@ -89,7 +89,7 @@ impl Contents {
         unsafe { record::read(&ring, || clock.scale(), take) };
         self.clock = clock;
         if has_memory {
-            self.settle();
+            self.flush_to_shared();
         }
     }
 
@@ -111,9 +111,9 @@ impl Contents {
             .filter_map(|(_, decoder)| decoder.as_mut())
     }
 
-    fn settle(&mut self) {
+    fn flush_to_shared(&mut self) {
         for decoder in self.decoders() {
-            decoder.settle();
+            decoder.flush_to_shared();
             decoder.session.hand_over();
         }
     }
@@ -125,7 +125,7 @@ impl Contents {
         }
         self.report_losses();
         self.add_now(record, ticks);
-        self.settle();
+        self.flush_to_shared();
     }
 
     fn add_now(&mut self, record: &NewRecord<'_>, ticks: u64) {

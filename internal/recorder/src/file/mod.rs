@@ -2,11 +2,11 @@
 
 mod name;
 mod open;
-mod output;
 mod pages;
 mod run;
 mod trace_file;
+mod writer;
 
 pub use name::{Place, program_name};
 pub use open::Target;
-pub use output::Output;
+pub use writer::FileWriter;

@@ -5,7 +5,7 @@ use super::messages::{error_name, say_first_failure, say_forked};
 use super::names::{self, KernelNames};
 use crate::records::device_work::{DeviceWork, Submission, WorkKind};
 use crate::work_recorder::WorkRecorder;
-use gpu_annotate_core::backends::runtime::attend_from_anywhere;
+use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::fork::is_forked_child;
 use gpu_annotate_core::message::SaidOnce;
 use gpu_annotate_core::sync::lock::Lock;
@@ -112,14 +112,15 @@ impl Listener for Feeder {
             name: function,
             expects_one: false,
         };
-        let is_refused = attend_from_anywhere(|_| self.recorder.submit(submission)) == Some(false);
+        let is_refused =
+            with_runtime_reentrant(|_| self.recorder.submit(submission)) == Some(false);
         was_left_out(correlation).store(is_refused, Relaxed);
     }
 
     fn completed(&self, buffer: &Buffer<'_>) {
         if !is_forked_child() {
             flusher::note_buffer();
-            attend_from_anywhere(|_| self.read(buffer));
+            with_runtime_reentrant(|_| self.read(buffer));
         }
     }
 
@@ -128,7 +129,7 @@ impl Listener for Feeder {
         if is_forked_child() {
             return;
         }
-        attend_from_anywhere(|_| self.recorder.lose(count, "CUPTI dropped device work"));
+        with_runtime_reentrant(|_| self.recorder.lose(count, "CUPTI dropped device work"));
         SAID.say(format_args!(
             "some kernels are missing, since CUPTI had no room for their records; \
              free some memory on the host and the device"

@@ -5,7 +5,7 @@
 use super::messages::{error_name, say_first_failure, say_forked};
 use crate::os;
 use gpu_annotate_core::fork::is_forked_child;
-use gpu_annotate_core::sync::wait::{self, Patience};
+use gpu_annotate_core::sync::wait::{self, Timeout};
 use gpu_annotate_core::thread::ReentryGuard;
 use gpu_annotate_sys::Failure;
 use gpu_annotate_sys::cupti::Subscription;
@@ -76,7 +76,7 @@ fn flush() {
         return;
     };
     let is_served = || (SERVED.load(SeqCst) >= request).then_some(());
-    if wait::for_value(Patience::READER, is_served).is_none() {
+    if wait::for_value(Timeout::READER, is_served).is_none() {
         say_first_failure(format_args!(
             "some kernels may be missing, since CUPTI did not hand over its records in time; \
              wait for the device before reading the summary or exiting"

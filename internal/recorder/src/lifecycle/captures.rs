@@ -1,10 +1,10 @@
-//! Captures, measurements and snapshots. Starting and finishing one needs a `Section`.
+//! Captures, measurements and snapshots. Starting and finishing one needs a `SignalSafeSection`.
 
 use super::process::{CaptureState, Process};
 use crate::buffers::history::Snapshot;
 use crate::buffers::thread_buffer::ThreadBuffer;
 use crate::file::Target;
-use crate::section::Section;
+use crate::section::SignalSafeSection;
 use crate::sessions::session::Session;
 use crate::sessions::summary;
 use gpu_annotate_core::message::say;
@@ -84,7 +84,7 @@ pub fn finish_measuring(
 /// What the ring holds now, and the time.
 fn ring_contents(process: &Process) -> Result<(Snapshot, u64), CaptureError> {
     let history = process.history.as_ref().ok_or(Cause::NoRing.error())?;
-    let _section = Section::enter();
+    let _section = SignalSafeSection::enter();
     process.drain();
     Ok((history.snapshot(), process.clock.wall_ns()))
 }
@@ -118,7 +118,7 @@ pub fn answer_signal(process: &Process) {
     if process.history.is_some() {
         return snapshot_and_say(process);
     }
-    let _section = Section::enter();
+    let _section = SignalSafeSection::enter();
     let running = process.read(|registry| match &registry.capture {
         CaptureState::Running {
             session,

@@ -6,7 +6,7 @@ use crate::os::{self, OwnThread};
 use gpu_annotate_core::fork::fork_generation;
 use gpu_annotate_core::message::SaidOnce;
 use gpu_annotate_core::sync::slot::Slot;
-use gpu_annotate_core::sync::wait::{self, Patience};
+use gpu_annotate_core::sync::wait::{self, Timeout};
 use gpu_annotate_core::thread::ReentryGuard;
 use gpu_annotate_core::unwind::survives;
 use std::cell::Cell;
@@ -18,7 +18,7 @@ const PERIOD: Duration = Duration::from_millis(100);
 
 /// What the thread is for.
 #[derive(Clone, Copy)]
-pub struct Duty {
+pub struct Tasks {
     pub tick: fn(),
     /// Asked with no lock held. If it says no, `retire` runs and the thread ends.
     pub is_needed: fn() -> bool,
@@ -60,7 +60,7 @@ fn current() -> Option<&'static Collector> {
 }
 
 /// Makes sure that the thread runs.
-pub fn start(duty: Duty) {
+pub fn start(tasks: Tasks) {
     static FAILED: SaidOnce = SaidOnce::new();
     let parents = CURRENT.get();
     if current().is_none() {
@@ -79,7 +79,7 @@ pub fn start(duty: Duty) {
     if state.thread.is_some() {
         return;
     }
-    let spawned = OwnThread::spawn(move || collector.run(duty));
+    let spawned = OwnThread::spawn(move || collector.run(tasks));
     let failure = spawned.map(|thread| state.thread = Some(thread)).err();
     drop(state);
     if let Some(error) = failure {
@@ -99,7 +99,7 @@ pub fn wait_for_end() {
     state.is_wanted = false;
     collector.changed.notify_all();
     let has_decided = |state: &CollectorState| state.thread.is_none() || state.is_wanted;
-    let mut state = wait::for_condition(Patience::BRIEF, &collector.changed, state, has_decided);
+    let mut state = wait::for_condition(Timeout::BRIEF, &collector.changed, state, has_decided);
     let ended = state.ended.take();
     drop(state);
     if let Some(thread) = ended {
@@ -126,7 +126,7 @@ impl Collector {
             return Some(false);
         };
         let is_free = |state: &CollectorState| state.job.is_none();
-        let mut state = wait::for_condition(Patience::OURSELVES, &self.changed, state, is_free);
+        let mut state = wait::for_condition(Timeout::OURSELVES, &self.changed, state, is_free);
         state.thread.as_ref()?;
         if !is_free(&state) {
             return Some(false);
@@ -137,24 +137,24 @@ impl Collector {
         self.changed.notify_all();
         let is_done = |state: &CollectorState| state.jobs_done >= ticket;
         Some(is_done(&wait::for_condition(
-            Patience::OURSELVES,
+            Timeout::OURSELVES,
             &self.changed,
             state,
             is_done,
         )))
     }
 
-    fn run(&self, duty: Duty) {
+    fn run(&self, tasks: Tasks) {
         // Its own annotations, such as an allocator's, are ignored.
         let inside = ReentryGuard::enter();
         IS_COLLECTOR.set(true);
         loop {
             let job = self.next_job();
-            survives(job.unwrap_or(duty.tick));
+            survives(job.unwrap_or(tasks.tick));
             if job.is_some() {
                 self.update(|state| state.jobs_done += 1);
             }
-            if !(duty.is_needed)() && self.try_to_end(duty) {
+            if !(tasks.is_needed)() && self.try_to_end(tasks) {
                 break;
             }
         }
@@ -185,8 +185,8 @@ impl Collector {
         state.job.take()
     }
 
-    fn try_to_end(&self, duty: Duty) -> bool {
-        (duty.retire)();
+    fn try_to_end(&self, tasks: Tasks) -> bool {
+        (tasks.retire)();
         let has_ended = self.update(|state| {
             let may_end = !state.is_wanted && state.job.is_none();
             if may_end {

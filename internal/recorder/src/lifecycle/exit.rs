@@ -3,10 +3,10 @@
 use super::process::Process;
 use super::{captures, collector, this_thread};
 use crate::os::{self, OwnThread, SignalsBlocked};
-use crate::section::Section;
+use crate::section::SignalSafeSection;
 use crate::sessions::summary;
 use gpu_annotate_core::message::print;
-use gpu_annotate_core::sync::wait::{self, Patience};
+use gpu_annotate_core::sync::wait::{self, Timeout};
 use gpu_annotate_core::thread::{self, ReentryGuard};
 use std::panic::PanicHookInfo;
 use std::sync::OnceLock;
@@ -51,7 +51,7 @@ fn hand_over(job: fn()) {
 
 fn with_process(work: impl FnOnce(&'static Process)) {
     if let Some(process) = Process::running() {
-        let _section = Section::enter();
+        let _section = SignalSafeSection::enter();
         work(process);
     }
 }
@@ -112,7 +112,7 @@ pub fn add_panic_hook() {
         IS_ADDED.store(true, Relaxed);
     });
     if let (Ok(thread), false) = (adding, std::thread::panicking()) {
-        let is_added = wait::for_value(Patience::BRIEF, || IS_ADDED.load(Relaxed).then_some(()));
+        let is_added = wait::for_value(Timeout::BRIEF, || IS_ADDED.load(Relaxed).then_some(()));
         if is_added.is_some() {
             thread.join();
         }

@@ -1,7 +1,7 @@
 //! The recorder's threads and sessions in one process. A forked child starts with its own.
 //!
 //! Locks are taken in this order: `pausing` or `leaving`, a thread's buffer, and then a session's or the history's.
-//! None is taken under `registry`. Every method needs a `Section`.
+//! None is taken under `registry`. Every method needs a `SignalSafeSection`.
 
 use crate::buffers::history::History;
 use crate::buffers::thread_buffer::{Contents, ThreadBuffer};

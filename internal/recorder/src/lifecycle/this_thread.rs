@@ -8,7 +8,7 @@ use crate::os;
 use crate::records::clock::Source;
 use crate::records::loss;
 use crate::records::record::{Kind, NewRecord};
-use crate::section::Section;
+use crate::section::SignalSafeSection;
 use gpu_annotate_core::id::unique_id;
 use gpu_annotate_core::sync::ring::Ring;
 use gpu_annotate_core::thread::cleanup::{Kept, at_thread_exit};
@@ -21,14 +21,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// It has no destructor, so it works in those of other thread-locals.
 struct ThisThread {
-    member: RefCell<ManuallyDrop<Option<Member>>>,
+    handle: RefCell<ManuallyDrop<Option<ThreadHandle>>>,
     /// Events were lost, and the buffer has not been told.
     has_lost: Cell<bool>,
     is_closer: Cell<bool>,
 }
 
 #[derive(Clone)]
-pub struct Member {
+pub struct ThreadHandle {
     pub process: &'static Process,
     pub buffer: Arc<ThreadBuffer>,
     thread: Thread,
@@ -37,7 +37,7 @@ pub struct Member {
 thread_local! {
     static THIS: ThisThread = const {
         ThisThread {
-            member: RefCell::new(ManuallyDrop::new(None)),
+            handle: RefCell::new(ManuallyDrop::new(None)),
             has_lost: Cell::new(false),
             is_closer: Cell::new(false),
         }
@@ -66,7 +66,7 @@ pub fn try_write(thread: &ThreadState, record: &NewRecord<'_>, source: Source) -
 pub fn write_slowly(options: &'static Options, record: &NewRecord<'_>) {
     let ended = record.kind.is_an_end().then(|| options.source.ticks());
     let ticks = || ended.unwrap_or_else(|| options.source.ticks());
-    let _section = Section::enter();
+    let _section = SignalSafeSection::enter();
     THIS.with(|this| {
         let is_written = this.make_room_and_write(options, record, ticks).is_some();
         if !is_written && !os::other_threads_are_gone() {
@@ -90,9 +90,9 @@ impl ThisThread {
         if own_ring.as_ref().is_some_and(write_to) {
             return Some(());
         }
-        let Member {
+        let ThreadHandle {
             process, buffer, ..
-        } = self.member(options)?;
+        } = self.handle(options)?;
         let mut contents = buffer.drained()?;
         if self.has_lost.take() {
             contents.note_loss(0);
@@ -118,18 +118,18 @@ impl ThisThread {
         Some(())
     }
 
-    fn member(&self, options: &'static Options) -> Option<Member> {
-        let mut member = self.member.try_borrow_mut().ok()?;
-        if !member
+    fn handle(&self, options: &'static Options) -> Option<ThreadHandle> {
+        let mut handle = self.handle.try_borrow_mut().ok()?;
+        if !handle
             .as_ref()
-            .is_some_and(|member| member.process.is_running())
+            .is_some_and(|handle| handle.process.is_running())
         {
-            **member = Some(self.join(options)?);
+            **handle = Some(self.join(options)?);
         }
-        Option::clone(&member)
+        Option::clone(&handle)
     }
 
-    fn join(&self, options: &'static Options) -> Option<Member> {
+    fn join(&self, options: &'static Options) -> Option<ThreadHandle> {
         if !loss::has_memory_to_spare() {
             return None;
         }
@@ -145,7 +145,7 @@ impl ThisThread {
             at_thread_exit(Kept::Events, leave);
             tick::start_if_needed(process);
         }
-        Some(Member {
+        Some(ThreadHandle {
             process,
             buffer,
             thread,
@@ -153,15 +153,15 @@ impl ThisThread {
     }
 
     /// Lets go of the ring and the buffer.
-    fn take_member(&self) -> Option<Member> {
+    fn take_handle(&self) -> Option<ThreadHandle> {
         let ring = thread::current().ring.try_borrow_mut().ok()?.take();
-        let member = self.member.try_borrow_mut().ok()?.take()?;
-        if !member.process.is_running() {
+        let handle = self.handle.try_borrow_mut().ok()?.take()?;
+        if !handle.process.is_running() {
             // Another thread of a forked child's parent may have been changing them.
-            std::mem::forget((ring, member));
+            std::mem::forget((ring, handle));
             return None;
         }
-        Some(member)
+        Some(handle)
     }
 }
 
@@ -178,33 +178,33 @@ fn may_write_through(process: &Process) -> bool {
     SPENT_WRITING_THROUGH.load(Relaxed) < 1_000_000_000 + age / 20
 }
 
-/// The thread's place in the recorder, which it is given if it has none. It needs a `Section`.
-pub fn member(options: &'static Options) -> Option<Member> {
-    THIS.with(|this| this.member(options))
+/// The thread's place in the recorder, which it is given if it has none. It needs a `SignalSafeSection`.
+pub fn handle(options: &'static Options) -> Option<ThreadHandle> {
+    THIS.with(|this| this.handle(options))
 }
 
 /// For a thread's first event, and for its first in a forked child.
 pub fn register(options: &'static Options) {
-    let _section = Section::enter();
+    let _section = SignalSafeSection::enter();
     THIS.with(|this| {
-        let is_from_parent = |member: &Member| !member.process.is_running();
+        let is_from_parent = |handle: &ThreadHandle| !handle.process.is_running();
         if this
-            .member
+            .handle
             .try_borrow()
-            .is_ok_and(|member| member.as_ref().is_some_and(is_from_parent))
+            .is_ok_and(|handle| handle.as_ref().is_some_and(is_from_parent))
         {
-            this.take_member();
+            this.take_handle();
             this.is_closer.set(false);
             SPENT_WRITING_THROUGH.store(0, Relaxed);
         }
-        this.member(options);
+        this.handle(options);
     });
 }
 
 fn leave() {
-    let _section = Section::enter();
-    if let Some(member) = THIS.with(ThisThread::take_member) {
-        member.process.remove_thread(member.thread, &member.buffer);
+    let _section = SignalSafeSection::enter();
+    if let Some(handle) = THIS.with(ThisThread::take_handle) {
+        handle.process.remove_thread(handle.thread, &handle.buffer);
     }
 }
 

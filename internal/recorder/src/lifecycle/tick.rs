@@ -1,10 +1,10 @@
 //! What the collector does ten times a second, and for how long.
 
 use super::captures;
-use super::collector::{self, Duty};
+use super::collector::{self, Tasks};
 use super::process::{Process, Registry};
 use crate::os;
-use crate::section::Section;
+use crate::section::SignalSafeSection;
 use gpu_annotate_core::message::say;
 use gpu_annotate_core::pause;
 use std::ffi::c_int;
@@ -41,7 +41,7 @@ pub fn handle_signal(name: &str) -> bool {
 pub fn start_if_needed(process: &Process) -> bool {
     let has_work = process.read(|registry| has_work(process, registry)) == Some(true);
     if has_work {
-        collector::start(Duty {
+        collector::start(Tasks {
             tick,
             is_needed,
             retire,
@@ -72,7 +72,7 @@ fn tick() {
 }
 
 fn collect(process: &Process) {
-    let _section = Section::enter();
+    let _section = SignalSafeSection::enter();
     process.drain();
     for session in process.sessions() {
         session.with_shared(|shared| shared.end_round());
@@ -90,7 +90,7 @@ fn is_needed() -> bool {
     let Some(process) = Process::running() else {
         return false;
     };
-    let _section = Section::enter();
+    let _section = SignalSafeSection::enter();
     let is_needed = process.read(|registry| {
         let is_deserted = registry.program_threads == 0 && os::main_thread_has_exited();
         registry.closer.is_some() || has_work(process, registry) && !is_deserted
@@ -103,7 +103,7 @@ fn retire() {
     let Some(process) = Process::running() else {
         return;
     };
-    let _section = Section::enter();
+    let _section = SignalSafeSection::enter();
     process.flush();
     for session in process.sessions().iter().chain(&process.run_file) {
         if let Some(output) = &session.output {

@@ -7,7 +7,7 @@ use crate::os;
 use crate::records::device_work::{DeviceWork, Submission};
 use crate::work_recorder::WorkRecorder;
 use clock::{DeviceClock, Times};
-use gpu_annotate_core::backends::runtime::attend_from_anywhere;
+use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::events::text::CleanString;
 use gpu_annotate_core::events::user_text::format_text;
 use gpu_annotate_core::fork::fork_generation;
@@ -54,7 +54,7 @@ fn with_text<R>(
     work: impl FnOnce(WorkRecorder, CleanString) -> R,
 ) -> Option<R> {
     let (recorder, text) = (WorkRecorder::attached()?, format_text(text)?);
-    attend_from_anywhere(|_| work(recorder, text))
+    with_runtime_reentrant(|_| work(recorder, text))
 }
 
 impl DeviceQueue {
@@ -176,7 +176,7 @@ impl Outstanding {
         if self.fork_generation != fork_generation() {
             return;
         }
-        attend_from_anywhere(|_| WorkRecorder::attached().map(tell));
+        with_runtime_reentrant(|_| WorkRecorder::attached().map(tell));
     }
 }
 

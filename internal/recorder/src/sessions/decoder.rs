@@ -46,7 +46,7 @@ impl Decoder {
 
     pub fn name_thread(&mut self, name: &str) {
         self.writer.name_thread(name);
-        self.settle();
+        self.flush_to_shared();
     }
 
     pub fn read(&mut self, batch: Batch<'_>, scale: &Scale) {
@@ -165,7 +165,7 @@ impl Decoder {
     }
 
     /// Passes on what concerns other threads, and all packets.
-    pub fn settle(&mut self) {
+    pub fn flush_to_shared(&mut self) {
         self.session
             .with_shared(|shared| self.writer.settle(shared));
         self.session.send(self.writer.packets());

@@ -1,6 +1,6 @@
 //! One recording with figures and perhaps a file: the whole run, a capture, a measurement or a snapshot.
 
-use crate::file::{Output, Target, program_name};
+use crate::file::{FileWriter, Target, program_name};
 use crate::os;
 use crate::records::clock::Clock;
 use gpu_annotate_core::message::say;
@@ -19,7 +19,7 @@ const PIECE: u64 = 32 << 10;
 pub struct Session {
     pub recording: Recording,
     pub began: u64,
-    pub output: Option<Output>,
+    pub output: Option<FileWriter>,
     shared: Mutex<Shared>,
     /// The largest file.
     limit: Option<u64>,
@@ -51,7 +51,7 @@ impl Session {
         target: Target,
         limit: Option<u64>,
     ) -> Result<Arc<Self>, String> {
-        let session = Self::new(clock, Some(Output::open(target)?), limit);
+        let session = Self::new(clock, Some(FileWriter::open(target)?), limit);
         let mut header = Vec::new();
         session.recording.header(&mut header);
         session.send(&mut header);
@@ -59,7 +59,7 @@ impl Session {
         Ok(session)
     }
 
-    fn new(clock: &Clock, output: Option<Output>, limit: Option<u64>) -> Arc<Self> {
+    fn new(clock: &Clock, output: Option<FileWriter>, limit: Option<u64>) -> Arc<Self> {
         let (pid, began) = (std::process::id(), clock.wall_ns());
         let process = Process {
             pid,

@@ -6,12 +6,12 @@ use gpu_annotate_core::backends::receiver::Receiver;
 use gpu_annotate_core::events::evaluated::{Evaluated, color_of};
 use gpu_annotate_core::events::values::{Role, Stored, Values};
 use gpu_annotate_core::thread::ThreadState;
-use gpu_annotate_sys::nvtx::{DomainCalls, Event, Message, Payload};
+use gpu_annotate_sys::nvtx::{Attributes, DomainCalls, Message, Payload};
 use gpu_annotate_types::value::Value;
 
 pub struct PreparedReceiver {
     /// For an event that has no values.
-    constant_event: Event<'static>,
+    constant_event: Attributes<'static>,
     calls: DomainCalls,
     general: &'static GeneralReceiver,
 }
@@ -27,7 +27,7 @@ impl PreparedReceiver {
         let color = label.constants.color.to_argb().unwrap_or(0);
         let category = general.category(label.constants.category);
         Some(Self {
-            constant_event: Event::new(message, color, category, Payload::None),
+            constant_event: Attributes::new(message, color, category, Payload::None),
             calls,
             general,
         })
@@ -68,7 +68,7 @@ impl PreparedReceiver {
     }
 
     #[inline(always)]
-    fn call(&self, verb: Verb, event: &Event<'_>) -> u64 {
+    fn call(&self, verb: Verb, event: &Attributes<'_>) -> u64 {
         match verb {
             Verb::Mark => self.calls.mark(event),
             Verb::Push => self.calls.push(event),

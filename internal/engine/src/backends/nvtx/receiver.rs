@@ -12,7 +12,7 @@ use gpu_annotate_core::labels::cached::Cached;
 use gpu_annotate_core::labels::label::Label;
 use gpu_annotate_core::sync::slot::Slot;
 use gpu_annotate_core::thread::ThreadState;
-use gpu_annotate_sys::nvtx::{Domain, Event, Message, Payload, Tool};
+use gpu_annotate_sys::nvtx::{Attributes, Domain, Message, Payload, Tool};
 use gpu_annotate_types::value::Value;
 
 /// Takes no lock for an event that is like the label's earlier ones.
@@ -126,7 +126,7 @@ impl GeneralReceiver {
     ) -> u64 {
         let color = event.color.to_argb().unwrap_or(0);
         let category = self.category(event.category);
-        let event = Event::new(self.message(name), color, category, payload);
+        let event = Attributes::new(self.message(name), color, category, payload);
         match verb {
             Verb::Mark => self.tool.mark(self.domain(), &event),
             Verb::Push => self.tool.push(self.domain(), &event),

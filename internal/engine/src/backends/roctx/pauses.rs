@@ -4,7 +4,7 @@
 //! range then aborts it, or closes another. So a pause waits for the calls that are under way.
 
 use gpu_annotate_core::sync::lock::Lock;
-use gpu_annotate_core::sync::wait::{self, Patience};
+use gpu_annotate_core::sync::wait::{self, Timeout};
 use gpu_annotate_sys::roctx::Roctx;
 use gpu_annotate_sys::{Failure, os};
 use std::sync::atomic::AtomicU32;
@@ -92,7 +92,7 @@ impl Pauses {
     fn pause(&self) -> Result<(), Failure> {
         STATE.fetch_or(PAUSED, AcqRel);
         let calls_have_ended = || (STATE.load(Acquire) == PAUSED).then_some(());
-        wait::for_value(Patience::OURSELVES, calls_have_ended);
+        wait::for_value(Timeout::OURSELVES, calls_have_ended);
         self.roctx.set_paused(true)
     }
 

@@ -1,12 +1,12 @@
 //! Tracking and releasing. Back ends hear of a change after the registry's lock is free again.
 
 use crate::dispatch::range::OpenRange;
-use crate::dispatch::receivers::{Route, is_shown};
-use crate::entry::{attend, attend_with_text};
+use crate::dispatch::receivers::{Receivers, is_shown};
+use crate::entry::{with_runtime, with_runtime_and_text};
 use crate::start_up::is_active;
 use gpu_annotate_core::allocations::REGISTRY;
 use gpu_annotate_core::backends::runtime::Runtime;
-use gpu_annotate_core::backends::runtime::attend_from_anywhere;
+use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::events::text::{CleanStr, CleanString};
 use gpu_annotate_core::events::values::{Role, ValueBuffer};
 use gpu_annotate_core::labels::domain::DomainEntry;
@@ -33,7 +33,7 @@ pub struct Ticket(Option<u64>);
 
 impl Ticket {
     pub fn new(name: Arguments<'_>, device: Device, address: usize, bytes: usize) -> Self {
-        Self(attend_with_text(name, |runtime, name| {
+        Self(with_runtime_and_text(name, |runtime, name| {
             let (name, size) = (name.get().as_str().into(), Bytes(bytes as u64).to_string());
             let allocation = allocation::new(name, size, device, address, bytes);
             let id = REGISTRY.with(|registry| registry.insert(&allocation));
@@ -47,7 +47,7 @@ impl Drop for Ticket {
     #[inline]
     fn drop(&mut self) {
         if let Some(id) = self.0 {
-            attend_from_anywhere(|runtime| remove(runtime, id));
+            with_runtime_reentrant(|runtime| remove(runtime, id));
         }
     }
 }
@@ -59,7 +59,7 @@ pub fn track(
     bytes: usize,
     description: Arguments<'_>,
 ) -> Result<(), Error> {
-    let tracked = attend_with_text(name, |runtime, name| {
+    let tracked = with_runtime_and_text(name, |runtime, name| {
         let (name, description) = (name.get().as_str().into(), description.to_string());
         let allocation = allocation::new(name, description, device, address, bytes);
         let id = REGISTRY.with(|registry| registry.insert_by_name(&allocation))?;
@@ -70,7 +70,7 @@ pub fn track(
 }
 
 pub fn release(name: Arguments<'_>) -> bool {
-    let released = attend_with_text(name, |runtime, name| {
+    let released = with_runtime_and_text(name, |runtime, name| {
         let id = REGISTRY.with(|registry| registry.id_of(name.get().as_str()));
         id.is_some_and(|id| remove(runtime, id))
     });
@@ -86,7 +86,7 @@ pub fn release_all() {
         }
     }
     if is_active() {
-        attend(remove_all);
+        with_runtime(remove_all);
     }
 }
 
@@ -156,8 +156,8 @@ fn start_range(runtime: &Runtime, allocation: &Allocation) -> OpenRange {
         buffer.add(Role::Key, Value::Str(key));
         buffer.add(Role::KeyedField, value);
     }
-    let route = Route::of(runtime, label);
-    thread::with(|thread| OpenRange::start(route, thread, buffer.values(), false))
+    let receivers = Receivers::of(runtime, label);
+    thread::with(|thread| OpenRange::start(receivers, thread, buffer.values(), false))
 }
 
 fn announce(runtime: &Runtime, change: Change, allocation: &Allocation) {
@@ -168,12 +168,12 @@ fn announce(runtime: &Runtime, change: Change, allocation: &Allocation) {
     let name = CleanString::new(format_args!("live bytes on {}", allocation.device));
     let counter = Label::shared(domain, name.get(), CleanString::of("bytes").get());
     if is_shown(runtime, counter, name.get().as_str(), Level::Info) {
-        sample_live_bytes(Route::of(runtime, counter), allocation.device);
+        sample_live_bytes(Receivers::of(runtime, counter), allocation.device);
     }
 }
 
 /// Another thread's newer sample may overtake this one, which is then corrected.
-fn sample_live_bytes(counter: &Route, device: Device) {
+fn sample_live_bytes(counter: &Receivers, device: Device) {
     const MOST_CORRECTIONS: usize = 3;
     let mut sent = None;
     for _ in 0..=MOST_CORRECTIONS {

@@ -1,15 +1,15 @@
 //! Questions about the live allocations, which a sink or an allocator may ask too.
 
-use crate::entry::answering;
+use crate::entry::unless_nested;
 use crate::start_up::is_active;
 use gpu_annotate_core::allocations::REGISTRY;
-use gpu_annotate_core::events::user_text::format_from_anywhere;
+use gpu_annotate_core::events::user_text::format_text_reentrant;
 use gpu_annotate_types::allocation::Allocation;
 use gpu_annotate_types::device::Device;
 use std::fmt::Arguments;
 
 pub fn find(name: Arguments<'_>) -> Option<Allocation> {
-    let name = answering(|| Some(format_from_anywhere(name)))?;
+    let name = unless_nested(|| Some(format_text_reentrant(name)))?;
     REGISTRY.try_with(|registry| registry.find(name.get().as_str()))?
 }
 

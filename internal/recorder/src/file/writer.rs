@@ -4,7 +4,7 @@ use super::open::Target;
 use super::trace_file::TraceFile;
 use crate::os::{self, OwnThread};
 use gpu_annotate_core::message::say;
-use gpu_annotate_core::sync::wait::{self, Patience};
+use gpu_annotate_core::sync::wait::{self, Timeout};
 use gpu_annotate_core::thread::LockSection;
 use gpu_annotate_types::readable::Bytes;
 use std::path::PathBuf;
@@ -15,7 +15,7 @@ const QUEUE_BYTES: usize = 512 << 10;
 /// From so many on, the writer is woken without being asked.
 const WAKING_BYTES: usize = 128 << 10;
 
-pub struct Output(Arc<Channel>);
+pub struct FileWriter(Arc<Channel>);
 
 #[derive(Default)]
 struct Channel {
@@ -149,7 +149,7 @@ impl Channel {
     }
 }
 
-impl Output {
+impl FileWriter {
     /// The error is a whole message.
     pub fn open(target: Target) -> Result<Self, String> {
         let channel = Arc::new(Channel::default());
@@ -169,7 +169,7 @@ impl Output {
         spawned.map_err(|error| format!("cannot start a thread to write the trace: {error}"))?;
         let has_answered = |state: &ChannelState| state.path.is_some() || state.failure.is_some();
         let mut state =
-            wait::for_condition(Patience::DISK, &channel.has_written, state, has_answered);
+            wait::for_condition(Timeout::DISK, &channel.has_written, state, has_answered);
         if state.path.is_none() {
             state.should_end = true;
             let stalled = || "cannot open the trace: the file system does not answer".into();
@@ -207,12 +207,12 @@ impl Output {
             return state;
         }
         self.0.has_work.notify_one();
-        let patience = if state.is_stream {
-            Patience::READER
+        let timeout = if state.is_stream {
+            Timeout::READER
         } else {
-            Patience::DISK
+            Timeout::DISK
         };
-        let mut state = wait::for_condition(patience, &self.0.has_written, state, is_over);
+        let mut state = wait::for_condition(timeout, &self.0.has_written, state, is_over);
         if !is_over(&state) {
             state.fail(&"nothing takes what is written");
         }
@@ -280,7 +280,7 @@ impl Output {
         state.should_end = true;
         self.0.has_work.notify_one();
         let has_ended = |state: &ChannelState| state.parked.is_some() || !state.should_end;
-        let mut state = wait::for_condition(Patience::BRIEF, &self.0.has_written, state, has_ended);
+        let mut state = wait::for_condition(Timeout::BRIEF, &self.0.has_written, state, has_ended);
         let ended = if state.parked.is_some() {
             state.writer.take()
         } else {
