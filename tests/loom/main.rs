@@ -29,7 +29,7 @@ use loom::sync::Arc;
 use loom::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use loom::thread::{spawn, yield_now};
 use ring::Ring;
-use site_state::{Decision, SiteState};
+use site_state::SiteState;
 use slot::Slot;
 
 #[derive(Debug, PartialEq)]
@@ -43,16 +43,32 @@ static UNDECIDED: SiteMode = SiteMode::Undecided;
 static SENDING: SiteMode = SiteMode::Sending;
 static SKIPPING: SiteMode = SiteMode::Skipping;
 
+/// What `Site::decide` may find out.
+#[derive(Clone, Copy)]
+enum Decision {
+    Shown,
+    Hidden,
+    CannotTell,
+}
+
+fn decide(site: &SiteState<SiteMode>, decision: Decision) -> &'static SiteMode {
+    if !site.settle(!matches!(decision, Decision::Hidden)) {
+        return &UNDECIDED;
+    }
+    match decision {
+        Decision::Shown => site.adopt(|| &SENDING),
+        Decision::Hidden => site.adopt(|| &SKIPPING),
+        Decision::CannotTell => &SKIPPING,
+    }
+}
+
 /// A range at a site whose first call comes to `decision`. Gives what its push did, and whether its
 /// pop was called.
-fn range(
-    site: &SiteState<SiteMode>,
-    decision: Decision<fn() -> &'static SiteMode>,
-) -> (&'static SiteMode, bool) {
+fn range(site: &SiteState<SiteMode>, decision: Decision) -> (&'static SiteMode, bool) {
     let mut pushed = &UNDECIDED;
     site.open(|mode| {
         pushed = match mode {
-            SiteMode::Undecided => site.decide(decision, &SKIPPING).unwrap_or(&UNDECIDED),
+            SiteMode::Undecided => decide(site, decision),
             decided => decided,
         };
     });
@@ -64,14 +80,12 @@ fn range(
 
 #[test]
 fn a_pop_is_called_exactly_if_its_push_was_sent_or_counted() {
-    type Choose = fn() -> &'static SiteMode;
-    let shown: Decision<Choose> = Decision::Shown(|| &SENDING);
-    let cannot_tell = Decision::Unknown { may_be_on: true };
+    use Decision::{CannotTell, Hidden, Shown};
     for decisions in [
-        [shown, shown],
-        [shown, cannot_tell],
-        [Decision::Hidden, cannot_tell],
-        [Decision::Hidden, Decision::Hidden],
+        [Shown, Shown],
+        [Shown, CannotTell],
+        [Hidden, CannotTell],
+        [Hidden, Hidden],
     ] {
         loom::model(move || {
             let site = Arc::new(SiteState::new(&UNDECIDED));
@@ -103,7 +117,7 @@ fn a_pause_that_races_a_sites_first_call_leaves_no_stale_mode() {
                 &SENDING
             }
         };
-        site.decide(Decision::Shown(choose), &SKIPPING);
+        site.adopt(choose);
         other.join().unwrap();
         assert_ne!(*site.mode(), SENDING);
     });

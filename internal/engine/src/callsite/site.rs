@@ -6,7 +6,7 @@
 #![allow(improper_ctypes_definitions, reason = "only Rust calls these")]
 
 use super::resolve::label_of;
-use super::site_state::{Decision, SiteState};
+use super::site_state::SiteState;
 use crate::arguments::args::Args;
 use crate::arguments::buffer::Pool;
 use crate::dispatch::receivers::Receivers;
@@ -141,22 +141,17 @@ impl Site {
     fn decide(&'static self) -> Option<&'static Receivers> {
         let decided = with_runtime(|runtime| {
             let resolved = self.resolved.get().unwrap_or_else(|| self.resolve(runtime));
-            let decision = match resolved.label {
-                Some(label) => Decision::Shown(move || match RecordingState::of_sites() {
-                    RecordingState::Recording => resolved.sending_mode(runtime, label),
-                    RecordingState::Paused => &SKIPPING,
-                    RecordingState::PausedOutsideRanges | RecordingState::Standby => &IGNORING,
-                }),
-                None => Decision::Hidden,
-            };
-            self.state.decide(decision, &SKIPPING)
+            if !self.state.settle(resolved.label.is_some()) {
+                return None;
+            }
+            self.state.adopt(|| resolved.mode(runtime)).receivers
         });
-        let mode = decided.unwrap_or_else(|| {
-            let may_be_on = may_be_active();
-            let unknown = Decision::<fn() -> &'static SiteMode>::Unknown { may_be_on };
-            self.state.decide(unknown, &SKIPPING)
-        });
-        mode?.receivers
+        if decided.is_none() {
+            // Nobody listens, or the thread is inside the library. A site that a sink meets first
+            // must stay on for the program.
+            self.state.settle(may_be_active());
+        }
+        decided.flatten()
     }
 
     fn resolve(&'static self, runtime: &Runtime) -> &'static Resolved {
@@ -198,6 +193,14 @@ impl Site {
 }
 
 impl Resolved {
+    fn mode(&self, runtime: &Runtime) -> &'static SiteMode {
+        match (self.label, RecordingState::of_sites()) {
+            (Some(label), RecordingState::Recording) => self.sending_mode(runtime, label),
+            (None, _) | (_, RecordingState::Paused) => &SKIPPING,
+            (_, RecordingState::PausedOutsideRanges | RecordingState::Standby) => &IGNORING,
+        }
+    }
+
     fn sending_mode(&self, runtime: &Runtime, label: &'static Label) -> &'static SiteMode {
         match self.sending.get() {
             Some(mode) if mode.generation == fork_generation() => mode,

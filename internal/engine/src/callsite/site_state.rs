@@ -23,18 +23,6 @@ pub struct SiteState<P: 'static> {
     mode: FilledSlot<P>,
 }
 
-/// What a thread has found out about a site.
-#[derive(Clone, Copy)]
-pub enum Decision<F> {
-    /// The function gives the mode for now.
-    Shown(F),
-    Hidden,
-    /// Nobody listens, or the thread is inside the library. So a site that a sink meets first stays on.
-    Unknown {
-        may_be_on: bool,
-    },
-}
-
 impl<P> SiteState<P> {
     constant! {
         pub fn new(first_mode: &'static P) -> Self {
@@ -64,12 +52,12 @@ impl<P> SiteState<P> {
     /// The end of a range.
     ///
     /// # Safety
-    /// This thread has called [`Self::open`], whose closure calls [`Self::decide`] if it is given the
+    /// This thread has called [`Self::open`], whose closure calls [`Self::settle`] if it is given the
     /// first mode.
     #[inline(always)]
     pub unsafe fn close(&self, pop: impl FnOnce(&'static P)) {
         let switch = if IS_PLAIN {
-            // SAFETY: the switch was off, or some `decide` has settled it, so its only write is past.
+            // SAFETY: the switch was off, or some thread has settled it, so its only write is past.
             unsafe { unsync_load(&self.switch) }
         } else {
             self.switch.load(Relaxed)
@@ -80,29 +68,20 @@ impl<P> SiteState<P> {
         }
     }
 
-    /// Settles the switch, unless another thread has. Gives the mode for this event, or `None` if the
-    /// site is off, so that the end of its range will not be heard of.
-    pub fn decide(
-        &self,
-        decision: Decision<impl Fn() -> &'static P>,
-        skipping: &'static P,
-    ) -> Option<&'static P> {
-        let wanted = match decision {
-            Decision::Shown(_) | Decision::Unknown { may_be_on: true } => ON,
-            Decision::Hidden | Decision::Unknown { may_be_on: false } => OFF,
-        };
+    /// Writes the switch, unless another thread has, and says whether it is on. If it is off, the end
+    /// of a range will not be heard of.
+    pub fn settle(&self, wants_on: bool) -> bool {
+        let wanted = if wants_on { ON } else { OFF };
         let _ = self
             .switch
             .compare_exchange(UNKNOWN, wanted, AcqRel, Acquire);
-        self.may_be_on().then(|| match decision {
-            Decision::Shown(choose) => self.adopt(choose),
-            Decision::Hidden => self.adopt(|| skipping),
-            Decision::Unknown { .. } => skipping,
-        })
+        self.may_be_on()
     }
 
+    /// Takes the mode that `choose` gives, for a site that is on.
+    ///
     /// If the choice changes meanwhile, and [`Self::forget`] is called for that, no stale mode stays.
-    fn adopt(&self, choose: impl Fn() -> &'static P) -> &'static P {
+    pub fn adopt(&self, choose: impl Fn() -> &'static P) -> &'static P {
         loop {
             let mode = choose();
             self.mode.set(mode);
