@@ -51,7 +51,7 @@ impl Capture {
     /// # Errors
     /// If the recorder is not armed, another capture is running, or the file cannot be written.
     #[inline]
-    pub fn start(path: impl AsPath) -> Result<Self, CaptureError> {
+    pub fn start<K>(path: impl AsPath<K>) -> Result<Self, CaptureError> {
         captures::start(path).map(Self)
     }
 
@@ -103,6 +103,6 @@ pub fn measure<R>(work: impl FnOnce() -> R) -> Result<(R, Summary), CaptureError
 /// # Errors
 /// If there is no ring, or the file cannot be written. Only a trace or an empty file is replaced.
 #[inline]
-pub fn snapshot(path: impl AsPath) -> Result<(), CaptureError> {
+pub fn snapshot<K>(path: impl AsPath<K>) -> Result<(), CaptureError> {
     captures::snapshot(path)
 }

@@ -2,9 +2,9 @@
 
 /// Functions that ignore their arguments and return the given value.
 macro_rules! nothing {
-    ($(fn $name:ident($($arguments:tt)*) $(-> $result:ty = $value:expr)?;)*) => {$(
+    ($(fn $name:ident$(<$generic:ident>)?($($arguments:tt)*) $(-> $result:ty = $value:expr)?;)*) => {$(
         #[inline(always)]
-        pub(crate) fn $name($($arguments)*) $(-> $result)? { $($value)? }
+        pub(crate) fn $name$(<$generic>)?($($arguments)*) $(-> $result)? { $($value)? }
     )*};
 }
 

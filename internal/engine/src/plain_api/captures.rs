@@ -3,15 +3,33 @@
 use crate::entry::query_runtime;
 use crate::start_up::{self, is_active};
 use gpu_annotate_core::backends::runtime::Runtime;
+use gpu_annotate_core::events::user_text::format_text_reentrant;
 use gpu_annotate_recorder::{Recorder, Running};
+use gpu_annotate_types::argument::{AsFormat, AsItself};
 use gpu_annotate_types::capture::{CaptureError, Cause};
 use gpu_annotate_types::summary::{self, Summary};
-use std::path::Path;
+use std::borrow::Cow;
+use std::fmt::Arguments;
+use std::path::{Path, PathBuf};
 
-/// Any path.
-pub trait AsPath: AsRef<Path> {}
+#[diagnostic::on_unimplemented(
+    message = "a path is a `Path`, a string or `format_args!(..)`, not `{Self}`"
+)]
+pub trait AsPath<K> {
+    fn path(&self) -> Cow<'_, Path>;
+}
 
-impl<T: AsRef<Path>> AsPath for T {}
+impl<T: AsRef<Path>> AsPath<AsItself> for T {
+    fn path(&self) -> Cow<'_, Path> {
+        self.as_ref().into()
+    }
+}
+
+impl AsPath<AsFormat> for Arguments<'_> {
+    fn path(&self) -> Cow<'_, Path> {
+        PathBuf::from(format_text_reentrant(*self).get().as_str()).into()
+    }
+}
 
 /// Finishes when it is dropped, if not before.
 pub struct Started(Option<Box<dyn Running>>);
@@ -45,9 +63,9 @@ pub fn summary() -> Summary {
     with_recorder(|recorder| Ok(recorder.summary())).unwrap_or_else(|_| summary::empty())
 }
 
-pub fn start(path: impl AsPath) -> Result<Started, CaptureError> {
-    let path = path.as_ref();
-    let running = with_recorder(|recorder| recorder.start_capture(path))?;
+pub fn start<K>(path: impl AsPath<K>) -> Result<Started, CaptureError> {
+    let path = path.path();
+    let running = with_recorder(|recorder| recorder.start_capture(&path))?;
     Ok(Started(Some(running)))
 }
 
@@ -56,9 +74,9 @@ pub fn start_measuring() -> Result<Started, CaptureError> {
     Ok(Started(Some(running)))
 }
 
-pub fn snapshot(path: impl AsPath) -> Result<(), CaptureError> {
-    let path = path.as_ref();
-    with_recorder(|recorder| recorder.snapshot(path))
+pub fn snapshot<K>(path: impl AsPath<K>) -> Result<(), CaptureError> {
+    let path = path.path();
+    with_recorder(|recorder| recorder.snapshot(&path))
 }
 
 fn finish(running: Option<Box<dyn Running>>) -> Result<Summary, CaptureError> {
