@@ -119,6 +119,6 @@ pub fn at_very_end(handler: extern "C" fn()) {
 pub fn is_being_unloaded() -> bool {
     std::hint::black_box(&DESTRUCTOR);
     // SAFETY: takes a plain number.
-    let program = || unsafe { libc::getauxval(libc::AT_PHDR) } as *const c_void;
-    IS_DESTROYED.load(Relaxed) && file_of(destroy as *const c_void) != file_of(program())
+    let program = || unsafe { libc::getauxval(libc::AT_PHDR) } as usize;
+    IS_DESTROYED.load(Relaxed) && file_of(destroy as *const c_void as usize) != file_of(program())
 }

@@ -40,6 +40,7 @@ pub fn print(text: &str) {
 }
 
 /// Lets a message be said one time only.
+#[derive(Default)]
 pub struct SaidOnce(AtomicBool);
 
 impl SaidOnce {

@@ -41,6 +41,7 @@ impl Allocation {
     }
 }
 
+#[doc(hidden)]
 pub fn new(
     name: OwnedText,
     description: OwnedText,
@@ -111,11 +112,13 @@ impl Error {
 }
 
 #[inline]
+#[doc(hidden)]
 pub fn error(kind: ErrorKind) -> Error {
     let name = OwnedText::default();
     Error { kind, name }
 }
 
+#[doc(hidden)]
 pub fn name_in_use(name: OwnedText) -> Error {
     let kind = ErrorKind::DuplicateName;
     Error { kind, name }

@@ -12,6 +12,7 @@ pub struct CaptureError {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Cause {
     NotCompiled,
     NotArmed,
@@ -24,11 +25,13 @@ pub enum Cause {
 }
 
 /// `detail` is a whole message.
+#[doc(hidden)]
 pub fn file_error(detail: OwnedText) -> CaptureError {
     let cause = Cause::File;
     CaptureError { cause, detail }
 }
 
+#[doc(hidden)]
 impl Cause {
     #[inline]
     pub fn error(self) -> CaptureError {

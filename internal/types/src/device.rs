@@ -30,6 +30,7 @@ impl fmt::Display for Device {
 
 /// Something that a vendor's profiler can be given a name for.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub enum VendorObject {
     Device(Device),
     Context(usize),

@@ -42,6 +42,7 @@ pub enum Identifier {
 
 /// A step in the use of a `SyncObject`.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub enum Step {
     Acquire,
     Failure,

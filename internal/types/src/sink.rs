@@ -182,6 +182,7 @@ impl fmt::Display for Value<'_> {
     }
 }
 
+#[doc(hidden)]
 pub fn value(value: value::Value<'_>) -> Value<'_> {
     match value {
         value::Value::U64(number) => Value::U64(number),
@@ -193,6 +194,7 @@ pub fn value(value: value::Value<'_>) -> Value<'_> {
 }
 
 /// One without options. Other crates can set its fields, but cannot write it out.
+#[doc(hidden)]
 pub fn annotation<'a>(name: &'a str, domain: &'a str) -> Annotation<'a> {
     Annotation {
         name,
@@ -207,6 +209,7 @@ pub fn annotation<'a>(name: &'a str, domain: &'a str) -> Annotation<'a> {
     }
 }
 
+#[doc(hidden)]
 pub fn sample<'a>(name: &'a str, domain: &'a str, unit: &'a str, value: Value<'a>) -> Sample<'a> {
     Sample {
         name,
@@ -216,6 +219,7 @@ pub fn sample<'a>(name: &'a str, domain: &'a str, unit: &'a str, value: Value<'a
     }
 }
 
+#[doc(hidden)]
 pub fn stream_info(id: u64, handle: usize, name: Option<&str>) -> StreamInfo<'_> {
     StreamInfo { id, handle, name }
 }

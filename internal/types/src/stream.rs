@@ -2,6 +2,7 @@
 
 /// What the public `Stream` holds.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub struct StreamKey {
     pub handle: usize,
     /// 0 while nobody listens.
@@ -10,6 +11,7 @@ pub struct StreamKey {
 
 /// Whose stream it is.
 #[derive(Clone, Copy, PartialEq)]
+#[doc(hidden)]
 pub enum Vendor {
     Cuda,
     Hip,

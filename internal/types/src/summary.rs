@@ -32,6 +32,7 @@ use core::time::Duration;
 pub struct Summary(Parts);
 
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Parts {
     pub rows: List<SummaryRow>,
     /// The rows of each name, merged.
@@ -41,10 +42,12 @@ pub struct Parts {
     pub tree_text: OwnedText,
 }
 
+#[doc(hidden)]
 pub fn new(parts: Parts) -> Summary {
     Summary(parts)
 }
 
+#[doc(hidden)]
 pub fn empty() -> Summary {
     Summary(Parts {
         rows: List::default(),
@@ -98,6 +101,7 @@ impl fmt::Display for Summary {
 
 /// What a row or a node is called.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Naming {
     pub domain: OwnedText,
     pub name: OwnedText,
@@ -136,6 +140,7 @@ pub struct SummaryRow {
 }
 
 /// A row whose figures are still to be set.
+#[doc(hidden)]
 pub fn row(naming: Naming) -> SummaryRow {
     SummaryRow {
         naming,
@@ -196,6 +201,7 @@ pub struct SummaryNode {
 }
 
 /// A node whose figures are still to be set.
+#[doc(hidden)]
 pub fn node(naming: Naming, parent: Option<usize>, depth: usize) -> SummaryNode {
     SummaryNode {
         naming,

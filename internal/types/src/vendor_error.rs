@@ -18,6 +18,7 @@ pub struct VendorError {
     pub code: i32,
 }
 
+#[doc(hidden)]
 pub fn new(call: &'static str, code: i32) -> VendorError {
     VendorError { call, code }
 }

@@ -5,11 +5,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 /// A copy of the name of the file that is loaded at this address.
-pub fn file_of(address: *const c_void) -> Option<CString> {
+pub fn file_of(address: usize) -> Option<CString> {
     // SAFETY: all zeroes is a valid record, `dladdr` takes any address, and the name is copied at once.
     unsafe {
         let mut info: libc::Dl_info = std::mem::zeroed();
-        let is_known = libc::dladdr(address, &mut info) != 0 && !info.dli_fname.is_null();
+        let is_known =
+            libc::dladdr(address as *const c_void, &mut info) != 0 && !info.dli_fname.is_null();
         is_known.then(|| CStr::from_ptr(info.dli_fname).into())
     }
 }
@@ -23,5 +24,5 @@ pub fn provider_of(symbol: &CStr) -> Option<PathBuf> {
         unsafe { libc::dlerror() };
         return None;
     }
-    file_of(address).map(|file| OsStr::from_bytes(file.to_bytes()).into())
+    file_of(address.addr()).map(|file| OsStr::from_bytes(file.to_bytes()).into())
 }

@@ -25,7 +25,8 @@ pub struct DomainEntry {
 static BY_NAME: Lock<Map<&'static str, &'static DomainEntry>> = Lock::new(map::empty());
 
 impl DomainEntry {
-    pub fn default() -> &'static Self {
+    /// The default domain.
+    pub fn unnamed() -> &'static Self {
         static DEFAULT: Slot<DomainEntry> = Slot::empty();
         DEFAULT.get_or_set(|| Self::permanent(CleanStr::EMPTY))
     }

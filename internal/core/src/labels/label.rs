@@ -105,7 +105,7 @@ impl Label {
     pub fn unnamed() -> &'static Self {
         static UNNAMED: Slot<Label> = Slot::empty();
         UNNAMED
-            .get_or_set(|| Self::shared(DomainEntry::default(), CleanStr::EMPTY, CleanStr::EMPTY))
+            .get_or_set(|| Self::shared(DomainEntry::unnamed(), CleanStr::EMPTY, CleanStr::EMPTY))
     }
 
     pub fn by_id(id: u32) -> Option<&'static Self> {

@@ -18,6 +18,7 @@ pub trait BackendKind: Sync {
         os::IS_SUPPORTED
     }
     /// Whether it would attach now. `None` if only attaching tells.
+    #[cfg(feature = "tracing")]
     fn foresee(&self, request: Request, standby_was_called: bool) -> Option<bool> {
         None
     }

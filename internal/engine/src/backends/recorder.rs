@@ -15,6 +15,7 @@ impl BackendKind for RecorderKind {
     }
 
     /// It must not attach early, as the program may still ask for standby.
+    #[cfg(feature = "tracing")]
     fn foresee(&self, request: Request, standby_was_called: bool) -> Option<bool> {
         Some(standby_was_called || request.wants_recorder())
     }

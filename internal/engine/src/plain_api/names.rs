@@ -32,7 +32,7 @@ pub struct Registered(Option<&'static Label>);
 impl Registered {
     pub fn register(name: Arguments<'_>) -> Self {
         Self(with_runtime_and_text(name, |_, name| {
-            Label::shared(DomainEntry::default(), name.get(), CleanStr::EMPTY)
+            Label::shared(DomainEntry::unnamed(), name.get(), CleanStr::EMPTY)
         }))
     }
 

@@ -1,11 +1,10 @@
 //! Staying loaded.
 
 use gpu_annotate_sys::os::file_of;
-use std::ffi::c_void;
 
 /// If this code is part of a shared library, keeps it loaded for good, for the sake of its threads.
 pub fn stay_loaded() {
-    let Some(file) = file_of(stay_loaded as *const c_void) else {
+    let Some(file) = file_of(stay_loaded as *const () as usize) else {
         return;
     };
     let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
