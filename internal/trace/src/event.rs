@@ -1,19 +1,6 @@
 //! What the recorder says of an annotation.
 
-/// A field's value, a payload or a category.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Value<'a> {
-    /// A flag.
-    Bool(bool),
-    /// An unsigned integer.
-    U64(u64),
-    /// A signed integer.
-    I64(i64),
-    /// A floating-point number.
-    F64(f64),
-    /// Text.
-    Str(&'a str),
-}
+pub use gpu_annotate_types::value::Value;
 
 /// A counter's value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -131,18 +118,21 @@ pub struct DeviceWork<'a> {
     pub begin: u64,
     /// When it ended, on the host's clock.
     pub end: u64,
+    /// How much later it stands on the timeline than on its queue's own steady clock, which
+    /// decides what overlaps.
+    pub shift: i64,
     /// The offset between the device's clock and the host's was guessed.
     pub is_estimate: bool,
-    /// The device gave no usable times. Work that does not end after it begins is invalid too.
+    /// The device gave no usable times. Work that ends before it begins, or at 0, is invalid too.
     pub is_invalid: bool,
     /// Its arguments on the timeline.
     pub fields: &'a [(&'a str, Value<'a>)],
 }
 
 impl DeviceWork<'_> {
-    /// How long it ran, unless it is invalid.
+    /// How long it ran, unless it is invalid. A coarse timer gives 0 for most short work.
     pub fn duration(&self) -> Option<u64> {
-        let is_valid = !self.is_invalid && self.begin < self.end;
+        let is_valid = !self.is_invalid && self.begin <= self.end && self.end > 0;
         is_valid.then(|| self.end - self.begin)
     }
 }

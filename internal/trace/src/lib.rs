@@ -28,7 +28,7 @@ mod writer;
 
 pub use event::{Definition, Details, DeviceWork, Expects, Number, Stream, Value, WorkKind};
 pub use figures::{
-    Caveats, DeviceFigures, Durations, End, Figures, Key, Options, RowId, ThreadFigures,
+    BusyTime, Caveats, DeviceFigures, Durations, End, Figures, Key, Options, RowId, ThreadFigures,
 };
 pub use report::{CounterRow, KernelRow, Node, QueueRow, Report, Row, RowKind};
 pub use writer::{

@@ -56,6 +56,7 @@ pub fn decode(record: &Record<'_>, scale: &Scale, writer: &mut trace::ThreadWrit
             kind,
             begin: scale.wall_time(record.word(2)),
             end: scale.wall_time(record.word(3)),
+            shift: 0,
             is_estimate: has(IS_ESTIMATE),
             is_invalid: has(IS_INVALID),
             fields: details.fields,

@@ -1,71 +1,109 @@
-//! How long a queue was busy, though its work overlaps and comes in any order.
+//! How long anything ran, of work that overlaps and comes in any order, in bounded memory.
 
-use std::collections::BTreeMap;
-
-/// Work may come this many pieces late and still be placed exactly.
-const MOST_INTERVALS: usize = 1 << 14;
+/// So many of the latest blocks are never joined.
+const EXACT_BLOCKS: usize = 64;
+/// An older block may be as long as its age divided by this.
+const AGE_PER_LENGTH: u64 = 8;
 
 /// The figures of one queue.
 #[derive(Clone, Debug, Default)]
 pub struct Load {
+    /// The queue's name.
     pub title: String,
+    /// How many pieces of work it ran.
     pub calls: u64,
+    /// The time in which it ran anything.
     pub busy: u64,
     /// From its first work's beginning to its last one's end.
     pub span: u64,
 }
 
-/// The union of a queue's work.
-#[derive(Default)]
-pub struct BusyTime {
-    pub title: String,
-    calls: u64,
+/// A stretch of time. One that was joined from several has gaps, and no longer knows where.
+#[derive(Clone, Copy)]
+struct Block {
+    begin: u64,
+    end: u64,
     busy: u64,
-    /// The earliest beginning and the latest end.
-    extent: Option<(u64, u64)>,
-    /// The end of each recent busy interval by its beginning. They do not touch.
-    intervals: BTreeMap<u64, u64>,
-    /// Intervals before this time have been dropped.
-    horizon: u64,
+}
+
+impl Block {
+    /// Each is taken to fill the other's gaps, which is exact if neither has any.
+    fn join(self, other: Self) -> Self {
+        let (begin, end) = (self.begin.min(other.begin), self.end.max(other.end));
+        let busy = self.busy.saturating_add(other.busy).min(end - begin);
+        Self { begin, end, busy }
+    }
+
+    fn has_gaps(&self) -> bool {
+        self.busy < self.end - self.begin
+    }
+}
+
+/// The union of intervals. It is exact if they come roughly in the order of their beginnings.
+#[derive(Clone, Default)]
+pub struct BusyTime {
+    /// In order, and apart from each other.
+    blocks: Vec<Block>,
+    /// How many there were after old ones were last joined.
+    joined_count: usize,
 }
 
 impl BusyTime {
-    pub fn add(&mut self, begin: u64, end: u64) {
-        let (first, last) = self.extent.unwrap_or((begin, end));
-        self.extent = Some((first.min(begin), last.max(end)));
-        self.calls += 1;
-        // What comes very late is taken to overlap nothing.
-        let before_horizon = end.min(self.horizon).saturating_sub(begin);
-        self.busy = self.busy.saturating_add(before_horizon);
-        if end > self.horizon {
-            self.unite(begin.max(self.horizon), end);
+    /// Adds an interval. False if it came so late that its overlap with the others is a guess.
+    #[inline]
+    pub fn add(&mut self, begin: u64, end: u64) -> bool {
+        if self.blocks.len() >= 2 * self.joined_count.max(EXACT_BLOCKS) {
+            self.join_old_blocks();
         }
-        if self.intervals.len() > MOST_INTERVALS {
-            self.horizon = self.intervals.pop_first().map_or(0, |(_, end)| end);
+        let busy = end - begin;
+        let new = Block { begin, end, busy };
+        if self.blocks.last().is_none_or(|last| last.end < begin) {
+            self.blocks.push(new);
+            return true;
         }
+        self.insert(new)
     }
 
-    fn unite(&mut self, mut begin: u64, mut end: u64) {
-        while let Some((&other_begin, &other_end)) = self.intervals.range(..=end).next_back() {
-            if other_end < begin {
-                break;
+    /// The time that is in any interval.
+    pub fn busy(&self) -> u64 {
+        self.blocks.iter().map(|block| block.busy).sum()
+    }
+
+    /// From the first beginning to the last end.
+    pub fn span(&self) -> u64 {
+        let ends = self.blocks.first().zip(self.blocks.last());
+        ends.map_or(0, |(first, last)| last.end - first.begin)
+    }
+
+    fn insert(&mut self, new: Block) -> bool {
+        let from = self.blocks.partition_point(|block| block.end < new.begin);
+        let touched = self.blocks[from..].iter();
+        let touched = touched.take_while(|block| block.begin <= new.end);
+        let (mut joined, mut until, mut is_exact) = (new, from, true);
+        for block in touched {
+            until += 1;
+            let is_covered = new.begin <= block.begin && block.end <= new.end;
+            if !is_covered {
+                joined = joined.join(*block);
+                is_exact &= !block.has_gaps();
             }
-            self.intervals.remove(&other_begin);
-            self.busy -= other_end - other_begin;
-            begin = begin.min(other_begin);
-            end = end.max(other_end);
         }
-        self.intervals.insert(begin, end);
-        self.busy = self.busy.saturating_add(end - begin);
+        self.blocks.drain(from..until);
+        self.blocks.insert(from, joined);
+        is_exact
     }
 
-    pub fn load(&self) -> Load {
-        let span = self.extent.map_or(0, |(first, last)| last - first);
-        Load {
-            title: self.title.clone(),
-            calls: self.calls,
-            busy: self.busy.min(span),
-            span,
-        }
+    #[cold]
+    fn join_old_blocks(&mut self) {
+        let now = self.blocks[self.blocks.len() - EXACT_BLOCKS].begin;
+        self.blocks.dedup_by(|later, earlier| {
+            let age = now.saturating_sub(later.end);
+            let is_joined = later.end - earlier.begin <= age / AGE_PER_LENGTH;
+            if is_joined {
+                *earlier = earlier.join(*later);
+            }
+            is_joined
+        });
+        self.joined_count = self.blocks.len();
     }
 }

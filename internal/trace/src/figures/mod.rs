@@ -14,6 +14,7 @@ mod tally;
 mod thread;
 mod tree;
 
+pub use busy::BusyTime;
 pub use caveats::Caveats;
 pub use device::DeviceFigures;
 pub use durations::Durations;

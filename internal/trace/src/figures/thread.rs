@@ -1,6 +1,6 @@
 //! From one thread's events to its figures.
 
-use super::device::{Caller, DeviceFigures, distinct};
+use super::device::{Callers, DeviceFigures};
 use super::key::{Key, RowId};
 use super::sums::{Figures, Options};
 use super::tree::{BranchId, ROOT, Step};
@@ -29,12 +29,8 @@ struct Frame {
     row: RowId,
     name_row: RowId,
     branch: BranchId,
-}
-
-/// Submissions that had the same ranges open.
-struct Submissions {
-    caller: Caller,
-    ids: Vec<(u64, Expects)>,
+    /// The thread's `callers` have been told of it.
+    is_told: bool,
 }
 
 /// Takes one thread's events in order.
@@ -46,7 +42,7 @@ pub struct ThreadFigures {
     /// In a pause, the time up to which it has been accounted for.
     paused_until: Option<u64>,
     has_tree: bool,
-    unsettled: Vec<Submissions>,
+    callers: Callers,
 }
 
 impl ThreadFigures {
@@ -58,7 +54,7 @@ impl ThreadFigures {
             accounted: 0,
             paused_until: None,
             has_tree: options.tree,
-            unsettled: Vec::new(),
+            callers: Callers::default(),
         }
     }
 
@@ -108,6 +104,7 @@ impl ThreadFigures {
             row,
             name_row,
             branch,
+            is_told: false,
         });
     }
 
@@ -137,6 +134,7 @@ impl ThreadFigures {
         let self_time = self.count(&frame, time, (next.began, next.accounted_before));
         for later in &mut self.stack[index..] {
             later.accounted_before = later.accounted_before.wrapping_add(self_time);
+            later.is_told = false;
         }
     }
 
@@ -235,27 +233,22 @@ impl ThreadFigures {
 
     /// Remembers the ranges that are open, for the device work with this id.
     pub fn submit(&mut self, id: u64, expects: Expects) {
-        let caller = Caller {
-            rows: distinct(self.stack.iter().map(|frame| frame.row).collect()),
-            branch: self.innermost_branch(),
-        };
-        match self.unsettled.last_mut() {
-            Some(last) if last.caller == caller => last.ids.push((id, expects)),
-            _ => self.unsettled.push(Submissions {
-                caller,
-                ids: vec![(id, expects)],
-            }),
-        }
+        let innermost_told = self.stack.iter().rposition(|frame| frame.is_told);
+        let (kept, branch) = (
+            innermost_told.map_or(0, |index| index + 1),
+            self.innermost_branch(),
+        );
+        let pushed = self.stack[kept..].iter_mut().map(|frame| {
+            frame.is_told = true;
+            frame.row
+        });
+        self.callers.update(kept, pushed, branch);
+        self.callers.submit(id, expects);
     }
 
-    /// Hands over the submissions since the last call.
+    /// Hands over the submissions since the last call, always to the same `device`.
     pub fn settle(&mut self, device: &mut DeviceFigures) {
-        for Submissions { caller, ids } in self.unsettled.drain(..) {
-            let account = device.open_account(&caller, &self.figures);
-            for (id, expects) in ids {
-                device.submitted(id, expects, &account);
-            }
-        }
+        self.callers.hand_over(&self.figures, device);
     }
 
     /// The figures of what has ended.

@@ -40,7 +40,7 @@ pub struct Branch {
     pub calls: u64,
     pub self_time: u64,
     pub paused: u64,
-    /// Of the work that was submitted right here.
+    /// Of the work that was submitted here or below. Work may overlap, so it is no sum of theirs.
     pub device_time: u64,
 }
 
@@ -108,12 +108,16 @@ impl Tree {
         let mut adopted = vec![ROOT];
         for foreign in &other.branches[1..] {
             let row = foreign.row.map(|row| rows[row.0 as usize]);
-            let id = self.enter(adopted[foreign.parent as usize], row);
+            let parent = adopted[foreign.parent as usize];
+            let id = self.enter(parent, row);
             let branch = &mut self.branches[id as usize];
             branch.calls += foreign.calls;
             branch.self_time = branch.self_time.saturating_add(foreign.self_time);
             branch.paused = branch.paused.saturating_add(foreign.paused);
-            branch.device_time = branch.device_time.saturating_add(foreign.device_time);
+            // One that is folded into a branch above has its device time in there already.
+            if id > parent {
+                branch.device_time = branch.device_time.saturating_add(foreign.device_time);
+            }
             adopted.push(id);
         }
     }

@@ -12,7 +12,6 @@ const OTHER_PATHS: &str = "(other paths)";
 #[derive(Clone, Default)]
 struct Subtree {
     total: u64,
-    device_time: u64,
     /// Those in which anything has ended.
     children: Vec<usize>,
 }
@@ -25,12 +24,10 @@ fn subtrees(figures: &Figures) -> Vec<Subtree> {
         let own = &mut subtrees[id];
         let own_time = branch.self_time.saturating_add(branch.paused);
         own.total = own.total.saturating_add(own_time);
-        own.device_time = own.device_time.saturating_add(branch.device_time);
-        let (total, device_time) = (own.total, own.device_time);
-        if branch.calls > 0 || device_time > 0 || !own.children.is_empty() {
+        let total = own.total;
+        if branch.calls > 0 || branch.device_time > 0 || !own.children.is_empty() {
             let parent = &mut subtrees[branch.parent as usize];
             parent.total = parent.total.saturating_add(total);
-            parent.device_time = parent.device_time.saturating_add(device_time);
             parent.children.push(id);
         }
     }
@@ -70,7 +67,7 @@ pub fn nodes(figures: &Figures, titles: &Titles<'_>) -> Vec<Node> {
             total: subtree.total,
             self_time: branch.self_time,
             paused: branch.paused,
-            device_time: subtree.device_time,
+            device_time: branch.device_time,
             share: subtree.total as f64 / parents_total.max(1) as f64,
         });
     }

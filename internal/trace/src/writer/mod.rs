@@ -3,6 +3,7 @@
 mod arguments;
 mod events;
 mod label;
+mod lanes;
 mod open_ranges;
 mod output;
 mod pools;

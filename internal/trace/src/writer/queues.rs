@@ -1,73 +1,140 @@
-//! Device work on its queue's tracks.
+//! Submissions, and device work on its queue's tracks.
 
 use super::arguments::write_argument;
+use super::lanes::Lane;
 use super::recording::Recording;
 use super::sequence::{Sequence, write_event_at};
+use super::shapes::Submission;
+use super::shared::Shared;
+use super::thread::ThreadWriter;
 use super::tracks::{TrackField, TrackGroup};
 use super::wire::Wire;
-use crate::event::{DeviceWork, Value};
+use crate::event::{DeviceWork, Expects, Value};
 use crate::format::{EventType, TrackKind, event, extra, packet};
 use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use std::ops::Range;
 
 /// Beyond these numbers, old tracks are no longer used again.
 const MOST_QUEUES: usize = 1024;
 const MOST_LANES: usize = 64;
 
-/// Work that a thread has heard of and not yet settled.
+impl ThreadWriter {
+    /// Remembers the ranges that are open for the device work with this id, which is not 0, and
+    /// shows an instant of this name at which its arrow starts.
+    pub fn submit(&mut self, time: u64, id: u64, name: &str, expects: Expects) {
+        let time = self.advance(time);
+        self.figures.submit(id, expects);
+        if !self.has_packets() {
+            return;
+        }
+        let instant = Submission {
+            template: &self.end_template,
+            name,
+            arrow: self.recording.submission_base.wrapping_add(id),
+        };
+        let field = match expects {
+            Expects::One => extra::SUBMITTED,
+            Expects::Any => extra::LAUNCHED,
+        };
+        self.sequence
+            .write_with_extra(time, instant, Some((field, id)));
+    }
+
+    /// Says that the device has just got the work of a submission, which may be any thread's.
+    pub fn launched(&mut self, time: u64, id: u64) {
+        let time = self.advance(time);
+        if self.has_packets() {
+            self.sequence
+                .extra_at(time, |out| out.number(extra::HANDED_OVER, id));
+        }
+    }
+
+    /// Says that the work of a submission, which may be any thread's, will not come.
+    pub fn abandon(&mut self, id: u64) {
+        self.work.abandoned.push(id);
+        if self.has_packets() {
+            self.sequence.extra(extra::ABANDONED, id);
+        }
+    }
+
+    /// Takes finished work of any thread's submission. It is written when this thread settles.
+    pub fn device_work(&mut self, work: &DeviceWork<'_>) {
+        let has_packets = self.has_packets();
+        self.work.add(work, has_packets);
+    }
+
+    /// Hands over this thread's submissions, and then the work that it has heard of.
+    pub(super) fn hand_over_device_work(&mut self, shared: &mut Shared) {
+        self.figures.settle(&mut shared.device);
+        let mut pending = std::mem::take(&mut self.work);
+        for id in pending.abandoned {
+            shared.device.abandon(id);
+        }
+        // Of two that begin together, the outer must be written first.
+        let outermost_first = |piece: &Piece| (piece.numbers.begin, Reverse(piece.numbers.end));
+        pending.pieces.sort_by_key(outermost_first);
+        for piece in pending.pieces {
+            let work = DeviceWork {
+                name: &pending.text[piece.name],
+                queue_title: &pending.text[piece.queue_title],
+                ..piece.numbers
+            };
+            shared.device.work(&work);
+            if self.has_packets() {
+                let (tracks, arguments) = (&mut shared.queue_tracks, &pending.arguments);
+                let arguments = &arguments[piece.arguments];
+                tracks.write(&work, arguments, &mut self.sequence, &self.recording);
+            }
+        }
+    }
+}
+
+/// What a thread has heard of device work, and not yet handed over.
+#[derive(Default)]
 pub struct PendingWork {
+    pieces: Vec<Piece>,
+    /// What the pieces' ranges point into, so that a piece takes no allocation.
+    text: String,
+    arguments: Vec<u8>,
+    abandoned: Vec<u64>,
+}
+
+struct Piece {
     /// Without its texts and fields.
     numbers: DeviceWork<'static>,
-    name: String,
-    queue_title: String,
-    arguments: Vec<u8>,
+    name: Range<usize>,
+    queue_title: Range<usize>,
+    arguments: Range<usize>,
 }
 
 impl PendingWork {
-    pub fn new(work: &DeviceWork<'_>, has_packets: bool) -> Self {
-        let mut arguments = Vec::new();
+    fn add(&mut self, work: &DeviceWork<'_>, has_packets: bool) {
+        let first_argument = self.arguments.len();
         if has_packets {
             for (key, value) in work.fields {
-                write_argument(&mut arguments, key, *value);
+                write_argument(&mut self.arguments, key, *value);
             }
             if work.is_estimate {
-                write_argument(&mut arguments, "estimated", Value::Bool(true));
+                write_argument(&mut self.arguments, "estimated", Value::Bool(true));
             }
         }
-        Self {
+        let mut keep = |text: &str| {
+            self.text.push_str(text);
+            self.text.len() - text.len()..self.text.len()
+        };
+        self.pieces.push(Piece {
             numbers: DeviceWork {
                 name: "",
                 queue_title: "",
                 fields: &[],
-                id: work.id,
-                queue: work.queue,
-                kind: work.kind,
-                begin: work.begin,
-                end: work.end,
-                is_estimate: work.is_estimate,
-                is_invalid: work.is_invalid,
-                ..DeviceWork::default()
+                ..*work
             },
-            name: work.name.into(),
-            queue_title: work.queue_title.into(),
-            arguments,
-        }
+            name: keep(work.name),
+            queue_title: keep(work.queue_title),
+            arguments: first_argument..self.arguments.len(),
+        });
     }
-
-    pub fn work(&self) -> DeviceWork<'_> {
-        DeviceWork {
-            name: &self.name,
-            queue_title: &self.queue_title,
-            ..self.numbers
-        }
-    }
-}
-
-/// One of a queue's tracks. Work that overlaps needs several.
-struct Lane {
-    uuid: u64,
-    busy_until: u64,
-    /// The sequence that wrote to it last.
-    sequence: u32,
 }
 
 #[derive(Default)]
@@ -89,17 +156,22 @@ impl QueueTracks {
         }
     }
 
-    pub fn write(&mut self, pending: &PendingWork, sequence: &mut Sequence, recording: &Recording) {
-        let work = pending.work();
+    fn write(
+        &mut self,
+        work: &DeviceWork<'_>,
+        arguments: &[u8],
+        sequence: &mut Sequence,
+        recording: &Recording,
+    ) {
         let Some(duration) = work.duration() else {
             return sequence.extra(extra::WORK, work.id);
         };
-        let track = self.track_for(&work, sequence, recording);
+        let track = self.track_for(work, sequence, recording);
         sequence.packet(|out| {
             write_event_at(out, work.begin, EventType::Begin, |out| {
                 track.write(out);
                 out.text(event::NAME, work.name);
-                out.extend_from_slice(&pending.arguments);
+                out.extend_from_slice(arguments);
                 if work.id != 0 {
                     out.fixed(event::FLOW, recording.submission_base.wrapping_add(work.id));
                 }
@@ -109,6 +181,9 @@ impl QueueTracks {
                 out.number(extra::DURATION, duration);
                 out.number(extra::WORK_KIND, work.kind as u64);
                 out.number(extra::IS_ESTIMATE, work.is_estimate.into());
+                if work.shift != 0 {
+                    out.number(extra::SHIFT, work.shift as u64);
+                }
             });
         });
         sequence
@@ -129,26 +204,19 @@ impl QueueTracks {
             work.queue_title.clone_into(&mut queue.title);
             queue.lanes.clear();
         }
-        // Equal times keep the file's order, which is known only within a sequence.
-        let is_free = |lane: &Lane| {
-            let follows_at_once = lane.busy_until == work.begin && lane.sequence == sequence.id;
-            lane.busy_until < work.begin || follows_at_once
-        };
-        let index = queue.lanes.iter().position(is_free).unwrap_or_else(|| {
+        let takes_it = |lane: &mut Lane| lane.try_add(work.begin, work.end, sequence.id);
+        let index = queue.lanes.iter_mut().position(takes_it);
+        let index = index.unwrap_or_else(|| {
             self.last_uuid += 1;
-            queue.lanes.push(Lane {
-                uuid: self.last_uuid,
-                busy_until: 0,
-                sequence: 0,
-            });
+            let mut lane = Lane::new(self.last_uuid);
+            takes_it(&mut lane);
+            queue.lanes.push(lane);
             queue.lanes.len() - 1
         });
         let lane = &mut queue.lanes[index];
-        lane.busy_until = work.end;
-        if lane.sequence == sequence.id {
+        if std::mem::replace(&mut lane.described_by, sequence.id) == sequence.id {
             return TrackField::new(lane.uuid);
         }
-        lane.sequence = sequence.id;
         let group = TrackGroup {
             kind: TrackKind::Queue,
             title: work.queue_title,

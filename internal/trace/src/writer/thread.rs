@@ -6,11 +6,10 @@ use super::pools::{Lease, TrackPools};
 use super::queues::PendingWork;
 use super::recording::Recording;
 use super::sequence::Sequence;
-use super::shapes::Submission;
 use super::shared::Shared;
 use super::tracks::{TrackField, describe_thread};
 use super::wire::{Encoded, Wire};
-use crate::event::{Definition, DeviceWork, Expects};
+use crate::event::Definition;
 use crate::figures::{Figures, Key, ThreadFigures};
 use crate::format::{EventType, extra};
 use rustc_hash::FxHashMap;
@@ -37,12 +36,11 @@ pub struct ThreadWriter {
     /// The depth and the track of each open push that is on a stream.
     pub(super) stream_pushes: Vec<(usize, TrackField)>,
     pub(super) end_template: Encoded,
+    pub(super) work: PendingWork,
     latest: u64,
     tid: u32,
     track: u64,
     domains: FxHashMap<Box<str>, u64>,
-    work: Vec<PendingWork>,
-    abandoned: Vec<u64>,
 }
 
 impl ThreadWriter {
@@ -64,8 +62,7 @@ impl ThreadWriter {
             tid: thread.tid.wrapping_add(recording.id_offset),
             track,
             domains: FxHashMap::default(),
-            work: Vec::new(),
-            abandoned: Vec::new(),
+            work: PendingWork::default(),
         };
         if writer.has_packets() {
             writer.sequence.begin(track);
@@ -122,46 +119,6 @@ impl ThreadWriter {
         });
     }
 
-    /// Remembers the ranges that are open for the device work with this id, which is not 0, and
-    /// shows an instant of this name at which its arrow starts.
-    pub fn submit(&mut self, time: u64, id: u64, name: &str, expects: Expects) {
-        let time = self.advance(time);
-        self.figures.submit(id, expects);
-        if !self.has_packets() {
-            return;
-        }
-        let instant = Submission {
-            template: &self.end_template,
-            name,
-            arrow: self.recording.submission_base.wrapping_add(id),
-        };
-        let field = match expects {
-            Expects::One => extra::SUBMITTED,
-            Expects::Any => extra::LAUNCHED,
-        };
-        self.sequence
-            .write_with_extra(time, instant, Some((field, id)));
-    }
-
-    /// Says that the device has just got the work of a submission, which may be any thread's.
-    pub fn launched(&mut self, time: u64, id: u64) {
-        let time = self.advance(time);
-        self.write_extra(time, |out| out.number(extra::HANDED_OVER, id));
-    }
-
-    /// Says that the work of a submission, which may be any thread's, will not come.
-    pub fn abandon(&mut self, id: u64) {
-        self.abandoned.push(id);
-        if self.has_packets() {
-            self.sequence.extra(extra::ABANDONED, id);
-        }
-    }
-
-    /// Takes finished work of any thread's submission. It is written when this thread settles.
-    pub fn device_work(&mut self, work: &DeviceWork<'_>) {
-        self.work.push(PendingWork::new(work, self.has_packets()));
-    }
-
     /// How many bytes of packets there are.
     #[inline(always)]
     pub fn packets_size(&self) -> usize {
@@ -184,17 +141,7 @@ impl ThreadWriter {
                 self.pools.give_back(lease);
             }
         }
-        self.figures.settle(&mut shared.device);
-        for id in self.abandoned.drain(..) {
-            shared.device.abandon(id);
-        }
-        for pending in std::mem::take(&mut self.work) {
-            shared.device.work(&pending.work());
-            if self.has_packets() {
-                let tracks = &mut shared.queue_tracks;
-                tracks.write(&pending, &mut self.sequence, &self.recording);
-            }
-        }
+        self.hand_over_device_work(shared);
     }
 
     /// A range's end on another sequence may be read in either order with the next begin on its track,

@@ -1,6 +1,6 @@
 //! Device work that is odd, late or plentiful.
 
-use crate::support::{merged, push, row, thread};
+use crate::support::{key, merged, push, row, thread};
 use gpu_annotate_trace::{Caveats, DeviceFigures, DeviceWork, Expects, Options, Report};
 
 fn work(id: u64, begin: u64, end: u64) -> DeviceWork<'static> {
@@ -64,11 +64,11 @@ fn odd_work_is_counted_whether_it_comes_before_its_submission_or_after() {
 
 #[test]
 fn a_launch_may_have_any_number_of_kernels() {
-    let two = |device: &mut DeviceFigures| {
-        device.work(&work(1, 100, 101));
-        device.work(&work(1, 101, 103));
+    let two = |device: &mut DeviceFigures, from| {
+        device.work(&work(1, from, from + 1));
+        device.work(&work(1, from + 1, from + 3));
     };
-    let report = with_submissions(2, Expects::Any, two, two);
+    let report = with_submissions(2, Expects::Any, |to| two(to, 100), |to| two(to, 200));
     assert_eq!(row(&report, "step").device_time, 6);
     assert_eq!(report.caveats, Caveats::default());
 }
@@ -107,15 +107,82 @@ fn a_queue_is_busy_while_any_work_runs() {
     }
 }
 
-#[test]
-fn busy_time_stays_exact_over_a_long_run_in_either_order() {
-    let forwards: Vec<u64> = (0..40_000).collect();
-    let backwards = forwards.iter().rev().copied().collect();
-    for order in [forwards, backwards] {
-        let mut device = DeviceFigures::new(Options::default());
-        for n in order {
-            device.work(&work(0, 10 * n, 10 * n + 4));
+/// More pieces than are kept for sorting.
+const MANY: u64 = 200_000;
+
+/// Pieces of 4 ns in every 10, all of one launch, with `last` after them.
+fn long_run(order: impl Iterator<Item = u64>, last: Option<(u64, u64)>) -> Report {
+    let hear = |device: &mut DeviceFigures| {
+        for (begin, end) in order.map(|n| (10 * n, 10 * n + 4)).chain(last) {
+            device.work(&work(1, begin, end));
         }
-        assert_eq!(device.figures().report().queues[0].busy, 160_000);
+    };
+    with_submissions(1, Expects::Any, |_| {}, hear)
+}
+
+#[test]
+fn work_that_never_overlaps_is_exact_over_a_long_run_in_either_order() {
+    for report in [long_run(0..MANY, None), long_run((0..MANY).rev(), None)] {
+        let times = [report.queues[0].busy, row(&report, "step").device_time];
+        assert_eq!(times, [4 * MANY; 2]);
     }
+}
+
+#[test]
+fn work_around_a_whole_long_run_counts_once() {
+    let report = long_run(0..MANY, Some((0, 10 * MANY)));
+    assert_eq!(row(&report, "step").device_time, 10 * MANY);
+    assert_eq!(report.caveats, Caveats::default());
+}
+
+#[test]
+fn work_that_begins_among_long_forgotten_pieces_is_close_and_said_to_be_a_guess() {
+    let report = long_run(0..MANY, Some((100_000, 10 * MANY)));
+    let exact = 40_000 + 10 * MANY - 100_000;
+    let time = row(&report, "step").device_time;
+    assert!((exact..exact + exact / 50).contains(&time), "{time}");
+    assert_eq!(report.caveats.too_late, 1);
+}
+
+#[test]
+fn overlap_is_judged_on_the_queues_own_clock() {
+    let hear = |device: &mut DeviceFigures| {
+        device.work(&work(1, 100, 110));
+        for (id, begin, shift) in [(2, 100, -10), (3, 500, 400)] {
+            device.work(&DeviceWork {
+                shift,
+                ..work(id, begin, begin + 10)
+            });
+        }
+    };
+    let report = with_submissions(3, Expects::One, |_| {}, hear);
+    assert_eq!(row(&report, "step").device_time, 20);
+}
+
+#[test]
+fn work_that_is_shorter_than_the_timers_step_is_a_call() {
+    let hear = |device: &mut DeviceFigures| {
+        device.work(&work(1, 100, 100));
+        device.work(&work(2, 100, 200));
+    };
+    let report = with_submissions(2, Expects::One, |_| {}, hear);
+    assert_eq!((report.kernels[0].calls, report.kernels[0].total), (2, 100));
+    assert_eq!(report.caveats, Caveats::default());
+}
+
+/// If a submission cost as much as its depth, this would take many minutes.
+#[test]
+fn a_submission_at_each_level_of_a_deep_recursion_counts_once() {
+    let (mut thread, mut device) = (thread(), DeviceFigures::new(Options::default()));
+    let rows = ["even", "odd"].map(|name| thread.row(&key(name)));
+    for level in 1..=MANY {
+        thread.push(0, rows[level as usize % 2]);
+        thread.submit(level, Expects::One);
+        thread.settle(&mut device);
+        device.work(&work(level, level, 2 * MANY - level));
+    }
+    thread.close_pushes(1);
+    let report = merged([thread.figures(), &device.figures()]);
+    let times = ["odd", "even"].map(|name| row(&report, name).device_time);
+    assert_eq!(times, [2 * MANY - 2, 2 * MANY - 4]);
 }

@@ -23,6 +23,7 @@ pub struct Model {
     pub marks: BTreeMap<Code, u64>,
     pub paused: u64,
     pub unattributed_time: u64,
+    pub busy: u64,
 }
 
 /// The ranges that are open on a thread, and when they began.
@@ -41,8 +42,9 @@ fn path_of(stack: &Stack) -> Vec<Code> {
 }
 
 impl Model {
-    fn change_all_open(&mut self, stack: &Stack, change: impl Fn(&mut Sums)) {
-        let codes: BTreeSet<_> = stack.iter().map(|(code, _)| *code).collect();
+    fn change_all_open(&mut self, stacks: &[&Stack], change: impl Fn(&mut Sums)) {
+        let open = stacks.iter().copied().flatten();
+        let codes: BTreeSet<_> = open.map(|(code, _)| *code).collect();
         let names: BTreeSet<_> = codes.iter().map(|(name, _)| *name).collect();
         for code in codes {
             change(self.rows.entry(code).or_default());
@@ -50,9 +52,12 @@ impl Model {
         for name in names {
             change(self.names.entry(name).or_default());
         }
-        let path = path_of(stack);
-        for length in 1..=path.len() {
-            change(self.paths.entry(path[..length].to_vec()).or_default());
+        let mut paths = BTreeSet::new();
+        for path in stacks.iter().copied().map(path_of) {
+            paths.extend((1..=path.len()).map(|length| path[..length].to_vec()));
+        }
+        for path in paths {
+            change(self.paths.entry(path).or_default());
         }
     }
 
@@ -66,7 +71,7 @@ impl Model {
 
     /// One nanosecond passes on a thread.
     pub fn tick(&mut self, stack: &Stack, is_paused: bool) {
-        self.change_all_open(stack, |sums| sums.total += 1);
+        self.change_all_open(&[stack], |sums| sums.total += 1);
         if is_paused {
             self.paused += u64::from(!stack.is_empty());
         } else {
@@ -81,10 +86,10 @@ impl Model {
         }
     }
 
-    pub fn device_work(&mut self, stack: &Stack, duration: u64) {
-        self.change_all_open(stack, |sums| sums.device_time += duration);
-        if stack.is_empty() {
-            self.unattributed_time += duration;
-        }
+    /// One nanosecond passes on a queue, which runs work that was submitted under these stacks.
+    pub fn tick_on_queue(&mut self, running: &[&Stack]) {
+        self.change_all_open(running, |sums| sums.device_time += 1);
+        self.unattributed_time += u64::from(running.iter().any(|stack| stack.is_empty()));
+        self.busy += u64::from(!running.is_empty());
     }
 }

@@ -72,9 +72,15 @@ struct Program {
     is_paused: bool,
     last_id: u64,
     started: Vec<(u64, Code, u64)>,
-    /// Each submission's id, and how long its work will run.
-    submitted: Vec<(u64, u64)>,
+    /// Each submission's id, and the ranges that were open there.
+    submitted: Vec<(u64, Stack)>,
+    /// Each piece of work that was reported, and the same.
+    finished: Vec<(DeviceWork<'static>, Stack)>,
 }
+
+const QUEUES: u64 = 3;
+/// All device work runs before this time, so that much of it nests or overlaps.
+const DEVICE_END: u64 = 300;
 
 impl Program {
     fn pass_time(&mut self) {
@@ -129,10 +135,8 @@ impl Program {
             }
             3 | 4 => {
                 let expects = [Expects::One, Expects::Any][self.random.usize(..2)];
-                let duration = self.random.u64(1..1000);
                 worker.writer.submit(time, id, "launch", expects);
-                self.model.device_work(&worker.stack, duration);
-                self.submitted.push((id, duration));
+                self.submitted.push((id, worker.stack.clone()));
             }
             _ => {
                 worker.writer.push(time, label, details.as_ref());
@@ -150,13 +154,29 @@ impl Program {
     }
 
     fn finish_work(&mut self, index: usize) {
-        if let Some((id, duration)) = take_any(&mut self.submitted, &mut self.random) {
-            self.workers[index].writer.device_work(&DeviceWork {
+        if let Some((id, stack)) = take_any(&mut self.submitted, &mut self.random) {
+            let begin = self.random.u64(1..DEVICE_END - 60);
+            let work = DeviceWork {
                 id,
-                begin: self.time,
-                end: self.time + duration,
+                queue: self.random.u64(..QUEUES),
+                begin,
+                end: begin + self.random.u64(..60),
                 ..DeviceWork::default()
-            });
+            };
+            self.workers[index].writer.device_work(&work);
+            self.finished.push((work, stack));
+        }
+    }
+
+    fn run_queues(&mut self) {
+        for queue in 0..QUEUES {
+            for time in 0..DEVICE_END {
+                let running = self.finished.iter().filter(|(work, _)| {
+                    work.queue == queue && (work.begin..work.end).contains(&time)
+                });
+                let stacks: Vec<_> = running.map(|(_, stack)| stack).collect();
+                self.model.tick_on_queue(&stacks);
+            }
         }
     }
 
@@ -165,6 +185,7 @@ impl Program {
         while !self.submitted.is_empty() {
             self.finish_work(0);
         }
+        self.run_queues();
         let mut live = Vec::new();
         for mut worker in self.workers {
             worker.writer.close_pushes(self.time);
@@ -208,6 +229,7 @@ fn run(seed: u64, wanted: Wanted) -> (Report, Model) {
         last_id: 0,
         started: Vec::new(),
         submitted: Vec::new(),
+        finished: Vec::new(),
     };
     for _ in 0..400 {
         program.pass_time();
@@ -284,9 +306,10 @@ fn the_figures_are_the_models() {
         let names = by_code(&report.names, RowKind::Nested, sums_of).into_iter();
         let names: BTreeMap<_, _> = names.map(|((name, _), sums)| (name, sums)).collect();
         for ((name, _), durations) in &model.overlapping {
-            let sums = model.names.get_mut(name).unwrap();
-            sums.calls += durations.len() as u64;
-            sums.total += durations.iter().sum::<u64>();
+            if let Some(sums) = model.names.get_mut(name) {
+                sums.calls += durations.len() as u64;
+                sums.total += durations.iter().sum::<u64>();
+            }
         }
         assert_eq!(names, model.names);
         let marks = by_code(&report.rows, RowKind::Mark, |row| row.calls);
@@ -294,6 +317,8 @@ fn the_figures_are_the_models() {
         assert_eq!(paths(&report), if tree { model.paths } else { [].into() });
         assert_spreads(&report, RowKind::Nested, model.durations);
         assert_spreads(&report, RowKind::Overlapping, model.overlapping);
+        let busy = report.queues.iter().map(|queue| queue.busy);
+        assert_eq!(busy.sum::<u64>(), model.busy);
         let caveats = report.caveats;
         assert_eq!(
             (

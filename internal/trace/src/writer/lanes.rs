@@ -1,0 +1,146 @@
+//! Which of a queue's tracks a piece of work can stand on.
+//!
+//! Perfetto sorts a track's events by time, and each end closes the innermost slice. So pieces share
+//! a track if they are apart or nested, and others that overlap need one each.
+
+/// A lane forgets the earlier half of its edges when it has this many.
+const MOST_EDGES: usize = 1 << 13;
+
+/// A slice's beginning or end.
+#[derive(Clone, Copy)]
+struct Edge {
+    time: u64,
+    /// Equal times keep the file's order, which is known only within a sequence.
+    sequence: u32,
+    is_begin: bool,
+}
+
+/// One of a queue's tracks.
+pub struct Lane {
+    pub uuid: u64,
+    /// The sequence that described it last.
+    pub described_by: u32,
+    /// In the order in which Perfetto takes them.
+    edges: Vec<Edge>,
+    forgotten_until: Option<u64>,
+}
+
+impl Lane {
+    pub fn new(uuid: u64) -> Self {
+        Self {
+            uuid,
+            described_by: 0,
+            edges: Vec::new(),
+            forgotten_until: None,
+        }
+    }
+
+    /// Takes a slice that `sequence` is about to write, unless that would change another's duration.
+    pub fn try_add(&mut self, begin: u64, end: u64, sequence: u32) -> bool {
+        let edge = |time, is_begin| Edge {
+            time,
+            sequence,
+            is_begin,
+        };
+        if self.edges.last().is_none_or(|last| last.time < begin) {
+            self.edges.extend([edge(begin, true), edge(end, false)]);
+        } else if self.fits(begin, end, sequence) {
+            for edge in [edge(begin, true), edge(end, false)] {
+                let place = self.edges.partition_point(|other| other.time <= edge.time);
+                self.edges.insert(place, edge);
+            }
+        } else {
+            return false;
+        }
+        if self.edges.len() >= MOST_EDGES {
+            self.forgotten_until = Some(self.edges[MOST_EDGES / 2 - 1].time);
+            self.edges.drain(..MOST_EDGES / 2);
+        }
+        true
+    }
+
+    fn fits(&self, begin: u64, end: u64, sequence: u32) -> bool {
+        if self.forgotten_until.is_some_and(|time| begin <= time) {
+            return false;
+        }
+        let from = self.edges.partition_point(|edge| edge.time < begin);
+        let mut open_inside = 0_usize;
+        for edge in self.edges[from..]
+            .iter()
+            .take_while(|edge| edge.time <= end)
+        {
+            if (edge.time == begin || edge.time == end) && edge.sequence != sequence {
+                return false;
+            }
+            match edge.is_begin {
+                // The new slice begins after it.
+                _ if edge.time == begin => {}
+                true if edge.time == end => return false,
+                true => open_inside += 1,
+                false if open_inside > 0 => open_inside -= 1,
+                // Ends at one time may close their slices in any order.
+                false if edge.time == end => {}
+                false => return false,
+            }
+        }
+        open_inside == 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The slices that Perfetto makes of these, if equal times are in the order of `rank`.
+    fn as_read(slices: &[(u64, u64, u32)], rank: impl Fn(u32) -> i64) -> Vec<(u64, u64, u32)> {
+        let mut events = Vec::new();
+        for (index, &(begin, end, sequence)) in slices.iter().enumerate() {
+            events.extend([(begin, sequence, Some(index)), (end, sequence, None)]);
+        }
+        events.sort_by_key(|(time, sequence, _)| (*time, rank(*sequence)));
+        let (mut read, mut open) = (slices.to_vec(), Vec::new());
+        for (time, _, begun) in events {
+            match begun {
+                Some(index) => open.push(index),
+                None => read[open.pop().unwrap()].1 = time,
+            }
+        }
+        read
+    }
+
+    #[test]
+    fn what_a_lane_takes_keeps_its_duration() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..3000 {
+            let (mut lane, mut taken) = (Lane::new(0), Vec::new());
+            for _ in 0..12 {
+                let (begin, sequence) = (random.u64(..20), random.u32(..2));
+                let end = begin + random.u64(..10);
+                if lane.try_add(begin, end, sequence) {
+                    taken.push((begin, end, sequence));
+                }
+            }
+            assert_eq!(as_read(&taken, i64::from), taken);
+            assert_eq!(as_read(&taken, |sequence| -i64::from(sequence)), taken);
+        }
+    }
+
+    #[test]
+    fn nested_work_shares_a_lane_in_either_order() {
+        let mut slices = [(10, 100), (20, 30), (30, 100), (31, 32)];
+        let mut lane = Lane::new(0);
+        assert!(slices.iter().all(|slice| lane.try_add(slice.0, slice.1, 1)));
+        slices.rotate_left(1);
+        let mut lane = Lane::new(0);
+        assert!(slices.iter().all(|slice| lane.try_add(slice.0, slice.1, 1)));
+        assert!(!lane.try_add(25, 35, 1));
+    }
+
+    #[test]
+    fn nothing_is_put_among_edges_that_are_forgotten() {
+        let mut lane = Lane::new(0);
+        assert!((0..10_000).all(|step| lane.try_add(10 * step, 10 * step + 5, 1)));
+        assert!(lane.edges.len() < MOST_EDGES);
+        assert!(!lane.try_add(3, 8, 1));
+    }
+}
