@@ -7,6 +7,7 @@ pub mod log;
 #[cfg(all(doctest, feature = "all"))]
 mod manual;
 pub mod published;
+pub mod readers;
 pub mod run;
 pub mod rustc;
 pub mod timeline;

@@ -1,11 +1,9 @@
 //! Arrows, captures and snapshots in Perfetto's own trace processor.
 
-#[path = "../../vendor/readers/perfetto.rs"]
-mod perfetto;
-
 use crate::captures::quietly;
 use crate::host::{self, RECORDED, RING, STANDBY};
 use gpu_annotate_tests::Outcome;
+use gpu_annotate_tests::readers::perfetto;
 
 const ARROWS: &str = "select source.name || ' -> ' || target.name from flow
     join slice source on source.id = slice_out join slice target on target.id = slice_in

@@ -2,10 +2,6 @@
 
 #![cfg(target_os = "linux")]
 
-#[cfg(feature = "vendor")]
-#[path = "../../vendor/readers/perfetto.rs"]
-mod perfetto;
-
 use gpu_annotate_tests::run::everywhere;
 use gpu_annotate_tests::{Build, Run, Tool};
 
@@ -99,6 +95,8 @@ fn a_field_may_name_a_span() {
 #[cfg(feature = "vendor")]
 #[test]
 fn perfetto_draws_arrows_from_parents_and_causes() {
+    use gpu_annotate_tests::readers::perfetto;
+
     const ARROWS: &str = "select a.name || ' > ' || b.name from flow
         join slice a on a.id = slice_out join slice b on b.id = slice_in order by 1";
 

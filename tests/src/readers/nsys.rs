@@ -1,7 +1,7 @@
 //! Running a program under Nsight Systems, and reading the SQLite export of its report.
 
-use gpu_annotate_tests::timeline::title;
-use gpu_annotate_tests::{Build, Kind, Outcome, Run, Span, Timeline};
+use crate::timeline::title;
+use crate::{Build, Kind, Outcome, Run, Span, Timeline};
 use serde_json::Value;
 use std::path::Path;
 
@@ -11,7 +11,7 @@ const PUSH: u64 = 59;
 /// `options` are for `nsys profile`. The program's arguments can be added.
 pub fn under_nsys(options: &str, program: &Path) -> Run {
     let profile = "profile -t nvtx -s none --cpuctxsw=none -o report";
-    Run::program(gpu_annotate_tests::vendor_tool("NSYS"))
+    Run::program(crate::vendor_tool("NSYS"))
         .args(profile.split(' ').chain(options.split_whitespace()))
         .args([program])
 }
@@ -27,7 +27,7 @@ impl Report {
         let outcome = run.succeed();
         let [report, export] =
             ["report.nsys-rep", "report.sqlite"].map(|name| outcome.folder().join(name));
-        Run::program(gpu_annotate_tests::vendor_tool("NSYS"))
+        Run::program(crate::vendor_tool("NSYS"))
             .args("export -t sqlite --include-json true -o".split(' '))
             .args([export, report])
             .succeed();

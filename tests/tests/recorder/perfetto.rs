@@ -1,7 +1,7 @@
 //! The recorder's files in Perfetto's own trace processor.
 
-use crate::readers::perfetto::query;
 use gpu_annotate_tests::cargo::example;
+use gpu_annotate_tests::readers::perfetto::query;
 use gpu_annotate_tests::{Build, Kind, Outcome, Run, Tool, sorted};
 
 /// Each slice below its ancestors, in the order of time.

@@ -1,7 +1,7 @@
 //! Timelines in real Nsight Systems.
 
-use crate::readers::nsys::{Report, under_nsys};
 use gpu_annotate_tests::cargo::example;
+use gpu_annotate_tests::readers::nsys::{Report, under_nsys};
 use gpu_annotate_tests::{Build, Timeline, Tool, sorted};
 
 fn timeline(scenario: &str) -> Timeline {

@@ -18,7 +18,7 @@ pub static TOOL: LazyLock<PathBuf> = LazyLock::new(|| {
     std::fs::create_dir_all(cargo::scratch()).unwrap();
     compiler()
         .args(["-shared", "-fPIC", "-g", "-o"])
-        .args([&library, &repository("tests/vendor/tool.c")])
+        .args([&library, &repository("tests/tests/vendors/tool.c")])
         .succeed();
     library
 });
@@ -27,7 +27,7 @@ pub static TOOL: LazyLock<PathBuf> = LazyLock::new(|| {
 fn compare(facts: &[(String, u64)]) -> Outcome {
     let mut source = format!(
         "#include \"{}\"\n#include <nvtx3/nvToolsExtCuda.h>\n",
-        repository("tests/vendor/tool.c").display()
+        repository("tests/tests/vendors/tool.c").display()
     );
     for (expression, value) in facts {
         writeln!(

@@ -1,7 +1,5 @@
 //! Annotations at the edges of a thread's, a process's and a DLL's life on Windows, under Wine.
 
-#![cfg(feature = "vendor")]
-
 mod link;
 
 use gpu_annotate_tests::cargo::scratch;

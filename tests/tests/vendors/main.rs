@@ -1,7 +1,14 @@
 //! The rules of the vendors' tools, under stand-ins that enforce them and under the real ones.
 
 mod cuda;
+mod handshake;
+#[cfg(feature = "vendor")]
+mod headers;
 mod hip;
+#[cfg(feature = "vendor")]
+mod memcheck;
+#[cfg(feature = "vendor")]
+mod nsys;
 mod nvtx;
 mod pauses;
 mod pytorch;
@@ -9,6 +16,10 @@ mod random;
 mod ranks;
 #[cfg(feature = "vendor")]
 mod real;
+#[cfg(feature = "vendor")]
+mod real_amd;
+mod roctx;
+mod sync;
 
 use gpu_annotate_tests::{Build, Outcome, Run, Tool};
 

@@ -1,3 +1,0 @@
-//! Rules for the repository's own files.
-
-mod modules;
