@@ -1,11 +1,11 @@
 //! The figures of one process: its events go into the recorder's own accumulators.
 
 use super::facts::{MOST_OPEN, OpenRange, OpenRanges};
-use super::sums::{Amount, Sums, Tally};
+use super::sums::{Sums, Tally};
 use super::thread::ThreadSums;
 use super::{ProcessFacts, Question, RowFinder};
 use crate::events::{Consumer, End, Event, Fields, PerThread, Range, Source, Thread};
-use gpu_annotate_trace::{DeviceFigures, RowKind};
+use gpu_annotate_trace::DeviceFigures;
 use std::sync::Arc;
 
 /// `other` gets the events too.
@@ -70,29 +70,22 @@ impl<'a> ProcessSums<'a> {
             .get(thread, || ThreadSums::new(self.question, self.facts))
     }
 
-    /// The value of the field of `--rate`.
     #[inline]
-    fn amount_in(&mut self, fields: Fields<'_>) -> Option<f64> {
-        if fields.is_empty() {
-            return None;
-        }
-        if self.seeks_fields {
+    fn notice_fields(&mut self, fields: Fields<'_>) {
+        if self.seeks_fields && !fields.is_empty() {
             self.seeks_fields = !self.sums.notice_fields(fields, self.question);
         }
-        fields.number(self.question.rate.as_ref()?)
     }
 
     fn range(&mut self, thread: &Thread, time: u64, range: &Range<'_>) {
         let (of, duration) = (&range.annotation, time - range.began);
-        let amount = self.amount_in(of.fields);
+        self.notice_fields(of.fields);
         let row = self
             .rows_of_ranges
             .row(thread, of, &mut self.ranges.figures);
         self.ranges
             .figures
             .overlapping(row, duration, range.end == End::Unfinished);
-        self.ranges
-            .add_amount(row, RowKind::Overlapping, amount, duration);
         if range.end == End::Unfinished {
             self.open_ranges.count += 1;
             let oldest = &mut self.open_ranges.ranges;
@@ -115,8 +108,8 @@ impl<'a> ProcessSums<'a> {
         match *event {
             Event::Range(ref range) => self.range(thread, time, range),
             Event::Mark(ref of) => {
-                let amount = self.amount_in(of.fields);
-                self.thread(thread).mark(thread, of, amount);
+                self.notice_fields(of.fields);
+                self.thread(thread).mark(thread, of);
             }
             Event::Sample { label, value } => {
                 self.thread(thread).sample(thread, time, label, value)
@@ -130,11 +123,7 @@ impl<'a> ProcessSums<'a> {
             Event::Abandoned { id } => self.device.abandon(id),
             Event::Work { work, fields, .. } => {
                 self.device.work(work);
-                if let Some(sum) = self.amount_in(fields) {
-                    let time = work.duration().unwrap_or(0);
-                    let amount = self.sums.device_amounts.entry(work.name.into());
-                    amount.or_default().add(Amount { sum, time });
-                }
+                self.notice_fields(fields);
             }
             Event::Pause => self.thread(thread).tally.figures.pause(time),
             Event::Resume => self.thread(thread).tally.figures.resume(time),
@@ -155,16 +144,16 @@ impl Consumer for ProcessSums<'_> {
     fn event(&mut self, thread: &Arc<Thread>, time: u64, event: &Event<'_>) {
         match *event {
             Event::Push(ref of) => {
-                let amount = self.amount_in(of.fields);
-                self.thread(thread).push(thread, time, of, amount);
+                self.notice_fields(of.fields);
+                self.thread(thread).push(thread, time, of);
             }
             Event::Pop {
                 beneath,
                 end,
                 fields,
             } => {
-                let amount = self.amount_in(fields);
-                self.thread(thread).pop(thread, time, beneath, end, amount);
+                self.notice_fields(fields);
+                self.thread(thread).pop(thread, time, beneath, end);
             }
             _ => self.other_event(thread, time, event),
         }

@@ -70,7 +70,8 @@ impl Sources {
         self.pass(&self.processes, |process| read(&**process))
     }
 
-    fn pass<P: Sync, T: Send>(&self, parts: &[P], read: impl Fn(&P) -> T + Sync) -> Vec<T> {
+    /// The same for any parts of the work.
+    pub fn pass<P: Sync, T: Send>(&self, parts: &[P], read: impl Fn(&P) -> T + Sync) -> Vec<T> {
         self.progress.reset();
         let results = on_all_cores(parts, read);
         self.progress.finish_and_clear();

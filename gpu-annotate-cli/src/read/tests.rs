@@ -273,7 +273,6 @@ fn no_damage_causes_a_panic_or_steers_a_terminal() {
     let samples = [VERSION_1, KILLED, &RandomProcess::record(3, 150).0].map(<[u8]>::to_vec);
     let splitting = Question {
         by: vec![By::Thread, By::Name, By::Field("payload".into())],
-        rate: Some("tokens".into()),
         ..with_tree()
     };
     let (questions, mut with_rows) = ([with_tree(), splitting, Question::default()], 0);

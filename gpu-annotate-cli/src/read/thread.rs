@@ -4,14 +4,13 @@ use super::facts::{MOST_OPEN, OpenRange, OpenRanges};
 use super::sums::Tally;
 use super::{ProcessFacts, Question, RowFinder};
 use crate::events::{Annotation, End, Label, Thread};
-use gpu_annotate_trace::{RowId, RowKind};
+use gpu_annotate_trace::RowId;
 use std::ops::Range;
 
 /// What an open push has that the figures do not keep.
 struct OpenPush {
     row: RowId,
     began: u64,
-    amount: Option<f64>,
     /// Where its formatted name is in the thread's `names`.
     name: Range<usize>,
 }
@@ -37,7 +36,7 @@ impl<'a> ThreadSums<'a> {
     }
 
     #[inline]
-    pub fn push(&mut self, thread: &Thread, time: u64, of: &Annotation<'_>, amount: Option<f64>) {
+    pub fn push(&mut self, thread: &Thread, time: u64, of: &Annotation<'_>) {
         let row = self.rows.row(thread, of, &mut self.tally.figures);
         let name_start = self.open.last().map_or(0, |outer| outer.name.end);
         self.names.truncate(name_start);
@@ -47,28 +46,23 @@ impl<'a> ThreadSums<'a> {
         self.open.push(OpenPush {
             row,
             began: time,
-            amount,
             name: name_start..self.names.len(),
         });
         self.tally.figures.push(time, row);
     }
 
     #[inline]
-    pub fn pop(&mut self, thread: &Thread, time: u64, beneath: usize, end: End, late: Option<f64>) {
+    pub fn pop(&mut self, thread: &Thread, time: u64, beneath: usize, end: End) {
         if end == End::Unfinished && self.left_open.is_none() {
             self.left_open = Some(self.open_ranges(thread, time));
         }
         self.tally.figures.end_push(time, beneath, end);
-        let push = self.open.remove(self.open.len() - 1 - beneath);
-        let (amount, duration) = (late.or(push.amount), time - push.began);
-        self.tally
-            .add_amount(push.row, RowKind::Nested, amount, duration);
+        self.open.remove(self.open.len() - 1 - beneath);
     }
 
-    pub fn mark(&mut self, thread: &Thread, of: &Annotation<'_>, amount: Option<f64>) {
+    pub fn mark(&mut self, thread: &Thread, of: &Annotation<'_>) {
         let row = self.rows.row(thread, of, &mut self.tally.figures);
         self.tally.figures.mark(row);
-        self.tally.add_amount(row, RowKind::Mark, amount, 0);
     }
 
     pub fn sample(&mut self, thread: &Thread, time: u64, label: &'static Label, value: f64) {
