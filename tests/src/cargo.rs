@@ -86,7 +86,7 @@ fn build_now(arguments: &str) -> BTreeMap<String, PathBuf> {
     files
 }
 
-/// A build of `tests/programs`.
+/// A build of the programs that tests run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Build {
     On,
@@ -95,27 +95,35 @@ pub enum Build {
 }
 
 impl Build {
+    /// A program or a stand-in of `tests/programs`.
     pub fn file(self, name: &str) -> PathBuf {
-        let options = match self {
-            Self::On => "--profile checked --features backends --bins --examples",
-            Self::Off => "--profile checked --bins",
-            Self::AbortLto => "--profile abort-lto --features backends --bin scenarios",
+        let targets = match self {
+            Self::On => "--bins --examples",
+            Self::Off => "--bins",
+            Self::AbortLto => "--bin scenarios",
         };
-        build(&format!("-p gpu-annotate-programs {options}"))[name].clone()
+        self.with(targets)[name].clone()
+    }
+
+    /// Builds these packages and targets. The features come from `tests/programs`, which asks for
+    /// all that the others do, so that one build of the library serves them all.
+    pub fn with(self, selection: &str) -> BTreeMap<String, PathBuf> {
+        let options = match self {
+            Self::On => "--profile checked --features backends",
+            Self::Off => "--profile checked",
+            Self::AbortLto => "--profile abort-lto --features backends",
+        };
+        build(&format!("-p gpu-annotate-programs {options} {selection}"))
     }
 }
 
 /// One of `examples/`, with every back end.
 pub fn example(name: &str) -> PathBuf {
-    let package = if name == "cuda_pipeline" {
-        "gpu-annotate-cuda-example"
-    } else {
-        "gpu-annotate-examples"
+    let package = match name {
+        "cuda_pipeline" => "gpu-annotate-cuda-example",
+        _ => "gpu-annotate-examples",
     };
-    build(&format!(
-        "-p {package} --examples --profile checked --features nvtx,roctx,trace"
-    ))[name]
-        .clone()
+    Build::On.with(&format!("-p {package} --example {name}"))[name].clone()
 }
 
 /// The command `gpu-annotate`.

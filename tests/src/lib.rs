@@ -6,6 +6,7 @@ pub mod cargo;
 pub mod log;
 #[cfg(all(doctest, feature = "all"))]
 mod manual;
+pub mod packaged;
 pub mod published;
 pub mod readers;
 pub mod run;

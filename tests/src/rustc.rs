@@ -7,8 +7,11 @@ use std::process::Command;
 use tempfile::TempDir;
 
 pub const OFF: &str = "--release";
-pub const ON: &str = "--release --features nvtx,roctx,trace";
-pub const OFF_IN_RELEASE: &str = "--release --features nvtx,roctx,trace,off-in-release";
+/// The library that [`Build::On`](crate::Build::On) has.
+pub const ON: &str = "-p gpu-annotate-programs --profile checked --features backends --lib";
+/// Cargo still builds the back ends' crates. Nothing uses them, so they are not optimised.
+pub const OFF_IN_RELEASE: &str = "--release --features nvtx,roctx,trace,off-in-release \
+    --config profile.release.opt-level=0 --config profile.release.package.gpu-annotate.opt-level=3";
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Diagnostic {

@@ -1,20 +1,14 @@
 //! The crates as they would be published, and from a git URL.
 
 use gpu_annotate_tests::cargo::{cargo, succeed};
-use gpu_annotate_tests::{Run, Tool, repository};
+use gpu_annotate_tests::{Run, Tool, packaged, repository};
 use std::path::Path;
-use std::process::Command;
 
-const CRATES: [&str; 4] = [
-    "gpu-annotate",
-    "gpu-annotate-macros",
-    "gpu-annotate-sys",
-    "gpu-annotate-trace",
-];
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// Builds an application in `folder` with these lines below `[dependencies]`, and runs it. Its
+/// Builds an application in `folder` that takes our crate from `source`, and runs it. Its
 /// library annotates and enables nothing.
-fn application_records(folder: &Path, source: &str, patches: &str) {
+fn application_records(folder: &Path, source: &str) {
     let write = |file: &str, text: &str| {
         std::fs::create_dir_all(folder.join(file).parent().unwrap()).unwrap();
         std::fs::write(folder.join(file), text).unwrap();
@@ -31,7 +25,7 @@ fn application_records(folder: &Path, source: &str, patches: &str) {
     );
     write(
         "Cargo.toml",
-        &(package("app") + ", features = ['trace'] }\nsolver.path = 'solver'\n" + patches),
+        &(package("app") + ", features = ['trace'] }\nsolver.path = 'solver'\n"),
     );
     write(
         "src/main.rs",
@@ -53,60 +47,48 @@ fn application_records(folder: &Path, source: &str, patches: &str) {
 
 #[test]
 fn the_packaged_crates_work_outside_the_checkout() {
-    let (folder, mut patches) = (
-        tempfile::tempdir().unwrap(),
-        String::from("[patch.crates-io]\n"),
-    );
-    succeed(
-        cargo()
-            .args([
-                "package",
-                "--allow-dirty",
-                "--no-verify",
-                "--exclude-lockfile",
-                "--target-dir",
-            ])
-            .arg(folder.path())
-            .args(CRATES.map(|name| format!("--package={name}"))),
-    );
-    let version = env!("CARGO_PKG_VERSION");
-    for name in CRATES {
-        succeed(
-            Command::new("tar")
-                .current_dir(&folder)
-                .args(["xf", &format!("package/{name}-{version}.crate")]),
-        );
+    let folder = tempfile::tempdir().unwrap();
+    for (name, unpacked) in packaged::unpack(folder.path()) {
         for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
-            let packaged =
-                std::fs::read(folder.path().join(format!("{name}-{version}/{file}"))).unwrap();
+            let packaged = std::fs::read(unpacked.join(file)).ok();
             assert!(
-                packaged == std::fs::read(repository(file)).unwrap(),
+                packaged == std::fs::read(repository(file)).ok(),
                 "{name} {file}"
             );
         }
-        patches += &format!("{name}.path = '../{name}-{version}'\n");
     }
-    let manifest = std::fs::read_to_string(
-        folder
-            .path()
-            .join(format!("gpu-annotate-{version}/Cargo.toml")),
-    );
-    assert_eq!(
-        manifest
-            .unwrap()
-            .matches(&format!("version = \"={version}\""))
-            .count(),
-        3
-    );
     application_records(
         &folder.path().join("app"),
-        &format!("version = '{version}'"),
-        &patches,
+        &format!("version = '{VERSION}'"),
     );
+}
+
+/// Only `gpu-annotate` keeps its interface from one release to the next.
+#[test]
+fn the_crates_behind_the_library_are_pinned_exactly() {
+    let mut pinned = 0;
+    for package in packaged::packages() {
+        for dependency in package["dependencies"].as_array().unwrap() {
+            let is_ours = dependency["name"]
+                .as_str()
+                .unwrap()
+                .starts_with("gpu-annotate-");
+            if is_ours && dependency["kind"] != "dev" {
+                assert_eq!(
+                    dependency["req"],
+                    format!("={VERSION}"),
+                    "{}",
+                    package["name"]
+                );
+                pinned += 1;
+            }
+        }
+    }
+    assert_ne!(pinned, 0);
 }
 
 #[test]
 fn a_git_url_works() {
     let source = format!("git = 'file://{}'", repository("").display());
-    application_records(tempfile::tempdir().unwrap().path(), &source, "");
+    application_records(tempfile::tempdir().unwrap().path(), &source);
 }

@@ -4,9 +4,11 @@ use gpu_annotate_tests::cargo::{scratch, succeed};
 use gpu_annotate_tests::{Run, Tool, repository};
 use std::process::Command;
 
+const HOST: &str = "--target=x86_64-unknown-linux-gnu";
 const ALL: &str = "--features=nvtx,roctx,trace,cupti,sink,tracing";
 
-fn oldest_cargo(arguments: &str) -> Command {
+/// Give it a `--target`, and all its builds share the macros.
+pub fn oldest_cargo(arguments: &str) -> Command {
     let bin = gpu_annotate_tests::vendor_tool("OLDEST_RUST");
     let mut cargo = Command::new(bin.join("cargo"));
     cargo.current_dir(repository("")).args(arguments.split(' '));
@@ -26,11 +28,14 @@ fn the_oldest_supported_rust_builds_a_program_that_records() {
         "{version}"
     );
 
-    succeed(&mut oldest_cargo("check --locked -p gpu-annotate"));
-    succeed(&mut oldest_cargo(
+    for arguments in [
+        "check --locked -p gpu-annotate",
+        "check --locked -p gpu-annotate-cli",
         "build --locked -p gpu-annotate-programs --bin scenarios --features backends",
-    ));
-    let program = scratch().join("oldest/debug/scenarios");
+    ] {
+        succeed(oldest_cargo(arguments).arg(HOST));
+    }
+    let program = scratch().join("oldest/x86_64-unknown-linux-gnu/debug/scenarios");
     for scenario in ["names", "boxed", "fields"] {
         let paths = |run: Run| {
             run.under(Tool::Recorder)
@@ -57,9 +62,11 @@ fn windows_macos_arm_and_wasm_compile_without_a_warning() {
     }
 }
 
+/// Without SQLite, which would need a C compiler for each.
 #[test]
 fn the_command_compiles_for_windows_and_macos() {
     for target in ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"] {
-        succeed(oldest_cargo("check --locked -p gpu-annotate-cli --target").arg(target));
+        let check = "check --locked -p gpu-annotate-cli --no-default-features --target";
+        succeed(oldest_cargo(check).arg(target));
     }
 }

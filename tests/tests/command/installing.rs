@@ -2,9 +2,8 @@
 
 use crate::support::*;
 use gpu_annotate_tests::cargo::{cargo, scratch, succeed};
-use gpu_annotate_tests::{Run, repository};
+use gpu_annotate_tests::{Run, packaged, repository};
 use std::path::Path;
-use std::process::Command;
 use std::sync::Mutex;
 
 fn install_and_report(root: &Path, source: &[&str]) {
@@ -25,31 +24,9 @@ fn install_and_report(root: &Path, source: &[&str]) {
 #[test]
 fn it_installs_from_a_package() {
     let folder = tempfile::tempdir().unwrap();
-    let mut package = cargo();
-    package.args([
-        "package",
-        "--allow-dirty",
-        "--no-verify",
-        "--exclude-lockfile",
-    ]);
-    package.args(["--package=gpu-annotate-cli", "--package=gpu-annotate-trace"]);
-    succeed(package.arg("--target-dir").arg(folder.path()));
-    let [cli, trace] =
-        ["cli", "trace"].map(|name| format!("gpu-annotate-{name}-{}", env!("CARGO_PKG_VERSION")));
-    for name in [&cli, &trace] {
-        let archive = format!("package/{name}.crate");
-        succeed(
-            Command::new("tar")
-                .current_dir(&folder)
-                .args(["xf", &archive]),
-        );
-    }
-    let trace = folder.path().join(trace);
-    let patch = format!(
-        "patch.crates-io.gpu-annotate-trace.path='{}'",
-        trace.display()
-    );
-    install_and_report(folder.path(), &["--path", &cli, "--config", &patch]);
+    packaged::unpack(folder.path());
+    let command = format!("gpu-annotate-cli-{}", env!("CARGO_PKG_VERSION"));
+    install_and_report(folder.path(), &["--path", &command]);
 }
 
 #[test]

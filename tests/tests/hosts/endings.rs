@@ -2,7 +2,7 @@
 
 use crate::comparison::{cannot_tell, cannot_tell_under, loses_nothing};
 use crate::host::{self, Mode, RECORDED};
-use gpu_annotate_tests::cargo::build;
+use gpu_annotate_tests::Build;
 use gpu_annotate_tests::trace::Trace;
 
 #[test]
@@ -165,8 +165,7 @@ fn a_flush_keeps_all_before_an_abrupt_end() {
 
 #[test]
 fn an_aborting_panic_keeps_the_trace() {
-    let arguments = "-p gpu-annotate-hosts --bin host --profile abort-lto --features backends";
-    let aborting = &build(arguments)["host"];
+    let aborting = &Build::AbortLto.with("-p gpu-annotate-hosts --bin host")["host"];
     // A hook that replaces ours has to flush, as the manual says.
     for hook in ["", "chain-panic-hook { }", "panic-hook { flush }"] {
         let script = format!("repeat:5 {{ scope }} {hook} panic");

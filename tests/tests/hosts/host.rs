@@ -1,8 +1,7 @@
 //! Running a script, and reading what it left behind.
 
-use gpu_annotate_tests::cargo::build;
 use gpu_annotate_tests::trace::Trace;
-use gpu_annotate_tests::{Outcome, Run, Timeline, sorted};
+use gpu_annotate_tests::{Build, Outcome, Run, Timeline, sorted};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -28,18 +27,22 @@ pub const RING: Mode = Mode::Set("ring");
 
 /// A program of `tests/hosts`.
 pub fn program(mode: Mode, name: &str) -> PathBuf {
-    let features = match mode {
-        Mode::Off => "",
-        _ => " --features backends",
+    let build = match mode {
+        Mode::Off => Build::Off,
+        _ => Build::On,
     };
-    let arguments = format!("-p gpu-annotate-hosts --bins --examples --profile checked{features}");
-    build(&arguments)[name].clone()
+    let kind = if name.ends_with("plugin") {
+        "example"
+    } else {
+        "bin"
+    };
+    build.with(&format!("-p gpu-annotate-hosts --{kind} {name}"))[name].clone()
 }
 
 /// Prepares any program to run as a host: in a folder of its own, and killed if it hangs.
 pub fn supervised(mode: Mode, host: &Path) -> Run {
     let seconds = std::env::var("HOSTS_SECONDS").unwrap_or("120".into());
-    let run = Run::program(program(Mode::Idle, "supervise"))
+    let run = Run::program(program(Mode::Off, "supervise"))
         .args([seconds])
         .args([host]);
     let report = run.path("report");

@@ -1,8 +1,9 @@
 //! Building for Windows' usual target without Microsoft's tools: Rust's own linker, with the
 //! start-up code and the import libraries of Debian's `mingw-w64-x86-64-dev`.
 
+use crate::toolchains::oldest_cargo;
 use gpu_annotate_tests::cargo::{scratch, succeed};
-use gpu_annotate_tests::{repository, vendor_tool};
+use gpu_annotate_tests::vendor_tool;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -35,19 +36,13 @@ pub struct Programs {
 }
 
 pub fn build() -> Programs {
-    let folder = scratch().join("windows");
-    let libraries = folder.join("libraries");
+    let libraries = scratch().join("windows-libraries");
     gather_libraries(&libraries);
 
-    let bin = vendor_tool("OLDEST_RUST");
     let build = |target: &str, start_up: &str| {
-        let mut cargo = Command::new(bin.join("cargo"));
+        let mut cargo = oldest_cargo("rustc --package=gpu-annotate-hosts --features=backends");
         cargo
-            .current_dir(repository(""))
-            .env("RUSTC", bin.join("rustc"))
-            .env("CARGO_TARGET_DIR", &folder)
-            .args(["rustc", "--package=gpu-annotate-hosts", target])
-            .args(["--features=backends", "--target", TARGET, "--"])
+            .args([target, "--target", TARGET, "--"])
             .arg("-Clinker=rust-lld")
             .arg(format!("-Lnative={}", libraries.display()))
             .arg(format!("-Clink-args=-lldmingw /libpath:{MINGW} {start_up}"))
@@ -61,7 +56,7 @@ pub fn build() -> Programs {
         "dllcrt2.o /entry:DllMainCRTStartup",
     );
 
-    let built = folder.join(TARGET).join("debug");
+    let built = scratch().join("oldest").join(TARGET).join("debug");
     add_random_numbers(&built);
     Programs {
         host: built.join("portable_host.exe"),
