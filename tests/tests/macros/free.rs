@@ -3,6 +3,7 @@
 use gpu_annotate_tests::cargo::{cargo, succeed};
 use gpu_annotate_tests::rustc::{OFF, OFF_IN_RELEASE, ON, compile};
 use gpu_annotate_tests::{Build, Run, Tool};
+use std::collections::BTreeMap;
 
 /// The assembly, with symbols and labels numbered in the order of their appearance.
 fn assembly(file: &str, library: &str, flags: &str) -> Vec<String> {
@@ -124,17 +125,36 @@ fn off_in_release_is_on_with_debug_assertions() {
     );
 }
 
+/// The packages that a build with these features compiles, each with its own features.
+fn compiled(features: &str) -> BTreeMap<String, String> {
+    let tree = "tree -p gpu-annotate -e normal,build --prefix none --no-dedupe --format {p}|{f} --features";
+    let (tree, _) = succeed(cargo().args(tree.split(' ')).arg(features));
+    let package = |line: &str| {
+        let (name, _) = line.split_once(' ').unwrap();
+        (name.into(), line.rsplit('|').next().unwrap().into())
+    };
+    tree.lines().map(package).collect()
+}
+
 #[test]
-fn off_depends_on_the_macros_alone() {
-    let (tree, _) = succeed(
-        cargo().args("tree -p gpu-annotate -e normal,build --depth 1 --prefix none".split(' ')),
-    );
+fn off_depends_on_the_macros_and_the_plain_values_alone() {
+    let ours = ["gpu-annotate", "gpu-annotate-macros", "gpu-annotate-types"];
+    let for_the_macros = ["proc-macro2", "quote", "syn", "unicode-ident"];
     assert_eq!(
-        tree.lines()
-            .filter_map(|line| line.split(' ').next())
-            .collect::<Vec<_>>(),
-        ["gpu-annotate", "gpu-annotate-macros"]
+        Vec::from_iter(compiled("").into_keys()),
+        [&ours[..], &for_the_macros].concat()
     );
+}
+
+#[test]
+fn a_sink_alone_compiles_no_vendors_bindings_and_no_recorder() {
+    let (sink, all) = (compiled("sink"), compiled("nvtx,roctx,cupti"));
+    for vendor in ["nvtx", "roctx", "cupti"] {
+        let has_it = |built: &BTreeMap<_, String>| built["gpu-annotate-sys"].contains(vendor);
+        assert_eq!((has_it(&sink), has_it(&all)), (false, true), "{vendor}");
+    }
+    let has_recorder = |built: &BTreeMap<_, _>| built.contains_key("gpu-annotate-recorder");
+    assert_eq!((has_recorder(&sink), has_recorder(&all)), (false, true));
 }
 
 #[test]
