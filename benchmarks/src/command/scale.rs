@@ -134,7 +134,7 @@ fn perfetto_seconds(trace: &Path, ranges: u64) -> f64 {
     // The messages are those of its `trace_processor.proto`.
     let call = |method: u8, argument: &[u8]| field(1, &[&[2 << 3, method], argument].concat());
     let engine = [
-        repository("tests/vendor/readers/engine.cjs"),
+        repository("tests/src/readers/engine.cjs"),
         vendor_tool("PERFETTO_ENGINE"),
     ];
     let mut run = Run::program("node").args(engine);

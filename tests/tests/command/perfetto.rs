@@ -1,9 +1,7 @@
 //! Merged files in Perfetto's own trace processor.
 
-#[path = "../../vendor/readers/perfetto.rs"]
-mod processor;
-
 use crate::support::*;
+use gpu_annotate_tests::readers::perfetto;
 use prost::encoding::encode_varint;
 
 const SECOND: u64 = 1_000_000_000;
@@ -29,7 +27,7 @@ fn files_that_end_in_mid_packet_open_together() {
         &bytes_of("format-1/ranks/rank-1.pftrace"),
     ];
     let sql = "select count(*) || ' ' || sum(dur < 0) from slice where name = 'step'";
-    assert_eq!(processor::query(&merged(&files), [sql]), [["9 1"]]);
+    assert_eq!(perfetto::query(&merged(&files), [sql]), [["9 1"]]);
 }
 
 #[test]
@@ -40,7 +38,7 @@ fn ranges_that_change_threads_use_their_tracks_again() {
     let figures = ["calls", "total_ns", "min_ns", "max_ns"]
         .map(|key| number(row(&report, "request"), key).to_string());
     let sql = "select count(*) || ' ' || sum(dur) || ' ' || min(dur) || ' ' || max(dur) from slice";
-    assert_eq!(processor::query(&trace, [sql]), [[figures.join(" ")]]);
+    assert_eq!(perfetto::query(&trace, [sql]), [[figures.join(" ")]]);
     assert_eq!(figures[0], RANGES.to_string());
     // Each track's description has its title.
     let titles = trace.windows(7).filter(|bytes| bytes == b"request");
@@ -106,14 +104,14 @@ fn a_boot_clock_trace_lines_up_in_either_order() {
         };
         let first = "(select min(ts) from slice where name != 'kernel')";
         let [start, expected] =
-            processor::query(&ours, [&format!("select '' || {first}"), &listing(first)]);
+            perfetto::query(&ours, [&format!("select '' || {first}"), &listing(first)]);
         assert!(expected.len() > 30);
 
         let theirs = boot_clock_trace(start[0].parse().unwrap());
         let file = merged(&[&ours, &theirs]);
         assert_eq!(file, merged(&[&theirs, &ours]));
         let kernels = "select '' || ts from slice where name = 'kernel'";
-        let [kernels, found] = processor::query(
+        let [kernels, found] = perfetto::query(
             &file,
             [kernels, &listing(&(BOOTED_FOR + SECOND).to_string())],
         );

@@ -5,8 +5,6 @@
 mod failures;
 mod gpu_check;
 mod headers;
-#[path = "../../vendor/readers/perfetto.rs"]
-mod perfetto;
 mod records;
 mod release;
 mod replay;

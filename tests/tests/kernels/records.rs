@@ -1,7 +1,8 @@
 //! What becomes of the stand-in's records.
 
 use crate::release::{NEWEST, RELEASES};
-use crate::{device_work, figure, messages, perfetto, program, recorded};
+use crate::{device_work, figure, messages, program, recorded};
+use gpu_annotate_tests::readers::perfetto;
 use gpu_annotate_tests::trace::Trace;
 use gpu_annotate_tests::{Outcome, Run, sorted};
 

@@ -1,9 +1,6 @@
 //! The summary of real runs. `gpu-annotate-trace` holds the same figures to a model.
 
 #[cfg(feature = "vendor")]
-#[path = "../../vendor/readers/perfetto.rs"]
-mod perfetto;
-#[cfg(feature = "vendor")]
 mod sql;
 
 use gpu_annotate_tests::cargo::build;

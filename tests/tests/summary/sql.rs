@@ -1,6 +1,6 @@
 //! The rows, reckoned by Perfetto's trace processor.
 
-use crate::perfetto::query;
+use gpu_annotate_tests::readers::perfetto::query;
 use gpu_annotate_tests::sorted;
 
 const ROWS: &str = "with figures as (
