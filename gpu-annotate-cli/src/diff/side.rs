@@ -2,7 +2,7 @@
 
 use crate::file::input::Input;
 use crate::file::say_problems;
-use crate::read::{self, By, Question};
+use crate::read::{self, By, Query};
 use crate::report::json;
 use crate::terminal;
 use anyhow::{Context, Result, bail, ensure};
@@ -105,14 +105,14 @@ pub fn load_both(paths: [&PathBuf; 2]) -> Result<Option<[Vec<Entry>; 2]>> {
         (Source::Saved(saved), _) | (_, Source::Saved(saved)) => &saved.by[..],
         _ => &[],
     };
-    let question = Question {
+    let query = Query {
         by: by.iter().map(|word| By::from(word.clone())).collect(),
-        ..Question::default()
+        ..Query::default()
     };
-    let Some(old) = entries(paths[0], old, &question)? else {
+    let Some(old) = entries(paths[0], old, &query)? else {
         return Ok(None);
     };
-    Ok(entries(paths[1], new, &question)?.map(|new| [old, new]))
+    Ok(entries(paths[1], new, &query)?.map(|new| [old, new]))
 }
 
 fn open(path: &Path) -> Result<Source> {
@@ -162,21 +162,19 @@ fn parse(mut input: Input) -> Result<Saved> {
     serde_json::from_str(&text).context(FOREIGN)
 }
 
-fn entries(path: &Path, source: Source, question: &Question) -> Result<Option<Vec<Entry>>> {
+fn entries(path: &Path, source: Source, query: &Query) -> Result<Option<Vec<Entry>>> {
     let saved = match source {
         Source::Saved(saved) => saved,
         traces => {
             let totals = match traces {
-                Source::Trace(pipe) if !path.is_file() => read::opened(pipe, question),
-                _ => read::paths(&[path.into()], question),
+                Source::Trace(pipe) if !path.is_file() => read::opened(pipe, query),
+                _ => read::paths(&[path.into()], query),
             };
             if say_problems(&totals.problems, !totals.processes.is_empty()) != ExitCode::SUCCESS {
                 return Ok(None);
             }
             // By way of JSON, so that a saved report and its traces cannot differ.
-            serde_json::from_value(serde_json::to_value(json::Document::new(
-                &totals, question,
-            ))?)?
+            serde_json::from_value(serde_json::to_value(json::Document::new(&totals, query))?)?
         }
     };
     for note in &saved.notes {

@@ -3,7 +3,7 @@
 mod facts;
 mod groups;
 mod process;
-mod question;
+mod query;
 mod rows;
 mod runs;
 mod sources;
@@ -14,7 +14,7 @@ mod thread;
 mod totals;
 
 pub use facts::{Ending, OpenRanges, ProcessFacts};
-pub use question::{By, Question};
+pub use query::{By, Query};
 pub use rows::RowFinder;
 pub use runs::{Deciles, FEWEST_CALLS, deciles};
 pub use sources::Sources;
@@ -25,10 +25,10 @@ use crate::file::input::Input;
 use std::path::PathBuf;
 
 /// The figures of files and folders.
-pub fn paths(paths: &[PathBuf], question: &Question) -> Totals {
-    Sources::open(paths, question).totals(question)
+pub fn paths(paths: &[PathBuf], query: &Query) -> Totals {
+    Sources::open(paths, query).totals(query)
 }
 
-pub fn opened(input: Input, question: &Question) -> Totals {
-    Sources::of_input(input, question).totals(question)
+pub fn opened(input: Input, query: &Query) -> Totals {
+    Sources::of_input(input, query).totals(query)
 }

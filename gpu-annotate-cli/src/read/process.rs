@@ -3,7 +3,7 @@
 use super::facts::{MOST_OPEN, OpenRange, OpenRanges};
 use super::sums::{Sums, Tally};
 use super::thread::ThreadSums;
-use super::{ProcessFacts, Question, RowFinder};
+use super::{ProcessFacts, Query, RowFinder};
 use crate::events::{Consumer, End, Event, Fields, PerThread, Range, Source, Thread};
 use gpu_annotate_trace::DeviceFigures;
 use std::sync::Arc;
@@ -11,10 +11,10 @@ use std::sync::Arc;
 /// `other` gets the events too.
 pub fn add_up(
     process: &dyn Source,
-    question: &Question,
+    query: &Query,
     other: &mut impl Consumer,
 ) -> (ProcessFacts, Sums) {
-    let mut all = ProcessSums::new(question, process.facts());
+    let mut all = ProcessSums::new(query, process.facts());
     let mut facts = process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
         all.event(thread, time, event);
         other.event(thread, time, event);
@@ -29,7 +29,7 @@ pub fn add_up(
 }
 
 struct ProcessSums<'a> {
-    question: &'a Question,
+    query: &'a Query,
     facts: &'a ProcessFacts,
     threads: PerThread<ThreadSums<'a>>,
     /// Those of the threads that have ended.
@@ -40,40 +40,40 @@ struct ProcessSums<'a> {
     rows_of_ranges: RowFinder<'a>,
     open_ranges: OpenRanges,
     device: DeviceFigures,
-    /// Some field that the question names has not been seen yet.
+    /// Some field that the query names has not been seen yet.
     seeks_fields: bool,
 }
 
 impl<'a> ProcessSums<'a> {
-    fn new(question: &'a Question, facts: &'a ProcessFacts) -> Self {
+    fn new(query: &'a Query, facts: &'a ProcessFacts) -> Self {
         Self {
-            question,
+            query,
             facts,
             threads: PerThread::default(),
-            sums: Sums::new(question),
+            sums: Sums::new(query),
             left_open: Vec::new(),
-            ranges: Tally::new(question),
-            rows_of_ranges: RowFinder::new(question, facts),
+            ranges: Tally::new(query),
+            rows_of_ranges: RowFinder::new(query, facts),
             open_ranges: OpenRanges {
                 thread: None,
                 count: 0,
                 ranges: Vec::new(),
             },
-            device: DeviceFigures::new(question.options()),
-            seeks_fields: question.fields().next().is_some(),
+            device: DeviceFigures::new(query.options()),
+            seeks_fields: query.fields().next().is_some(),
         }
     }
 
     #[inline]
     fn thread(&mut self, thread: &Thread) -> &mut ThreadSums<'a> {
         self.threads
-            .get(thread, || ThreadSums::new(self.question, self.facts))
+            .get(thread, || ThreadSums::new(self.query, self.facts))
     }
 
     #[inline]
     fn notice_fields(&mut self, fields: Fields<'_>) {
         if self.seeks_fields && !fields.is_empty() {
-            self.seeks_fields = !self.sums.notice_fields(fields, self.question);
+            self.seeks_fields = !self.sums.notice_fields(fields, self.query);
         }
     }
 
@@ -115,7 +115,7 @@ impl<'a> ProcessSums<'a> {
                 self.thread(thread).sample(thread, time, label, value)
             }
             Event::Launch { id, expects, .. } => {
-                let new = || ThreadSums::new(self.question, self.facts);
+                let new = || ThreadSums::new(self.query, self.facts);
                 let figures = &mut self.threads.get(thread, new).tally.figures;
                 figures.submit(id, expects);
                 figures.settle(&mut self.device);

@@ -1,7 +1,7 @@
 //! The row that an event belongs to.
 
 use super::groups::Groups;
-use super::{By, ProcessFacts, Question};
+use super::{By, ProcessFacts, Query};
 use crate::events::{Annotation, Thread};
 use foldhash::HashMap;
 use gpu_annotate_trace::{Key, RowId, ThreadFigures};
@@ -24,10 +24,10 @@ pub struct RowFinder<'a> {
 }
 
 impl<'a> RowFinder<'a> {
-    pub fn new(question: &'a Question, process: &ProcessFacts) -> Self {
+    pub fn new(query: &'a Query, process: &ProcessFacts) -> Self {
         Self {
-            by: &question.by,
-            groups: Groups::new(&question.by, process.short_title()),
+            by: &query.by,
+            groups: Groups::new(&query.by, process.short_title()),
             by_label: HashMap::default(),
             by_fingerprint: HashMap::default(),
             room: ROOM_FOR_FINGERPRINTS,

@@ -1,6 +1,6 @@
 //! The processes in the files that were asked for, and their figures.
 
-use super::{ProcessFacts, Question, Totals, process};
+use super::{ProcessFacts, Query, Totals, process};
 use crate::events::{Consumer, Source};
 use crate::file::Problem;
 use crate::file::input::{self, Input};
@@ -24,27 +24,27 @@ pub struct Sources {
 
 impl Sources {
     /// Opens files and folders.
-    pub fn open(paths: &[PathBuf], question: &Question) -> Self {
+    pub fn open(paths: &[PathBuf], query: &Query) -> Self {
         let mut problems = Vec::new();
         let files = input::find(paths, &mut problems);
         let progress = terminal::progress("Reading", input::total_size(&files));
         let open = |path: &PathBuf| Trace::open(Input::open(path, &progress)?, &progress);
         let opened = on_all_cores(&files, open);
-        Self::new(opened, problems, progress, question)
+        Self::new(opened, problems, progress, query)
     }
 
     /// For a pipe that has been opened to see what it holds.
-    pub fn of_input(input: Input, question: &Question) -> Self {
+    pub fn of_input(input: Input, query: &Query) -> Self {
         let progress = ProgressBar::hidden();
         let opened = vec![Trace::open(input, &progress)];
-        Self::new(opened, Vec::new(), progress, question)
+        Self::new(opened, Vec::new(), progress, query)
     }
 
     fn new(
         opened: Vec<Result<Arc<Trace>, Problem>>,
         mut problems: Vec<Problem>,
         progress: ProgressBar,
-        _question: &Question,
+        _query: &Query,
     ) -> Self {
         let mut traces = Vec::new();
         for file in opened {
@@ -84,31 +84,31 @@ impl Sources {
         self.problems.iter().cloned().chain(of_traces).collect()
     }
 
-    pub fn totals(&self, question: &Question) -> Totals {
-        self.totals_with(question, |_| ()).0
+    pub fn totals(&self, query: &Query) -> Totals {
+        self.totals_with(query, |_| ()).0
     }
 
     /// Gives each process's events to a further consumer too, and those in the processes' order.
     pub fn totals_with<C: Consumer + Send>(
         &self,
-        question: &Question,
+        query: &Query,
         new: impl Fn(&ProcessFacts) -> C + Sync,
     ) -> (Totals, Vec<C>) {
-        let totals = Mutex::new(Totals::new(question));
+        let totals = Mutex::new(Totals::new(query));
         let lock = || totals.lock().expect("no reader panics");
         let files: Vec<_> = self
             .processes
             .chunk_by(|a, b| a.path() == b.path())
             .collect();
         let others = self.pass(&files, |processes| {
-            let mut figures = Figures::new(question.options());
+            let mut figures = Figures::new(query.options());
             let (mut began, mut ranks) = (u64::MAX, BTreeSet::new());
             let mut others: Vec<_> = processes
                 .iter()
                 .map(|process| new(process.facts()))
                 .collect();
             for (process, other) in processes.iter().zip(&mut others) {
-                let (facts, sums) = process::add_up(&**process, question, other);
+                let (facts, sums) = process::add_up(&**process, query, other);
                 figures.merge(&sums.figures);
                 ranks.extend(facts.rank);
                 began = began.min(facts.began_ns);

@@ -1,6 +1,6 @@
 //! The recorder's figures, and beside them the amounts of `--rate`.
 
-use super::Question;
+use super::Query;
 use crate::events::Fields;
 use foldhash::HashMap;
 use gpu_annotate_trace::{Figures, Key, RowId, RowKind, ThreadFigures};
@@ -37,9 +37,9 @@ pub struct Tally {
 const KINDS: [RowKind; 3] = [RowKind::Nested, RowKind::Overlapping, RowKind::Mark];
 
 impl Tally {
-    pub fn new(question: &Question) -> Self {
+    pub fn new(query: &Query) -> Self {
         Self {
-            figures: ThreadFigures::new(question.options()),
+            figures: ThreadFigures::new(query.options()),
             amounts: Vec::new(),
         }
     }
@@ -67,31 +67,31 @@ pub struct Sums {
     pub amounts: HashMap<(Key<'static>, RowKind), Amount>,
     /// By the work's name.
     pub device_amounts: HashMap<String, Amount>,
-    /// The names of the events' fields, if the question is about any.
+    /// The names of the events' fields, if the query is about any.
     pub fields: BTreeSet<String>,
 }
 
 impl Sums {
-    pub fn new(question: &Question) -> Self {
+    pub fn new(query: &Query) -> Self {
         Self {
-            figures: Figures::new(question.options()),
+            figures: Figures::new(query.options()),
             amounts: HashMap::default(),
             device_amounts: HashMap::default(),
             fields: BTreeSet::new(),
         }
     }
 
-    /// Says whether each field that the question names has now been seen.
+    /// Says whether each field that the query names has now been seen.
     #[cold]
-    pub fn notice_fields(&mut self, fields: Fields<'_>, question: &Question) -> bool {
+    pub fn notice_fields(&mut self, fields: Fields<'_>, query: &Query) -> bool {
         for (name, _) in fields.iter() {
-            let is_asked_for = question.fields().any(|field| *field == name);
+            let is_asked_for = query.fields().any(|field| *field == name);
             let has_room = self.fields.len() < MOST_FIELDS;
             if (is_asked_for || has_room) && !self.fields.contains(name) {
                 self.fields.insert(name.into());
             }
         }
-        question.fields().all(|field| self.fields.contains(field))
+        query.fields().all(|field| self.fields.contains(field))
     }
 
     pub fn add_tally(&mut self, tally: &Tally) {

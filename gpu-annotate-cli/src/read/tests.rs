@@ -1,6 +1,6 @@
 //! The reader against the writer, and against damage.
 
-use super::{By, Question, Totals};
+use super::{By, Query, Totals};
 use crate::file::input::Input;
 use crate::report;
 use fastrand::Rng;
@@ -13,15 +13,15 @@ const VERSION_1: &[u8] = include_bytes!("../../fixtures/format-1/everything.pftr
 const KILLED: &[u8] = include_bytes!("../../fixtures/format-1/killed.pftrace");
 const EPOCH: u64 = 1_700_000_000_000_000_000;
 
-fn read(bytes: &[u8], question: &Question) -> Totals {
+fn read(bytes: &[u8], query: &Query) -> Totals {
     let input = Input::new(Path::new("t"), Cursor::new(bytes.to_vec())).unwrap();
-    super::opened(input, question)
+    super::opened(input, query)
 }
 
-fn with_tree() -> Question {
-    Question {
+fn with_tree() -> Query {
+    Query {
         tree: true,
-        ..Question::default()
+        ..Query::default()
     }
 }
 
@@ -200,12 +200,12 @@ fn a_file_gives_the_figures_that_its_writers_had() {
 
 #[test]
 fn a_cut_anywhere_costs_the_next_process_nothing() {
-    let question = Question::default();
+    let query = Query::default();
     let (whole, _) = RandomProcess::record(1, 60);
-    let alone = read(VERSION_1, &question).sums.figures.report().rows;
+    let alone = read(VERSION_1, &query).sums.figures.report().rows;
     for length in 0..whole.len() {
         let joined = [&whole[..length], VERSION_1].concat();
-        let totals = read(&joined, &question);
+        let totals = read(&joined, &query);
         let rows = totals.sums.figures.report().rows;
         for row in &alone {
             let is_same = |found: &trace::Row| (&found.key, found.total) == (&row.key, row.total);
@@ -220,7 +220,7 @@ fn a_run_marker_is_found_at_the_edge_of_the_buffer() {
     let (long, _) = RandomProcess::record(2, 30_000);
     let edge = 512 << 10;
     for length in edge - 20..edge + 2 {
-        let totals = read(&[&long[..length], KILLED].concat(), &Question::default());
+        let totals = read(&[&long[..length], KILLED].concat(), &Query::default());
         assert_eq!(totals.processes.len(), 2, "{length}");
     }
 }
@@ -271,29 +271,26 @@ fn shuffle_packets(bytes: &[u8], random: &mut Rng) -> Vec<u8> {
 fn no_damage_causes_a_panic_or_steers_a_terminal() {
     let rounds = std::env::var("FUZZ_ROUNDS").map_or(1500, |text| text.parse().unwrap());
     let samples = [VERSION_1, KILLED, &RandomProcess::record(3, 150).0].map(<[u8]>::to_vec);
-    let splitting = Question {
+    let splitting = Query {
         by: vec![By::Thread, By::Name, By::Field("payload".into())],
         ..with_tree()
     };
-    let (questions, mut with_rows) = ([with_tree(), splitting, Question::default()], 0);
+    let (queries, mut with_rows) = ([with_tree(), splitting, Query::default()], 0);
     for seed in 0..rounds {
         let mut random = Rng::with_seed(seed);
         let mut bytes = shuffle_packets(&samples[random.usize(..3)], &mut random);
         for _ in 0..random.usize(..5) {
             mutate(&mut bytes, &mut random);
         }
-        let question = &questions[random.usize(..3)];
+        let query = &queries[random.usize(..3)];
         let outputs = std::panic::catch_unwind(|| {
-            let totals = read(&bytes, question);
+            let totals = read(&bytes, query);
             let figures = totals.sums.figures.report();
             let _may_be_empty = report::flamegraph::draw(&figures.tree);
-            let json = report::json::Document::new(&totals, question)
+            let json = report::json::Document::new(&totals, query)
                 .to_text()
                 .unwrap();
-            (
-                figures.rows.len(),
-                report::as_text(&totals, question) + &json,
-            )
+            (figures.rows.len(), report::as_text(&totals, query) + &json)
         });
         let (rows, text) = outputs.unwrap_or_else(|_| panic!("seed {seed}"));
         assert!(

@@ -2,7 +2,7 @@
 
 use super::facts::{MOST_OPEN, OpenRange, OpenRanges};
 use super::sums::Tally;
-use super::{ProcessFacts, Question, RowFinder};
+use super::{ProcessFacts, Query, RowFinder};
 use crate::events::{Annotation, End, Label, Thread};
 use gpu_annotate_trace::RowId;
 use std::ops::Range;
@@ -25,10 +25,10 @@ pub struct ThreadSums<'a> {
 }
 
 impl<'a> ThreadSums<'a> {
-    pub fn new(question: &'a Question, process: &ProcessFacts) -> Self {
+    pub fn new(query: &'a Query, process: &ProcessFacts) -> Self {
         Self {
-            tally: Tally::new(question),
-            rows: RowFinder::new(question, process),
+            tally: Tally::new(query),
+            rows: RowFinder::new(query, process),
             open: Vec::new(),
             names: Vec::new(),
             left_open: None,

@@ -2,7 +2,7 @@
 
 use super::runs::Runs;
 use super::sums::Sums;
-use super::{ProcessFacts, Question};
+use super::{ProcessFacts, Query};
 use crate::file::Problem;
 use foldhash::{HashMap, HashSet};
 use gpu_annotate_trace::{Key, Report, RowKind};
@@ -24,9 +24,9 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub fn new(question: &Question) -> Self {
+    pub fn new(query: &Query) -> Self {
         Self {
-            sums: Sums::new(question),
+            sums: Sums::new(query),
             processes: Vec::new(),
             rows_by_rank: HashMap::default(),
             kernels_by_rank: HashMap::default(),

@@ -2,7 +2,7 @@
 
 use super::ranks::{Ranks, Spread};
 use super::text;
-use crate::read::{Amount, Deciles, ProcessFacts, Question, Totals, deciles};
+use crate::read::{Amount, Deciles, ProcessFacts, Query, Totals, deciles};
 use gpu_annotate_trace::{self as figures, Durations, Key, RowKind, WorkKind};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -121,9 +121,9 @@ struct Caveats {
 }
 
 impl<'a> Document<'a> {
-    pub fn new(totals: &'a Totals, question: &Question) -> Self {
+    pub fn new(totals: &'a Totals, query: &Query) -> Self {
         let report = totals.sums.figures.report();
-        let ranks = Ranks::new(totals, question);
+        let ranks = Ranks::new(totals, query);
         let row = |row: &figures::Row| Row {
             runs_deciles_ns: totals.runs.of_row(row),
             ranks: ranks.of_row(row),
@@ -142,9 +142,9 @@ impl<'a> Document<'a> {
         };
         Self {
             version: VERSION,
-            by: question.by.iter().map(ToString::to_string).collect(),
+            by: query.by.iter().map(ToString::to_string).collect(),
             rows: report.rows.iter().map(row).collect(),
-            tree: question
+            tree: query
                 .tree
                 .then(|| report.tree.iter().map(Node::from).collect()),
             kernels: report.kernels.iter().map(kernel).collect(),

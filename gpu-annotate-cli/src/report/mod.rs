@@ -12,7 +12,7 @@ pub use arguments::ReportArguments;
 pub use text::as_text;
 
 use crate::file::say_problems;
-use crate::read::{self, Question, Totals};
+use crate::read::{self, Query, Totals};
 use crate::terminal;
 use anyhow::{Result, bail};
 use arguments::Format;
@@ -20,26 +20,26 @@ use json::Document;
 use std::process::ExitCode;
 
 pub fn main(arguments: &ReportArguments) -> Result<ExitCode> {
-    let mut question = Question {
+    let mut query = Query {
         tree: arguments.tree || arguments.flamegraph.is_some(),
         by: arguments.by.clone(),
         rate: arguments.rate.clone(),
     };
-    let totals = read::paths(&arguments.files, &question);
+    let totals = read::paths(&arguments.files, &query);
     if totals.processes.is_empty() {
         return Ok(say_problems(&totals.problems, false));
     }
-    if let Err(error) = require_fields(&totals, &question) {
+    if let Err(error) = require_fields(&totals, &query) {
         say_problems(&totals.problems, true);
         return Err(error);
     }
 
-    question.tree = arguments.tree;
+    query.tree = arguments.tree;
     match arguments.format {
-        Format::Table => terminal::print(as_text(&totals, &question).as_bytes())?,
-        Format::Json => terminal::print(Document::new(&totals, &question).to_text()?.as_bytes())?,
+        Format::Table => terminal::print(as_text(&totals, &query).as_bytes())?,
+        Format::Json => terminal::print(Document::new(&totals, &query).to_text()?.as_bytes())?,
         Format::Csv => {
-            let document = Document::new(&totals, &question);
+            let document = Document::new(&totals, &query);
             terminal::print(&csv::write(&document)?)?;
             for note in text::notes(&totals, &totals.sums.figures.report()) {
                 terminal::say(note);
@@ -54,9 +54,9 @@ pub fn main(arguments: &ReportArguments) -> Result<ExitCode> {
 }
 
 /// A misspelt field would otherwise look like a row that does not split.
-fn require_fields(totals: &Totals, question: &Question) -> Result<()> {
+fn require_fields(totals: &Totals, query: &Query) -> Result<()> {
     let seen = &totals.sums.fields;
-    if let Some(field) = question.fields().find(|field| !seen.contains(*field)) {
+    if let Some(field) = query.fields().find(|field| !seen.contains(*field)) {
         let seen: Vec<_> = seen.iter().map(String::as_str).collect();
         let seen = if seen.is_empty() {
             "none".into()
@@ -66,7 +66,7 @@ fn require_fields(totals: &Totals, question: &Question) -> Result<()> {
         bail!("no annotation has `{field}`; the fields in the trace are: {seen}");
     }
     let has_amounts = !totals.sums.amounts.is_empty() || !totals.sums.device_amounts.is_empty();
-    match &question.rate {
+    match &query.rate {
         Some(field) if !has_amounts => bail!("`{field}` is no number of any range's or mark's"),
         _ => Ok(()),
     }

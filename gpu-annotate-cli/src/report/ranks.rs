@@ -1,6 +1,6 @@
 //! How a row's time differs between ranks.
 
-use crate::read::{By, Question, RankTotals, Totals};
+use crate::read::{By, Query, RankTotals, Totals};
 use gpu_annotate_trace::{KernelRow, Row, RowKind};
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -24,10 +24,10 @@ pub struct Ranks<'a> {
 }
 
 impl<'a> Ranks<'a> {
-    pub fn new(totals: &'a Totals, question: &Question) -> Self {
+    pub fn new(totals: &'a Totals, query: &Query) -> Self {
         let ranks = totals.processes.iter().filter_map(|process| process.rank);
         let count = ranks.collect::<BTreeSet<_>>().len();
-        let are_apart = question
+        let are_apart = query
             .by
             .iter()
             .any(|by| matches!(by, By::Rank | By::Thread));

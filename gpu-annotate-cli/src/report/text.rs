@@ -2,7 +2,7 @@
 
 use super::ranks::Ranks;
 use super::standing;
-use crate::read::{Ending, Question, Totals};
+use crate::read::{Ending, Query, Totals};
 use gpu_annotate_trace::Report;
 use gpu_annotate_trace::text::{Escaped, Quantity, Table, Time, counted, time};
 use std::fmt::{self, Write};
@@ -11,9 +11,9 @@ const MOST_NAMED: usize = 8;
 /// The table of device work has as many.
 const MOST_KERNELS: usize = 20;
 
-pub fn as_text(totals: &Totals, question: &Question) -> String {
+pub fn as_text(totals: &Totals, query: &Query) -> String {
     let mut out = String::new();
-    write(&mut out, totals, question).expect("a string takes any text");
+    write(&mut out, totals, query).expect("a string takes any text");
     out
 }
 
@@ -24,11 +24,11 @@ pub fn notes(totals: &Totals, report: &Report) -> Vec<String> {
     notes
 }
 
-fn write(out: &mut String, totals: &Totals, question: &Question) -> fmt::Result {
+fn write(out: &mut String, totals: &Totals, query: &Query) -> fmt::Result {
     let report = totals.sums.figures.report();
-    let ranks = Ranks::new(totals, question);
+    let ranks = Ranks::new(totals, query);
     writeln!(out, "{}\n", heading(totals, &ranks))?;
-    if question.tree {
+    if query.tree {
         writeln!(out, "{}", report.call_tree())?;
     } else {
         writeln!(out, "{}", report.table())?;
@@ -40,7 +40,7 @@ fn write(out: &mut String, totals: &Totals, question: &Question) -> fmt::Result 
     if ranks.have_spread {
         write!(out, "\n{}", rank_table(&report, &ranks))?;
     }
-    if let Some(field) = &question.rate {
+    if let Some(field) = &query.rate {
         write!(out, "\n{}", rate_table(&report, totals, field))?;
     }
     standing::write(out, &totals.processes)

@@ -58,18 +58,18 @@ pub fn main(arguments: &RunArguments) -> Result<ExitCode> {
 
     let joined = join_parts(parts, &path);
     signals.stop();
-    let question = read::Question {
+    let query = read::Query {
         tree: words.has("tree"),
-        ..read::Question::default()
+        ..read::Query::default()
     };
     let explain = || silence::explain(&arguments.command, &words, status, &path);
-    match joined.map(|is_written| is_written.then(|| read::paths(from_ref(&path), &question))) {
+    match joined.map(|is_written| is_written.then(|| read::paths(from_ref(&path), &query))) {
         Ok(Some(totals)) if totals.is_empty() => {
             // A recorder started and saw nothing.
             let _ = std::fs::remove_file(&path);
             explain();
         }
-        Ok(Some(totals)) => print_report(&totals, &question, &path),
+        Ok(Some(totals)) => print_report(&totals, &query, &path),
         Ok(None) => explain(),
         Err(error) => say(format_args!("{error:#}")),
     }
@@ -179,9 +179,9 @@ fn join_parts(parts: TempDir, path: &Path) -> Result<bool> {
 }
 
 /// On stderr, so that the command's output stays its own.
-fn print_report(totals: &read::Totals, question: &read::Question, path: &Path) {
+fn print_report(totals: &read::Totals, query: &read::Query, path: &Path) {
     if !totals.processes.is_empty() {
-        terminal::print_aside(&report::as_text(totals, question));
+        terminal::print_aside(&report::as_text(totals, query));
     }
     say_problems(&totals.problems, true);
     say(format_args!(

@@ -7,14 +7,14 @@ use std::fmt;
 const ROOM_FOR_NAMES: usize = 6 << 20;
 
 #[derive(Default)]
-pub struct Question {
+pub struct Query {
     pub tree: bool,
     pub by: Vec<By>,
     /// The field to add up.
     pub rate: Option<String>,
 }
 
-impl Question {
+impl Query {
     pub fn options(&self) -> Options {
         Options {
             tree: self.tree,
