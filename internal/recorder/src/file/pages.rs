@@ -37,21 +37,28 @@ pub fn pad<'a>(mut packets: &'a [u8], offset: u64, most: usize, padded: &mut Vec
     packets
 }
 
-/// How many bytes of whole packets go in before a gap, which cannot be of one byte.
+/// How many bytes of whole packets go in before the next gap.
 fn fitting_bytes(packets: &[u8], room: usize) -> usize {
     let mut taken = 0;
     while taken < packets.len() {
         let length = packet_length(&packets[taken..]);
-        let fits = |room: usize| length == room || length + 2 <= room;
-        if !fits(PAGE) && taken == 0 || room == 1 {
-            return length;
-        }
-        if !fits(room - taken) {
-            break;
+        if !fits(length, room - taken) {
+            // A gap before the first packet is of no use if that needs more than a page.
+            let gap_helps = room >= EMPTY_PACKET.len() && fits(length, PAGE);
+            return if taken == 0 && !gap_helps {
+                length
+            } else {
+                taken
+            };
         }
         taken += length;
     }
     taken
+}
+
+/// Whether a packet fills the room, or leaves enough for an empty one.
+fn fits(length: usize, room: usize) -> bool {
+    length == room || length + EMPTY_PACKET.len() <= room
 }
 
 fn fill(mut gap: usize, padded: &mut Vec<u8>) {
