@@ -19,7 +19,6 @@ mod kernels;
 mod lifecycle;
 mod options;
 mod os;
-mod private_fds;
 pub mod queues;
 mod receiver;
 mod records;

@@ -21,6 +21,7 @@ mod event;
 mod figures;
 pub mod format;
 mod generations;
+pub mod naming;
 mod report;
 pub mod text;
 pub mod wire;

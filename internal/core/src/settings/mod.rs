@@ -1,7 +1,6 @@
 //! The environment variables, and the filter.
 
 pub mod filter;
-pub mod rank;
 mod size;
 mod variables;
 mod words;

@@ -9,4 +9,5 @@ mod writer;
 
 pub use name::{Place, program_name};
 pub use open::Target;
+pub use run::outlast_the_start_of_children;
 pub use writer::FileWriter;

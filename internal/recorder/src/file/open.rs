@@ -1,9 +1,10 @@
 //! Opening a trace file, such that no two processes share one and no other file is harmed.
 
-use super::name::{Place, is_stream, with_suffix};
+use super::name::Place;
 use super::run::RunId;
-use crate::os;
-use std::fs::File;
+use crate::os::private_fds::PrivateFile;
+use crate::os::{self, OpenMode};
+use gpu_annotate_trace::naming::{is_stream, names_beside, with_suffix};
 use std::io::{self, ErrorKind, Read, Seek};
 use std::path::{Path, PathBuf};
 
@@ -20,7 +21,7 @@ pub enum Target {
 }
 
 pub struct Opened {
-    pub file: File,
+    pub file: PrivateFile,
     pub path: PathBuf,
     pub is_stream: bool,
     pub run: RunId,
@@ -30,7 +31,7 @@ pub struct Opened {
 
 /// What became of a file that was there, or was just made.
 enum Claim {
-    Emptied(File),
+    Emptied(PrivateFile),
     NoTrace,
     InUse,
 }
@@ -73,12 +74,11 @@ impl Target {
         path: &Path,
         may_replace: bool,
         run: RunId,
-        opened: &mut dyn FnMut(File, &Path, Option<String>) -> Opened,
+        opened: &mut dyn FnMut(PrivateFile, &Path, Option<String>) -> Opened,
     ) -> io::Result<Opened> {
         if is_stream(path) {
             return Ok(opened(open_stream(path)?, path, None));
         }
-        let pid = std::process::id();
         let mut remark = None;
         let (file, chosen) = match self {
             Self::Exactly(_) => match claim(path, run)? {
@@ -86,11 +86,12 @@ impl Target {
                 Claim::NoTrace => return Err(io::Error::other(NO_TRACE)),
                 Claim::InUse => return Err(io::Error::other(IN_USE)),
             },
-            Self::Numbered(_) => create(|number| with_suffix(path, &format!("-{}", number + 1)))?,
-            Self::Run(_) if !may_replace => create(|number| match number {
-                0 => path.into(),
-                _ => with_suffix(path, &format!("-{pid}-{number}")),
-            })?,
+            Self::Numbered(_) => {
+                create((1u64..).map(|number| with_suffix(path, &format!("-{number}"))))?
+            }
+            Self::Run(_) if !may_replace => {
+                create([path.into()].into_iter().chain(names_beside(path).skip(1)))?
+            }
             Self::Run(_) => match claim(path, run) {
                 Ok(Claim::Emptied(file)) => (file, path.into()),
                 Err(error) if !path.is_file() => return Err(error),
@@ -101,10 +102,7 @@ impl Target {
                             path.display()
                         ));
                     }
-                    create(|number| match number {
-                        0 => with_suffix(path, &format!("-{pid}")),
-                        _ => with_suffix(path, &format!("-{pid}-{number}")),
-                    })?
+                    create(names_beside(path))?
                 }
             },
         };
@@ -112,50 +110,49 @@ impl Target {
     }
 }
 
-fn open_stream(path: &Path) -> io::Result<File> {
-    let stream = os::open_stream(path)?;
-    if path == Path::new("/dev/null") || os::try_lock(&stream) {
+fn open_stream(path: &Path) -> io::Result<PrivateFile> {
+    let mut stream = PrivateFile::open(path, OpenMode::Append)?;
+    if path == Path::new("/dev/null") || try_lock(&mut stream)? {
         return Ok(stream);
     }
     Err(io::Error::other("another process is recording to it"))
 }
 
+pub fn try_lock(file: &mut PrivateFile) -> io::Result<bool> {
+    file.with(|file| Ok(os::try_lock(file)))
+}
+
 /// Empties the file, unless it is no trace, is being written, or belongs to another process of this run.
 fn claim(path: &Path, run: RunId) -> io::Result<Claim> {
     const ENOUGH: u64 = 64;
-    let mut options = File::options();
-    let mut file = options
-        .read(true)
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .open(path)?;
-    if !os::try_lock(&file) {
+    let mut file = PrivateFile::open(path, OpenMode::Update)?;
+    if !try_lock(&mut file)? {
         return Ok(Claim::InUse);
     }
     let mut start = Vec::new();
-    Read::by_ref(&mut file)
-        .take(ENOUGH)
-        .read_to_end(&mut start)?;
+    file.by_ref().take(ENOUGH).read_to_end(&mut start)?;
+    let written = file.with(|file| file.metadata())?.modified()?;
     match RunId::of_file(&start) {
-        Some(other) if other.is_same_run(run) => return Ok(Claim::InUse),
+        Some(other) if other.is_same_run(run) || run.was_alive_at(written) => {
+            return Ok(Claim::InUse);
+        }
         None if !start.is_empty() => return Ok(Claim::NoTrace),
         _ => {}
     }
-    file.set_len(0)?;
-    file.rewind()?;
+    file.with(|mut file| file.set_len(0).and_then(|()| file.rewind()))?;
     Ok(Claim::Emptied(file))
 }
 
 /// Makes a file under the first of the names that is free.
-fn create(name: impl Fn(u64) -> PathBuf) -> io::Result<(File, PathBuf)> {
-    let mut number = 0;
-    loop {
-        let path = name(number);
-        match File::create_new(&path) {
-            Ok(file) if os::try_lock(&file) => return Ok((file, path)),
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
-            _ => number += 1,
+fn create(names: impl Iterator<Item = PathBuf>) -> io::Result<(PrivateFile, PathBuf)> {
+    for path in names.filter(|path| !path.exists()) {
+        let mut file = match PrivateFile::open(&path, OpenMode::New) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => continue,
+            opened => opened?,
+        };
+        if try_lock(&mut file)? {
+            return Ok((file, path));
         }
     }
+    Err(ErrorKind::AlreadyExists.into())
 }

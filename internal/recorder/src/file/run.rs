@@ -1,10 +1,14 @@
 //! Telling the file of another process of this run, which must stay, from that of an earlier run.
 
 use crate::os;
+use crate::os::procfs::{self, ProcessStatus, START_STEP};
 use gpu_annotate_trace::{run_marker, run_of};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::{Duration, SystemTime};
 
 const VARIABLE: &str = "GPU_ANNOTATE_OUTPUT";
+/// A process that is killed may have lived for so long after its last write.
+const LIFE_AFTER_WRITE: Duration = Duration::from_secs(1);
 
 /// Two processes are of one run if either half agrees.
 #[derive(Clone, Copy)]
@@ -13,25 +17,31 @@ pub struct RunId {
     origin: u32,
     /// Shared by forks, since a daemon has no ancestors left to ask.
     family: u32,
+    /// That ancestor, for a file of this process's.
+    ancestor: Option<ProcessStatus>,
 }
 
 impl RunId {
     /// For the file that the setting names.
     pub fn inherited() -> Self {
         let value = std::env::var_os(VARIABLE);
-        let origin = value.and_then(|value| os::origin_of_setting(VARIABLE, &value));
+        let ancestor = value.and_then(|value| procfs::origin_of_setting(VARIABLE, &value));
+        let hash =
+            |origin: ProcessStatus| short_hash((origin.pid, origin.started, os::host_name()));
         let own = Self::unique();
         Self {
-            origin: origin.map_or(own.origin, |origin| short_hash((origin, os::host_name()))),
+            origin: ancestor.map_or(own.origin, hash),
             family: os::identity_of_exec().map_or(own.family, short_hash),
+            ancestor,
         }
     }
 
     pub fn unique() -> Self {
-        let hash = short_hash((std::process::id(), std::time::SystemTime::now()));
+        let hash = short_hash((std::process::id(), SystemTime::now()));
         Self {
             origin: hash,
             family: hash,
+            ancestor: None,
         }
     }
 
@@ -40,6 +50,7 @@ impl RunId {
         run_of(start).map(|number| Self {
             origin: (number >> 32) as u32,
             family: number as u32,
+            ancestor: None,
         })
     }
 
@@ -50,6 +61,26 @@ impl RunId {
 
     pub fn is_same_run(self, other: Self) -> bool {
         self.origin == other.origin || self.family == other.family
+    }
+
+    /// Whether this run had begun when a file was last written. That file is no earlier run's, though
+    /// its process may be gone: the ancestors of an orphan cannot be asked.
+    pub fn was_alive_at(self, written: SystemTime) -> bool {
+        let known = self.ancestor.filter(|ancestor| !ancestor.started.is_zero());
+        let (Some(ancestor), Ok(file_age)) = (known, written.elapsed()) else {
+            return false;
+        };
+        let now = Duration::from_nanos(os::monotonic_ns());
+        let age = now.saturating_sub(ancestor.started + START_STEP);
+        file_age <= age || (file_age <= age + LIFE_AFTER_WRITE && ancestor.is_adopted())
+    }
+}
+
+/// For the end of the run's file. Starts and writes are dated coarsely, and a child must be able to
+/// tell that it is older than the last write.
+pub fn outlast_the_start_of_children() {
+    if os::has_had_children() {
+        std::thread::sleep(START_STEP * 5 / 2);
     }
 }
 

@@ -1,13 +1,10 @@
-//! Appending to a file, and to no other.
-//!
-//! On Linux the writing thread has descriptors of its own, which the program cannot reach. Elsewhere
-//! the program may close ours and get its number again, so each write first checks what it is.
+//! Writing to a file, and to no other.
 
-use super::open::Opened;
+use super::open::{Opened, try_lock};
 use super::pages;
-use crate::os;
+use crate::os::private_fds::PrivateFile;
+use crate::os::{self, OpenMode};
 use gpu_annotate_core::sync::wait;
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -16,18 +13,21 @@ const PIECE: usize = 64 << 10;
 
 pub struct TraceFile {
     /// `None` while no thread writes.
-    file: Option<File>,
+    file: Option<PrivateFile>,
     identity: Option<(u64, u64)>,
     path: PathBuf,
     is_stream: bool,
+    /// Some file systems say so from the start.
+    seemed_deleted: bool,
     length: u64,
     padded: Vec<u8>,
 }
 
 impl TraceFile {
-    pub fn new(opened: Opened) -> Self {
+    pub fn new(mut opened: Opened) -> Self {
         Self {
-            identity: os::file_identity(&opened.file),
+            identity: opened.file.identity,
+            seemed_deleted: opened.is_stream || is_deleted(&mut opened.file),
             file: Some(opened.file),
             path: opened.path,
             is_stream: opened.is_stream,
@@ -55,51 +55,51 @@ impl TraceFile {
     }
 
     fn write(&mut self, packets: &[u8]) -> io::Result<()> {
-        let (length, is_stream) = (self.length, self.is_stream);
-        let file = self.own_file()?;
-        // A slow reader shows progress only if the pieces are small.
-        for piece in packets.chunks(if is_stream { 4096 } else { usize::MAX }) {
-            if let Err(error) = file.write_all(piece) {
-                if !is_stream {
-                    // Half a packet would spoil every file that is appended to this one.
-                    let _ = file.set_len(length);
+        let (length, is_stream, seemed_deleted) =
+            (self.length, self.is_stream, self.seemed_deleted);
+        let is_deleted = self.own_file()?.with(|mut file| {
+            // A slow reader shows progress only if the pieces are small.
+            for piece in packets.chunks(if is_stream { 4096 } else { usize::MAX }) {
+                if let Err(error) = file.write_all(piece) {
+                    if !is_stream {
+                        // Half a packet would spoil every file that is appended to this one.
+                        let _ = file.set_len(length);
+                    }
+                    return Err(error);
                 }
-                return Err(error);
+                wait::note_progress();
             }
-            wait::note_progress();
+            Ok(!seemed_deleted && os::is_deleted(file))
+        })?;
+        if is_deleted {
+            return Err(io::Error::other("it has been deleted"));
         }
         self.length += packets.len() as u64;
         Ok(())
     }
 
-    fn own_file(&mut self) -> io::Result<&mut File> {
-        self.let_go_unless_own();
+    fn own_file(&mut self) -> io::Result<&mut PrivateFile> {
+        self.file.take_if(|file| !file.is_own());
         match self.file.take() {
             Some(file) => Ok(self.file.insert(file)),
             None => {
-                let file = os::open_stream(&self.path)?;
-                if os::file_identity(&file) != self.identity {
+                let mut file = PrivateFile::open(&self.path, OpenMode::Append)?;
+                if file.identity != self.identity {
                     return Err(io::Error::other("another file has taken its place"));
                 }
-                os::try_lock(&file);
+                try_lock(&mut file)?;
                 Ok(self.file.insert(file))
             }
         }
     }
 
-    /// A descriptor that has become the program's must not even be closed.
-    fn let_go_unless_own(&mut self) {
-        let identity = self.identity;
-        std::mem::forget(
-            self.file
-                .take_if(|file| os::file_identity(file) != identity),
-        );
-    }
-
-    /// For the thread that opened it. The next write opens it again.
+    /// The next write opens it again.
     pub fn close(&mut self) {
-        self.let_go_unless_own();
         self.file = None;
         self.padded = Vec::new();
     }
+}
+
+fn is_deleted(file: &mut PrivateFile) -> bool {
+    file.with(|file| Ok(os::is_deleted(file))).unwrap_or(false)
 }

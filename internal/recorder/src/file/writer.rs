@@ -2,7 +2,7 @@
 
 use super::open::Target;
 use super::trace_file::TraceFile;
-use crate::os::{self, OwnThread};
+use crate::os::OwnThread;
 use gpu_annotate_core::message::say;
 use gpu_annotate_core::sync::wait::{self, Timeout};
 use gpu_annotate_core::thread::LockSection;
@@ -42,7 +42,7 @@ struct ChannelState {
     should_end: bool,
     /// The trace ends here. A whole message.
     failure: Option<String>,
-    /// What the writer, which has no standard error, wants said.
+    /// What the writer wants said. It must not wait for the standard error itself.
     unsaid: Option<String>,
 }
 
@@ -90,7 +90,6 @@ impl Channel {
         state.writer = Some(OwnThread::spawn(move || {
             // An allocator that this thread calls must not make it wait for itself.
             std::mem::forget(LockSection::enter());
-            os::detach_descriptors();
             if let Some(file) = open(&channel) {
                 channel.write_until_told(file);
             }

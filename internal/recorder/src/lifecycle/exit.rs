@@ -2,6 +2,7 @@
 
 use super::process::Process;
 use super::{captures, collector, this_thread};
+use crate::file::outlast_the_start_of_children;
 use crate::os::{self, OwnThread, SignalsBlocked};
 use crate::section::SignalSafeSection;
 use crate::sessions::summary;
@@ -73,6 +74,9 @@ fn end_sessions() {
         let earlier = process.change(|registry| registry.closer.replace(closer));
         if earlier != Some(None) {
             return;
+        }
+        if process.run_file.is_some() {
+            outlast_the_start_of_children();
         }
         for session in process.sessions() {
             process.end(&session);

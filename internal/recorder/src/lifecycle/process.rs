@@ -7,8 +7,7 @@ use crate::buffers::history::History;
 use crate::buffers::thread_buffer::{Contents, ThreadBuffer};
 use crate::file::Target;
 use crate::options::Options;
-use crate::os;
-use crate::private_fds;
+use crate::os::{self, procfs::ProcessStatus};
 use crate::records::clock::Clock;
 use crate::sessions::session::Session;
 use gpu_annotate_core::fork::{fork_generation, is_forked_child};
@@ -107,7 +106,8 @@ impl Process {
             clock,
             history: options.ring_bytes.map(History::new),
             was_forked: run_file.is_some()
-                && (is_forked_child() || private_fds::ask(os::was_forked)),
+                && (is_forked_child()
+                    || ProcessStatus::own().is_some_and(ProcessStatus::was_forked)),
             run,
             run_file,
             generation: fork_generation(),

@@ -16,8 +16,9 @@ static SIGNALS: AtomicU32 = AtomicU32::new(0);
 
 /// Says whether the signal is handled from now on.
 pub fn handle_signal(name: &str) -> bool {
-    extern "C" fn count(_: c_int) {
+    extern "C" fn count(signal: c_int) {
         SIGNALS.fetch_add(1, Relaxed);
+        os::pass_signal_on(signal);
     }
     /// A child needs a collector of its own to answer, which its next annotation starts.
     extern "C" fn in_child() {
@@ -98,7 +99,7 @@ fn is_needed() -> bool {
     is_needed.unwrap_or(true)
 }
 
-/// A writer has none of the program's descriptors, so exit handlers must never run on it.
+/// A file's threads end first, since exit handlers run on the last thread and need the program's descriptors.
 fn retire() {
     let Some(process) = Process::running() else {
         return;

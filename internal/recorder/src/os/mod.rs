@@ -6,6 +6,11 @@ mod linux;
 mod not_linux;
 #[cfg(not(unix))]
 mod not_unix;
+mod open_mode;
+pub mod private_fds;
+#[cfg(target_os = "linux")]
+mod private_thread;
+pub mod procfs;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -18,6 +23,7 @@ pub use linux::*;
 pub use not_linux::*;
 #[cfg(not(unix))]
 pub use not_unix::*;
+pub use open_mode::OpenMode;
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]

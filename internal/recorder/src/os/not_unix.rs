@@ -1,5 +1,6 @@
 //! For systems without signals and forks, what `unix/` does there.
 
+use super::open_mode::OpenMode;
 use std::ffi::c_int;
 use std::fs::File;
 use std::io;
@@ -30,9 +31,24 @@ pub fn on_signal(_name: &str, _handler: extern "C" fn(c_int)) -> Result<(), &'st
     Err("this system has no signals; use the module `capture`")
 }
 
-/// Opens a pipe or device for writing.
-pub fn open_stream(path: &Path) -> io::Result<File> {
-    File::options().write(true).open(path)
+/// There is none to pass on.
+pub fn pass_signal_on(_signal: c_int) {}
+
+/// A function that opens the file.
+pub fn opener(path: &Path, mode: OpenMode) -> io::Result<impl Fn() -> io::Result<File> + Sync> {
+    let mut options = File::options();
+    match mode {
+        OpenMode::Read => options.read(true),
+        OpenMode::Update => options.read(true).write(true).create(true),
+        OpenMode::New => options.write(true).create_new(true),
+        OpenMode::Append => options.append(true),
+    };
+    Ok(move || options.open(path))
+}
+
+/// An open file does not say.
+pub fn is_deleted(_file: &File) -> bool {
+    false
 }
 
 /// The same for all open files, since programs here do not close handles that are not theirs.

@@ -4,8 +4,7 @@
 //! is calibrated in advance and no error adds up.
 
 use super::record::KIND_BITS;
-use crate::os;
-use crate::private_fds;
+use crate::os::{self, procfs};
 use std::time::SystemTime;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,7 +15,7 @@ pub enum Source {
 
 impl Source {
     pub fn best() -> Self {
-        if private_fds::ask(os::cycles_are_reliable) {
+        if procfs::cycles_are_reliable() {
             Self::Cycles
         } else {
             Self::System

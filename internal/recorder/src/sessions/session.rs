@@ -4,8 +4,8 @@ use crate::file::{FileWriter, Target, program_name};
 use crate::os;
 use crate::records::clock::Clock;
 use gpu_annotate_core::message::say;
-use gpu_annotate_core::settings::rank::rank;
 use gpu_annotate_core::sync::wait;
+use gpu_annotate_trace::naming::{PARTS_EXTENSION, rank};
 use gpu_annotate_trace::{Figures, Process, Recording, Shared, Wanted};
 use gpu_annotate_types::readable::Bytes;
 use std::hash::{BuildHasher, RandomState};
@@ -176,7 +176,7 @@ impl Session {
         // `gpu-annotate run` joins the files of such a folder, and names the result itself.
         let path = output.path();
         let is_temporary =
-            path.parent().and_then(Path::extension) == Some("gpu-annotate-run".as_ref());
+            path.parent().and_then(Path::extension) == Some(PARTS_EXTENSION.as_ref());
         if !is_temporary {
             say(format_args!(
                 "{action} {}; open it at https://ui.perfetto.dev",

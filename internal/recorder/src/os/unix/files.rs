@@ -1,22 +1,44 @@
 //! Files and pipes.
 
-use std::ffi::CStr;
+use crate::os::open_mode::OpenMode;
+use std::ffi::{CStr, CString};
 use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-/// Opens a pipe, a device or a redirected output for appending. A named pipe without a reader is
-/// an error, not a wait.
-pub fn open_stream(path: &Path) -> io::Result<File> {
-    let file = File::options()
-        .append(true)
-        .custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY)
-        .open(path)?;
-    // SAFETY: the descriptor is open. From here on, writes wait.
-    unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETFL, libc::O_APPEND) };
-    Ok(file)
+/// A function that opens the file. Unlike the standard library's, it never allocates.
+pub fn opener(path: &Path, mode: OpenMode) -> io::Result<impl Fn() -> io::Result<File> + Sync> {
+    #[cfg(target_os = "linux")]
+    const ALWAYS: libc::c_int = libc::O_CLOEXEC | libc::O_LARGEFILE;
+    #[cfg(not(target_os = "linux"))]
+    const ALWAYS: libc::c_int = libc::O_CLOEXEC;
+    let path = CString::new(path.as_os_str().as_bytes())?;
+    let flags = match mode {
+        OpenMode::Read => libc::O_RDONLY,
+        OpenMode::Update => libc::O_RDWR | libc::O_CREAT,
+        OpenMode::New => libc::O_WRONLY | libc::O_CREAT | libc::O_EXCL,
+        OpenMode::Append => libc::O_WRONLY | libc::O_APPEND | libc::O_NONBLOCK | libc::O_NOCTTY,
+    };
+    // SAFETY: the path is a C string, and a descriptor that has just been opened has no other owner.
+    Ok(move || unsafe {
+        let descriptor = libc::open(path.as_ptr(), flags | ALWAYS, 0o666);
+        if descriptor < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        if mode == OpenMode::Append {
+            // From here on, writes wait.
+            libc::fcntl(descriptor, libc::F_SETFL, libc::O_APPEND);
+        }
+        Ok(File::from_raw_fd(descriptor))
+    })
+}
+
+/// Whether no folder holds the file.
+pub fn is_deleted(file: &File) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.nlink() == 0)
 }
 
 /// Takes the file's advisory lock, unless someone else holds it. Where locks do not work, none does.

@@ -27,23 +27,34 @@ impl OwnThread {
             null_mut()
         }
         let work = pack(work)?;
+        // SAFETY: the work is unpacked by the thread, or else here.
+        unsafe { Self::start(run::<F>, work).inspect_err(|_| drop(unpack::<F>(work))) }
+    }
+
+    /// As [`spawn`](Self::spawn), and the new thread frees nothing.
+    ///
+    /// # Safety
+    /// `run` may use `argument` on another thread, for as long as it runs.
+    pub unsafe fn start(
+        run: extern "C" fn(*mut c_void) -> *mut c_void,
+        argument: *mut c_void,
+    ) -> io::Result<Self> {
         let _blocked = SignalsBlocked::enter();
-        // SAFETY: the attributes are initialised before use, and the work is unpacked by the thread or else here.
+        // SAFETY: the attributes are initialised before use, and the caller vouches for the rest.
         unsafe {
             let (mut thread, mut attributes) = (zeroed(), zeroed());
             libc::pthread_attr_init(&mut attributes);
             libc::pthread_attr_setstacksize(&mut attributes, STACK);
-            let mut code = libc::pthread_create(&mut thread, &attributes, run::<F>, work);
+            let mut code = libc::pthread_create(&mut thread, &attributes, run, argument);
             libc::pthread_attr_destroy(&mut attributes);
             if code == libc::EINVAL {
                 // The program's thread-locals do not fit that stack.
-                code = libc::pthread_create(&mut thread, null(), run::<F>, work);
+                code = libc::pthread_create(&mut thread, null(), run, argument);
             }
-            if code != 0 {
-                drop(unpack::<F>(work));
-                return Err(io::Error::from_raw_os_error(code));
+            match code {
+                0 => Ok(Self(thread)),
+                _ => Err(io::Error::from_raw_os_error(code)),
             }
-            Ok(Self(thread))
         }
     }
 

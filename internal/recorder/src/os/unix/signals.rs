@@ -4,6 +4,7 @@ use gpu_annotate_sys::os::FAULTS;
 use std::ffi::c_int;
 use std::mem::zeroed;
 use std::ptr::{null, null_mut};
+use std::sync::OnceLock;
 
 const NAMES: [(&str, c_int); 9] = [
     ("USR1", libc::SIGUSR1),
@@ -17,6 +18,16 @@ const NAMES: [(&str, c_int); 9] = [
     ("WINCH", libc::SIGWINCH),
 ];
 
+/// Our handler runs with these blocked and [`UNMARKED`] not, which no program would ask for. By that
+/// another copy of the crate in this process knows it, so this must never change.
+const MARKED: [c_int; 2] = [libc::SIGURG, libc::SIGTTIN];
+const UNMARKED: c_int = libc::SIGTTOU;
+
+/// That of the copy which handled the signal before this one.
+static EARLIER_HANDLER: OnceLock<Handler> = OnceLock::new();
+
+type Handler = extern "C" fn(c_int);
+
 /// Lets this thread take every signal.
 pub fn unblock_signals() {
     // SAFETY: all zeroes is a valid set, and the pointers are valid or null.
@@ -28,7 +39,8 @@ pub fn unblock_signals() {
 }
 
 /// Runs `handler` at the signal of this name, such as `USR1`, or number. The error says why not.
-pub fn on_signal(name: &str, handler: extern "C" fn(c_int)) -> Result<(), &'static str> {
+/// The handler must call [`pass_signal_on`].
+pub fn on_signal(name: &str, handler: Handler) -> Result<(), &'static str> {
     const UNFIT: &str = "it is no signal that can be used; choose one such as USR1 or USR2";
     let named = NAMES.iter().find(|(known, _)| *known == name);
     let signal = match named {
@@ -42,18 +54,44 @@ pub fn on_signal(name: &str, handler: extern "C" fn(c_int)) -> Result<(), &'stat
     // SAFETY: all zeroes is a valid action, the pointers are valid or null, and the handler has the
     // type that an action without `SA_SIGINFO` needs.
     unsafe {
-        let mut action: libc::sigaction = zeroed();
-        if libc::sigaction(signal, null(), &mut action) != 0 {
+        let (mut action, mut earlier): (libc::sigaction, libc::sigaction) = zeroed();
+        if libc::sigaction(signal, null(), &mut earlier) != 0 {
             return Err(UNFIT);
         }
-        if action.sa_sigaction != libc::SIG_DFL && action.sa_sigaction != libc::SIG_IGN {
+        if has_handler(&earlier) && handler_of_a_copy(&earlier).is_none() {
             return Err("the program handles that signal itself; choose another");
         }
         action.sa_sigaction = handler as usize;
         action.sa_flags = libc::SA_RESTART;
-        if libc::sigaction(signal, &action, null_mut()) != 0 {
+        libc::sigemptyset(&mut action.sa_mask);
+        for mark in MARKED {
+            libc::sigaddset(&mut action.sa_mask, mark);
+        }
+        if libc::sigaction(signal, &action, &mut earlier) != 0 {
             return Err(UNFIT);
+        }
+        if let Some(earlier) = handler_of_a_copy(&earlier) {
+            EARLIER_HANDLER.get_or_init(|| earlier);
         }
     }
     Ok(())
+}
+
+/// Lets the other copies of the crate have the signal too.
+pub fn pass_signal_on(signal: c_int) {
+    if let Some(earlier) = EARLIER_HANDLER.get() {
+        earlier(signal);
+    }
+}
+
+fn has_handler(action: &libc::sigaction) -> bool {
+    ![libc::SIG_DFL, libc::SIG_IGN].contains(&action.sa_sigaction)
+}
+
+fn handler_of_a_copy(action: &libc::sigaction) -> Option<Handler> {
+    // SAFETY: the set is valid.
+    let blocks = |signal| unsafe { libc::sigismember(&action.sa_mask, signal) == 1 };
+    let is_ours = has_handler(action) && MARKED.into_iter().all(blocks) && !blocks(UNMARKED);
+    // SAFETY: a copy's handler has this type, and its code stays loaded.
+    is_ours.then(|| unsafe { std::mem::transmute::<usize, Handler>(action.sa_sigaction) })
 }
