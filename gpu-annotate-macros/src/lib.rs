@@ -8,6 +8,7 @@
 mod attribute;
 mod css;
 mod options;
+mod record;
 mod site;
 mod statement;
 mod suggest;
@@ -51,6 +52,12 @@ pub fn start(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn counter(input: TokenStream) -> TokenStream {
     statement::expand(Kind::Counter, input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn record(input: TokenStream) -> TokenStream {
+    record::expand(input.into()).into()
 }
 
 /// One associated constant of `Color` for each CSS name.

@@ -43,13 +43,13 @@ pub fn expand(kind: Kind, input: TokenStream) -> TokenStream {
 }
 
 fn scope(site: &Site, options: &Options) -> TokenStream {
-    let (private, check) = (&site.private, site.check());
+    let (private, off) = (&site.private, site.off());
     let (guard, borrow) = (local("scope"), local("borrow"));
     // Off, a borrowed value that is not `Send` stands for the guard. It has no `Drop`, which would
     // change the machine code.
     let statements = site.choose(
         site.push(&guard),
-        quote!(#check let #guard = #private::SCOPE; let #borrow = &#guard;),
+        quote!(#off let #guard = #private::SCOPE; let #borrow = &#guard;),
     );
     // Where a value is wanted, rustc takes the empty block for it, and quotes this text in its error.
     let name = options.name.as_ref().map_or(Span::call_site(), Name::span);

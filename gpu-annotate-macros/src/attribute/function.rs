@@ -79,12 +79,13 @@ fn around_block(site: &Site, function: &Item, returned: &Returned, is_per_poll: 
     let is_rewritten = is_from_async_trait(function);
     // A hand-written block need not capture the parameters, so arguments are evaluated at the call.
     let evaluates_at_call = site.has_arguments() && !is_rewritten;
-    let (pending, guard, prepare) = (local("pending"), local("guard"), site.call("prepare"));
+    let (pending, prepare) = (local("pending"), site.call("prepare"));
+    let handle = site.empty_handle().unwrap_or_default();
     let open = match (is_per_poll, evaluates_at_call) {
         (false, false) => site.start_guard(),
-        (false, true) => site.choose(quote!(let #guard = #pending.start();), quote!()),
-        (true, false) => site.choose(quote!(#prepare.begin_polls();), site.check()),
-        (true, true) => site.choose(quote!(#pending.begin_polls();), quote!()),
+        (false, true) => site.choose(site.keep(quote!(#pending.start())), handle),
+        (true, false) => site.choose(site.begin_polls(prepare.clone()), site.off()),
+        (true, true) => site.choose(site.begin_polls(quote!(#pending)), handle),
     };
     let block = if is_rewritten && has_parameters(function) {
         returned.after_rebinding(open)

@@ -72,7 +72,7 @@ pub fn async_fn(site: &Site, function: &Item) -> Result<TokenStream> {
 
     let attributes = function.attribute_tokens();
     let on = regroup(&function.body, quote!(#inner_attributes #statements));
-    let off = function.with_body(&prefixed(&function.body, site.check()));
+    let off = function.with_body(&prefixed(&function.body, site.off()));
     Ok(site.choose(quote!(#attributes #visibility #signature #on), off))
 }
 
@@ -81,8 +81,9 @@ fn inner_body(site: &Site, signature: &mut Signature, mut body: Group) -> Group 
     if parameter::has_mut_self(signature) {
         body = parameter::hide_assignments_to_self(&body);
     }
-    let (bindings, prepare) = (parameter::rebind(signature), site.call("prepare"));
-    let mut body = prefixed(&body, quote!(#bindings #prepare.begin_polls();));
+    let bindings = parameter::rebind(signature);
+    let begin = site.begin_polls(site.call("prepare"));
+    let mut body = prefixed(&body, quote!(#bindings #begin));
     // In this crate's edition the body's temporaries drop before the bindings, as in any `async fn`.
     body.set_span(Span::call_site().located_at(body.span()));
     body

@@ -34,15 +34,15 @@ pub fn parse(option: &Ident, input: ParseStream<'_>) -> Result<Vec<Field>> {
     if !input.peek(syn::token::Paren) {
         return Err(Error::new(option.span(), FORMS));
     }
-    let list;
-    syn::parenthesized!(list in input);
-    let fields = all(&list);
+    let inner;
+    syn::parenthesized!(inner in input);
+    let fields = list(&inner);
     // Tokens left in the list would give a second error.
-    list.parse::<TokenStream>()?;
+    inner.parse::<TokenStream>()?;
     fields
 }
 
-fn all(list: ParseStream<'_>) -> Result<Vec<Field>> {
+pub fn list(list: ParseStream<'_>) -> Result<Vec<Field>> {
     let mut fields = Vec::<Field>::new();
     while !list.is_empty() {
         let at = list.span();

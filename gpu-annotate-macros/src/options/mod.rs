@@ -9,7 +9,7 @@ mod rules;
 mod tests;
 mod values;
 
-pub use fields::{Field, Style};
+pub use fields::{Field, Style, list as field_list};
 pub use name::Name;
 pub use rules::Kind;
 pub use values::{Category, Color};
@@ -30,6 +30,7 @@ pub struct Options {
     pub stream: Option<TokenStream>,
     pub flow: Option<TokenStream>,
     pub unit: Option<TokenStream>,
+    pub handle: Option<Ident>,
     pub sync: Option<Span>,
     pub per_poll: Option<Span>,
     pub process: Option<Span>,

@@ -108,7 +108,7 @@ fn of_string(template: &LitStr, input: ParseStream<'_>) -> Result<Name> {
     while let Some(next) = peek_argument(input) {
         let is_wanted = match &next {
             Argument::Named(key) if captures.contains(key) => true,
-            Argument::Named(key) => taken < positional && !rules::is_option(key),
+            Argument::Named(key) => taken < positional && !rules::is_reserved(key),
             Argument::Word(_) | Argument::Other => taken < positional,
         };
         if !is_wanted {
@@ -158,7 +158,7 @@ fn of_macro(call: &Macro, input: ParseStream<'_>) -> Result<Name> {
 }
 
 fn is_like_option(key: &str) -> bool {
-    rules::nearest_option(key).is_some()
+    rules::nearest_option(key).is_some_and(rules::is_reserved)
 }
 
 fn strings_in(tokens: TokenStream) -> String {

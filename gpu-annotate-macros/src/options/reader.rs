@@ -92,6 +92,7 @@ impl Reader {
             "payload" => options.payload = Some(value()?),
             "stream" => options.stream = Some(value()?),
             "flow" => options.flow = Some(value()?),
+            "handle" => options.handle = Some(values::handle(value()?)?),
             "level" => options.level = Some(values::level(&value()?)?),
             "fields" => options.fields = Some(fields::parse(key, input)?),
             "sync" => options.sync = Some(flag(key, input)?),
@@ -156,5 +157,5 @@ fn starts_with_option(input: ParseStream<'_>, kind: Kind) -> bool {
     };
     let is_near_a_flag = rules::nearest_option(&word).is_some_and(rules::stands_without_equals);
     let is_misspelt = !kind.needs_name() && word == word.to_lowercase() && is_near_a_flag;
-    is_misspelt || rules::is_option(&word) && word != "name"
+    is_misspelt || rules::is_reserved(&word) && word != "name"
 }

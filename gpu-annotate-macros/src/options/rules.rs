@@ -26,13 +26,19 @@ impl Kind {
     }
 }
 
-const OPTIONS: [&str; 15] = [
+const OPTIONS: [&str; 16] = [
     "name", "color", "domain", "category", "payload", "fields", "level", "stream", "flow", "unit",
-    "sync", "per_poll", "process", "skip", "crate",
+    "handle", "sync", "per_poll", "process", "skip", "crate",
 ];
 
 pub fn is_option(word: &str) -> bool {
     OPTIONS.contains(&word)
+}
+
+/// Whether the word is an option even where it could belong to the name. Released programs may call
+/// a format argument `handle`.
+pub fn is_reserved(word: &str) -> bool {
+    is_option(word) && word != "handle"
 }
 
 pub fn stands_without_equals(option: &str) -> bool {
@@ -75,6 +81,9 @@ fn refusal(kind: Kind, option: &str) -> Option<&'static str> {
         ("skip", Mark | Scope | Start) => {
             "applies to an item of an annotated impl block, trait or module; remove it"
         }
+        ("handle", Mark) => "is for a range that is open; give a mark its `fields(..)`",
+        ("handle", Start) => "is not needed: the `Range` that `start!` gives is a handle",
+        ("handle", Methods | Module) => "names a variable of one function; put it on that function",
         ("name", Module) => {
             "would be the same for every function; put it on one function, or use `domain = ..`"
         }

@@ -33,7 +33,7 @@ fn placeholders_ask_for_what_format_would() {
 /// Random token soup gives no panic or hang. The expansion parses.
 #[test]
 fn any_tokens_expand_or_give_an_error() {
-    const PIECES: &str = r##"name color domain category payload fields level stream flow unit sync per_poll process skip crate
+    const PIECES: &str = r##"name color domain category payload fields level stream flow unit handle sync per_poll process skip crate
         = = = , , , , x NAME self Self r#type "a" "{}" "{x}" "{é:é$}" "{" "{:" "{65535}" "#é1" "#12é34" "red" "debug" 1 -1
         99999999999 1.5 b"a" 'c' (a) (%a,?b) (a=) (a.b=%c,"k"=1) (1) (a(),) concat!("{}") format_args!("{}",1) () [] {} :: . ! % ? < > | & == =>"##;
     let pieces: Vec<_> = PIECES.split_whitespace().collect();
@@ -56,7 +56,8 @@ fn any_tokens_expand_or_give_an_error() {
         let statement =
             crate::statement::expand(kinds[random.usize(..4)], quote::quote!((krate) #tokens));
         assert!(syn::parse2::<syn::File>(item).is_ok(), "{tokens}");
-        let block = quote::quote!({ #statement });
+        let record = crate::record::expand(quote::quote!((krate) #tokens));
+        let block = quote::quote!({ { #statement } #record });
         assert!(syn::parse2::<syn::Block>(block).is_ok(), "{tokens}");
     }
     assert!(

@@ -138,6 +138,11 @@ pub fn constant_text(what: &str, value: TokenStream) -> Result<TokenStream> {
     Err(Error::new_spanned(value, message))
 }
 
+pub fn handle(value: TokenStream) -> Result<Ident> {
+    let why = "`handle` takes the name of a new variable, as in `handle = call`";
+    syn::parse2(value.clone()).map_err(|_| Error::new_spanned(value, why))
+}
+
 pub fn path(value: TokenStream) -> Result<TokenStream> {
     let is_of_path =
         |token: &TokenTree| matches!(token, TokenTree::Ident(_)) || is_punct(token, ':');

@@ -48,7 +48,7 @@ pub fn statements(options: &Options, private: &TokenStream, is_self_renamed: boo
     calls
 }
 
-fn borrowed(field: &Field) -> TokenStream {
+pub fn borrowed(field: &Field) -> TokenStream {
     let value = &field.value;
     // The borrow stands where the value does, so that a wrong type is reported there.
     let at = match value.clone().into_iter().next() {

@@ -3,6 +3,8 @@
 mod arguments;
 mod constants;
 
+pub use arguments::borrowed;
+
 use crate::options::Options;
 use crate::tokens::local;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -16,6 +18,20 @@ pub fn private(options: &Options) -> TokenStream {
     }
 }
 
+/// A statement that has `check`, a `bool`, checked and runs nothing.
+///
+/// The borrow checker and the `Send` analysis follow the guard into the second arm, so their
+/// verdicts are those of an on build. Real control flow does not, so futures keep their size.
+pub fn never_run(private: &TokenStream, check: TokenStream) -> TokenStream {
+    quote! {
+        match false {
+            true if #check => #private::never(),
+            false => {}
+            true => #private::never(),
+        };
+    }
+}
+
 pub struct Site {
     /// The path of the facade's hidden module.
     pub private: TokenStream,
@@ -25,6 +41,8 @@ pub struct Site {
     arguments: TokenStream,
     /// Whether an off build has any of the user's expressions to check.
     needs_check: bool,
+    /// The variable that `record!` is given.
+    handle: Option<Ident>,
 }
 
 impl Site {
@@ -51,6 +69,7 @@ impl Site {
             describe,
             arguments,
             needs_check,
+            handle: options.handle.clone(),
         }
     }
 
@@ -71,6 +90,11 @@ impl Site {
 
     /// Statements of an on build that push, and pop at the end of their block.
     pub fn push(&self, guard: &Ident) -> TokenStream {
+        if self.handle.is_some() {
+            let (range, prepare) = (local("range"), self.call("prepare"));
+            let keep = self.keep(quote!(#range));
+            return quote!(let (#guard, #range) = #prepare.push_with_handle(); #keep);
+        }
         let (private, site) = (&self.private, self.reference());
         if !self.has_arguments() {
             return quote!(let #guard = #private::push(#site););
@@ -80,6 +104,37 @@ impl Site {
             let mut #is_sent = #private::NOT_YET_SENT;
             let #guard = #private::push_with(#site, &mut #is_sent, #closure);
         }
+    }
+
+    /// Statements of an on build that keep an open range to the end of their block.
+    pub fn keep(&self, open: TokenStream) -> TokenStream {
+        let (private, range) = (&self.private, local("range"));
+        match &self.handle {
+            None => quote!(let #range = #open;),
+            Some(handle) => {
+                quote!(let #range = #private::public_range(#open); let #handle = &#range;)
+            }
+        }
+    }
+
+    /// The first statements, in an on build, of a future that has a range for each poll.
+    pub fn begin_polls(&self, pending: TokenStream) -> TokenStream {
+        match self.handle {
+            None => quote!(#pending.begin_polls();),
+            Some(_) => self.keep(quote!(#pending.begin_polls_with_handle())),
+        }
+    }
+
+    /// The handle of an off build. It borrows a variable as an on build's does, and so lives no longer.
+    pub fn empty_handle(&self) -> Option<TokenStream> {
+        let (private, range, handle) = (&self.private, local("range"), self.handle.as_ref()?);
+        Some(quote!(let #range = #private::NO_RANGE; let #handle = &#range;))
+    }
+
+    /// What stands for a range in an off build.
+    pub fn off(&self) -> TokenStream {
+        let (check, handle) = (self.check(), self.empty_handle());
+        quote!(#check #handle)
     }
 
     fn reference(&self) -> TokenStream {
@@ -97,21 +152,13 @@ impl Site {
     }
 
     /// A statement that checks everything and runs nothing.
-    ///
-    /// The borrow checker and the `Send` analysis follow the guard into the second arm, so their
-    /// verdicts are those of an on build. Real control flow does not, so futures keep their size.
     pub fn check(&self) -> TokenStream {
         if !self.needs_check {
             return TokenStream::new();
         }
         let (private, describe, closure) = (&self.private, &self.describe, self.closure());
-        quote! {
-            match false {
-                true if #private::check({ #describe __gpu_annotate_describe }, #closure) => #private::never(),
-                false => {}
-                true => #private::never(),
-            };
-        }
+        let check = quote!(#private::check({ #describe __gpu_annotate_describe }, #closure));
+        never_run(private, check)
     }
 
     pub fn choose(&self, on: TokenStream, off: TokenStream) -> TokenStream {
@@ -121,12 +168,11 @@ impl Site {
 
     /// Statements that open a push/pop range for the rest of their block.
     pub fn push_guard(&self) -> TokenStream {
-        self.choose(self.push(&local("guard")), self.check())
+        self.choose(self.push(&local("guard")), self.off())
     }
 
     /// The same for a start/end range.
     pub fn start_guard(&self) -> TokenStream {
-        let (guard, call) = (local("guard"), self.call("start"));
-        self.choose(quote!(let #guard = #call;), self.check())
+        self.choose(self.keep(self.call("start")), self.off())
     }
 }

@@ -95,6 +95,8 @@ constants! {
     PAYLOAD_COMPAT: u16 = 0x0104, "NVTX_EXT_PAYLOAD_COMPATID";
     SCHEMA_REGISTER: usize = 0, "NVTX3EXT_CBID_nvtxPayloadSchemaRegister";
     ENUM_REGISTER: usize = 1, "NVTX3EXT_CBID_nvtxPayloadEnumRegister";
+    POP_PAYLOAD: usize = 4, "NVTX3EXT_CBID_nvtxRangePopPayload";
+    END_PAYLOAD: usize = 6, "NVTX3EXT_CBID_nvtxRangeEndPayload";
     IS_ENABLED: usize = 7, "NVTX3EXT_CBID_nvtxDomainIsEnabled";
     SCHEMA_STATIC: u64 = 1, "NVTX_PAYLOAD_SCHEMA_TYPE_STATIC";
     SCHEMA_DYNAMIC: u64 = 2, "NVTX_PAYLOAD_SCHEMA_TYPE_DYNAMIC";

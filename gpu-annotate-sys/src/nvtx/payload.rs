@@ -52,6 +52,16 @@ impl Tool {
         call!(PAYLOAD, abi::IS_ENABLED, (domain.0 => usize) -> u8) != Some(0)
     }
 
+    /// Pops with values. `None` if the tool has no such call, and the range is still open.
+    pub fn pop_with(self, domain: Domain, blobs: &[Blob<'_>]) -> Option<i32> {
+        call!(PAYLOAD, abi::POP_PAYLOAD, (domain.0 => usize, blobs.as_ptr() => *const Blob<'_>, blobs.len() => usize) -> i32)
+    }
+
+    /// The same for the end of a start/end range, which nsys does not have.
+    pub fn end_with(self, domain: Domain, id: u64, blobs: &[Blob<'_>]) -> Option<()> {
+        call!(PAYLOAD, abi::END_PAYLOAD, (domain.0 => usize, id => u64, blobs.as_ptr() => *const Blob<'_>, blobs.len() => usize))
+    }
+
     /// Registers fields that follow each other without gaps. `None` if the tool has no schemas.
     pub fn register_schema(self, domain: Domain, fields: &[(&CStr, FieldType)]) -> Option<u64> {
         let (first_name, _) = fields.first()?;

@@ -71,6 +71,7 @@
 /// | `level =` | `"info"` (the default), `"debug"` or `"trace"` |
 /// | `stream =` | A [`&Stream`](crate::Stream) |
 /// | `flow =` | A `u64`. Annotations that share it are joined by arrows |
+/// | `handle =` | `#[range]` and `scope!` only: the name of a new variable, a [`&Range`](crate::Range) for [`record!`](crate::record) |
 /// | `sync` | Ranges only: wait for the device before the range ends |
 /// | `per_poll` | Async functions only: a push/pop range for each poll |
 /// | `process` | Plain functions only: a start/end range, which covers helper threads |
@@ -127,6 +128,29 @@ macro_rules! scope {
 #[macro_export]
 macro_rules! start {
     ($($options:tt)*) => { $crate::__private::start! { ($crate) $($options)* } };
+}
+
+/// Adds fields to a range that is open. They are written as in `fields(..)`, and go out with the
+/// range's end. A later value replaces an earlier one of the same name.
+///
+/// The handle is a [`Range`](crate::Range), a reference to one, or the variable that the option
+/// `handle` makes. Like the fields, it is evaluated only while someone listens.
+///
+/// ```
+/// use gpu_annotate::{range, record, start};
+///
+/// #[range(handle = call)]
+/// async fn serve(prompt: &str) {
+///     let tokens = prompt.split(' ').count();
+///     record!(call, status = 200, tokens);
+/// }
+///
+/// let upload = start!("upload");
+/// record!(upload, outcome = ?Ok::<u32, ()>(4096));
+/// ```
+#[macro_export]
+macro_rules! record {
+    ($($fields:tt)*) => { $crate::__private::record! { ($crate) $($fields)* } };
 }
 
 /// A sample of a counter: a constant name, an integer or a float, and then `domain`, `unit` and

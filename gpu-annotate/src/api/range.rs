@@ -3,7 +3,8 @@
 use crate::engine;
 
 /// An open start/end range, from [`start!`](crate::start) or [`Event::start`](crate::Event::start).
-/// It ends when dropped, on any thread. The default is no range.
+/// It ends when dropped, on any thread. The default is no range. While it is open,
+/// [`record!`](crate::record) adds fields to it.
 ///
 /// ```
 /// let range = gpu_annotate::start!("request");

@@ -1,6 +1,7 @@
 //! What the macros call in an off build.
 
 use super::args::Args;
+use super::plain::OpenRange;
 use gpu_annotate_types::meta::{Meta, NotSend};
 
 pub struct Scope(NotSend);
@@ -10,6 +11,14 @@ pub const SCOPE: Scope = Scope(core::marker::PhantomData);
 pub fn check(_: impl Fn() -> Meta, _: impl FnOnce(&mut Args)) -> bool {
     false
 }
+
+#[inline(always)]
+pub fn check_record(_: impl FnOnce()) -> bool {
+    false
+}
+
+#[inline(always)]
+pub fn record_fields(_: &OpenRange, _: impl FnOnce(&mut Args)) {}
 
 #[inline(always)]
 pub fn never() -> ! {

@@ -25,6 +25,8 @@ impl EventBuilder {
         fn push(&self);
         fn scope(&self) -> Pushed = Pushed;
         fn start(&self) -> OpenRange = OpenRange;
+        fn handle(&mut self) -> OpenRange = OpenRange;
+        fn record_on(&self, _: &OpenRange);
         fn object(&self, _: Option<Identifier>) -> WatchedObject = WatchedObject;
     }
 }

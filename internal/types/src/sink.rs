@@ -39,6 +39,9 @@ pub trait Sink: Send + Sync + 'static {
     fn start(&self, id: u64, range: &Annotation<'_>) {}
     /// That range ends, perhaps on another thread.
     fn end(&self, id: u64) {}
+    /// The fields that `record!` gave a range, just before its `end`, or with no `id` its `pop`. Each
+    /// key comes once, and replaces a field that the range began with.
+    fn late_fields(&self, id: Option<u64>, fields: &[(&str, Value<'_>)]) {}
     /// A counter has a new value.
     fn counter(&self, sample: &Sample<'_>) {}
     /// A stream is created, named, entered, left or destroyed.
@@ -92,6 +95,9 @@ impl core::error::Error for InstallError {}
 pub struct Annotation<'a> {
     /// The name, formatted.
     pub name: &'a str,
+    /// The name before formatting, such as `"request {id}"`; or the name, if it has no format string.
+    /// A program's macros have a fixed set of these, so they suit the labels of metrics.
+    pub template: &'a str,
     /// The domain; `""` for the default one.
     pub domain: &'a str,
     /// The colour, or [`Color::NONE`].
@@ -198,6 +204,7 @@ pub fn value(value: value::Value<'_>) -> Value<'_> {
 pub fn annotation<'a>(name: &'a str, domain: &'a str) -> Annotation<'a> {
     Annotation {
         name,
+        template: name,
         domain,
         color: Color::NONE,
         category: None,

@@ -44,6 +44,7 @@ pub fn span(
             args.link(link);
         }
         attributes.record(&mut Fields::of(Source::Span, args));
+        add_origin(attributes.metadata(), &site, args);
     })
 }
 
@@ -58,7 +59,6 @@ pub fn event(domain: &'static str, event: &Event<'_>) -> Option<EventBuilder> {
     let site = site(domain, metadata);
     let log = LogRecord::of(event);
     let refined = log.as_ref().map(|log| log.site(site));
-    let ForeignSite { module, target, .. } = refined.unwrap_or(site);
     let source = if log.is_some() {
         Source::Log
     } else {
@@ -66,17 +66,21 @@ pub fn event(domain: &'static str, event: &Event<'_>) -> Option<EventBuilder> {
     };
     foreign::evaluate(&site, refined.as_ref(), &mut |args| {
         event.record(&mut Fields::of(source, args));
-        let mut add = |key: &str, value: &str| match metadata.fields().field(key) {
-            None => args.field(key, value),
-            // The event's own field keeps its name.
-            Some(_) => args.field(&std::format!("_{key}"), value),
-        };
-        add("level", metadata.level().as_str());
-        add("target", target);
-        if module != target {
-            add("module", module);
-        }
+        add_origin(metadata, &refined.unwrap_or(site), args);
     })
+}
+
+fn add_origin(metadata: &Metadata<'_>, site: &ForeignSite<'_>, args: &mut Args) {
+    let mut add = |key: &str, value: &str| match metadata.fields().field(key) {
+        None => args.field(key, value),
+        // The user's own field keeps its name.
+        Some(_) => args.field(&std::format!("_{key}"), value),
+    };
+    add("level", metadata.level().as_str());
+    add("target", site.target);
+    if site.module != site.target {
+        add("module", site.module);
+    }
 }
 
 /// The text of one of a span's fields, unless it has none.

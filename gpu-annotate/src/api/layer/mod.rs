@@ -130,16 +130,21 @@ impl Layer {
         Some(read(shown))
     }
 
-    /// An open range cannot be changed, so what a span learns later becomes a mark.
-    fn mark_span(&self, span: &'static Metadata<'static>, what: &str, fill: impl Fn(&mut Args)) {
+    /// What a span learns later is a mark, since few profilers take it at a range's end. Gives the
+    /// mark, if it is shown.
+    fn mark_span(
+        &self,
+        span: &'static Metadata<'static>,
+        what: &str,
+        fill: impl Fn(&mut Args),
+    ) -> Option<EventBuilder> {
         let site = describe::site(self.domain, span);
         let builder = foreign::evaluate(&site, None, &mut |args| {
             args.name(format_args!("{} ({what})", span.name()));
             fill(args);
-        });
-        if let Some(builder) = builder {
-            builder.mark();
-        }
+        })?;
+        builder.mark();
+        Some(builder)
     }
 }
 
@@ -147,9 +152,10 @@ impl Layer {
 #[derive(Default)]
 struct OnSpan(Vec<(u32, Shown)>);
 
-enum Shown {
-    Lifetime { _range: OpenRange },
-    Entries(Arc<EventBuilder>),
+struct Shown {
+    /// The span's life, or the handle of its entries.
+    range: OpenRange,
+    entry: Option<Arc<EventBuilder>>,
 }
 
 // Sinks and users' `Debug` code may use `tracing`, so they never run under a span's lock.
@@ -184,14 +190,19 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for La
         let parent = ancestors.find(|outer| self.read(outer, |_| ()).is_some());
         let parent = parent.map(|parent| self.link(&parent.id()));
         let links = [parent, Some(self.link(id))];
-        let Some(builder) = describe::span(self.domain, self.name_field, attributes, links) else {
+        let Some(mut builder) = describe::span(self.domain, self.name_field, attributes, links)
+        else {
             return;
         };
         let shown = if self.is_per_entry {
-            Shown::Entries(Arc::new(builder))
+            Shown {
+                range: builder.handle(),
+                entry: Some(Arc::new(builder)),
+            }
         } else {
-            Shown::Lifetime {
-                _range: builder.start(),
+            Shown {
+                range: builder.start(),
+                entry: None,
             }
         };
         let mut extensions = span.extensions_mut();
@@ -204,8 +215,10 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for La
         if !foreign::is_wanted_now() {
             return;
         }
-        if let Some(span) = context.metadata(id) {
-            self.mark_span(span, "recorded", |args| describe::values(values, args));
+        let Some(span) = context.span(id) else { return };
+        let fill = |args: &mut Args| describe::values(values, args);
+        if let Some(mark) = self.mark_span(span.metadata(), "recorded", fill) {
+            self.read(&span, |shown| mark.record_on(&shown.range));
         }
     }
 
@@ -234,13 +247,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for La
         if !self.is_per_entry || !is_active() {
             return;
         }
-        let builder_of = |shown: &Shown| match shown {
-            Shown::Entries(builder) => Some(Arc::clone(builder)),
-            Shown::Lifetime { .. } => None,
-        };
         let builder = context
             .span(id)
-            .and_then(|span| self.read(&span, builder_of));
+            .and_then(|span| self.read(&span, |shown| shown.entry.clone()));
         if let Some(builder) = builder.flatten() {
             entries::enter(self.id, id, builder);
         }

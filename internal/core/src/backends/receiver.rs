@@ -17,6 +17,14 @@ pub trait Receiver: DirectCalls + Sync + 'static {
     /// Gives a token, which comes back in `end`.
     fn start(&self, thread: &ThreadState, values: Values<'_>) -> u64;
     fn end(&self, thread: &ThreadState, token: u64);
+    /// A pop with the fields that the range got while it was open: [`Values::keyed`], each key once.
+    fn pop_with(&self, thread: &ThreadState, late: Values<'_>) {
+        self.pop(thread);
+    }
+    /// The same for an end.
+    fn end_with(&self, thread: &ThreadState, token: u64, late: Values<'_>) {
+        self.end(thread, token);
+    }
     fn sample(&self, thread: &ThreadState, value: &Value<'static>) {}
 }
 

@@ -80,12 +80,7 @@ impl<'a> Evaluated<'a> {
                 let stored = literal.map(Stored::Text).or_else(|| values.next())?;
                 Some((*key, stored.value()))
             });
-        let pairs = self.values.zip(self.values.skip(1));
-        let keyed = pairs.filter_map(|pair| match pair {
-            ((Role::Key, key), (Role::KeyedField, value)) => Some((key.text()?, value.value())),
-            _ => None,
-        });
-        let own = of_label.chain(keyed);
+        let own = of_label.chain(self.values.keyed());
         let flow = self.with_role(Role::Flow).last().map(|flow| {
             // A field of the same name would hide it.
             let is_taken = own.clone().any(|(key, _)| key == CleanStr::FLOW);

@@ -207,6 +207,14 @@ impl<'a> Values<'a> {
         self.0.is_empty()
     }
 
+    /// The fields that bring their own keys.
+    pub fn keyed(self) -> impl Iterator<Item = (CleanStr<'a>, Value<'a>)> + Clone {
+        self.zip(self.skip(1)).filter_map(|pair| match pair {
+            ((Role::Key, key), (Role::KeyedField, value)) => Some((key.text()?, value.value())),
+            _ => None,
+        })
+    }
+
     #[inline(always)]
     fn word(&mut self) -> Option<u64> {
         let (word, rest) = self.0.split_first_chunk()?;

@@ -1,6 +1,7 @@
 //! The buffer that a thread evaluates arguments into, again and again.
 
 use super::args::Args;
+use crate::dispatch::extras::Extras;
 use crate::dispatch::hold::Hold;
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::labels::label::Label;
@@ -11,6 +12,7 @@ use gpu_annotate_core::unwind::survives;
 use gpu_annotate_types::level::Level;
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 
 /// Arguments that annotate, with arguments that annotate, stop here. Otherwise
 /// `#[range("{self}")]` on `fmt` would overflow the stack, and only under a profiler.
@@ -23,6 +25,8 @@ pub struct ArgBuffer {
     pub label: Option<&'static Label>,
     /// For a domain that might otherwise be destroyed.
     pub hold: Option<Hold>,
+    /// What its push/pop ranges share with their handle.
+    pub extras: Option<Arc<Extras>>,
     pub level: Level,
     pub sync: bool,
 }
@@ -66,7 +70,7 @@ impl Pool {
         }
     }
 
-    /// A buffer without arguments or a hold.
+    /// A buffer without arguments, extras or a hold.
     #[inline(always)]
     pub fn take(&self) -> Box<ArgBuffer> {
         #[cold]
@@ -79,7 +83,7 @@ impl Pool {
             .map_or_else(allocate, ManuallyDrop::into_inner)
     }
 
-    /// It must have no hold.
+    /// It must have no extras and no hold.
     #[inline(always)]
     pub fn give_back(&self, mut buffer: Box<ArgBuffer>) {
         buffer.args.0.clear();

@@ -5,6 +5,7 @@ use gpu_annotate_core::backends::backend::{Backend, Unattached};
 use gpu_annotate_core::backends::receiver::Receiver;
 use gpu_annotate_core::backends::stream::StreamEntry;
 use gpu_annotate_core::events::evaluated::Evaluated;
+use gpu_annotate_core::events::text::CleanStr;
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::id::unique_id;
 use gpu_annotate_core::labels::domain::DomainEntry;
@@ -118,12 +119,12 @@ impl SinkReceiver {
         call: impl FnOnce(&dyn Sink, &Annotation<'_>),
     ) {
         let event = Evaluated::new(self.label, thread, values);
-        let fields: Vec<_> = event
-            .fields()
-            .map(|(key, value)| (key.as_str(), sink::value(value)))
-            .collect();
+        let fields = public(event.fields());
         let domain = self.label.domain.name.as_str();
         let mut annotation = sink::annotation(event.name().as_str(), domain);
+        if self.label.constants.is_template {
+            annotation.template = self.label.text.as_str();
+        }
         annotation.color = event.color;
         annotation.category = event.category.map(sink::value);
         annotation.payload = event.payload.map(sink::value);
@@ -133,6 +134,13 @@ impl SinkReceiver {
         annotation.location = self.label.constants.location;
         self.sink.call(|sink| call(sink, &annotation));
     }
+}
+
+fn public<'a>(
+    fields: impl Iterator<Item = (CleanStr<'a>, Value<'a>)>,
+) -> Vec<(&'a str, sink::Value<'a>)> {
+    let public = fields.map(|(key, value)| (key.as_str(), sink::value(value)));
+    public.collect()
 }
 
 impl Receiver for SinkReceiver {
@@ -156,6 +164,18 @@ impl Receiver for SinkReceiver {
 
     fn end(&self, _: &ThreadState, id: u64) {
         self.sink.call(|sink| sink.end(id));
+    }
+
+    fn pop_with(&self, thread: &ThreadState, late: Values<'_>) {
+        let fields = public(late.keyed());
+        self.sink.call(|sink| sink.late_fields(None, &fields));
+        self.pop(thread);
+    }
+
+    fn end_with(&self, thread: &ThreadState, id: u64, late: Values<'_>) {
+        let fields = public(late.keyed());
+        self.sink.call(|sink| sink.late_fields(Some(id), &fields));
+        self.end(thread, id);
     }
 
     fn sample(&self, _: &ThreadState, &value: &Value<'static>) {

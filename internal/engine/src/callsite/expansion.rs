@@ -11,9 +11,11 @@ use crate::arguments::args::{Args, CounterArgs};
 use crate::arguments::buffer::Pool;
 use crate::dispatch::range::OpenRange;
 use crate::plain_api::event_builder::EventBuilder;
+use crate::start_up::{is_active, may_be_active};
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::hint::rarely;
 use gpu_annotate_core::thread;
+use gpu_annotate_sys::os::ErrorSlot;
 use gpu_annotate_types::meta::NotSend;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -209,4 +211,32 @@ pub fn prepare_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> P
     } else {
         EventBuilder::default()
     })
+}
+
+/// Runs the user's code, which finds a handle and records on it.
+#[inline(always)]
+pub fn if_listening(work: impl FnOnce()) {
+    #[inline(never)]
+    extern "C" fn run(work: &mut dyn FnMut(&mut ())) {
+        let errno = ErrorSlot::of_this_thread();
+        let code = errno.get();
+        if is_active() && !thread::is_inside() {
+            Pool::of_this_thread().evaluate(&mut (), work);
+        }
+        errno.set(code);
+    }
+    if may_be_active() {
+        rarely();
+        erased(|()| work(), |work| run(work));
+    }
+}
+
+#[inline]
+pub fn record_fields(range: &OpenRange, arguments: impl FnOnce(&mut Args)) {
+    if let Some(label) = range.label() {
+        erased(arguments, |arguments| {
+            EventBuilder::evaluate(label, arguments)
+        })
+        .record_on(range);
+    }
 }

@@ -1,6 +1,7 @@
 //! Handing an event to each back end that listens.
 
 mod device_sync;
+pub mod extras;
 pub mod hold;
 pub mod range;
 pub mod receivers;

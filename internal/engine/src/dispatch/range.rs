@@ -1,6 +1,7 @@
 //! Start/end ranges.
 
 use super::device_sync::{self, Wait};
+use super::extras::{Ending, Extras};
 use super::hold;
 use super::receivers::Receivers;
 use crate::backends;
@@ -9,10 +10,12 @@ use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::fork::fork_generation;
 use gpu_annotate_core::id::unique_id;
+use gpu_annotate_core::labels::label::Label;
 use gpu_annotate_core::map::{self, Map};
 use gpu_annotate_core::sync::lock::Lock;
-use gpu_annotate_core::thread::{self, ThreadState};
+use gpu_annotate_core::thread::{self, ReentryGuard, ThreadState};
 use std::iter::once;
+use std::sync::{Arc, OnceLock};
 
 /// Ends when it is dropped.
 #[derive(Default)]
@@ -27,14 +30,14 @@ struct Begun {
 }
 
 /// What most ranges have no use for. Apart, so that the others can be handed on in registers.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
+#[derive(Default)]
 struct Rest {
-    /// Those of the other receivers.
-    tokens: [u64; backends::COUNT.saturating_sub(1)],
-    /// 0 or 1. An `Option` would keep its tag in a `bool`, and then be copied in small pieces.
-    sync: u64,
+    tokens: Tokens,
+    extras: OnceLock<Arc<Extras>>,
 }
+
+/// Those of the receivers after the first.
+type Tokens = [u64; backends::COUNT.saturating_sub(1)];
 
 /// Ranges that were turned into ids.
 static PARKED: Lock<Map<u64, OpenRange>> = Lock::new(map::empty());
@@ -72,12 +75,43 @@ impl OpenRange {
         for (token, receiver) in once(&mut token).chain(&mut rest.tokens).zip(&receivers.all) {
             *token = receiver.start(thread, values);
         }
-        rest.sync = (sync || receivers.label.constants.sync).into();
+        if sync && !receivers.label.constants.sync {
+            rest.extras = Extras::new(Ending::WaitAndEnd).into();
+        }
         Self(Some(Begun {
             receivers,
             token,
             rest,
         }))
+    }
+
+    /// A handle for the push/pop ranges that share `extras`.
+    pub(crate) fn handle(receivers: &'static Receivers, extras: Arc<Extras>) -> Self {
+        receivers.label.domain.hold();
+        let rest = Rest {
+            extras: extras.into(),
+            ..Rest::default()
+        };
+        Self(Some(Begun {
+            receivers,
+            token: 0,
+            rest,
+        }))
+    }
+
+    /// `None` if it is no range of this process.
+    #[inline]
+    pub(crate) fn label(&self) -> Option<&'static Label> {
+        let receivers = self.0.as_ref()?.receivers;
+        (receivers.generation == fork_generation()).then_some(receivers.label)
+    }
+
+    /// For a thread that is inside the library.
+    pub(crate) fn record(&self, fields: Values<'_>) {
+        if let Some(begun) = self.0.as_ref().filter(|_| self.label().is_some()) {
+            let extras = begun.rest.extras.get_or_init(|| Extras::new(Ending::End));
+            extras.record(fields);
+        }
     }
 
     #[inline]
@@ -103,41 +137,61 @@ impl OpenRange {
 impl Drop for Begun {
     #[inline]
     fn drop(&mut self) {
-        end(self.receivers, self.token, &{ self.rest });
+        let extras = std::mem::take(&mut self.rest.extras).into_inner();
+        end(self.receivers, self.token, &{ self.rest.tokens }, extras);
     }
 }
 
 #[cold]
 #[inline(never)]
-extern "C" fn end(receivers: &'static Receivers, token: u64, rest: &Rest) {
+#[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+extern "C" fn end(
+    receivers: &'static Receivers,
+    token: u64,
+    others: &Tokens,
+    extras: Option<Arc<Extras>>,
+) {
     let thread = thread::current();
-    match receivers.only {
-        Some(receiver) if thread.is_ready_in(receivers.generation) && rest.sync == 0 => {
+    match (receivers.only, extras) {
+        (Some(receiver), None) if thread.is_ready_in(receivers.generation) => {
             thread.inside(|| receiver.end(&thread, token));
         }
-        _ => wait_and_end_each(receivers, token, rest),
+        (_, extras) => wait_and_end_each(receivers, token, others, extras),
     }
     hold::release(receivers.label.domain);
 }
 
 #[inline(never)]
-fn wait_and_end_each(receivers: &Receivers, token: u64, rest: &Rest) {
+fn wait_and_end_each(
+    receivers: &Receivers,
+    token: u64,
+    others: &Tokens,
+    extras: Option<Arc<Extras>>,
+) {
     let thread = thread::current();
-    let end_each = || {
-        for (token, receiver) in once(&token).chain(&rest.tokens).zip(&receivers.all) {
-            receiver.end(&thread, *token);
+    let end_each = |late: Option<Values<'_>>| {
+        for (token, receiver) in once(&token).chain(others).zip(&receivers.all) {
+            match late {
+                None => receiver.end(&thread, *token),
+                Some(late) => receiver.end_with(&thread, *token, late),
+            }
         }
     };
-    if thread.is_ready_in(receivers.generation) && rest.sync == 0 {
-        return thread.inside(end_each);
+    let ending = extras.as_ref().map_or(Ending::End, |extras| extras.ending);
+    let waits = ending == Ending::WaitAndEnd || receivers.label.constants.sync;
+    if thread.is_ready_in(receivers.generation) && extras.is_none() && !waits {
+        return thread.inside(|| end_each(None));
     }
     // In a forked child the tokens mean nothing, or another range.
-    if receivers.generation == fork_generation() {
+    if receivers.generation == fork_generation() && ending != Ending::Nothing {
         with_runtime_reentrant(|runtime| {
-            if rest.sync != 0 {
+            if waits {
                 device_sync::wait(runtime, receivers.label.domain, Wait::AnyContext);
             }
-            end_each();
+            Extras::with_late_fields(extras.as_deref(), end_each);
         });
     }
+    // An allocator may annotate.
+    let _inside = ReentryGuard::enter();
+    drop(extras);
 }

@@ -44,11 +44,16 @@ impl Receivers {
     }
 
     /// For the plain API, where `sync` is the event's and not the label's.
-    pub fn wait_and_pop(&self, thread: &ThreadState, sync: bool) {
+    pub fn wait_and_pop(&self, thread: &ThreadState, sync: bool, late: Option<Values<'_>>) {
         if sync || self.waits {
             self.wait(sync);
         }
-        self.pop_now(thread);
+        let Some(late) = late else {
+            return self.pop_now(thread);
+        };
+        for receiver in &self.all {
+            receiver.pop_with(thread, late);
+        }
     }
 
     #[inline(always)]

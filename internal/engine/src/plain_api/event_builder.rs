@@ -2,6 +2,7 @@
 
 use crate::arguments::args::Args;
 use crate::arguments::buffer::{ArgBuffer, Pool};
+use crate::dispatch::extras::{Ending, Extras};
 use crate::dispatch::hold::Hold;
 use crate::dispatch::range::OpenRange;
 use crate::dispatch::receivers::{Receivers, is_shown};
@@ -11,7 +12,7 @@ use gpu_annotate_core::events::evaluated::Evaluated;
 use gpu_annotate_core::events::values::Role;
 use gpu_annotate_core::labels::label::Label;
 use gpu_annotate_core::pause::RecordingState;
-use gpu_annotate_core::thread::{self, ThreadState};
+use gpu_annotate_core::thread::{self, ReentryGuard, ThreadState};
 use gpu_annotate_sys::os::ErrorSlot;
 use gpu_annotate_types::level::Level;
 use gpu_annotate_types::value::Value;
@@ -126,6 +127,28 @@ impl EventBuilder {
         });
         range.unwrap_or_default()
     }
+
+    /// What is recorded on it goes out with the pop of each range that is pushed from now on.
+    #[inline]
+    pub fn handle(&mut self) -> OpenRange {
+        #[inline(never)]
+        fn share(buffer: &mut ArgBuffer) -> Option<OpenRange> {
+            let label = buffer.label?;
+            with_runtime(|runtime| {
+                let extras = buffer.extras.insert(Extras::new(Ending::Nothing));
+                OpenRange::handle(Receivers::of(runtime, label), extras.clone())
+            })
+        }
+        self.0.as_deref_mut().and_then(share).unwrap_or_default()
+    }
+
+    /// Adds its keyed fields to an open range.
+    pub fn record_on(&self, range: &OpenRange) {
+        let inside = ReentryGuard::enter();
+        if let Some(buffer) = self.0.as_ref().filter(|_| inside.is_outermost()) {
+            range.record(buffer.values());
+        }
+    }
 }
 
 /// An event of a call site has passed the filter already.
@@ -142,6 +165,11 @@ impl Drop for EventBuilder {
         #[inline(never)]
         fn give_back(mut buffer: Box<ArgBuffer>) {
             buffer.hold = None;
+            if let Some(extras) = buffer.extras.take() {
+                // An allocator may annotate.
+                let _inside = ReentryGuard::enter();
+                drop(extras);
+            }
             Pool::of_this_thread().give_back(buffer);
         }
         if let Some(buffer) = self.0.take() {

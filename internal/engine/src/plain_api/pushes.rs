@@ -1,6 +1,7 @@
 //! Push/pop ranges of the plain API. Each remembers whether it was sent, and where.
 
 use super::event_builder::EventBuilder;
+use crate::dispatch::extras::Extras;
 use crate::dispatch::hold::Hold;
 use crate::dispatch::receivers::Receivers;
 use crate::entry::with_runtime;
@@ -9,6 +10,7 @@ use gpu_annotate_core::thread::cleanup::{Kept, at_thread_exit};
 use gpu_annotate_core::thread::{self, ReentryGuard};
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 
 /// Pops when it is dropped, unless its push was not sent. That must happen on the thread that pushed.
 #[derive(Default)]
@@ -17,6 +19,7 @@ pub struct Pushed(#[allow(dead_code, reason = "kept for its drop")] Option<SentP
 struct SentPush {
     receivers: &'static Receivers,
     sync: bool,
+    extras: Option<Arc<Extras>>,
     _domain: Hold,
 }
 
@@ -25,7 +28,9 @@ impl Drop for SentPush {
     fn drop(&mut self) {
         with_runtime(|runtime| {
             let receivers = Receivers::of(runtime, self.receivers.label);
-            thread::with(|thread| receivers.wait_and_pop(thread, self.sync));
+            Extras::with_late_fields(self.extras.take().as_deref(), |late| {
+                receivers.wait_and_pop(&thread::current(), self.sync, late);
+            });
         });
     }
 }
@@ -45,6 +50,7 @@ impl EventBuilder {
             SentPush {
                 receivers,
                 sync: buffer.sync,
+                extras: buffer.extras.clone(),
                 _domain: Hold::another(receivers.label.domain),
             }
         }))

@@ -99,6 +99,14 @@ impl Receiver for PreparedReceiver {
         self.calls.end(id);
     }
 
+    fn pop_with(&self, thread: &ThreadState, late: Values<'_>) {
+        self.general.pop_with(thread, late);
+    }
+
+    fn end_with(&self, thread: &ThreadState, id: u64, late: Values<'_>) {
+        self.general.end_with(thread, id, late);
+    }
+
     fn sample(&self, thread: &ThreadState, value: &Value<'static>) {
         self.general.sample(thread, value);
     }

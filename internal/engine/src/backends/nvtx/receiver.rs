@@ -12,7 +12,7 @@ use gpu_annotate_core::labels::cached::Cached;
 use gpu_annotate_core::labels::label::Label;
 use gpu_annotate_core::sync::slot::Slot;
 use gpu_annotate_core::thread::ThreadState;
-use gpu_annotate_sys::nvtx::{Attributes, Domain, Message, Payload, Tool};
+use gpu_annotate_sys::nvtx::{Attributes, Blob, Domain, Message, Payload, Tool};
 use gpu_annotate_types::value::Value;
 
 /// Takes no lock for an event that is like the label's earlier ones.
@@ -117,6 +117,22 @@ impl GeneralReceiver {
         })
     }
 
+    /// `None` if the tool has not taken the fields, or `close` gives that.
+    fn close_with<R>(
+        &self,
+        late: Values<'_>,
+        close: impl FnOnce(&[Blob<'_>]) -> Option<R>,
+    ) -> Option<R> {
+        let fields: Fields<'_> = late
+            .keyed()
+            .map(|(key, value)| (key.as_c_str(), value))
+            .collect();
+        let cut = limits::cut(CleanStr::EMPTY, &fields);
+        let fields = cut.fields();
+        let shape = self.shapes.get(self.label.domain, &fields);
+        shape.with_blobs(self.tool, self.domain(), &fields, |blobs| close(blobs?))
+    }
+
     fn send_as(
         &self,
         verb: Verb,
@@ -166,6 +182,20 @@ impl Receiver for GeneralReceiver {
 
     fn end(&self, _: &ThreadState, id: u64) {
         self.tool.end(self.domain(), id);
+    }
+
+    fn pop_with(&self, thread: &ThreadState, late: Values<'_>) {
+        let pop = |blobs: &[Blob<'_>]| self.tool.pop_with(self.domain(), blobs);
+        if self.close_with(late, pop).is_none() {
+            self.pop(thread);
+        }
+    }
+
+    fn end_with(&self, thread: &ThreadState, id: u64, late: Values<'_>) {
+        let end = |blobs: &[Blob<'_>]| self.tool.end_with(self.domain(), id, blobs);
+        if self.close_with(late, end).is_none() {
+            self.end(thread, id);
+        }
     }
 
     /// nsys reinterprets a sample of the wrong type, so integers and floats each have a counter.

@@ -1,0 +1,53 @@
+//! What few ranges have: fields that they got while open, or an unusual end.
+
+use gpu_annotate_core::events::values::{Role, ValueBuffer, Values};
+use gpu_annotate_types::value::Value;
+use std::sync::{Arc, Mutex};
+
+/// What a start/end range does when it is dropped.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    End,
+    /// For an event that says `sync`, which its label does not.
+    WaitAndEnd,
+    /// It only collects fields, for push/pop ranges that share them.
+    Nothing,
+}
+
+pub struct Extras {
+    pub ending: Ending,
+    late_fields: Mutex<ValueBuffer>,
+}
+
+impl Extras {
+    pub fn new(ending: Ending) -> Arc<Self> {
+        let late_fields = Mutex::default();
+        Arc::new(Self {
+            ending,
+            late_fields,
+        })
+    }
+
+    /// Adds the keyed fields, each in place of an earlier one of its key.
+    pub fn record(&self, new: Values<'_>) {
+        let Ok(mut fields) = self.late_fields.lock() else {
+            return;
+        };
+        let earlier = fields.values().keyed();
+        let kept = earlier.filter(|(key, _)| new.keyed().all(|(other, _)| other != *key));
+        let mut merged = ValueBuffer::default();
+        for (key, value) in kept.chain(new.keyed()) {
+            merged.add(Role::Key, Value::Str(key.as_str()));
+            merged.add(Role::KeyedField, value);
+        }
+        *fields = merged;
+    }
+
+    /// Gives `end` the late fields, if there are any.
+    pub fn with_late_fields(extras: Option<&Self>, end: impl FnOnce(Option<Values<'_>>)) {
+        // Nobody records on a range that is ending, so a holder is a thread that a fork has lost.
+        let fields = extras.and_then(|extras| extras.late_fields.try_lock().ok());
+        let values = fields.as_deref().map(ValueBuffer::values);
+        end(values.filter(|values| !values.is_empty()));
+    }
+}
