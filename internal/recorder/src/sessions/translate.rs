@@ -9,24 +9,13 @@ use gpu_annotate_types::value::Value;
 use smallvec::SmallVec;
 use std::sync::Arc;
 
-#[inline(always)]
-pub fn value(value: Value<'_>) -> trace::Value<'_> {
-    match value {
-        Value::U64(number) => trace::Value::U64(number),
-        Value::I64(number) => trace::Value::I64(number),
-        Value::F64(number) => trace::Value::F64(number),
-        Value::Bool(flag) => trace::Value::Bool(flag),
-        Value::Str(text) => trace::Value::Str(text),
-    }
-}
-
 pub fn define(writer: &mut trace::ThreadWriter, label: &Label) -> trace::LabelId {
     let constants = &label.constants;
     let mut fields = Vec::new();
     for (key, literal) in constants.fields {
         fields.push((
             key.as_str(),
-            literal.map(|text| trace::Value::Str(text.as_str())),
+            literal.map(|text| Value::Str(text.as_str())),
         ));
     }
     writer.define(&trace::Definition {
@@ -36,7 +25,7 @@ pub fn define(writer: &mut trace::ThreadWriter, label: &Label) -> trace::LabelId
         location: constants.location,
         unit: label.unit.as_str(),
         color: constants.color.to_argb(),
-        category: constants.category.map(value),
+        category: constants.category,
         fields: &fields,
         is_lifetime: constants.is_lifetime,
         is_unnamed: label.is_unnamed(),
@@ -85,14 +74,14 @@ fn unpack(
         match role {
             Role::Name => details.name = stored.text().map(|name| name.as_str()),
             Role::Color => details.color = color_of(stored).to_argb(),
-            Role::Category => details.category = category_of(stored).map(value),
-            Role::Payload => details.payload = Some(value(stored.value())),
+            Role::Category => details.category = category_of(stored),
+            Role::Payload => details.payload = Some(stored.value()),
             Role::Stream => stream = stored.unsigned(),
             Role::Flow => details.flow = stored.unsigned(),
             Role::Link => links.extend(stored.unsigned()),
-            Role::Field => of_label.push(value(stored.value())),
+            Role::Field => of_label.push(stored.value()),
             Role::Key => key = stored.text().map_or("", |key| key.as_str()),
-            Role::KeyedField => keyed.push((key, value(stored.value()))),
+            Role::KeyedField => keyed.push((key, stored.value())),
             // The filter has used it, and a trace has no place for it.
             Role::Level => {}
         }
