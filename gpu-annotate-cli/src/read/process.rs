@@ -118,7 +118,7 @@ impl<'a> ProcessSums<'a> {
                 let new = || ThreadSums::new(self.query, self.facts);
                 let figures = &mut self.threads.get(thread, new).tally.figures;
                 figures.submit(id, expects);
-                figures.settle(&mut self.device);
+                figures.flush_to_device(&mut self.device);
             }
             Event::Abandoned { id } => self.device.abandon(id),
             Event::Work { work, fields, .. } => {

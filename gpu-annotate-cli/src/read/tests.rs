@@ -75,7 +75,7 @@ impl RandomProcess {
             let (writer, labels) = &mut threads[this.random.usize(..3)];
             this.step(writer, labels);
             if this.random.u8(..20) == 0 {
-                writer.settle(&mut shared);
+                writer.flush_to_shared(&mut shared);
                 // Another thread's packets may overtake these.
                 if this.random.bool() {
                     file.append(writer.packets());

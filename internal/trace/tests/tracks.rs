@@ -29,14 +29,14 @@ fn a_track_comes_back_once_its_thread_has_passed_the_other_threads_end() {
     let mut takes_new_track = |time: u64, shared: &mut Shared| {
         starter.packets().clear();
         starter.start(time, time, label, None);
-        starter.settle(shared);
+        starter.flush_to_shared(shared);
         // Only a track's description spells out the name.
         starter.packets().windows(7).any(|text| text == b"request")
     };
 
     assert!(takes_new_track(10, &mut shared));
     ender.end(1000, 10);
-    ender.settle(&mut shared);
+    ender.flush_to_shared(&mut shared);
     let is_new = [20, 30, 1000, 1001, 1002, 1003].map(|time| takes_new_track(time, &mut shared));
     assert_eq!(is_new, [true, true, true, true, false, true]);
 }

@@ -167,7 +167,7 @@ impl Decoder {
     /// Passes on what concerns other threads, and all packets.
     pub fn flush_to_shared(&mut self) {
         self.session
-            .with_shared(|shared| self.writer.settle(shared));
+            .with_shared(|shared| self.writer.flush_to_shared(shared));
         self.session.send(self.writer.packets());
     }
 

@@ -13,10 +13,7 @@ pub fn define(writer: &mut trace::ThreadWriter, label: &Label) -> trace::LabelId
     let constants = &label.constants;
     let mut fields = Vec::new();
     for (key, literal) in constants.fields {
-        fields.push((
-            key.as_str(),
-            literal.map(|text| Value::Str(text.as_str())),
-        ));
+        fields.push((key.as_str(), literal.map(|text| Value::Str(text.as_str()))));
     }
     writer.define(&trace::Definition {
         domain: label.domain.name.as_str(),

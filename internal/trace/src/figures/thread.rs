@@ -247,7 +247,7 @@ impl ThreadFigures {
     }
 
     /// Hands over the submissions since the last call, always to the same `device`.
-    pub fn settle(&mut self, device: &mut DeviceFigures) {
+    pub fn flush_to_device(&mut self, device: &mut DeviceFigures) {
         self.callers.hand_over(&self.figures, device);
     }
 

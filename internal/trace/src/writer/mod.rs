@@ -1,11 +1,11 @@
 //! From events to packets.
 
 mod arguments;
+mod buffer;
 mod events;
 mod label;
 mod lanes;
 mod open_ranges;
-mod output;
 mod pools;
 mod queues;
 mod recording;

@@ -1,4 +1,4 @@
-//! The start/end ranges that a thread has begun since it last settled.
+//! The start/end ranges that a thread has begun since its last flush.
 
 use super::pools::Lease;
 use crate::figures::RowId;

@@ -66,7 +66,7 @@ impl ThreadWriter {
 
     /// Hands over this thread's submissions, and then the work that it has heard of.
     pub(super) fn hand_over_device_work(&mut self, shared: &mut Shared) {
-        self.figures.settle(&mut shared.device);
+        self.figures.flush_to_device(&mut shared.device);
         let mut pending = std::mem::take(&mut self.work);
         for id in pending.abandoned {
             shared.device.abandon(id);

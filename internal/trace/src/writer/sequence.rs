@@ -1,6 +1,6 @@
 //! One thread's packets, which share interned names, a default track and a clock.
 
-use super::output::{Output, Window};
+use super::buffer::{PacketBuffer, Window};
 use super::wire::{BLOCK, Encoded, Wire, widen};
 use crate::format::{
     EventType, STEP_CLOCK, WALL_CLOCK, clock, defaults, event, extra, packet, snapshot, trace,
@@ -47,7 +47,7 @@ pub fn write_event_at(
 }
 
 /// An event that can write itself, first into a window and, if that is too small, into a `Vec`.
-pub trait Event {
+pub trait Shape {
     /// Writes a [template](Sequence::template), and after it any more fields of the event.
     fn write(&self, out: &mut impl Wire);
 
@@ -59,7 +59,7 @@ pub trait Event {
 
 pub struct Sequence {
     pub id: u32,
-    pub output: Output,
+    pub buffer: PacketBuffer,
     /// The time that the next step counts from.
     stepped_to: u64,
     /// Where in an event's packet the event's length is. Its type is two bytes further.
@@ -71,7 +71,7 @@ impl Sequence {
         let id = PROCESS_SEQUENCE + 1 + (serial % (1 << 31)) as u32;
         Self {
             id,
-            output: Output::new(),
+            buffer: PacketBuffer::new(),
             stepped_to: 0,
             event_length_at: event_head(id, EventType::End).len() - 3,
         }
@@ -95,11 +95,11 @@ impl Sequence {
     }
 
     pub fn packets(&mut self) -> &mut Vec<u8> {
-        self.output.packets()
+        self.buffer.packets()
     }
 
     pub fn packet(&mut self, body: impl FnOnce(&mut Vec<u8>)) {
-        write_packet(self.output.packets(), self.id, body);
+        write_packet(self.buffer.packets(), self.id, body);
     }
 
     /// A packet that holds only a number of our own.
@@ -134,7 +134,7 @@ impl Sequence {
         let step = time - self.stepped_to;
         let block = template.as_block().filter(|_| step < STEP_LIMIT);
         let is_written = block.is_some_and(|(block, length)| {
-            self.output.add_short(|window| {
+            self.buffer.add_short(|window| {
                 window.put_block(block, length);
                 set_step(window, step);
             })
@@ -153,10 +153,10 @@ impl Sequence {
 
     /// The time is not before that of the previous event.
     #[inline(always)]
-    pub fn write(&mut self, time: u64, event: impl Event) {
+    pub fn write(&mut self, time: u64, event: impl Shape) {
         let (step, length_at) = (time - self.stepped_to, self.event_length_at);
         let is_written = step < STEP_LIMIT
-            && self.output.add_short(
+            && self.buffer.add_short(
                 #[inline(always)]
                 |window| {
                     event.write(window);
@@ -177,15 +177,15 @@ impl Sequence {
 
     #[cold]
     #[inline(never)]
-    fn write_slowly(&mut self, time: u64, event: impl Event) {
+    fn write_slowly(&mut self, time: u64, event: impl Shape) {
         self.write_with_extra(time, event, None);
-        self.output.make_room();
+        self.buffer.make_room();
     }
 
     /// Writes an event of any size, whose packet may also hold a number of our own.
-    pub fn write_with_extra(&mut self, time: u64, event: impl Event, extra: Option<(u32, u64)>) {
+    pub fn write_with_extra(&mut self, time: u64, event: impl Shape, extra: Option<(u32, u64)>) {
         let step = time - std::mem::replace(&mut self.stepped_to, time);
-        let out = self.output.packets();
+        let out = self.buffer.packets();
         let start = out.len();
         event.write(out);
         if let Some(kind) = event.other_type() {

@@ -3,14 +3,14 @@
 use super::arguments::write_argument;
 use super::label::Label;
 use super::recording::Recording;
-use super::sequence::Event;
+use super::sequence::Shape;
 use super::tracks::TrackField;
 use super::wire::{Encoded, Wire};
 use crate::event::{Details, Number, Value};
 use crate::format::{EventType, event};
 
 /// All of it is in its template.
-impl Event for &Encoded {
+impl Shape for &Encoded {
     #[inline(always)]
     fn write(&self, out: &mut impl Wire) {
         Encoded::write(self, out);
@@ -20,7 +20,7 @@ impl Event for &Encoded {
 /// A template on a track other than the thread's.
 pub struct OnTrack<'a>(pub &'a Encoded, pub TrackField);
 
-impl Event for OnTrack<'_> {
+impl Shape for OnTrack<'_> {
     #[inline(always)]
     fn write(&self, out: &mut impl Wire) {
         self.0.write(out);
@@ -31,7 +31,7 @@ impl Event for OnTrack<'_> {
 /// A label's template as an instant.
 pub struct PlainMark<'a>(pub &'a Encoded);
 
-impl Event for PlainMark<'_> {
+impl Shape for PlainMark<'_> {
     #[inline(always)]
     fn write(&self, out: &mut impl Wire) {
         self.0.write(out);
@@ -50,7 +50,7 @@ pub struct Ordinary<'a> {
     pub details: &'a Details<'a>,
 }
 
-impl Event for Ordinary<'_> {
+impl Shape for Ordinary<'_> {
     #[inline(always)]
     fn write(&self, out: &mut impl Wire) {
         self.label.write_ordinary(out, self.details);
@@ -72,7 +72,7 @@ pub struct Detailed<'a> {
     pub recording: &'a Recording,
 }
 
-impl Event for Detailed<'_> {
+impl Shape for Detailed<'_> {
     #[inline(always)]
     fn write(&self, out: &mut impl Wire) {
         self.label.write(out, self.recording, self.details);
@@ -90,7 +90,7 @@ impl Event for Detailed<'_> {
 /// A counter's template and a value.
 pub struct Sample<'a>(pub &'a Encoded, pub Number);
 
-impl Event for Sample<'_> {
+impl Shape for Sample<'_> {
     #[inline(always)]
     fn write(&self, out: &mut impl Wire) {
         self.0.write(out);
@@ -104,7 +104,7 @@ impl Event for Sample<'_> {
 /// The end of a push that the program left open.
 pub struct Unfinished<'a>(pub &'a Encoded, pub Option<TrackField>);
 
-impl Event for Unfinished<'_> {
+impl Shape for Unfinished<'_> {
     fn write(&self, out: &mut impl Wire) {
         self.0.write(out);
         if let Some(track) = self.1 {
@@ -122,7 +122,7 @@ pub struct Submission<'a> {
     pub arrow: u64,
 }
 
-impl Event for Submission<'_> {
+impl Shape for Submission<'_> {
     fn write(&self, out: &mut impl Wire) {
         self.template.write(out);
         out.text(event::NAME, self.name);

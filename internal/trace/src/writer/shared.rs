@@ -45,7 +45,7 @@ impl Shared {
         }
     }
 
-    /// Ends, as unfinished, all start/end ranges that have been settled.
+    /// Ends, as unfinished, all start/end ranges that threads have handed over.
     pub fn close_ranges(&mut self, time: u64, out: &mut Vec<u8>) {
         let mut open: Vec<_> = self.started.drain().map(|(_, half)| half.range).collect();
         open.sort_unstable_by_key(|range| range.id);
@@ -54,7 +54,7 @@ impl Shared {
         }
     }
 
-    /// Says that every thread has settled since the last call. An end that was there before that
+    /// Says that every thread has flushed since the last call. An end that was there before that
     /// call will have no start.
     pub fn end_round(&mut self) {
         self.early_ends.age();

@@ -122,7 +122,7 @@ impl ThreadWriter {
     /// How many bytes of packets there are.
     #[inline(always)]
     pub fn packets_size(&self) -> usize {
-        self.sequence.output.size()
+        self.sequence.buffer.size()
     }
 
     /// Whole packets, for the caller to take. The next event is slow, so call it once for many.
@@ -131,7 +131,7 @@ impl ThreadWriter {
     }
 
     /// Hands over what concerns other threads, at the end of a batch. This may add packets.
-    pub fn settle(&mut self, shared: &mut Shared) {
+    pub fn flush_to_shared(&mut self, shared: &mut Shared) {
         self.take_back_tracks(shared.returned_to(&self.sequence));
         for range in self.open_ranges.take_all() {
             shared.start(range, self.figures.figures(), &mut self.sequence);
@@ -161,9 +161,9 @@ impl ThreadWriter {
         self.figures.figures()
     }
 
-    /// Settles, hands over the figures, and gives the last packets. Open pushes stay open.
+    /// Flushes, hands over the figures, and gives the last packets. Open pushes stay open.
     pub fn finish(mut self, shared: &mut Shared) -> Vec<u8> {
-        self.settle(shared);
+        self.flush_to_shared(shared);
         shared.forget(&self.sequence);
         // Merging copies the rows, so the labels' memory is given back first.
         self.labels = Vec::new();

@@ -141,13 +141,13 @@ fn an_end_waits_one_whole_round_for_its_start() {
         let [mut starter, mut ender] =
             [0, 1].map(|serial| ThreadWriter::new(&recording, Thread { tid: 1, serial }));
         ender.end(9, 1);
-        ender.settle(&mut shared);
+        ender.flush_to_shared(&mut shared);
         for _ in 0..rounds {
             shared.end_round();
         }
         let label = starter.define(&Definition::default());
         starter.start(2, 1, label, None);
-        starter.settle(&mut shared);
+        starter.flush_to_shared(&mut shared);
         assert_eq!(shared.figures().report().rows.len(), calls);
     }
 }
@@ -169,10 +169,10 @@ fn a_range_track_is_described_once_on_a_thread() {
     for id in 1..100 {
         writer.start(id, id, label, None);
         if id % 10 == 0 {
-            writer.settle(&mut shared);
+            writer.flush_to_shared(&mut shared);
         }
         writer.end(id, id);
-        writer.settle(&mut shared);
+        writer.flush_to_shared(&mut shared);
     }
     let titles = writer
         .packets()

@@ -28,7 +28,7 @@ fn with_submissions(
     }
     thread.pop(10);
     before(&mut device);
-    thread.settle(&mut device);
+    thread.flush_to_device(&mut device);
     after(&mut device);
     merged([thread.figures(), &device.figures()])
 }
@@ -178,7 +178,7 @@ fn a_submission_at_each_level_of_a_deep_recursion_counts_once() {
     for level in 1..=MANY {
         thread.push(0, rows[level as usize % 2]);
         thread.submit(level, Expects::One);
-        thread.settle(&mut device);
+        thread.flush_to_device(&mut device);
         device.work(&work(level, level, 2 * MANY - level));
     }
     thread.close_pushes(1);

@@ -96,7 +96,7 @@ impl Program {
         let index = self.random.usize(..self.workers.len());
         match self.random.u8(..40) {
             0 => self.toggle_pause(),
-            1..4 => self.workers[index].writer.settle(&mut self.shared),
+            1..4 => self.workers[index].writer.flush_to_shared(&mut self.shared),
             4..7 => self.end_range(index),
             7..10 => self.finish_work(index),
             10..20 => {
@@ -195,7 +195,7 @@ impl Program {
             if self.random.bool() {
                 worker.writer.finish(&mut self.shared);
             } else {
-                worker.writer.settle(&mut self.shared);
+                worker.writer.flush_to_shared(&mut self.shared);
                 live.push(worker.writer);
             }
         }

@@ -18,7 +18,7 @@ fn of_everything() -> Report {
     thread.set_unit(memory, "bytes");
     thread.sample(1000, memory, 2048.0);
     thread.lost(3, "no memory");
-    thread.settle(&mut device);
+    thread.flush_to_device(&mut device);
     device.work(&DeviceWork {
         id: 1,
         name: "gemm",

@@ -21,10 +21,10 @@ enum Early {
     Abandoned,
 }
 
-/// The device work of one process. Its submissions come from [`ThreadFigures::settle`], before or
+/// The device work of one process. Its submissions come from [`ThreadFigures::flush_to_device`], before or
 /// after their work.
 ///
-/// [`ThreadFigures::settle`]: crate::ThreadFigures::settle
+/// [`ThreadFigures::flush_to_device`]: crate::ThreadFigures::settle
 pub struct DeviceFigures {
     /// Without what `times` has.
     figures: Figures,

@@ -13,13 +13,13 @@ const GROWTH: usize = 1024;
 /// Stands for the length of `bytes`, which others may change.
 const ALL: usize = usize::MAX / 2;
 
-pub struct Output {
+pub struct PacketBuffer {
     bytes: Vec<u8>,
     /// How many of the bytes are packets.
     used: usize,
 }
 
-impl Output {
+impl PacketBuffer {
     pub fn new() -> Self {
         Self {
             bytes: Vec::new(),
