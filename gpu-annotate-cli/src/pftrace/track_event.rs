@@ -1,7 +1,7 @@
 //! The event in a packet, read in one pass.
 
 use crate::events::{End, Fields};
-use gpu_annotate_trace::format::{EventType, event};
+use gpu_annotate_trace::format::{EventType, UNFINISHED, event};
 use gpu_annotate_trace::wire::{
     Malformed, Message, bytes_tag, fixed_tag, take_content, take_message, take_varint, varint_tag,
 };
@@ -60,7 +60,7 @@ impl<'a> TrackEvent<'a> {
     /// How the range ended, of which this is the end.
     #[inline]
     pub fn end(&self) -> End {
-        match !self.fields.is_empty() && self.fields.encoded_value("unfinished").is_some() {
+        match !self.fields.is_empty() && self.fields.encoded_value(UNFINISHED).is_some() {
             true => End::Unfinished,
             false => End::Whole,
         }

@@ -166,6 +166,12 @@ impl<const CYCLES: bool> Receiver for RecordingReceiver<CYCLES> {
         }
     }
 
+    fn pop_with(&self, thread: &ThreadState, late: Values<'_>) {
+        if !thread.skipped.pop() {
+            write(self.options, &self.record(Kind::PopWith, 0, None, late));
+        }
+    }
+
     fn start(&self, thread: &ThreadState, values: Values<'_>) -> u64 {
         if !values.is_empty() || thread.stream.get().is_some() {
             return self.start_long(thread, values);
@@ -177,6 +183,10 @@ impl<const CYCLES: bool> Receiver for RecordingReceiver<CYCLES> {
 
     fn end(&self, thread: &ThreadState, id: u64) {
         self.write_short(thread, Kind::End, id);
+    }
+
+    fn end_with(&self, _: &ThreadState, id: u64, late: Values<'_>) {
+        write(self.options, &self.record(Kind::End, id, None, late));
     }
 
     fn sample(&self, thread: &ThreadState, value: &Value<'static>) {

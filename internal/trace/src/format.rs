@@ -11,6 +11,8 @@ pub const STEP_CLOCK: u64 = 64;
 /// The units that Perfetto has numbers for.
 pub const UNITS: [&str; 3] = ["ns", "count", "bytes"];
 
+/// The argument on the end of a range that the program left open.
+pub const UNFINISHED: &str = "unfinished";
 /// The [`extra::CAUSE`] by which earlier releases said that a file was full. Their count was too low.
 pub const CAUSE_LIMIT: &str = "the file reached GPU_ANNOTATE_LIMIT";
 

@@ -33,5 +33,6 @@ pub use figures::{
 };
 pub use report::{CounterRow, KernelRow, Node, QueueRow, Report, Row, RowKind};
 pub use writer::{
-    LabelId, Process, Recording, Shared, Thread, ThreadWriter, Wanted, run_marker, run_of,
+    EndFields, LabelId, Process, Recording, Shared, Thread, ThreadWriter, Wanted, run_marker,
+    run_of,
 };

@@ -8,7 +8,7 @@ use gpu_annotate_core::events::values::{STREAM_HEADER, Values, stored_enum};
 use gpu_annotate_core::sync::ring::Ring;
 
 pub const WORD: usize = 8;
-pub const KIND_BITS: u32 = 4;
+pub const KIND_BITS: u32 = 5;
 
 stored_enum! {
     pub enum Kind {
@@ -17,8 +17,10 @@ stored_enum! {
         Mark,
         /// Has the range's id.
         Start,
-        /// Has the range's id.
+        /// Has the range's id, and its late fields as values.
         End,
+        /// A pop that has late fields as values.
+        PopWith,
         /// Has a counter's value.
         Integer,
         /// Has a counter's value.
@@ -45,7 +47,7 @@ impl Kind {
     #[inline(always)]
     fn own_words(self) -> usize {
         match self {
-            Self::Pop | Self::Push | Self::Mark => 0,
+            Self::Pop | Self::PopWith | Self::Push | Self::Mark => 0,
             Self::Skipped | Self::Pause | Self::Resume | Self::Cut => 0,
             Self::Start | Self::End | Self::Integer | Self::Float => 1,
             Self::Lost | Self::Submit | Self::Abandon => 1,
@@ -56,7 +58,7 @@ impl Kind {
     /// Such a record takes its time before any wait for room, and the others after, so that the wait
     /// falls outside the range.
     pub fn is_an_end(self) -> bool {
-        matches!(self, Self::Pop | Self::End)
+        matches!(self, Self::Pop | Self::PopWith | Self::End)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::records::record::{Batch, Kind, Record};
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::labels::label::Label;
 use gpu_annotate_core::pause::HeardPushes;
-use gpu_annotate_trace::{Expects, Figures, LabelId, Number, Thread, ThreadWriter};
+use gpu_annotate_trace::{EndFields, Expects, Figures, LabelId, Number, Thread, ThreadWriter};
 use std::sync::Arc;
 
 pub struct Decoder {
@@ -99,7 +99,8 @@ impl Decoder {
                     );
                 }
             }
-            Kind::End => self.writer.end(time, record.word(0)),
+            Kind::End if record.values().is_empty() => self.writer.end(time, record.word(0)),
+            Kind::End | Kind::PopWith => self.end_with_fields(&{ record }),
             Kind::Integer => self.sample(record.small, Number::Integer(record.word(0) as i64)),
             Kind::Float => self.sample(record.small, Number::Float(f64::from_bits(record.word(0)))),
             Kind::Skipped => self.open.push_unheard(record.small),
@@ -149,6 +150,17 @@ impl Decoder {
     fn pop(&mut self, time: u64) {
         if self.open.pop() {
             self.writer.pop(time);
+        }
+    }
+
+    #[inline(never)]
+    fn end_with_fields(&mut self, record: &Record<'_>) {
+        let fields = record.values().keyed();
+        let late = EndFields::new(fields.map(|(key, value)| (key.as_str(), value)));
+        if record.kind == Kind::End {
+            self.writer.end_with(self.latest, record.word(0), late);
+        } else if self.open.pop() {
+            self.writer.pop_with(self.latest, &late);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::wire::{Encoded, Wire};
 use crate::event::Value;
-use crate::format::{argument, event};
+use crate::format::{UNFINISHED, argument, event};
 
 #[inline(always)]
 pub fn write_argument(out: &mut impl Wire, key: &str, value: Value<'_>) {
@@ -28,6 +28,33 @@ fn write_value(out: &mut impl Wire, value: Value<'_>) {
 #[cold]
 fn digits(number: u64) -> String {
     number.to_string()
+}
+
+/// The arguments of a range's end, encoded.
+#[derive(Default)]
+pub struct EndFields(pub(super) Vec<u8>);
+
+impl EndFields {
+    /// The fields that a range got while it was open.
+    pub fn new<'a>(fields: impl Iterator<Item = (&'a str, Value<'a>)>) -> Self {
+        let mut out = Vec::with_capacity(64);
+        for (key, value) in fields {
+            let key = if key == UNFINISHED {
+                "_unfinished"
+            } else {
+                key
+            };
+            write_argument(&mut out, key, value);
+        }
+        Self(out)
+    }
+
+    /// For a range that the program left open.
+    pub(super) fn unfinished() -> Self {
+        let mut out = Vec::new();
+        write_argument(&mut out, UNFINISHED, Value::Bool(true));
+        Self(out)
+    }
 }
 
 /// An argument up to its value.

@@ -2,15 +2,16 @@
 //!
 //! The methods that take a [`LabelId`] panic if it is not this writer's.
 
+use super::arguments::EndFields;
 use super::label::{CounterState, LabelId};
-use super::open_ranges::OpenRange;
+use super::open_ranges::{OpenRange, RangeEnd};
 use super::pools::Lease;
-use super::shapes::{Detailed, OnTrack, Ordinary, PlainMark, Sample, Unfinished};
+use super::shapes::{Detailed, EndWith, OnTrack, Ordinary, PlainMark, Sample};
 use super::thread::ThreadWriter;
 use super::tracks::{TrackField, TrackGroup, describe_counter};
 use super::wire::Encoded;
 use crate::event::{Details, Number, Stream};
-use crate::figures::RowId;
+use crate::figures::{End, RowId};
 use crate::format::{EventType, TrackKind};
 
 impl ThreadWriter {
@@ -50,17 +51,29 @@ impl ThreadWriter {
         self.figures.depth() > 0
     }
 
+    /// As [`pop`](Self::pop), for a range that got fields while it was open.
+    pub fn pop_with(&mut self, time: u64, fields: &EndFields) {
+        let time = self.write_pop(time, fields);
+        self.figures.pop(time);
+    }
+
     /// Ends all open push/pop ranges as unfinished.
     pub fn close_pushes(&mut self, time: u64) {
         while self.has_open_pushes() {
-            let time = self.advance(time);
-            if self.has_packets() {
-                let track = self.take_stream_track();
-                let end = Unfinished(&self.end_template, track);
-                self.sequence.write_with_extra(time, end, None);
-            }
-            self.figures.pop_unfinished(time);
+            let time = self.write_pop(time, &EndFields::unfinished());
+            self.figures.end_push(time, 0, End::Unfinished);
         }
+    }
+
+    /// Gives the time that the pop has.
+    fn write_pop(&mut self, time: u64, fields: &EndFields) -> u64 {
+        let time = self.advance(time);
+        if self.has_packets() && self.has_open_pushes() {
+            let track = self.take_stream_track();
+            self.sequence
+                .write(time, EndWith(&self.end_template, track, fields));
+        }
+        time
     }
 
     /// Adds a mark.
@@ -108,12 +121,24 @@ impl ThreadWriter {
     /// Ends a start/end range of any thread. An end whose start never comes is dropped.
     #[inline(always)]
     pub fn end(&mut self, time: u64, id: u64) {
+        self.end_with(time, id, EndFields::default());
+    }
+
+    /// The same for a range that got fields while it was open.
+    #[inline(always)]
+    pub fn end_with(&mut self, time: u64, id: u64, fields: EndFields) {
         let time = self.advance(time);
         let Some(range) = self.open_ranges.remove(id) else {
-            return self.unmatched_ends.push((id, time));
+            return self.unmatched_ends.push((id, RangeEnd { time, fields }));
         };
         if let Some(lease) = range.lease {
-            self.write_end(time, lease.track);
+            match fields.0.is_empty() {
+                true => self.write_end(time, lease.track),
+                false => self.sequence.write(
+                    time,
+                    EndWith(&self.end_template, Some(lease.track), &fields),
+                ),
+            }
             self.pools.give_back(lease);
         }
         if let Some(row) = range.row {

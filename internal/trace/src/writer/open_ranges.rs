@@ -1,5 +1,6 @@
 //! The start/end ranges that a thread has begun since its last flush.
 
+use super::arguments::EndFields;
 use super::pools::Lease;
 use crate::figures::RowId;
 use rustc_hash::FxHashMap;
@@ -15,6 +16,12 @@ pub struct OpenRange {
     pub row: Option<RowId>,
     /// `None` if no packets are written.
     pub lease: Option<Lease>,
+}
+
+/// The end of a range whose start is not at hand.
+pub struct RangeEnd {
+    pub time: u64,
+    pub fields: EndFields,
 }
 
 #[derive(Default)]

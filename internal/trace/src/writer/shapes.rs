@@ -1,12 +1,12 @@
 //! The shapes of the events that are in step with their sequence.
 
-use super::arguments::write_argument;
+use super::arguments::EndFields;
 use super::label::Label;
 use super::recording::Recording;
 use super::sequence::Shape;
 use super::tracks::TrackField;
 use super::wire::{Encoded, Wire};
-use crate::event::{Details, Number, Value};
+use crate::event::{Details, Number};
 use crate::format::{EventType, event};
 
 /// All of it is in its template.
@@ -101,16 +101,16 @@ impl Shape for Sample<'_> {
     }
 }
 
-/// The end of a push that the program left open.
-pub struct Unfinished<'a>(pub &'a Encoded, pub Option<TrackField>);
+/// An end that has arguments.
+pub struct EndWith<'a>(pub &'a Encoded, pub Option<TrackField>, pub &'a EndFields);
 
-impl Shape for Unfinished<'_> {
+impl Shape for EndWith<'_> {
     fn write(&self, out: &mut impl Wire) {
         self.0.write(out);
         if let Some(track) = self.1 {
             track.write(out);
         }
-        write_argument(out, "unfinished", Value::Bool(true));
+        out.put(&self.2.0);
     }
 }
 

@@ -1,13 +1,12 @@
 //! What a recording's threads have in common.
 
-use super::arguments::write_argument;
-use super::open_ranges::OpenRange;
+use super::arguments::EndFields;
+use super::open_ranges::{OpenRange, RangeEnd};
 use super::pools::Lease;
 use super::queues::QueueTracks;
 use super::recording::Recording;
 use super::sequence::{PROCESS_SEQUENCE, Sequence, write_event_at, write_packet};
 use super::wire::Wire;
-use crate::event::Value;
 use crate::figures::{DeviceFigures, Figures};
 use crate::format::{EventType, extra, packet};
 use crate::generations::Generations;
@@ -26,8 +25,8 @@ pub struct Shared {
     pub(super) device: DeviceFigures,
     pub(super) queue_tracks: QueueTracks,
     started: FxHashMap<u64, Started>,
-    /// The times of ends that were read before their starts, if those ever come.
-    early_ends: Generations<u64>,
+    /// The ends that were read before their starts, if those ever come.
+    early_ends: Generations<RangeEnd>,
     /// By sequence, for as long as its thread lives: its tracks whose ranges others have ended, and when.
     returned: FxHashMap<u32, Vec<(Lease, u64)>>,
 }
@@ -50,7 +49,11 @@ impl Shared {
         let mut open: Vec<_> = self.started.drain().map(|(_, half)| half.range).collect();
         open.sort_unstable_by_key(|range| range.id);
         for range in open {
-            self.finish(&range, after(&range, time), true, PROCESS_SEQUENCE, out);
+            let end = RangeEnd {
+                time: after(&range, time),
+                fields: EndFields::unfinished(),
+            };
+            self.finish(&range, &end, true, PROCESS_SEQUENCE, out);
         }
     }
 
@@ -82,7 +85,7 @@ impl Shared {
             sequence: sequence.id,
         };
         match self.early_ends.remove(range.id) {
-            Some(time) => self.end_from_afar(&started, time, sequence),
+            Some(end) => self.end_from_afar(&started, end, sequence),
             None => {
                 self.started.insert(range.id, started);
             }
@@ -90,28 +93,28 @@ impl Shared {
     }
 
     /// Gives the range's track if this thread began it, and so may use it again at once.
-    pub(super) fn end(&mut self, id: u64, time: u64, sequence: &mut Sequence) -> Option<Lease> {
+    pub(super) fn end(&mut self, id: u64, end: RangeEnd, sequence: &mut Sequence) -> Option<Lease> {
         let Some(started) = self.started.remove(&id) else {
-            self.early_ends.insert(id, time);
+            self.early_ends.insert(id, end);
             return None;
         };
         if started.sequence != sequence.id {
-            self.end_from_afar(&started, time, sequence);
+            self.end_from_afar(&started, end, sequence);
             return None;
         }
-        self.finish(&started.range, time, false, sequence.id, sequence.packets());
+        self.finish(&started.range, &end, false, sequence.id, sequence.packets());
         started.range.lease
     }
 
     /// For a range that another thread has ended than began it. `sequence` is either's.
-    fn end_from_afar(&mut self, started: &Started, time: u64, sequence: &mut Sequence) {
+    fn end_from_afar(&mut self, started: &Started, mut end: RangeEnd, sequence: &mut Sequence) {
         let range = &started.range;
-        let end = after(range, time);
-        self.finish(range, end, false, sequence.id, sequence.packets());
+        end.time = after(range, end.time);
+        self.finish(range, &end, false, sequence.id, sequence.packets());
         // A reader forgets an allocation's track at such an end.
         let lease = range.lease.filter(|_| range.row.is_some());
         if let (Some(lease), Some(returned)) = (lease, self.returned.get_mut(&started.sequence)) {
-            returned.push((lease, end));
+            returned.push((lease, end.time));
         }
     }
 
@@ -127,24 +130,22 @@ impl Shared {
     fn finish(
         &mut self,
         range: &OpenRange,
-        end: u64,
+        end: &RangeEnd,
         is_unfinished: bool,
         sequence: u32,
         out: &mut Vec<u8>,
     ) {
         if let Some(row) = range.row {
-            let duration = end.saturating_sub(range.began);
+            let duration = end.time.saturating_sub(range.began);
             self.figures.add_overlapping(row, duration, is_unfinished);
         }
         let Some(lease) = range.lease else {
             return;
         };
         write_packet(out, sequence, |out| {
-            write_event_at(out, end, EventType::End, |out| {
+            write_event_at(out, end.time, EventType::End, |out| {
                 lease.track.write(out);
-                if is_unfinished {
-                    write_argument(out, "unfinished", Value::Bool(true));
-                }
+                out.extend_from_slice(&end.fields.0);
             });
             out.message(packet::EXTRA, |out| out.number(extra::BEGAN, range.began));
         });

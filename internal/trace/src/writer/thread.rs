@@ -1,7 +1,7 @@
 //! One thread's writer: its life, and the events that are rare.
 
 use super::label::{DomainId, Label, LabelId, intern};
-use super::open_ranges::OpenRanges;
+use super::open_ranges::{OpenRanges, RangeEnd};
 use super::pools::{Lease, TrackPools};
 use super::queues::PendingWork;
 use super::recording::Recording;
@@ -31,8 +31,8 @@ pub struct ThreadWriter {
     pub(super) labels: Vec<Label>,
     pub(super) pools: TrackPools,
     pub(super) open_ranges: OpenRanges,
-    /// The ids and times of ends whose starts are not in `open_ranges`.
-    pub(super) unmatched_ends: Vec<(u64, u64)>,
+    /// By id, the ends whose starts are not in `open_ranges`.
+    pub(super) unmatched_ends: Vec<(u64, RangeEnd)>,
     /// The depth and the track of each open push that is on a stream.
     pub(super) stream_pushes: Vec<(usize, TrackField)>,
     pub(super) end_template: Encoded,
@@ -136,8 +136,8 @@ impl ThreadWriter {
         for range in self.open_ranges.take_all() {
             shared.start(range, self.figures.figures(), &mut self.sequence);
         }
-        for (id, time) in self.unmatched_ends.drain(..) {
-            if let Some(lease) = shared.end(id, time, &mut self.sequence) {
+        for (id, end) in self.unmatched_ends.drain(..) {
+            if let Some(lease) = shared.end(id, end, &mut self.sequence) {
                 self.pools.give_back(lease);
             }
         }
