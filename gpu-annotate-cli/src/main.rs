@@ -5,6 +5,7 @@ mod events;
 mod file;
 mod merge;
 mod pftrace;
+mod questions;
 mod read;
 mod report;
 mod run;

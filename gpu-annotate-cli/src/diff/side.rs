@@ -2,6 +2,7 @@
 
 use crate::file::input::Input;
 use crate::file::say_problems;
+use crate::questions;
 use crate::read::{self, By, Query};
 use crate::report::json;
 use crate::terminal;
@@ -166,15 +167,18 @@ fn entries(path: &Path, source: Source, query: &Query) -> Result<Option<Vec<Entr
     let saved = match source {
         Source::Saved(saved) => saved,
         traces => {
-            let totals = match traces {
-                Source::Trace(pipe) if !path.is_file() => read::opened(pipe, query),
-                _ => read::paths(&[path.into()], query),
+            let answers = match traces {
+                Source::Trace(pipe) if !path.is_file() => {
+                    questions::ask(&read::Sources::of_input(pipe, query), query)
+                }
+                _ => questions::ask_files(&[path.into()], query),
             };
+            let totals = &answers.totals;
             if say_problems(&totals.problems, !totals.processes.is_empty()) != ExitCode::SUCCESS {
                 return Ok(None);
             }
             // By way of JSON, so that a saved report and its traces cannot differ.
-            serde_json::from_value(serde_json::to_value(json::Document::new(&totals, query))?)?
+            serde_json::from_value(serde_json::to_value(json::Document::new(&answers, query))?)?
         }
     };
     for note in &saved.notes {

@@ -55,7 +55,6 @@ impl<'a> Fields<'a> {
     }
 
     /// The option `flow`. Its key has an underscore where a field has taken the plain one.
-    #[allow(dead_code)]
     pub fn flow(self) -> Option<u64> {
         match self.get("_flow").or_else(|| self.get("flow"))? {
             Value::U64(flow) => Some(flow),

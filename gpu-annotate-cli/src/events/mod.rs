@@ -43,11 +43,6 @@ impl<F: FnMut(&Arc<Thread>, u64, &Event<'_>)> Consumer for F {
     }
 }
 
-/// Takes no notice.
-impl Consumer for () {
-    fn event(&mut self, _: &Arc<Thread>, _: u64, _: &Event<'_>) {}
-}
-
 #[derive(Clone, Copy)]
 #[allow(dead_code)]
 pub enum Event<'a> {

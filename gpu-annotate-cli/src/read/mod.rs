@@ -18,17 +18,4 @@ pub use query::{By, Query};
 pub use rows::RowFinder;
 pub use runs::{Deciles, FEWEST_CALLS, deciles};
 pub use sources::Sources;
-pub use sums::Amount;
 pub use totals::{RankTotals, Totals};
-
-use crate::file::input::Input;
-use std::path::PathBuf;
-
-/// The figures of files and folders.
-pub fn paths(paths: &[PathBuf], query: &Query) -> Totals {
-    Sources::open(paths, query).totals(query)
-}
-
-pub fn opened(input: Input, query: &Query) -> Totals {
-    Sources::of_input(input, query).totals(query)
-}

@@ -6,12 +6,17 @@ use std::fmt;
 /// For a thread's rows whose names or groups are made at run time: some 10,000 of them.
 const ROOM_FOR_NAMES: usize = 6 << 20;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Query {
     pub tree: bool,
     pub by: Vec<By>,
-    /// The field to add up.
-    pub rate: Option<String>,
+    /// The fields to add up.
+    pub rates: Vec<String>,
+    pub idle: bool,
+    /// So many calls of the range with this name.
+    pub slowest: Option<(usize, String)>,
+    /// The name of the range whose calls are the steps.
+    pub over: Option<String>,
 }
 
 impl Query {
@@ -24,7 +29,7 @@ impl Query {
 
     /// The fields that it names.
     pub fn fields(&self) -> impl Iterator<Item = &String> {
-        self.by.iter().filter_map(By::field).chain(&self.rate)
+        self.by.iter().filter_map(By::field).chain(&self.rates)
     }
 }
 

@@ -65,7 +65,6 @@ impl Sources {
     }
 
     /// Makes something of each process, on all cores and with a progress bar.
-    #[allow(dead_code)]
     pub fn map<T: Send>(&self, read: impl Fn(&dyn Source) -> T + Sync) -> Vec<T> {
         self.pass(&self.processes, |process| read(&**process))
     }
@@ -82,10 +81,6 @@ impl Sources {
     pub fn problems(&self) -> Vec<Problem> {
         let of_traces = self.traces.iter().filter_map(|trace| trace.problem());
         self.problems.iter().cloned().chain(of_traces).collect()
-    }
-
-    pub fn totals(&self, query: &Query) -> Totals {
-        self.totals_with(query, |_| ()).0
     }
 
     /// Gives each process's events to a further consumer too, and those in the processes' order.

@@ -2,6 +2,7 @@
 
 use super::{By, Query, Totals};
 use crate::file::input::Input;
+use crate::questions::{self, Answers};
 use crate::report;
 use fastrand::Rng;
 use gpu_annotate_trace as trace;
@@ -14,8 +15,12 @@ const KILLED: &[u8] = include_bytes!("../../fixtures/format-1/killed.pftrace");
 const EPOCH: u64 = 1_700_000_000_000_000_000;
 
 fn read(bytes: &[u8], query: &Query) -> Totals {
+    ask(bytes, query).totals
+}
+
+fn ask(bytes: &[u8], query: &Query) -> Answers {
     let input = Input::new(Path::new("t"), Cursor::new(bytes.to_vec())).unwrap();
-    super::opened(input, query)
+    questions::ask(&super::Sources::of_input(input, query), query)
 }
 
 fn with_tree() -> Query {
@@ -273,6 +278,10 @@ fn no_damage_causes_a_panic_or_steers_a_terminal() {
     let samples = [VERSION_1, KILLED, &RandomProcess::record(3, 150).0].map(<[u8]>::to_vec);
     let splitting = Query {
         by: vec![By::Thread, By::Name, By::Field("payload".into())],
+        rates: vec!["payload".into()],
+        idle: true,
+        slowest: Some((3, "Block::run".into())),
+        over: Some("Block::run".into()),
         ..with_tree()
     };
     let (queries, mut with_rows) = ([with_tree(), splitting, Query::default()], 0);
@@ -284,13 +293,13 @@ fn no_damage_causes_a_panic_or_steers_a_terminal() {
         }
         let query = &queries[random.usize(..3)];
         let outputs = std::panic::catch_unwind(|| {
-            let totals = read(&bytes, query);
-            let figures = totals.sums.figures.report();
+            let answers = ask(&bytes, query);
+            let figures = &answers.report;
             let _may_be_empty = report::flamegraph::draw(&figures.tree);
-            let json = report::json::Document::new(&totals, query)
+            let json = report::json::Document::new(&answers, query)
                 .to_text()
                 .unwrap();
-            (figures.rows.len(), report::as_text(&totals, query) + &json)
+            (figures.rows.len(), report::as_text(&answers, query) + &json)
         });
         let (rows, text) = outputs.unwrap_or_else(|_| panic!("seed {seed}"));
         assert!(

@@ -2,6 +2,7 @@
 
 use crate::read::By;
 use clap::{Args, ValueEnum};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -15,9 +16,21 @@ pub struct ReportArguments {
     /// Split rows by rank, thread, name (as formatted), payload or a field; several with commas
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
     pub by: Vec<By>,
-    /// Add up a field, such as tokens or bytes, and give it per second
-    #[arg(long, value_name = "FIELD")]
-    pub rate: Option<String>,
+    /// Add up fields, such as tokens or bytes, and give them per second; several with commas
+    #[arg(long, value_name = "FIELD", value_delimiter = ',')]
+    pub rate: Vec<String>,
+    /// Why were the devices idle? Name the ranges in which the host stood meanwhile
+    #[arg(long)]
+    pub idle: bool,
+    /// Why were these calls slow? Show the N slowest, each stage beside its median
+    #[arg(long, value_name = "N", requires = "of")]
+    pub slowest: Option<NonZeroUsize>,
+    /// The range whose calls `--slowest` shows
+    #[arg(long, value_name = "NAME", requires = "slowest")]
+    pub of: Option<String>,
+    /// Take each call of this range as a step: show drift, and imbalance between ranks
+    #[arg(long, value_name = "NAME")]
+    pub over: Option<String>,
     /// JSON and CSV have exact nanoseconds
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,

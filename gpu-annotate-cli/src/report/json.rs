@@ -1,8 +1,13 @@
 //! The saved report. It is a stored format: a later version may add keys, and changes none.
 
 use super::ranks::{Ranks, Spread};
-use super::text;
-use crate::read::{Amount, Deciles, ProcessFacts, Query, Totals, deciles};
+use super::titles::Titles;
+use super::{rates, slowest, steps, text};
+use crate::questions::Answers;
+use crate::questions::idle::{DeviceTimes, HostTimes};
+use crate::questions::memory::Usage;
+use crate::questions::rates::{Amount, Rate};
+use crate::read::{Deciles, ProcessFacts, Query, deciles};
 use gpu_annotate_trace::{self as figures, Durations, Key, RowKind, WorkKind};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -26,6 +31,16 @@ pub struct Document<'a> {
     pub kernels: Vec<Row>,
     queues: Vec<Queue>,
     counters: Vec<Counter>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    memory: &'a [Usage],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub devices: Option<&'a [DeviceTimes]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outside_ranges: Option<HostTimes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slowest: Option<Vec<slowest::SavedCall>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<steps::Saved<'a>>,
     processes: &'a [ProcessFacts],
     caveats: Caveats,
     notes: Vec<String>,
@@ -64,14 +79,14 @@ pub struct Row {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ranks: Option<Spread>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub rate: Option<Rate>,
-}
-
-#[derive(Clone, Copy, Serialize)]
-pub struct Rate {
-    pub sum: f64,
-    time_ns: u64,
-    pub per_second: Option<f64>,
+    rate: Option<rates::Saved>,
+    /// By field. `rate` is that of the first that was asked for.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub rates: BTreeMap<String, rates::Saved>,
+    #[serde(flatten)]
+    pub idle: Option<HostTimes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    imbalance_ns: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -90,6 +105,7 @@ pub struct Node {
 #[derive(Serialize)]
 struct Queue {
     name: String,
+    group: String,
     calls: u64,
     busy_ns: u64,
     span_ns: u64,
@@ -121,24 +137,28 @@ struct Caveats {
 }
 
 impl<'a> Document<'a> {
-    pub fn new(totals: &'a Totals, query: &Query) -> Self {
-        let report = totals.sums.figures.report();
+    pub fn new(answers: &'a Answers, query: &Query) -> Self {
+        let Answers {
+            totals,
+            report,
+            idle,
+            steps,
+            ..
+        } = answers;
         let ranks = Ranks::new(totals, query);
         let row = |row: &figures::Row| Row {
             runs_deciles_ns: totals.runs.of_row(row),
             ranks: ranks.of_row(row),
-            rate: totals
-                .sums
-                .amounts
-                .get(&(row.key.clone(), row.kind))
-                .map(Rate::from),
-            ..Row::from(row)
+            idle: idle.as_ref().map(|idle| idle.of_row(row)),
+            imbalance_ns: steps
+                .as_ref()
+                .map(|all| all.of_row(row).map_or(0, steps::imbalance)),
+            ..Row::from(row).with_rates(answers, |rate| rate.of_row(row))
         };
         let kernel = |kernel: &figures::KernelRow| Row {
             runs_deciles_ns: totals.runs.of_kernel(kernel),
             ranks: ranks.of_kernel(kernel),
-            rate: totals.sums.device_amounts.get(&kernel.name).map(Rate::from),
-            ..Row::from(kernel)
+            ..Row::from(kernel).with_rates(answers, |rate| rate.of_kernel(kernel))
         };
         Self {
             version: VERSION,
@@ -150,9 +170,15 @@ impl<'a> Document<'a> {
             kernels: report.kernels.iter().map(kernel).collect(),
             queues: report.queues.iter().map(Queue::from).collect(),
             counters: report.counters.iter().map(Counter::from).collect(),
+            memory: &answers.memory,
+            devices: idle.as_ref().map(|idle| &idle.devices[..]),
+            outside_ranges: idle.as_ref().map(|idle| idle.outside_ranges),
+            slowest: (answers.slowest.as_ref())
+                .map(|calls| slowest::saved(calls, &Titles::new(report))),
+            steps: steps.as_ref().map(|all| steps::Saved::new(all, report)),
             processes: &totals.processes,
             caveats: Caveats::from(&report.caveats),
-            notes: text::notes(totals, &report),
+            notes: text::notes(totals, report),
             problems: totals
                 .problems
                 .iter()
@@ -208,7 +234,17 @@ impl Row {
             incomplete: false,
             ranks: None,
             rate: None,
+            rates: BTreeMap::new(),
+            idle: None,
+            imbalance_ns: None,
         }
+    }
+
+    fn with_rates(mut self, answers: &Answers, own: impl Fn(&Rate) -> Option<Amount>) -> Self {
+        let with_field = |rate: &Rate| Some((rate.field.clone(), own(rate)?.into()));
+        self.rates = answers.rates.iter().filter_map(with_field).collect();
+        self.rate = answers.rates.first().and_then(&own).map(Into::into);
+        self
     }
 }
 
@@ -238,21 +274,8 @@ impl From<&figures::KernelRow> for Row {
             WorkKind::Copy => COPY,
             WorkKind::Memset => MEMSET,
         };
-        let key = Key {
-            name: kernel.name.as_str().into(),
-            ..Key::default()
-        };
-        Self::new(Names::new(&key, &kernel.name), kind, &kernel.durations)
-    }
-}
-
-impl From<&Amount> for Rate {
-    fn from(amount: &Amount) -> Self {
-        Self {
-            sum: amount.sum,
-            time_ns: amount.time,
-            per_second: amount.per_second(),
-        }
+        let key = kernel.key();
+        Self::new(Names::new(&key, &key.title()), kind, &kernel.durations)
     }
 }
 
@@ -275,6 +298,7 @@ impl From<&figures::QueueRow> for Queue {
     fn from(queue: &figures::QueueRow) -> Self {
         Self {
             name: queue.title.clone(),
+            group: queue.group.clone(),
             calls: queue.calls,
             busy_ns: queue.busy,
             span_ns: queue.span,

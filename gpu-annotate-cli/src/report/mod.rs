@@ -3,18 +3,25 @@
 mod arguments;
 mod csv;
 pub mod flamegraph;
+mod idle;
 pub mod json;
+mod memory;
 mod ranks;
+mod rates;
+mod slowest;
 mod standing;
+mod steps;
 mod text;
+mod titles;
 
 pub use arguments::ReportArguments;
 pub use text::as_text;
 
 use crate::file::say_problems;
-use crate::read::{self, Query, Totals};
+use crate::questions::{self, Answers};
+use crate::read::Query;
 use crate::terminal;
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use arguments::Format;
 use json::Document;
 use std::process::ExitCode;
@@ -23,39 +30,52 @@ pub fn main(arguments: &ReportArguments) -> Result<ExitCode> {
     let mut query = Query {
         tree: arguments.tree || arguments.flamegraph.is_some(),
         by: arguments.by.clone(),
-        rate: arguments.rate.clone(),
+        rates: arguments
+            .rate
+            .iter()
+            .map(|field| field.trim().into())
+            .collect(),
+        idle: arguments.idle,
+        slowest: arguments.slowest.map(usize::from).zip(arguments.of.clone()),
+        over: arguments.over.clone(),
     };
-    let totals = read::paths(&arguments.files, &query);
+    let has_two_tables = query.slowest.is_some() && query.over.is_some();
+    ensure!(
+        !has_two_tables || !matches!(arguments.format, Format::Csv),
+        "a CSV holds one table: ask for `--slowest` and `--over` apart, or for JSON"
+    );
+    let answers = questions::ask_files(&arguments.files, &query);
+    let totals = &answers.totals;
     if totals.processes.is_empty() {
         return Ok(say_problems(&totals.problems, false));
     }
-    if let Err(error) = require_fields(&totals, &query) {
+    if let Err(error) = require_names(&answers, &query) {
         say_problems(&totals.problems, true);
         return Err(error);
     }
 
     query.tree = arguments.tree;
     match arguments.format {
-        Format::Table => terminal::print(as_text(&totals, &query).as_bytes())?,
-        Format::Json => terminal::print(Document::new(&totals, &query).to_text()?.as_bytes())?,
+        Format::Table => terminal::print(as_text(&answers, &query).as_bytes())?,
+        Format::Json => terminal::print(Document::new(&answers, &query).to_text()?.as_bytes())?,
         Format::Csv => {
-            let document = Document::new(&totals, &query);
-            terminal::print(&csv::write(&document)?)?;
-            for note in text::notes(&totals, &totals.sums.figures.report()) {
+            let document = Document::new(&answers, &query);
+            terminal::print(&csv::write(&document, &query.rates)?)?;
+            for note in text::notes(totals, &answers.report) {
                 terminal::say(note);
             }
         }
     }
     let status = say_problems(&totals.problems, true);
     if let Some(path) = &arguments.flamegraph {
-        flamegraph::save(&totals.sums.figures.report().tree, path)?;
+        flamegraph::save(&answers.report.tree, path)?;
     }
     Ok(status)
 }
 
 /// A misspelt field would otherwise look like a row that does not split.
-fn require_fields(totals: &Totals, query: &Query) -> Result<()> {
-    let seen = &totals.sums.fields;
+fn require_names(answers: &Answers, query: &Query) -> Result<()> {
+    let seen = &answers.totals.sums.fields;
     if let Some(field) = query.fields().find(|field| !seen.contains(*field)) {
         let seen: Vec<_> = seen.iter().map(String::as_str).collect();
         let seen = if seen.is_empty() {
@@ -65,9 +85,13 @@ fn require_fields(totals: &Totals, query: &Query) -> Result<()> {
         };
         bail!("no annotation has `{field}`; the fields in the trace are: {seen}");
     }
-    let has_amounts = !totals.sums.amounts.is_empty() || !totals.sums.device_amounts.is_empty();
-    match &query.rate {
-        Some(field) if !has_amounts => bail!("`{field}` is no number of any range's or mark's"),
-        _ => Ok(()),
+    if let Some(rate) = answers.rates.iter().find(|rate| rate.is_empty()) {
+        bail!("`{}` is no number of any range's or mark's", rate.field);
     }
+    let mut names = query
+        .slowest
+        .iter()
+        .map(|(_, name)| name)
+        .chain(&query.over);
+    names.try_for_each(|name| titles::require_range(name, &answers.report))
 }

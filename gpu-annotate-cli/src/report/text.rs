@@ -1,19 +1,21 @@
 //! The report for a terminal: the recorder's own table or tree, and what only files can tell.
 
 use super::ranks::Ranks;
-use super::standing;
+use super::titles::Titles;
+use super::{idle, memory, rates, slowest, standing, steps};
+use crate::questions::Answers;
 use crate::read::{Ending, Query, Totals};
 use gpu_annotate_trace::Report;
-use gpu_annotate_trace::text::{Escaped, Quantity, Table, Time, counted, time};
+use gpu_annotate_trace::text::{Escaped, Table, Time, counted, time};
 use std::fmt::{self, Write};
 
 const MOST_NAMED: usize = 8;
 /// The table of device work has as many.
 const MOST_KERNELS: usize = 20;
 
-pub fn as_text(totals: &Totals, query: &Query) -> String {
+pub fn as_text(answers: &Answers, query: &Query) -> String {
     let mut out = String::new();
-    write(&mut out, totals, query).expect("a string takes any text");
+    write(&mut out, answers, query).expect("a string takes any text");
     out
 }
 
@@ -24,8 +26,36 @@ pub fn notes(totals: &Totals, report: &Report) -> Vec<String> {
     notes
 }
 
-fn write(out: &mut String, totals: &Totals, query: &Query) -> fmt::Result {
-    let report = totals.sums.figures.report();
+/// The answer to a question takes the place of the figures, unless those were asked for too.
+fn write(out: &mut String, answers: &Answers, query: &Query) -> fmt::Result {
+    let Answers { totals, report, .. } = answers;
+    let titles = Titles::new(report);
+    if let Some(idle) = &answers.idle {
+        idle::write(out, idle, &titles)?;
+        writeln!(out)?;
+    }
+    if let Some((calls, (_, name))) = answers.slowest.as_ref().zip(query.slowest.as_ref()) {
+        let begins = totals.processes.iter().map(|process| process.began_ns);
+        let start = begins.filter(|began| *began > 0).min().unwrap_or(0);
+        slowest::write(out, calls, name, &titles, start)?;
+        writeln!(out)?;
+    }
+    if let Some((all, name)) = answers.steps.as_ref().zip(query.over.as_ref()) {
+        steps::write(out, &steps::Saved::new(all, report), name)?;
+        writeln!(out)?;
+    }
+    if out.is_empty() || query.tree || !query.rates.is_empty() {
+        return write_figures(out, answers, query);
+    }
+    let notes = notes(totals, report);
+    if notes.is_empty() {
+        out.pop();
+    }
+    notes.iter().try_for_each(|note| writeln!(out, "{note}"))
+}
+
+fn write_figures(out: &mut String, answers: &Answers, query: &Query) -> fmt::Result {
+    let Answers { totals, report, .. } = answers;
     let ranks = Ranks::new(totals, query);
     writeln!(out, "{}\n", heading(totals, &ranks))?;
     if query.tree {
@@ -38,10 +68,14 @@ fn write(out: &mut String, totals: &Totals, query: &Query) -> fmt::Result {
         writeln!(out, "{separator}{note}")?;
     }
     if ranks.have_spread {
-        write!(out, "\n{}", rank_table(&report, &ranks))?;
+        write!(out, "\n{}", rank_table(report, &ranks))?;
     }
-    if let Some(field) = &query.rate {
-        write!(out, "\n{}", rate_table(&report, totals, field))?;
+    for rate in &answers.rates {
+        write!(out, "\n{}", rates::table(rate, report))?;
+    }
+    memory::write(out, answers)?;
+    if !query.idle {
+        idle::write_hint(out, answers)?;
     }
     standing::write(out, &totals.processes)
 }
@@ -91,49 +125,20 @@ fn rank_table(report: &Report, ranks: &Ranks<'_>) -> Table {
         kernels.map(|kernel| (format!("{} (device)", kernel.name), ranks.of_kernel(kernel)));
 
     let mut table = Table::new(
-        &["Ranks", "Min", "Mean", "Max", "Slowest"],
+        &["Ranks", "Min", "Mean", "Max", "Max/min", "Max on"],
         "Total on each rank",
     );
     for (title, spread) in rows.chain(kernels) {
         if let Some(spread) = spread {
             let mut cells = vec![spread.count.to_string()];
             cells.extend([spread.min_ns, spread.mean_ns, spread.max_ns].map(time));
+            cells.push(match spread.min_ns {
+                0 => "-".into(),
+                min => format!("{:.2}", spread.max_ns as f64 / min as f64),
+            });
             cells.push(format!("rank {}", spread.slowest));
             table.add(cells, &title);
         }
-    }
-    table
-}
-
-fn rate_table(report: &Report, totals: &Totals, field: &str) -> Table {
-    let sums = &totals.sums;
-    let rows = report.rows.iter();
-    let rows = rows.map(|row| {
-        (
-            row.title.clone(),
-            sums.amounts.get(&(row.key.clone(), row.kind)),
-        )
-    });
-    let kernels = report.kernels.iter();
-    let kernels = kernels.map(|kernel| {
-        (
-            format!("{} (device)", kernel.name),
-            sums.device_amounts.get(&kernel.name),
-        )
-    });
-
-    let field = Escaped(field, 60);
-    let mut table = Table::new(&[&field.to_string(), "Time", &format!("{field}/s")], "Name");
-    for (title, amount) in rows.chain(kernels) {
-        let Some(amount) = amount else { continue };
-        let [duration, rate] = match amount.per_second() {
-            Some(rate) => [time(amount.time), Quantity(rate).to_string()],
-            None => ["-", "-"].map(String::from),
-        };
-        table.add(
-            vec![Quantity(amount.sum).to_string(), duration, rate],
-            &title,
-        );
     }
     table
 }

@@ -11,7 +11,7 @@ pub use arguments::RunArguments;
 use crate::file::output::Output;
 use crate::file::{Problem, input, say_problems};
 use crate::terminal::{self, say};
-use crate::{merge, read, report};
+use crate::{merge, questions, read, report};
 use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -63,13 +63,14 @@ pub fn main(arguments: &RunArguments) -> Result<ExitCode> {
         ..read::Query::default()
     };
     let explain = || silence::explain(&arguments.command, &words, status, &path);
-    match joined.map(|is_written| is_written.then(|| read::paths(from_ref(&path), &query))) {
-        Ok(Some(totals)) if totals.is_empty() => {
+    match joined.map(|is_written| is_written.then(|| questions::ask_files(from_ref(&path), &query)))
+    {
+        Ok(Some(answers)) if answers.totals.is_empty() => {
             // A recorder started and saw nothing.
             let _ = std::fs::remove_file(&path);
             explain();
         }
-        Ok(Some(totals)) => print_report(&totals, &query, &path),
+        Ok(Some(answers)) => print_report(&answers, &query, &path),
         Ok(None) => explain(),
         Err(error) => say(format_args!("{error:#}")),
     }
@@ -179,9 +180,10 @@ fn join_parts(parts: TempDir, path: &Path) -> Result<bool> {
 }
 
 /// On stderr, so that the command's output stays its own.
-fn print_report(totals: &read::Totals, query: &read::Query, path: &Path) {
+fn print_report(answers: &questions::Answers, query: &read::Query, path: &Path) {
+    let totals = &answers.totals;
     if !totals.processes.is_empty() {
-        terminal::print_aside(&report::as_text(totals, query));
+        terminal::print_aside(&report::as_text(answers, query));
     }
     say_problems(&totals.problems, true);
     say(format_args!(
