@@ -3,7 +3,12 @@
 use core::fmt::{self, Write};
 
 /// Three digits and a unit, right-aligned to the width that was asked for.
-fn scaled(f: &mut fmt::Formatter<'_>, mut value: f64, step: f64, units: &[&str]) -> fmt::Result {
+pub fn scaled(
+    f: &mut fmt::Formatter<'_>,
+    mut value: f64,
+    step: f64,
+    units: &[&str],
+) -> fmt::Result {
     let mut unit = 0;
     while value >= 999.5 && unit + 1 < units.len() {
         value /= step;

@@ -2,9 +2,11 @@
 
 mod table;
 
+pub use gpu_annotate_types::readable::{Bytes, Escaped};
 pub use table::Table;
 
-use std::fmt::{self, Display, Write};
+use gpu_annotate_types::readable::scaled;
+use std::fmt::{self, Display};
 
 /// Such as "1 rank" and "2 ranks".
 pub fn counted<N: Display + PartialEq + From<u8>>(count: N, one: &str, many: &str) -> String {
@@ -39,16 +41,6 @@ impl Display for Time {
     }
 }
 
-/// A size as three digits and a unit, right-aligned to the width that was asked for.
-#[derive(Clone, Copy, Debug)]
-pub struct Bytes(pub u64);
-
-impl Display for Bytes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        scaled(f, self.0 as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"])
-    }
-}
-
 /// An amount as three digits and a decimal prefix to its unit, such as `1.20 GB/s`. The unit may be
 /// empty.
 #[derive(Clone, Copy, Debug)]
@@ -73,26 +65,6 @@ impl Display for Prefixed<'_> {
     }
 }
 
-fn scaled(f: &mut fmt::Formatter<'_>, mut value: f64, step: f64, units: &[&str]) -> fmt::Result {
-    let mut unit = 0;
-    while value >= 999.5 && unit + 1 < units.len() {
-        value /= step;
-        unit += 1;
-    }
-    let decimals = match value {
-        _ if unit == 0 => 0,
-        ..9.995 => 2,
-        ..99.95 => 1,
-        _ => 0,
-    };
-    let width = f.width().unwrap_or(0);
-    write!(
-        f,
-        "{:>width$}",
-        format!("{value:.decimals$} {}", units[unit])
-    )
-}
-
 /// A number in at most ten characters, right-aligned to the width that was asked for.
 #[derive(Clone, Copy, Debug)]
 pub struct Quantity(pub f64);
@@ -113,30 +85,6 @@ impl Display for Quantity {
     }
 }
 
-/// Text on one line, with whatever would steer a terminal written as an escape, and cut after so
-/// many characters.
-#[derive(Clone, Copy, Debug)]
-pub struct Escaped<'a>(pub &'a str, pub usize);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = String::new();
-        for (count, c) in self.0.chars().enumerate() {
-            if count == self.1 {
-                text.push('…');
-                break;
-            }
-            let turns_or_breaks = matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-            if c.is_control() || turns_or_breaks {
-                write!(text, "{}", c.escape_default())?;
-            } else {
-                text.push(c);
-            }
-        }
-        f.pad(&text)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -147,10 +95,6 @@ mod tests {
         assert_eq!(
             times.map(|ns| Time(ns).to_string()).join("|"),
             "0 ns|999 ns|1.00 µs|10.0 µs|1.00 ms|12.3 ms|4000 s"
-        );
-        assert_eq!(
-            format!("{:9}|{}", Bytes(512), Bytes(3 << 20)),
-            "    512 B|3.00 MiB"
         );
     }
 
@@ -177,18 +121,6 @@ mod tests {
                 .map(|(value, unit)| Prefixed(value, unit).to_string())
                 .join("|"),
             "1.20 T/s|2.50 GB/s|-38.7 k|12.50/s|512 B"
-        );
-    }
-
-    #[test]
-    fn escapes_stay_text() {
-        assert_eq!(
-            Escaped("a\n\x1b[2J\u{9b}\u{202e}é\"", 99).to_string(),
-            "a\\n\\u{1b}[2J\\u{9b}\\u{202e}é\""
-        );
-        assert_eq!(
-            format!("{} {:3}|", Escaped("日本語", 2), Escaped("日本", 2)),
-            "日本… 日本 |"
         );
     }
 }
