@@ -2,7 +2,7 @@
 
 mod rank;
 
-pub use rank::{job_size, rank};
+pub use rank::{job_size, rank, rank_and_size};
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -18,40 +18,43 @@ const SLURM_RANK: &str = "SLURM_PROCID";
 
 /// This process's rank, unless it is known to be the only one.
 pub fn rank() -> Option<u64> {
-    rank_and_size().map(|(rank, _)| rank)
+    rank_and_size(own_variable).map(|(rank, _)| rank)
 }
 
 /// How many ranks the job has, if this process is one and its launcher says.
 pub fn job_size() -> Option<u64> {
-    rank_and_size()?.1
+    rank_and_size(own_variable)?.1
 }
 
-fn rank_and_size() -> Option<(u64, Option<u64>)> {
+fn own_variable(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
+/// Both, for a process whose environment `variable` looks into.
+pub fn rank_and_size(variable: impl Fn(&str) -> Option<String>) -> Option<(u64, Option<u64>)> {
+    let value = |name: &str| unquoted(&variable(name)?);
+    let number = |name: &str| value(name)?.parse().ok();
     for (rank_variable, size_variables) in LAUNCHERS {
         let Some(rank) = number(rank_variable) else {
             continue;
         };
         let size = size_variables.iter().copied().find_map(number);
-        let is_alone = size == Some(1) || (rank_variable == SLURM_RANK && is_batch_script());
+        let is_script =
+            rank_variable == SLURM_RANK && is_batch_script(|name| value(name).is_some());
+        let is_alone = size == Some(1) || is_script;
         return (rank > 0 || !is_alone).then_some((rank, size));
     }
     None
 }
 
 /// Slurm calls a job's script task 0 of however many, though only `srun` starts the others.
-fn is_batch_script() -> bool {
-    let is_set = |variable| value(variable).is_some();
+fn is_batch_script(is_set: impl Fn(&str) -> bool) -> bool {
     let step_variables = ["SLURM_STEP_ID", "SLURM_STEPID", "SLURM_STEP_NUM_TASKS"];
     (is_set("SLURM_JOB_ID") || is_set("SLURM_JOBID")) && !step_variables.into_iter().any(is_set)
 }
 
-fn number(variable: &str) -> Option<u64> {
-    value(variable)?.parse().ok()
-}
-
 /// Without the spaces and quotes that a `.env` file leaves around it.
-fn value(variable: &str) -> Option<String> {
-    let value = std::env::var(variable).ok()?;
+fn unquoted(value: &str) -> Option<String> {
     let value = value.trim_matches(|c: char| c.is_whitespace() || "\"'".contains(c));
     (!value.is_empty()).then(|| value.into())
 }
