@@ -4,6 +4,8 @@ mod diff;
 mod events;
 mod file;
 mod merge;
+#[cfg(feature = "nsys")]
+mod nsys;
 mod pftrace;
 mod questions;
 mod read;
@@ -11,9 +13,13 @@ mod report;
 mod run;
 mod table;
 mod terminal;
+#[cfg(not(feature = "nsys"))]
+mod without_nsys;
 
 use clap::Parser;
 use std::process::ExitCode;
+#[cfg(not(feature = "nsys"))]
+use without_nsys as nsys;
 
 /// The exit status of a `diff` that is over its threshold.
 const SLOWER: u8 = 1;
@@ -30,7 +36,7 @@ const BAD_INPUT: u8 = 2;
 enum Verb {
     /// Run a command, keep one trace of all its processes, and print the report on stderr
     Run(run::RunArguments),
-    /// Print the figures of traces
+    /// Print the figures of traces, or of profiles of Nsight Systems
     Report(report::ReportArguments),
     /// Show what changed between two runs
     Diff(diff::DiffArguments),

@@ -10,7 +10,7 @@ use crate::file::stream::{self, PACKET_TAG};
 use crate::file::usual::Step;
 use crate::file::wire::{Malformed, put_varint, take_field, varint_tag};
 use crate::file::{Problem, say_problems};
-use crate::terminal;
+use crate::{nsys, terminal};
 use anyhow::{Context, Result};
 use gpu_annotate_trace::format::{self, extra, packet, snapshot};
 use std::collections::HashSet;
@@ -25,7 +25,7 @@ const SEQUENCE_OFFSET: u64 = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct MergeArguments {
-    /// Traces, or folders that hold them; other tools' Perfetto traces too
+    /// Traces, or folders that hold them; other tools' Perfetto traces and profiles of Nsight Systems too
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// The trace to write
@@ -68,13 +68,20 @@ pub fn join(files: &[PathBuf], output: Output, problems: &mut Vec<Problem>) -> i
     for path in files {
         match Input::open(path, &progress).and_then(require_trace) {
             // A thousand open files would be too many, but a pipe cannot be opened again.
-            Ok(input) if input.is_ours() => ours.push((path, (!path.is_file()).then_some(input))),
+            Ok(input) if input.is_ours() || input.is_profile() => {
+                ours.push((path, (!path.is_file()).then_some(input)))
+            }
             Ok(input) => joiner.add_foreign(input)?,
             Err(problem) => joiner.problems.push(problem),
         }
     }
     for (path, pipe) in ours {
-        match pipe.map_or_else(|| Input::open(path, &progress), Ok) {
+        let input = pipe.map_or_else(|| Input::open(path, &progress), Ok);
+        let converted = |input: Input| match input.is_profile() {
+            true => nsys::to_trace(input, &progress),
+            false => Ok(input),
+        };
+        match input.and_then(converted) {
             Ok(input) => joiner.add(input)?,
             Err(problem) => joiner.problems.push(problem),
         }
@@ -83,7 +90,7 @@ pub fn join(files: &[PathBuf], output: Output, problems: &mut Vec<Problem>) -> i
 }
 
 fn require_trace(input: Input) -> Result<Input, Problem> {
-    if input.is_ours() || input.is_perfetto() {
+    if input.is_ours() || input.is_perfetto() || input.is_profile() {
         return Ok(input);
     }
     let unknown = || Problem::bad_input(&input.path, "not a Perfetto trace");

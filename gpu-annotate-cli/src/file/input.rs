@@ -1,8 +1,8 @@
 //! Finding the files that were asked for, and opening them.
 
-use super::Problem;
 use super::packet::Packet;
 use super::stream::PACKET_TAG;
+use super::{Problem, folder};
 use flate2::bufread::MultiGzDecoder;
 use gpu_annotate_trace::wire::take_varint;
 use indicatif::ProgressBar;
@@ -10,42 +10,27 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
-use walkdir::WalkDir;
 
-const ENDINGS: [&str; 3] = [".pftrace", ".pftrace.gz", ".perfetto-trace"];
 const GZIP: &[u8] = b"\x1f\x8b";
 const HEAD_LENGTH: u64 = 512;
 
 /// The first bytes of files that are mistaken for traces, and what to say of them.
-const OTHER_KINDS: [(&[u8], &str); 8] = [
+const OTHER_KINDS: [(&[u8], &str); 6] = [
     (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first"),
     (b"\xfd7zXZ", "compressed with xz; unpack it first"),
     (b"BZh", "compressed with bzip2; unpack it first"),
     (b"\x04\x22\x4d\x18", "compressed with lz4; unpack it first"),
     (b"PK\x03\x04", "a zip archive; unpack it first"),
-    (b"SQLite format", "an SQLite database, not a trace"),
-    (b"NVIDIA Tegra", "a report of Nsight Systems, not a trace"),
     (b"version https://git-lfs", "a Git LFS pointer, not a trace"),
 ];
 
-/// Each file once, with folders replaced by the traces below them.
+/// Each file once, with folders replaced by the files that are meant in them.
 pub fn find(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for path in paths {
-        if !path.is_dir() {
-            files.push(path.clone());
-            continue;
-        }
-        let count_before = files.len();
-        for entry in WalkDir::new(path).sort_by_file_name() {
-            match entry {
-                Ok(entry) if is_named_as_trace(entry.path()) => files.push(entry.into_path()),
-                Ok(_) => {}
-                Err(error) => problems.push(Problem::bad_input(path, error)),
-            }
-        }
-        if files.len() == count_before {
-            problems.push(Problem::bad_input(path, "the folder has no .pftrace file"));
+        match path.is_dir() {
+            true => files.extend(folder::files_in(path, problems)),
+            false => files.push(path.clone()),
         }
     }
     let mut seen = HashSet::new();
@@ -56,11 +41,6 @@ pub fn find(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<PathBuf> {
 /// The same for all paths to one file.
 pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
-}
-
-fn is_named_as_trace(path: &Path) -> bool {
-    let name = path.to_string_lossy();
-    ENDINGS.iter().any(|ending| name.ends_with(ending)) && path.is_file()
 }
 
 pub fn total_size(files: &[PathBuf]) -> u64 {
@@ -124,10 +104,27 @@ impl Input {
             && !self.head.iter().all(is_text)
     }
 
+    /// Whether it is for the reader of Nsight Systems' profiles: a report, or any database.
+    pub fn is_profile(&self) -> bool {
+        self.is_sqlite() || self.head.starts_with(b"NVIDIA Tegra Profiler Report")
+    }
+
+    pub fn is_sqlite(&self) -> bool {
+        self.head.starts_with(b"SQLite format 3")
+    }
+
     pub fn is_json(&self) -> bool {
         let (text, ..) = encoding_rs::UTF_8.decode(&self.head);
         let opens_like_json = text.trim_start().starts_with(['{', '[']);
         opens_like_json && !text.contains(|c: char| c.is_control() && !c.is_whitespace())
+    }
+
+    /// Whether it begins as the JSON of `report` does.
+    fn is_saved_report(&self) -> bool {
+        let (text, ..) = encoding_rs::UTF_8.decode(&self.head);
+        text.split_whitespace()
+            .collect::<String>()
+            .starts_with("{\"version\":")
     }
 
     /// What the first bytes show to be wrong with it as a trace.
@@ -142,8 +139,13 @@ impl Input {
             Some(Problem::note(&self.path, "the file is empty"))
         } else if self.head.get(257..262) == Some(b"ustar") {
             bad_input("a tar archive; unpack it first")
+        } else if self.is_saved_report() {
+            bad_input("a saved report in JSON, not a trace; only `diff` reads those")
         } else if self.is_json() {
-            bad_input("JSON, not a trace; only `diff` reads saved reports")
+            bad_input(
+                "another tool's JSON, such as a trace of PyTorch or Chrome, which is not read; \
+                 record with `gpu-annotate run` or with nsys",
+            )
         } else {
             None
         }

@@ -1,5 +1,6 @@
 //! From paths to packets, and from packets to a file.
 
+mod folder;
 pub mod input;
 pub mod output;
 pub mod packet;

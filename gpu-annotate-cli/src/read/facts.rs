@@ -31,6 +31,9 @@ pub struct ProcessFacts {
     pub open: Vec<OpenRanges>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub outside_ranges: Vec<Outside>,
+    /// What its profile lacks, in sentences.
+    #[serde(skip)]
+    pub remarks: Vec<String>,
     #[serde(skip)]
     captures: u64,
     /// For each thread that has a gap, when its last one ended.

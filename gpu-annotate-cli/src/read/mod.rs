@@ -2,6 +2,7 @@
 
 mod facts;
 mod groups;
+mod late_fields;
 mod process;
 mod query;
 mod rows;

@@ -25,6 +25,11 @@ pub fn add_up(
         .extend((all.open_ranges.count > 0).then_some(all.open_ranges));
     all.sums.add_tally(&all.ranges);
     all.sums.figures.merge(&all.device.figures());
+    all.sums
+        .figures
+        .caveats
+        .remarks
+        .extend(facts.remarks.iter().cloned());
     (facts, all.sums)
 }
 

@@ -1,15 +1,15 @@
 //! The processes in the files that were asked for, and their figures.
 
-use super::{ProcessFacts, Query, Totals, process};
+use super::{By, ProcessFacts, Query, Totals, late_fields, process};
 use crate::events::{Consumer, Source};
 use crate::file::Problem;
 use crate::file::input::{self, Input};
 use crate::pftrace::Trace;
-use crate::terminal;
+use crate::{nsys, terminal};
 use gpu_annotate_trace::Figures;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -22,13 +22,27 @@ pub struct Sources {
     progress: ProgressBar,
 }
 
+enum Opened {
+    Trace(Arc<Trace>),
+    Profile(Vec<Box<dyn Source>>),
+}
+
+impl Opened {
+    fn new(input: Input, progress: &ProgressBar) -> Result<Self, Problem> {
+        match input.is_profile() {
+            true => nsys::open(input, progress).map(Self::Profile),
+            false => Trace::open(input, progress).map(Self::Trace),
+        }
+    }
+}
+
 impl Sources {
     /// Opens files and folders.
     pub fn open(paths: &[PathBuf], query: &Query) -> Self {
         let mut problems = Vec::new();
         let files = input::find(paths, &mut problems);
         let progress = terminal::progress("Reading", input::total_size(&files));
-        let open = |path: &PathBuf| Trace::open(Input::open(path, &progress)?, &progress);
+        let open = |path: &PathBuf| Opened::new(Input::open(path, &progress)?, &progress);
         let opened = on_all_cores(&files, open);
         Self::new(opened, problems, progress, query)
     }
@@ -36,25 +50,35 @@ impl Sources {
     /// For a pipe that has been opened to see what it holds.
     pub fn of_input(input: Input, query: &Query) -> Self {
         let progress = ProgressBar::hidden();
-        let opened = vec![Trace::open(input, &progress)];
+        let opened = vec![Opened::new(input, &progress)];
         Self::new(opened, Vec::new(), progress, query)
     }
 
     fn new(
-        opened: Vec<Result<Arc<Trace>, Problem>>,
+        opened: Vec<Result<Opened, Problem>>,
         mut problems: Vec<Problem>,
         progress: ProgressBar,
-        _query: &Query,
+        query: &Query,
     ) -> Self {
-        let mut traces = Vec::new();
+        let (mut traces, mut of_profiles, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         for file in opened {
             match file {
-                Ok(trace) => traces.push(trace),
+                Ok(Opened::Trace(trace)) => traces.push(trace),
+                Ok(Opened::Profile(all)) if seen.insert(all[0].facts().uuid) => {
+                    of_profiles.extend(all)
+                }
+                Ok(Opened::Profile(all)) => {
+                    let cause = "it repeats a profile that has been read, which counts once";
+                    problems.push(Problem::note(all[0].path(), cause));
+                }
                 Err(problem) => problems.push(problem),
             }
         }
         progress.set_length(traces.iter().map(|trace| trace.size()).sum());
-        let processes = traces.iter().flat_map(Trace::processes).collect();
+        let keys: Vec<_> = query.by.iter().filter_map(By::field).cloned().collect();
+        let of_traces = traces.iter().flat_map(Trace::processes);
+        let of_traces = of_traces.map(|process| late_fields::on_pushes(process, &keys));
+        let processes = of_traces.chain(of_profiles).collect();
         progress.finish_and_clear();
         Self {
             processes,

@@ -34,5 +34,5 @@ pub use figures::{
 pub use report::{CounterRow, KernelRow, Node, QueueRow, Report, Row, RowKind};
 pub use writer::{
     EndFields, LabelId, Process, Recording, Shared, Thread, ThreadWriter, Wanted, run_marker,
-    run_of,
+    run_of, write_argument,
 };

@@ -1,6 +1,6 @@
 //! Whatever was lost, left out or guessed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What the reader of the figures has to know.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -37,6 +37,8 @@ pub struct Caveats {
     pub unattributed_time: u64,
     /// How many have a guessed place on the host's clock.
     pub estimated: u64,
+    /// What another tool's profile lacks, in sentences.
+    pub remarks: BTreeSet<String>,
 }
 
 impl Caveats {
@@ -66,5 +68,6 @@ impl Caveats {
         self.too_late += other.too_late;
         self.add_unattributed(other.unattributed, other.unattributed_time);
         self.estimated += other.estimated;
+        self.remarks.extend(other.remarks.iter().cloned());
     }
 }

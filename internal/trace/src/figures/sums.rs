@@ -35,7 +35,8 @@ pub struct Figures {
     pub(crate) tree: Tree,
     pub(crate) kernels: Kernels,
     pub(crate) queues: Vec<Load>,
-    pub(crate) caveats: Caveats,
+    /// What was lost, left out or guessed.
+    pub caveats: Caveats,
     /// How many threads with push/pop ranges were merged into it.
     merged_threads: u64,
 }

@@ -43,6 +43,7 @@ impl Report {
             ));
         }
         self.add_device_notes(&mut notes);
+        notes.extend(caveats.remarks.iter().cloned());
         notes
     }
 

@@ -4,6 +4,7 @@ use super::wire::{Encoded, Wire};
 use crate::event::Value;
 use crate::format::{UNFINISHED, argument, event};
 
+/// Adds one argument of an event.
 #[inline(always)]
 pub fn write_argument(out: &mut impl Wire, key: &str, value: Value<'_>) {
     let length_at = out.open_message(event::ARGUMENT);

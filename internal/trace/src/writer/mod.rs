@@ -16,7 +16,7 @@ mod thread;
 mod tracks;
 
 use crate::wire;
-pub use arguments::EndFields;
+pub use arguments::{EndFields, write_argument};
 pub use label::LabelId;
 pub use recording::{Process, Recording, Wanted, run_marker, run_of};
 pub use shared::Shared;
