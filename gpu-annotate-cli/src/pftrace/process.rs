@@ -142,6 +142,9 @@ impl Common<'_> {
                 cause: &cause,
             });
         }
+        if let Some(id) = more.number(extra::HANDED_OVER) {
+            tell(Event::Launched { id });
+        }
         if let Some(id) = more.number(extra::ABANDONED) {
             tell(Event::Abandoned { id });
         }
@@ -309,6 +312,7 @@ fn tell_work(
         kind: kind.unwrap_or(WorkKind::Kernel),
         begin,
         end: begin.saturating_add(more.number(extra::DURATION).unwrap_or(0)),
+        shift: more.number(extra::SHIFT).unwrap_or(0) as i64,
         is_estimate: more.flag(extra::IS_ESTIMATE),
         ..DeviceWork::default()
     };

@@ -5,7 +5,8 @@ use crate::engine::queues::{DeviceQueue, SubmittedWork};
 use gpu_annotate_types::argument::Text;
 
 /// One queue of a device, whose work the recorder puts on a track and charges to ranges. It serves
-/// any interface that gives timestamps: wgpu, Vulkan, OpenCL, or CUDA's and HIP's events.
+/// any interface that gives timestamps: Vulkan, OpenCL, or CUDA's and HIP's events. For wgpu, the
+/// crate `gpu-annotate-wgpu` does it all.
 ///
 /// Times are nanoseconds on the device's own clock, which may start anywhere. Clones share a track.
 ///
@@ -42,13 +43,27 @@ impl Queue {
         Self(if_active(name, DeviceQueue::new))
     }
 
+    /// Whether work that is submitted now is recorded, so that its timestamps are worth their cost.
+    /// It is false in a pause, in standby, and under a vendor's profiler alone.
+    ///
+    /// ```
+    /// let queue = gpu_annotate::Queue::new("gpu 0");
+    /// let work = queue.is_recorded().then(|| queue.submit("gemm"));
+    /// // Ask the device for timestamps only if there is `work` to finish.
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn is_recorded(&self) -> bool {
+        self.0.is_recorded()
+    }
+
     /// Says that the device's clock has just shown `device_now`. One call lines the clocks up, and
-    /// further calls correct their drift. With none, work's place on the timeline is an estimate.
+    /// three or more correct their drift. With none, work's place on the timeline is an estimate.
     ///
     /// ```
     /// # let read_device_clock = || 0;
     /// let queue = gpu_annotate::Queue::new("gpu 0");
-    /// if gpu_annotate::is_active() {
+    /// if queue.is_recorded() {
     ///     queue.calibrate(read_device_clock());
     /// }
     /// ```
@@ -70,8 +85,23 @@ impl Queue {
 }
 
 impl Work {
+    /// Says that the device has got the work only now, as when it was encoded earlier. Until then,
+    /// `gpu-annotate report --idle` holds an idle device against this thread's ranges.
+    ///
+    /// ```
+    /// let work = gpu_annotate::Queue::new("gpu 0").submit("blur"); // and encode it
+    /// // Later, on any thread, hand the encoded commands to the device. Then:
+    /// work.launched();
+    /// # work.finish(100, 250);
+    /// ```
+    #[inline]
+    pub fn launched(&self) {
+        self.0.launched();
+    }
+
     /// Reports when the work ran, on the device's clock; from any thread, and in any order. Times
-    /// that cannot be true, such as zeros or a reversed pair, are counted and left out.
+    /// that cannot be true, such as zeros, a reversed pair or an end in the future, are counted
+    /// and left out.
     #[inline]
     pub fn finish(self, begin: u64, end: u64) {
         self.0.finish(begin, end);

@@ -18,5 +18,8 @@ impl DeviceQueue {
 }
 
 impl SubmittedWork {
-    nothing! { fn finish(self, _: u64, _: u64); }
+    nothing! {
+        fn launched(&self);
+        fn finish(self, _: u64, _: u64);
+    }
 }

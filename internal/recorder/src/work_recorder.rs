@@ -3,12 +3,10 @@
 
 use crate::options::Options;
 use crate::receiver;
-use crate::records::device_work::{DeviceWork, Submission};
 use crate::records::record::{Kind, NewRecord};
-use crate::sessions::device;
-use gpu_annotate_core::events::values::{Role, ValueBuffer};
+use crate::sessions::device::{self, SubmissionText, WorkText};
 use gpu_annotate_core::pause::RecordingState;
-use gpu_annotate_types::value::Value;
+use gpu_annotate_trace::{DeviceWork, Expects};
 
 #[derive(Clone, Copy)]
 pub struct WorkRecorder(&'static Options);
@@ -19,18 +17,25 @@ impl WorkRecorder {
         Options::attached().map(Self)
     }
 
-    /// Says whether it was taken, which it is not in a pause or in standby.
-    pub fn submit(&self, submission: Submission<'_>) -> bool {
-        let is_taken = RecordingState::of_recorder() == RecordingState::Recording;
+    /// False in a pause and in standby.
+    #[inline]
+    pub fn is_recording() -> bool {
+        RecordingState::of_recorder() == RecordingState::Recording
+    }
+
+    /// Work is about to be given to a device, under the ranges that are open on this thread. Its id
+    /// is not 0, and no other has it. Says whether it is recorded.
+    pub fn submit(&self, id: u64, expects: Expects, text: &SubmissionText) -> bool {
+        let is_taken = Self::is_recording();
         if is_taken {
-            let Submission {
-                id,
-                name,
-                expects_one,
-            } = submission;
-            self.write_named(Kind::Submit, expects_one.into(), id, name);
+            receiver::write(self.0, &device::encode_submission(id, expects, text));
         }
         is_taken
+    }
+
+    /// The device has just got the work of this submission.
+    pub fn launched(&self, id: u64) {
+        receiver::write(self.0, &device::encode_launched(id));
     }
 
     /// The work of this submission will never be reported.
@@ -38,25 +43,20 @@ impl WorkRecorder {
         receiver::write(self.0, &NewRecord::with_word(Kind::Abandon, 0, id));
     }
 
-    pub fn device_work(&self, work: &DeviceWork<'_>) {
-        receiver::write(self.0, &device::encode(work, &mut ValueBuffer::default()));
+    /// Its times are those of `os::monotonic_ns`, and `text` stands for its texts and fields.
+    pub fn device_work(&self, work: &DeviceWork<'_>, text: &WorkText) {
+        receiver::write(self.0, &device::encode_work(work, text));
     }
 
     /// So many pieces of device work were lost.
     #[cfg(feature = "cupti")]
     pub fn lose(&self, count: u64, cause: &str) {
-        self.write_named(Kind::Lost, 0, count, cause);
-    }
-
-    /// A record with one word of its own and a text.
-    fn write_named(&self, kind: Kind, small: u32, word: u64, name: &str) {
+        use gpu_annotate_core::events::values::{Role, ValueBuffer};
         let mut buffer = ValueBuffer::default();
-        if !name.is_empty() {
-            buffer.add(Role::Name, Value::Str(name));
-        }
+        buffer.add(Role::Name, gpu_annotate_trace::Value::Str(cause));
         let record = NewRecord {
             values: buffer.values(),
-            ..NewRecord::with_word(kind, small, word)
+            ..NewRecord::with_word(Kind::Lost, 0, count)
         };
         receiver::write(self.0, &record);
     }

@@ -131,7 +131,7 @@ fn an_exit_waits_a_little_for_running_work_and_counts_the_rest() {
     let trace = outcome.trace();
     let durations = Vec::from_iter(device_work(&trace).iter().map(|span| span.duration()));
     assert_eq!(durations, [100_000_000]);
-    let note = "with zero or reversed times, left out: 1.";
+    let note = "with zero, reversed or impossible times, left out: 1.";
     assert!(outcome.stderr.contains(note), "{}", outcome.stderr);
 }
 
@@ -140,6 +140,6 @@ fn records_without_times_are_counted() {
     let run = recorded("hundred").env("STAND_IN_MODE", "untimed");
     let outcome = NEWEST.on_stand_in(run).succeed();
     assert_eq!(device_work(&outcome.trace()).len(), 90);
-    let note = "with zero or reversed times, left out: 10.";
+    let note = "with zero, reversed or impossible times, left out: 10.";
     assert!(outcome.stderr.contains(note), "{}", outcome.stderr);
 }

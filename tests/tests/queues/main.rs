@@ -1,7 +1,9 @@
-//! `Queue`, on a made-up device. `examples/wgpu` tests it on a real one.
+//! `Queue`, on a made-up device. `gpu-annotate-wgpu` tests it on a real one.
+
+mod generated;
 
 use gpu_annotate_tests::trace::Trace;
-use gpu_annotate_tests::{Build, Outcome, Run, Span, Tool, sorted};
+use gpu_annotate_tests::{Build, Outcome, Run, Span, Tool, cargo, sorted};
 
 const MS: u64 = 1_000_000;
 
@@ -14,6 +16,13 @@ fn recorded(arguments: &str) -> Outcome {
         .env("GPU_ANNOTATE", "trace,summary")
         .env("GPU_ANNOTATE_OUTPUT", "out.pftrace")
         .succeed()
+}
+
+/// What the command makes of the file.
+fn report(outcome: &Outcome, options: &str) -> serde_json::Value {
+    let run = Run::program(cargo::command()).args(["report", "--format", "json"]);
+    let run = run.args(options.split_whitespace()).args(outcome.traces());
+    serde_json::from_str(&run.succeed().stdout).unwrap()
 }
 
 fn lines(outcome: &Outcome) -> Vec<&str> {
@@ -70,7 +79,10 @@ fn faulty_work_is_counted_and_left_out() {
     assert_eq!(lines(&outcome), ["step=5"]);
     assert_eq!(durations(&outcome.trace(), "gpu"), ["good 5"]);
     notes(&outcome, "never finished: 2.");
-    notes(&outcome, "with zero or reversed times, left out: 5.");
+    notes(
+        &outcome,
+        "with zero, reversed or impossible times, left out: 5.",
+    );
 }
 
 #[test]
@@ -83,6 +95,38 @@ fn work_that_overlaps_keeps_its_durations_and_is_busy_once() {
     );
     assert_eq!(durations(&trace, "copies"), ["d 8000000"]);
     notes(&outcome, "3  9.00 ms  9.00 ms 100.0%  gpu");
+}
+
+#[test]
+fn work_inside_other_work_counts_once_and_is_nested_on_the_timeline() {
+    let outcome = recorded("enclosed");
+    assert_eq!(report(&outcome, "")["rows"][0]["device_ns"], 10 * MS);
+    let timeline = outcome.trace().timeline;
+    let around = timeline.ancestors(timeline.get("inner"));
+    assert!(around.map(|span| &span.title).any(|title| title == "outer"));
+}
+
+#[test]
+fn a_clock_that_is_ahead_restarts_is_coarse_or_was_read_late_gives_true_times() {
+    let outcome = recorded("odd_clocks");
+    assert_eq!(
+        lines(&outcome),
+        [
+            "coarse=20000000",
+            "future=0",
+            "late pair=5000000",
+            "restart=21000000"
+        ]
+    );
+    assert_eq!(named(&outcome.trace(), "short").len(), 1000);
+    notes(&outcome, "impossible times, left out: 1.");
+    notes(&outcome, "is an estimate (its duration is not): 2.");
+}
+
+#[test]
+fn a_queue_is_recorded_only_while_the_recorder_records() {
+    let outcome = program(Build::On, "is_recorded").succeed();
+    assert_eq!(outcome.stdout, "false true false false\n");
 }
 
 /// A pair is late by no more than its range "calibrate" lasts, which bounds the error on any machine.

@@ -3,7 +3,7 @@
 use super::flusher;
 use super::messages::{error_name, say_first_failure, say_forked};
 use super::names::{self, KernelNames};
-use crate::records::device_work::{DeviceWork, Submission, WorkKind};
+use crate::sessions::device::{SubmissionText, WorkText};
 use crate::work_recorder::WorkRecorder;
 use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::fork::is_forked_child;
@@ -11,7 +11,7 @@ use gpu_annotate_core::message::SaidOnce;
 use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_core::unwind::survives;
 use gpu_annotate_sys::cupti::{Activity, Buffer, Cupti, Listener, Record};
-use gpu_annotate_types::value::Value;
+use gpu_annotate_trace::{DeviceWork, Expects, Value, WorkKind};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -47,18 +47,17 @@ impl Feeder {
     fn send(&self, record: &Record<'_>) {
         let title = format!("CUDA {} stream {}", record.device, record.stream);
         let send_as = |kind, name: &str, fields: &[(&str, Value<'_>)]| {
-            self.recorder.device_work(&DeviceWork {
+            let work = DeviceWork {
                 id: FROM_CUPTI | u64::from(record.correlation),
                 queue: FROM_CUPTI | u64::from(record.context) << 32 | u64::from(record.stream),
-                queue_title: &title,
-                name,
                 kind,
                 begin: record.start,
                 end: record.end,
-                is_estimate: false,
-                is_invalid: record.start == 0 || record.end <= record.start,
-                fields,
-            });
+                is_invalid: record.start == 0 || record.end < record.start,
+                ..DeviceWork::default()
+            };
+            self.recorder
+                .device_work(&work, &WorkText::new(name, &title, fields));
         };
         match record.activity {
             Activity::Kernel {
@@ -107,13 +106,12 @@ impl Listener for Feeder {
             return;
         }
         flusher::start();
-        let submission = Submission {
-            id: FROM_CUPTI | u64::from(correlation),
-            name: function,
-            expects_one: false,
+        let id = FROM_CUPTI | u64::from(correlation);
+        let submit = || {
+            self.recorder
+                .submit(id, Expects::Any, &SubmissionText::new(function))
         };
-        let is_refused =
-            with_runtime_reentrant(|_| self.recorder.submit(submission)) == Some(false);
+        let is_refused = with_runtime_reentrant(|_| submit()) == Some(false);
         was_left_out(correlation).store(is_refused, Relaxed);
     }
 

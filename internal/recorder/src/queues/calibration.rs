@@ -9,27 +9,29 @@ const SHORTEST_BASELINE_NS: u64 = 50_000_000;
 /// Beyond this the device's clock has stopped or jumped, and not drifted.
 const PLAUSIBLE_RATES: std::ops::RangeInclusive<f64> = 0.75..=1.33;
 
+/// Keeps sums of times far from overflow, whatever a device reports.
+const FOREVER_NS: i64 = 1 << 60;
+
 /// The two clocks at one moment.
 #[derive(Clone, Copy)]
 pub struct Pair {
     pub device: u64,
-    pub host: u64,
+    pub host: i64,
 }
 
 impl Pair {
     /// Host nanoseconds for each of the device's, from here to a pair that is later on the device.
     fn rate_until(self, later: Self) -> f64 {
-        difference(later.host, self.host) / difference(later.device, self.device)
+        (later.host - self.host) as f64 / (later.device - self.device) as f64
     }
 
-    fn host_time(self, device: u64, rate: f64) -> i128 {
-        i128::from(self.host) + (difference(device, self.device) * rate).round() as i128
+    /// Subtracts before it converts, since a float cannot hold a clock's reading to the nanosecond.
+    pub fn host_time(self, device: u64, rate: f64) -> i64 {
+        let since = device.wrapping_sub(self.device) as i64;
+        let drift = (since as f64 * (rate - 1.0)) as i64;
+        let since = since.saturating_add(drift).clamp(-FOREVER_NS, FOREVER_NS);
+        self.host + since
     }
-}
-
-/// Subtracts before it converts, since a float cannot hold a clock's reading to the nanosecond.
-fn difference(minuend: u64, subtrahend: u64) -> f64 {
-    (i128::from(minuend) - i128::from(subtrahend)) as f64
 }
 
 #[derive(Default)]
@@ -41,25 +43,36 @@ pub struct Calibration {
 }
 
 impl Calibration {
+    /// Whether the device's clock has gone back since the last pair.
+    pub fn has_restarted(&self, device_now: u64) -> bool {
+        self.pairs
+            .last()
+            .is_some_and(|last| device_now < last.device)
+    }
+
+    /// For a clock that has restarted. It is taken to keep its rate.
+    pub fn forget_pairs(&mut self) {
+        self.pairs.clear();
+    }
+
+    /// The clock has not restarted.
     pub fn add(&mut self, pair: Pair) {
-        if let Some(last) = self.pairs.last() {
-            if pair.device == last.device {
-                return;
-            }
-            let has_restarted = pair.device < last.device;
-            if has_restarted {
-                self.pairs.clear();
-            }
+        if self
+            .pairs
+            .last()
+            .is_some_and(|last| pair.device == last.device)
+        {
+            return;
         }
         if self.pairs.len() == MOST_PAIRS {
             self.thin_older_half();
         }
         self.pairs.push(pair);
-        self.rate = self.median_rate().or(self.rate);
+        self.rate = self.agreed_rate().or(self.rate);
     }
 
     /// When the device's clock showed `device`. `None` without a pair.
-    pub fn host_time(&self, device: u64) -> Option<i128> {
+    pub fn host_time(&self, device: u64) -> Option<i64> {
         let next = self.pairs.partition_point(|pair| pair.device <= device);
         let before = self.pairs[..next].last();
         let after = self.pairs.get(next);
@@ -68,35 +81,33 @@ impl Calibration {
                 Some(before.host_time(device, before.rate_until(*after)))
             }
             (Some(nearest), None) | (None, Some(nearest)) => {
-                Some(nearest.host_time(device, self.rate.unwrap_or(1.0)))
+                Some(nearest.host_time(device, self.rate()))
             }
             (None, None) => None,
         }
     }
 
-    /// A duration on the host's clock. It depends on all pairs, so that one late reading, which
-    /// moves the work near it, does not change the table.
-    pub fn host_duration(&self, device_duration: u64) -> u64 {
-        match self.rate {
-            Some(rate) => ((device_duration as f64 * rate).round() as u64).max(1),
-            None => device_duration,
-        }
+    /// Host nanoseconds for each of the device's. It depends on all pairs, so that one late reading,
+    /// which moves the work near it, does not change the table.
+    pub fn rate(&self) -> f64 {
+        self.rate.unwrap_or(1.0)
     }
 
-    /// Matches each pair of the older half with one of the newer.
-    fn median_rate(&self) -> Option<f64> {
-        let newer = &self.pairs[self.pairs.len().div_ceil(2)..];
-        let mut rates: Vec<f64> = std::iter::zip(&self.pairs, newer)
+    /// Takes a rate from each pair to the one that is half the list later. The result is the least
+    /// drift that two thirds of those rates claim, and never what only one does.
+    fn agreed_rate(&self) -> Option<f64> {
+        let later = &self.pairs[self.pairs.len() / 2..];
+        let mut rates: Vec<f64> = std::iter::zip(&self.pairs, later)
             .filter(|(old, new)| new.device - old.device >= SHORTEST_BASELINE_NS)
             .map(|(old, new)| old.rate_until(*new))
             .filter(|rate| PLAUSIBLE_RATES.contains(rate))
             .collect();
+        if rates.len() < 2 {
+            return None;
+        }
         rates.sort_by(f64::total_cmp);
-
-        // Of two in the middle, the one that claims less drift.
-        let lower = *rates.get(rates.len().checked_sub(1)? / 2)?;
-        let upper = rates[rates.len() / 2];
-        Some(1.0_f64.clamp(lower, upper))
+        let outliers = (rates.len() - 1) / 3;
+        Some(1.0_f64.clamp(rates[outliers], rates[rates.len() - 1 - outliers]))
     }
 
     fn thin_older_half(&mut self) {
@@ -114,6 +125,7 @@ mod tests {
     fn calibrated(pairs: impl IntoIterator<Item = (u64, u64)>) -> Calibration {
         let mut calibration = Calibration::default();
         for (device, host) in pairs {
+            let host = host as i64;
             calibration.add(Pair { device, host });
         }
         calibration
@@ -125,38 +137,37 @@ mod tests {
         let calibration = calibrated([(device, 5000)]);
         assert_eq!(calibration.host_time(device + 7), Some(5007));
         assert_eq!(calibration.host_time(device - 7), Some(4993));
-        assert_eq!(calibration.host_duration(123), 123);
+        assert_eq!(calibration.rate(), 1.0);
         assert_eq!(calibrated([]).host_time(1), None);
     }
 
     #[test]
     fn drift_is_followed_between_pairs_and_beyond() {
-        let calibration = calibrated([(0, 100 * MS), (110 * MS, 200 * MS)]);
-        assert_eq!(calibration.host_time(55 * MS), Some(150_000_000));
-        assert_eq!(calibration.host_time(220 * MS), Some(300_000_000));
-        assert_eq!(calibration.host_duration(11 * MS), 10 * MS);
+        let calibration = calibrated([0, 1, 2].map(|step| (step * 80 * MS, step * 100 * MS)));
+        assert_eq!(calibration.host_time(40 * MS), Some(50_000_000));
+        assert_eq!(calibration.host_time(240 * MS), Some(300_000_000));
+        assert_eq!(calibration.rate(), 1.25);
     }
 
     #[test]
-    fn a_late_reading_changes_no_duration() {
-        for late in 0..6 {
-            let delay = |index| if index == late { 20 * MS } else { 0 };
-            let pairs = (0..6).map(|index| (index * 100 * MS, index * 100 * MS + delay(index)));
-            assert_eq!(calibrated(pairs).host_duration(MS), MS);
+    fn a_late_reading_is_no_drift_however_few_the_others() {
+        for count in 2..12 {
+            for late in 0..count {
+                let delay = |index| if index == late { 12 * MS } else { 0 };
+                let pair = |index: u64| (index * 60 * MS, index * 60 * MS + delay(index));
+                let rate = calibrated((0..count).map(pair)).rate();
+                assert_eq!(rate, 1.0, "{late} of {count}");
+            }
         }
-        let close_together = calibrated([(0, 0), (10 * MS, 12 * MS)]);
-        assert_eq!(close_together.host_duration(MS), MS);
+        let close_together = calibrated((0..4).map(|step| (step * 10 * MS, step * 12 * MS)));
+        assert_eq!(close_together.rate(), 1.0);
     }
 
     #[test]
-    fn a_clock_that_stops_or_restarts_changes_no_duration() {
+    fn a_clock_that_stops_is_no_drift() {
         let stopped = calibrated([(0, 0), (100 * MS, 5000 * MS), (100 * MS, 6000 * MS)]);
-        assert_eq!(stopped.host_duration(MS), MS);
+        assert_eq!(stopped.rate(), 1.0);
         assert_eq!(stopped.host_time(101 * MS), Some(5_001_000_000));
-
-        let restarted = calibrated([(900 * MS, 0), (MS, 200 * MS)]);
-        assert_eq!(restarted.host_duration(MS), MS);
-        assert_eq!(restarted.host_time(2 * MS), Some(201_000_000));
     }
 
     #[test]
@@ -165,7 +176,7 @@ mod tests {
         assert!(calibration.pairs.len() <= MOST_PAIRS);
         for step in [1, 7_000, 19_990] {
             let host = calibration.host_time(step * 1_000_100).unwrap();
-            assert_eq!(host, i128::from(step * MS));
+            assert!(host.abs_diff((step * MS) as i64) <= 1);
         }
     }
 }

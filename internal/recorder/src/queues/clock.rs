@@ -1,22 +1,24 @@
 //! Putting a queue's work on the host's clock.
 
 use super::calibration::{Calibration, Pair};
+use super::steady::SteadyClock;
 
-const SECOND: i128 = 1_000_000_000;
+/// By how much work may seem to lie outside its process's life so far.
+const TOLERANCE_NS: i64 = 1_000_000_000;
 
-/// Work that would lie this far before the queue was made, or in the future, has no true times.
-const FARTHEST_NS: i128 = 60 * SECOND;
+/// A clock that is this far from where it should be has jumped.
+const JUMP_NS: u64 = 60_000_000_000;
 
-/// How far work is moved, at most, to stay behind the work that it followed on the device.
-const LARGEST_NUDGE_NS: i128 = 1_000_000;
+/// How far work is moved, at most, to keep its place beside the work before it.
+const LARGEST_NUDGE_NS: u64 = 1_000_000;
 
 /// What is known of one piece of work.
 #[derive(Clone, Copy)]
 pub struct Times {
     /// On the host's clock.
-    pub submitted: u64,
+    pub launched: i64,
     /// On the host's clock.
-    pub finished: u64,
+    pub finished: i64,
     /// On the device's clock.
     pub begin: u64,
     /// On the device's clock.
@@ -24,96 +26,145 @@ pub struct Times {
 }
 
 impl Times {
-    /// The device's duration, unless the device has failed to write a time.
-    fn duration(&self) -> Option<u64> {
-        let duration = self.end.checked_sub(self.begin)?;
+    /// The device's duration, unless that cannot be true of a process that began then.
+    fn duration(&self, process_began: i64) -> Option<i64> {
+        let duration = i64::try_from(self.end.checked_sub(self.begin)?).ok()?;
         // 0 is what an unwritten timestamp reads, but also where a clock made of events starts.
-        let waited = self.finished.saturating_sub(self.submitted);
-        let lacks_begin = self.begin == 0 && i128::from(duration) > i128::from(waited) + SECOND;
-        (duration > 0 && !lacks_begin).then_some(duration)
+        let earliest = match self.begin {
+            0 => self.launched,
+            _ => process_began,
+        };
+        let is_possible = self.end > 0 && duration <= self.finished - earliest + TOLERANCE_NS;
+        is_possible.then_some(duration)
     }
 }
 
 /// Work on the host's clock.
 #[derive(Clone, Copy, Default)]
 pub struct Placement {
-    pub begin: u64,
-    pub end: u64,
+    pub begin: i64,
+    pub end: i64,
+    /// How much later that is than on the queue's [`SteadyClock`].
+    pub shift: i64,
     pub is_estimate: bool,
 }
 
 #[derive(Default)]
 pub struct DeviceClock {
     calibration: Calibration,
-    /// The host's clock less the device's, as far as the work so far tells.
-    estimated_offset: Option<i128>,
-    /// The end of the work that was placed last.
-    last_end: Option<Pair>,
+    steady: Option<SteadyClock>,
+    /// The work that was placed last, unless the device's clock has restarted since.
+    last: Option<(Times, Placement)>,
 }
 
 impl DeviceClock {
-    pub fn calibrate(&mut self, device: u64, host: u64) {
+    pub fn calibrate(&mut self, device: u64, host: i64) {
+        if self.calibration.has_restarted(device) {
+            self.restart();
+        }
         self.calibration.add(Pair { device, host });
     }
 
-    /// `None` if the times cannot be true of a queue that was made at `queue_made`.
-    pub fn place(&mut self, times: &Times, queue_made: u64) -> Option<Placement> {
-        let duration = self.calibration.host_duration(times.duration()?);
-        let offset = self.estimate_offset(times);
-        let calibrated = self.calibration.host_time(times.begin);
-        let begin = calibrated.unwrap_or(i128::from(times.begin) + offset);
-        let begin = self.behind_last_work(times.begin, begin);
-        let end = begin + i128::from(duration);
-
-        let is_plausible = begin >= i128::from(queue_made) - FARTHEST_NS
-            && end <= i128::from(times.finished) + FARTHEST_NS;
-        if !is_plausible {
+    /// `None` if the times cannot be true of a process that began then.
+    pub fn place(&mut self, times: &Times, process_began: i64) -> Option<Placement> {
+        let duration = times.duration(process_began)?;
+        let mut calibrated = self.calibration.host_time(times.begin);
+        // Drift that nobody has corrected grows with the time that has passed.
+        let latest_end = times.finished + TOLERANCE_NS + (times.finished - process_began) / 1000;
+        if calibrated.is_some_and(|begin| begin + duration > latest_end) {
             return None;
         }
+        let has_restarted = calibrated.is_some_and(|begin| begin < process_began - TOLERANCE_NS)
+            || self.repeats_past_times(times, duration);
+        if has_restarted {
+            self.restart();
+            calibrated = None;
+        }
+
+        let wanted = calibrated.unwrap_or_else(|| self.estimate(times, duration));
+        let (steady_begin, steady_end) = self.on_steady_clock(times, wanted);
+        let shift = self.nudged(times, steady_begin, wanted, calibrated.is_some()) - steady_begin;
         let placement = Placement {
-            begin: begin.try_into().ok()?,
-            end: end.try_into().ok()?,
+            begin: steady_begin + shift,
+            end: steady_end + shift,
+            shift,
             is_estimate: calibrated.is_none(),
         };
-        self.estimated_offset = Some(offset);
-        self.last_end = Some(Pair {
-            device: times.end,
-            host: placement.end,
-        });
+        self.last = Some((*times, placement));
         Some(placement)
     }
 
-    /// Work begins after it is submitted, and ends before it is finished. The offset moves no more
-    /// than that demands, which keeps the gaps between pieces of work true.
-    fn estimate_offset(&self, times: &Times) -> i128 {
-        let lowest = i128::from(times.submitted) - i128::from(times.begin);
-        let highest = i128::from(times.finished) - i128::from(times.end);
-        let Some(offset) = self.estimated_offset else {
-            return lowest;
+    fn restart(&mut self) {
+        self.calibration.forget_pairs();
+        self.last = None;
+    }
+
+    /// Whether the work was launched after the last was finished, and yet claims to be far earlier,
+    /// or to begin at the clock's start again, as when each piece is timed from a start of its own.
+    fn repeats_past_times(&self, times: &Times, duration: i64) -> bool {
+        let was_launched_in_time = duration <= times.finished - times.launched;
+        self.last.is_some_and(|(last, _)| {
+            let is_far_earlier = last.begin.saturating_sub(times.begin) > TOLERANCE_NS as u64;
+            let starts_again = times.begin <= 1 && last.begin <= 1;
+            let follows_last = was_launched_in_time && last.finished <= times.launched;
+            follows_last && (is_far_earlier || starts_again)
+        })
+    }
+
+    /// Work begins after it is launched, and ends before it is finished. It keeps its distance from
+    /// the last work as far as that allows, which keeps the gaps between them true.
+    fn estimate(&self, times: &Times, duration: i64) -> i64 {
+        let (earliest, latest) = (times.launched, times.finished - duration);
+        let Some((last, placed)) = self.last else {
+            return earliest;
         };
-        let has_jumped =
-            offset > lowest.max(highest) + FARTHEST_NS || offset < lowest - FARTHEST_NS;
-        let was_submitted_late = lowest > highest;
-        if has_jumped {
-            lowest
-        } else if was_submitted_late {
-            offset
+        let (device, host) = (last.begin, placed.begin);
+        let begin = Pair { device, host }.host_time(times.begin, self.calibration.rate());
+        let was_launched_after_the_fact = earliest > latest;
+        if !was_launched_after_the_fact {
+            begin.clamp(earliest, latest)
+        } else if begin.abs_diff(earliest) <= JUMP_NS {
+            begin
         } else {
-            offset.clamp(lowest, highest)
+            earliest
         }
     }
 
-    /// Each new pair shifts the clock a little, which must not show as work that overlaps.
-    fn behind_last_work(&self, device_begin: u64, host_begin: i128) -> i128 {
-        let Some(last_end) = self.last_end else {
-            return host_begin;
+    /// The work's begin and end. `wanted` is its begin on the host's clock.
+    fn on_steady_clock(&mut self, times: &Times, wanted: i64) -> (i64, i64) {
+        let (device, host, rate) = (times.begin, wanted, self.calibration.rate());
+        let pair = Pair { device, host };
+        let steady = self
+            .steady
+            .get_or_insert_with(|| SteadyClock::new(pair, rate));
+        steady.set_rate(rate);
+        let goes_on = |(_, last): (Times, Placement)| {
+            (steady.time(device) + last.shift).abs_diff(wanted) <= JUMP_NS
         };
-        let follows_on_device = device_begin >= last_end.device;
-        let overlap = i128::from(last_end.host) - host_begin;
-        if follows_on_device && (0..=LARGEST_NUDGE_NS).contains(&overlap) {
-            host_begin + overlap
+        if !self.last.is_some_and(goes_on) {
+            steady.restart(pair);
+        }
+        steady.note_end(times.end);
+        (steady.time(times.begin), steady.time(times.end))
+    }
+
+    /// Each new pair or estimate moves the clock a little. That must neither make work overlap, nor
+    /// push nested work out of its place.
+    fn nudged(&self, times: &Times, steady_begin: i64, wanted: i64, is_calibrated: bool) -> i64 {
+        let Some((last, placed)) = self.last else {
+            return wanted;
+        };
+        let begin = if times.begin >= last.end {
+            wanted.max(placed.end)
+        } else if is_calibrated {
+            steady_begin + placed.shift
         } else {
-            host_begin
+            wanted
+        };
+        if begin.abs_diff(wanted) <= LARGEST_NUDGE_NS {
+            begin
+        } else {
+            wanted
         }
     }
 }
@@ -123,20 +174,34 @@ mod tests {
     use super::*;
 
     const MS: u64 = 1_000_000;
-    const HOUR: u64 = 3_600_000 * MS;
-    /// The host's clock when the queue is made.
-    const MADE: u64 = 5 * HOUR;
+    const SECOND: u64 = 1000 * MS;
+    const HOUR: u64 = 3600 * SECOND;
 
-    /// Host times count from `MADE`, in and out.
-    fn place(clock: &mut DeviceClock, host: [u64; 2], device: [u64; 2]) -> Option<[u64; 2]> {
+    /// The process begins at 0.
+    fn placement(clock: &mut DeviceClock, host: [u64; 2], device: [u64; 2]) -> Option<Placement> {
         let times = Times {
-            submitted: MADE + host[0],
-            finished: MADE + host[1],
+            launched: host[0] as i64,
+            finished: host[1] as i64,
             begin: device[0],
             end: device[1],
         };
-        let placement = clock.place(&times, MADE)?;
-        Some([placement.begin - MADE, placement.end - MADE])
+        clock.place(&times, 0)
+    }
+
+    fn place(clock: &mut DeviceClock, host: [u64; 2], device: [u64; 2]) -> Option<[u64; 2]> {
+        placement(clock, host, device).map(|placed| [placed.begin as u64, placed.end as u64])
+    }
+
+    /// Its begin and end on the steady clock.
+    fn steady(clock: &mut DeviceClock, host: [u64; 2], device: [u64; 2]) -> [i64; 2] {
+        let placed = placement(clock, host, device).unwrap();
+        [placed.begin - placed.shift, placed.end - placed.shift]
+    }
+
+    fn calibrated() -> DeviceClock {
+        let mut clock = DeviceClock::default();
+        clock.calibrate(HOUR, 0);
+        clock
     }
 
     #[test]
@@ -167,34 +232,80 @@ mod tests {
     }
 
     #[test]
+    fn neither_an_estimate_nor_a_late_pair_changes_what_overlaps() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for has_pairs in [false, true] {
+            let (clock, mut offsets) = (&mut DeviceClock::default(), Vec::new());
+            for step in 0..200 {
+                if has_pairs && step % 100 == 50 {
+                    clock.calibrate(HOUR + step * MS, (step * MS + step * step * 500) as i64);
+                }
+                let begin = HOUR + random.u64(MS..200 * MS);
+                let device = [begin, begin + random.u64(..50 * MS)];
+                let times = steady(clock, [random.u64(..MS), SECOND + step], device);
+                offsets.extend([0, 1].map(|edge| device[edge] as i64 - times[edge]));
+            }
+            offsets.dedup();
+            assert_eq!(offsets.len(), 1);
+        }
+    }
+
+    #[test]
     fn work_that_is_reported_after_the_fact_keeps_its_order() {
         let clock = &mut DeviceClock::default();
         assert_eq!(place(clock, [0, 1], [0, MS]), Some([0, MS]));
         assert_eq!(place(clock, [2, 3], [MS, 9 * MS]), Some([MS, 9 * MS]));
+
+        let host = [HOUR, HOUR + 1];
+        let long_ago = placement(&mut calibrated(), host, [HOUR + MS, 2 * HOUR]).unwrap();
+        assert_eq!((long_ago.begin, long_ago.is_estimate), (MS as i64, false));
     }
 
     #[test]
-    fn the_estimate_starts_again_when_the_clock_wraps() {
+    fn work_that_is_timed_from_a_start_of_its_own_does_not_overlap() {
         let clock = &mut DeviceClock::default();
-        place(clock, [0, MS], [HOUR, HOUR + 10]);
-        assert_eq!(place(clock, [MS, 2 * MS], [5, 15]), Some([MS, MS + 10]));
+        let times = [0, 1].map(|step| steady(clock, [step * 20, step * 20 + 15], [0, 10]));
+        assert_eq!(times, [[0, 10], [20, 30]]);
+    }
+
+    #[test]
+    fn after_a_restart_of_the_clock_durations_count_and_places_are_estimates() {
+        for mut clock in [DeviceClock::default(), calibrated()] {
+            let clock = &mut clock;
+            assert_eq!(steady(clock, [0, MS], [HOUR, HOUR + 10]), [0, 10]);
+            let next = placement(clock, [MS / 2, 2 * MS], [5, 15]).unwrap();
+            assert_eq!((next.begin, next.end, next.shift), (500_000, 500_010, 0));
+            assert!(next.is_estimate);
+
+            clock.calibrate(3 * MS, 4 * MS as i64);
+            let next = placement(clock, [3 * MS, 9 * MS], [4 * MS, 5 * MS]).unwrap();
+            assert_eq!((next.begin, next.is_estimate), (5_000_000, false));
+        }
+    }
+
+    #[test]
+    fn a_clock_that_began_with_the_process_may_restart_too() {
+        let clock = &mut DeviceClock::default();
+        clock.calibrate(5, 0);
+        let first = steady(clock, [0, 9 * SECOND], [MS, 8 * SECOND]);
+        steady(clock, [0, 9 * SECOND], [8 * SECOND, 8 * SECOND + 1]);
+        let next = steady(clock, [10 * SECOND, 11 * SECOND], [MS, 2 * MS]);
+        assert!(first[1] <= next[0], "{first:?} {next:?}");
     }
 
     #[test]
     fn times_that_cannot_be_true_are_refused_and_change_nothing() {
-        for is_calibrated in [false, true] {
-            let clock = &mut DeviceClock::default();
-            if is_calibrated {
-                clock.calibrate(HOUR, MADE);
-            }
+        for mut clock in [DeviceClock::default(), calibrated()] {
+            let clock = &mut clock;
             place(clock, [0, MS], [HOUR, HOUR + 10]);
             for device in [
                 [0, 0],
-                [HOUR, HOUR],
                 [HOUR, 0],
                 [HOUR + 1, HOUR],
                 [0, HOUR],
-                [0, 2000 * MS],
+                [0, 2 * SECOND],
+                [HOUR - SECOND, HOUR + 2 * MS],
+                [HOUR, HOUR + 30 * SECOND],
                 [HOUR, u64::MAX],
                 [1, u64::MAX],
             ] {
@@ -203,19 +314,38 @@ mod tests {
             let next = place(clock, [0, MS], [HOUR + 50, HOUR + 60]);
             assert_eq!(next, Some([50, 60]));
         }
+        let in_future = HOUR + 30 * SECOND;
+        let device = [in_future - MS, in_future];
+        assert_eq!(place(&mut calibrated(), [0, MS], device), None);
+    }
+
+    #[test]
+    fn no_readings_make_it_overflow() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let clock = &mut DeviceClock::default();
+        for step in 0..20_000 {
+            let reading = random.u64(..) >> random.u32(..64);
+            if random.u8(..4) == 0 {
+                clock.calibrate(reading, (step * MS) as i64);
+            }
+            let end = reading.wrapping_add(random.u64(..) >> random.u32(..64));
+            if let Some(placed) = placement(clock, [step * MS, step * MS + 9], [reading, end]) {
+                assert!(placed.begin <= placed.end);
+            }
+        }
     }
 
     #[test]
     fn a_new_pair_makes_no_overlap_but_a_true_one_stays() {
         let clock = &mut DeviceClock::default();
-        clock.calibrate(HOUR, MADE + 500);
+        clock.calibrate(HOUR, 500);
         assert_eq!(place(clock, [0, MS], [HOUR, HOUR + 900]), Some([500, 1400]));
-        clock.calibrate(HOUR + 900, MADE + 900);
+        clock.calibrate(HOUR + 900, 900);
         let next = place(clock, [0, MS], [HOUR + 900, HOUR + 2000]);
         let overlapping = place(clock, [0, MS], [HOUR + 1900, HOUR + 3000]);
         assert_eq!(
             [next, overlapping],
-            [Some([1400, 2500]), Some([1900, 3000])]
+            [Some([1400, 2500]), Some([2400, 3500])]
         );
     }
 }

@@ -2,9 +2,10 @@
 
 mod calibration;
 mod clock;
+mod steady;
 
-use crate::os;
-use crate::records::device_work::{DeviceWork, Submission};
+use crate::os::{self, procfs::ProcessStatus};
+use crate::sessions::device::{SubmissionText, WorkText};
 use crate::work_recorder::WorkRecorder;
 use clock::{DeviceClock, Times};
 use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
@@ -12,27 +13,41 @@ use gpu_annotate_core::events::text::CleanString;
 use gpu_annotate_core::events::user_text::format_text;
 use gpu_annotate_core::fork::fork_generation;
 use gpu_annotate_core::id::unique_id;
-use gpu_annotate_core::pause::RecordingState;
 use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_core::thread;
-use std::collections::BTreeSet;
+use gpu_annotate_trace::{DeviceWork, Expects};
+use rustc_hash::FxHashMap;
 use std::fmt::Arguments;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-/// A queue forgets its work's names when it has this many.
-const MOST_NAMES: usize = 256;
+/// A queue forgets its work's names when they have about this many bytes.
+const MOST_NAME_BYTES: usize = 1 << 20;
 
 /// Empty without a recorder.
 #[derive(Clone, Default)]
 pub struct DeviceQueue(Option<Arc<QueueEntry>>);
 
 struct QueueEntry {
+    recorder: WorkRecorder,
     id: u64,
     title: CleanString,
-    made: u64,
+    process_began: i64,
     clock: Lock<DeviceClock>,
-    /// Outstanding work shares these, so that it holds no memory of its own.
-    names: Lock<BTreeSet<Arc<str>>>,
+    names: Lock<Names>,
+}
+
+/// Outstanding work shares these, so that it holds no memory of its own.
+#[derive(Default)]
+struct Names {
+    known: FxHashMap<Box<str>, Arc<Name>>,
+    bytes: usize,
+}
+
+/// A name, ready for the records that have it.
+struct Name {
+    in_submission: SubmissionText,
+    in_work: WorkText,
 }
 
 /// Empty if the submission was not recorded.
@@ -42,39 +57,53 @@ pub struct SubmittedWork(Option<Outstanding>);
 struct Outstanding {
     queue: Arc<QueueEntry>,
     id: u64,
-    name: Arc<str>,
-    submitted: u64,
+    name: Arc<Name>,
+    /// The time of its `launched`, or else of its `submit`.
+    launched: AtomicI64,
     fork_generation: u32,
     is_finished: bool,
 }
 
-/// Runs `work` inside the library with the user's text, unless the thread is in there already.
-fn with_text<R>(
-    text: Arguments<'_>,
-    work: impl FnOnce(WorkRecorder, CleanString) -> R,
-) -> Option<R> {
-    let (recorder, text) = (WorkRecorder::attached()?, format_text(text)?);
-    with_runtime_reentrant(|_| work(recorder, text))
+fn now() -> i64 {
+    os::monotonic_ns() as i64
+}
+
+/// Where the system does not tell, a minute before the first queue is made.
+fn process_began() -> i64 {
+    const UNKNOWN: i64 = i64::MAX;
+    static BEGAN: AtomicI64 = AtomicI64::new(UNKNOWN);
+    if BEGAN.load(Relaxed) == UNKNOWN {
+        let began = match ProcessStatus::own() {
+            Some(process) => now().min(process.started.as_nanos() as i64),
+            None => now() - 60_000_000_000,
+        };
+        BEGAN.store(began, Relaxed);
+    }
+    BEGAN.load(Relaxed)
 }
 
 impl DeviceQueue {
     pub fn new(title: Arguments<'_>) -> Self {
-        let make = |_, title| {
-            Some(Arc::new(QueueEntry {
-                id: unique_id(),
-                title,
-                made: os::monotonic_ns(),
-                clock: Lock::new(DeviceClock::default()),
-                names: Lock::new(BTreeSet::new()),
-            }))
+        let make = || {
+            let (recorder, title) = (WorkRecorder::attached()?, format_text(title)?);
+            with_runtime_reentrant(|_| {
+                Arc::new(QueueEntry {
+                    recorder,
+                    id: unique_id(),
+                    title,
+                    process_began: process_began(),
+                    clock: Lock::new(DeviceClock::default()),
+                    names: Lock::new(Names::default()),
+                })
+            })
         };
-        Self(with_text(title, make).flatten())
+        Self(make())
     }
 
     /// Work that is submitted in a pause or in standby is left out.
     #[inline]
     pub fn is_recorded(&self) -> bool {
-        self.0.is_some() && RecordingState::of_recorder() == RecordingState::Recording
+        self.0.is_some() && WorkRecorder::is_recording()
     }
 
     #[inline]
@@ -85,56 +114,65 @@ impl DeviceQueue {
     }
 
     pub fn submit(&self, name: Arguments<'_>) -> SubmittedWork {
-        let submit = |recorder: WorkRecorder, name: CleanString| {
-            let queue = self.0.as_ref()?;
-            let (id, name) = (unique_id(), queue.shared_name(name.get().as_str()));
-            let submission = Submission {
-                id,
-                // Under the work's own name, Perfetto's statistics would count it as a call.
-                name: &["submit ", &name].concat(),
-                expects_one: true,
-            };
-            if !recorder.submit(submission) {
-                return None;
-            }
-            Some(Outstanding {
-                queue: Arc::clone(queue),
-                id,
-                name,
-                submitted: os::monotonic_ns(),
-                fork_generation: fork_generation(),
-                is_finished: false,
-            })
+        let submit = || {
+            let (queue, name) = (self.0.as_ref()?, format_text(name)?);
+            with_runtime_reentrant(|_| queue.submit(name.get().as_str()))?
         };
-        SubmittedWork(with_text(name, submit).flatten())
+        SubmittedWork(submit())
     }
 }
 
 impl QueueEntry {
     fn calibrate(&self, device_now: u64) {
-        let host_now = os::monotonic_ns();
+        let host_now = now();
         if !thread::is_inside() {
             self.clock
                 .with(|clock| clock.calibrate(device_now, host_now));
         }
     }
 
-    fn shared_name(&self, name: &str) -> Arc<str> {
-        self.names.with(|names| {
-            if let Some(known) = names.get(name) {
-                return Arc::clone(known);
-            }
-            if names.len() == MOST_NAMES {
-                names.clear();
-            }
-            let name = Arc::from(name);
-            names.insert(Arc::clone(&name));
-            name
+    fn submit(self: &Arc<Self>, name: &str) -> Option<Outstanding> {
+        let title = self.title.get().as_str();
+        let (id, name) = (unique_id(), self.names.with(|names| names.get(name, title)));
+        let is_taken = self.recorder.submit(id, Expects::One, &name.in_submission);
+        is_taken.then(|| Outstanding {
+            queue: Arc::clone(self),
+            id,
+            name,
+            launched: now().into(),
+            fork_generation: fork_generation(),
+            is_finished: false,
         })
     }
 }
 
+impl Names {
+    fn get(&mut self, text: &str, queue_title: &str) -> Arc<Name> {
+        if let Some(known) = self.known.get(text) {
+            return Arc::clone(known);
+        }
+        if self.bytes > MOST_NAME_BYTES {
+            *self = Self::default();
+        }
+        self.bytes += 3 * text.len() + queue_title.len() + 256;
+        let name = Arc::new(Name {
+            // Under the work's own name, Perfetto's statistics would count it as a call.
+            in_submission: SubmissionText::new(&["submit ", text].concat()),
+            in_work: WorkText::new(text, queue_title, &[]),
+        });
+        self.known.insert(text.into(), Arc::clone(&name));
+        name
+    }
+}
+
 impl SubmittedWork {
+    #[inline]
+    pub fn launched(&self) {
+        if let Some(work) = &self.0 {
+            work.launched();
+        }
+    }
+
     #[inline]
     pub fn finish(self, begin: u64, end: u64) {
         if let Some(work) = self.0 {
@@ -144,39 +182,44 @@ impl SubmittedWork {
 }
 
 impl Outstanding {
+    fn launched(&self) {
+        self.launched.store(now(), Relaxed);
+        self.report(|recorder| recorder.launched(self.id));
+    }
+
     #[inline(never)]
     fn finish(mut self, begin: u64, end: u64) {
         self.is_finished = true;
         let queue = &self.queue;
         let times = Times {
-            submitted: self.submitted,
-            finished: os::monotonic_ns(),
+            launched: self.launched.load(Relaxed),
+            finished: now(),
             begin,
             end,
         };
         self.report(|recorder| {
-            let placement = queue.clock.with(|clock| clock.place(&times, queue.made));
+            let place = |clock: &mut DeviceClock| clock.place(&times, queue.process_began);
+            let placement = queue.clock.with(place);
             let placed = placement.unwrap_or_default();
-            recorder.device_work(&DeviceWork {
+            let work = DeviceWork {
                 id: self.id,
                 queue: queue.id,
-                queue_title: queue.title.get().as_str(),
-                name: &self.name,
-                begin: placed.begin,
-                end: placed.end,
+                begin: placed.begin as u64,
+                end: placed.end as u64,
+                shift: placed.shift,
                 is_estimate: placed.is_estimate,
                 is_invalid: placement.is_none(),
                 ..DeviceWork::default()
-            });
+            };
+            recorder.device_work(&work, &self.name.in_work);
         });
     }
 
     /// Work that a forked child has inherited is its parent's to report.
     fn report(&self, tell: impl FnOnce(WorkRecorder)) {
-        if self.fork_generation != fork_generation() {
-            return;
+        if self.fork_generation == fork_generation() {
+            with_runtime_reentrant(|_| tell(self.queue.recorder));
         }
-        with_runtime_reentrant(|_| WorkRecorder::attached().map(tell));
     }
 }
 

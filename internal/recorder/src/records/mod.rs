@@ -1,6 +1,5 @@
 //! Events as threads write them, and their times.
 
 pub mod clock;
-pub mod device_work;
 pub mod loss;
 pub mod record;

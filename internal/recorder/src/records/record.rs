@@ -33,7 +33,7 @@ stored_enum! {
         Cut,
         /// Has a count of events, and the cause as its name.
         Lost,
-        /// Has the submission's id. Its small number is 1 if it expects one work.
+        /// Has the submission's id. See `device.rs`.
         Submit,
         /// Has the submission's id.
         Abandon,
@@ -51,7 +51,7 @@ impl Kind {
             Self::Skipped | Self::Pause | Self::Resume | Self::Cut => 0,
             Self::Start | Self::End | Self::Integer | Self::Float => 1,
             Self::Lost | Self::Submit | Self::Abandon => 1,
-            Self::Work => 4,
+            Self::Work => 5,
         }
     }
 
@@ -80,7 +80,7 @@ pub struct NewRecord<'a> {
     /// The first of the kind's own words, if it has any.
     pub word: u64,
     /// The others, for `Work`. In one array with the first, a record would not stay in registers.
-    pub more_words: [u64; 3],
+    pub more_words: [u64; 4],
     /// The thread's current stream, which goes in front of the values.
     pub stream: Option<u64>,
     pub values: Values<'a>,
@@ -93,7 +93,7 @@ impl NewRecord<'_> {
             kind,
             small: 0,
             word: 0,
-            more_words: [0; 3],
+            more_words: [0; 4],
             stream: None,
             values: Values::NONE,
         }

@@ -9,7 +9,7 @@ use crate::records::record::{Batch, Kind, Record};
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::labels::label::Label;
 use gpu_annotate_core::pause::HeardPushes;
-use gpu_annotate_trace::{EndFields, Expects, Figures, LabelId, Number, Thread, ThreadWriter};
+use gpu_annotate_trace::{EndFields, Figures, LabelId, Number, Thread, ThreadWriter};
 use std::sync::Arc;
 
 pub struct Decoder {
@@ -116,17 +116,10 @@ impl Decoder {
             Kind::Lost => self
                 .writer
                 .lost(time, record.word(0), name_in(record.values())),
-            Kind::Submit => {
-                let expects = match record.small {
-                    1 => Expects::One,
-                    _ => Expects::Any,
-                };
-                let name = name_in(record.values());
-                self.writer.submit(time, record.word(0), name, expects);
-            }
+            Kind::Submit => device::decode_submission(&{ record }, time, &mut self.writer),
             Kind::Abandon => self.writer.abandon(record.word(0)),
             // A copy, since lending the record itself would keep every record in memory.
-            Kind::Work => device::decode(&{ record }, scale, &mut self.writer),
+            Kind::Work => device::decode_work(&{ record }, scale, &mut self.writer),
         }
     }
 

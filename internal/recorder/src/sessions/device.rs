@@ -1,26 +1,78 @@
-//! Device work as a record. Its own words are the id, the queue, the begin and the end; its small
-//! number holds the flags; and its values are the name, the queue's title as a category, and the fields.
+//! Submissions and device work as records.
+//!
+//! Work's own words are the id, the queue, the begin, the end and the shift, with times on the
+//! clock of `os::monotonic_ns`. Its small number holds the flags.
 
-use super::translate::{self, LastStream};
 use crate::records::clock::Scale;
-use crate::records::device_work::{DeviceWork, WorkKind};
 use crate::records::record::{Kind, NewRecord, Record};
-use gpu_annotate_core::events::values::{Role, ValueBuffer};
-use gpu_annotate_trace as trace;
-use gpu_annotate_types::value::Value;
+use gpu_annotate_core::events::values::{Role, ValueBuffer, Values};
+use gpu_annotate_trace::{DeviceWork, Expects, ThreadWriter, Value, WorkKind};
+use smallvec::SmallVec;
 
+/// The small numbers of a `Submit`.
+const EXPECTS_ANY: u32 = 0;
+const EXPECTS_ONE: u32 = 1;
+const LAUNCHED: u32 = 2;
+
+/// The flags of a `Work`.
 const IS_ESTIMATE: u32 = 1;
 const IS_INVALID: u32 = 2;
 const IS_COPY: u32 = 4;
 const IS_MEMSET: u32 = 8;
 
-pub fn encode<'a>(work: &DeviceWork<'_>, buffer: &'a mut ValueBuffer) -> NewRecord<'a> {
-    buffer.add(Role::Name, Value::Str(work.name));
-    buffer.add(Role::Category, Value::Str(work.queue_title));
-    for (key, value) in work.fields {
-        buffer.add(Role::Key, Value::Str(key));
-        buffer.add(Role::KeyedField, *value);
+/// The values of a submission's record, which many may share.
+pub struct SubmissionText(ValueBuffer);
+
+impl SubmissionText {
+    pub fn new(name: &str) -> Self {
+        let mut buffer = ValueBuffer::default();
+        buffer.add(Role::Name, Value::Str(name));
+        Self(buffer)
     }
+}
+
+/// The values of a work's record, which many may share.
+pub struct WorkText(ValueBuffer);
+
+impl WorkText {
+    pub fn new(name: &str, queue_title: &str, fields: &[(&str, Value<'_>)]) -> Self {
+        let mut buffer = ValueBuffer::default();
+        buffer.add(Role::Name, Value::Str(name));
+        buffer.add(Role::Category, Value::Str(queue_title));
+        for (key, value) in fields {
+            buffer.add(Role::Key, Value::Str(key));
+            buffer.add(Role::KeyedField, *value);
+        }
+        Self(buffer)
+    }
+}
+
+pub fn encode_submission(id: u64, expects: Expects, text: &SubmissionText) -> NewRecord<'_> {
+    let small = match expects {
+        Expects::Any => EXPECTS_ANY,
+        Expects::One => EXPECTS_ONE,
+    };
+    NewRecord {
+        values: text.0.values(),
+        ..NewRecord::with_word(Kind::Submit, small, id)
+    }
+}
+
+pub fn encode_launched(id: u64) -> NewRecord<'static> {
+    NewRecord::with_word(Kind::Submit, LAUNCHED, id)
+}
+
+pub fn decode_submission(record: &Record<'_>, time: u64, writer: &mut ThreadWriter) {
+    let (id, name) = (record.word(0), next_text(&mut record.values()));
+    match record.small {
+        LAUNCHED => writer.launched(time, id),
+        EXPECTS_ONE => writer.submit(time, id, name, Expects::One),
+        _ => writer.submit(time, id, name, Expects::Any),
+    }
+}
+
+/// `text` stands for the work's own texts and fields.
+pub fn encode_work<'a>(work: &DeviceWork<'_>, text: &'a WorkText) -> NewRecord<'a> {
     let kind = match work.kind {
         WorkKind::Kernel => 0,
         WorkKind::Copy => IS_COPY,
@@ -30,36 +82,42 @@ pub fn encode<'a>(work: &DeviceWork<'_>, buffer: &'a mut ValueBuffer) -> NewReco
     NewRecord {
         small: kind | flag(work.is_estimate, IS_ESTIMATE) | flag(work.is_invalid, IS_INVALID),
         word: work.id,
-        more_words: [work.queue, work.begin, work.end],
-        values: buffer.values(),
+        more_words: [work.queue, work.begin, work.end, work.shift as u64],
+        values: text.0.values(),
         ..NewRecord::bare(Kind::Work)
     }
 }
 
-pub fn decode(record: &Record<'_>, scale: &Scale, writer: &mut trace::ThreadWriter) {
+pub fn decode_work(record: &Record<'_>, scale: &Scale, writer: &mut ThreadWriter) {
     let has = |flag: u32| record.small & flag != 0;
     let kind = match (has(IS_COPY), has(IS_MEMSET)) {
-        (true, _) => trace::WorkKind::Copy,
-        (_, true) => trace::WorkKind::Memset,
-        _ => trace::WorkKind::Kernel,
+        (true, _) => WorkKind::Copy,
+        (_, true) => WorkKind::Memset,
+        _ => WorkKind::Kernel,
     };
-    translate::with_details(record.values(), &mut LastStream::default(), |details| {
-        let details = details.copied().unwrap_or_default();
-        writer.device_work(&trace::DeviceWork {
-            id: record.word(0),
-            queue: record.word(1),
-            queue_title: match details.category {
-                Some(trace::Value::Str(title)) => title,
-                _ => "",
-            },
-            name: details.name.unwrap_or_default(),
-            kind,
-            begin: scale.wall_time(record.word(2)),
-            end: scale.wall_time(record.word(3)),
-            shift: 0,
-            is_estimate: has(IS_ESTIMATE),
-            is_invalid: has(IS_INVALID),
-            fields: details.fields,
-        });
+    let mut values = record.values();
+    let (name, queue_title) = (next_text(&mut values), next_text(&mut values));
+    let mut fields = SmallVec::<[_; 2]>::new();
+    while !values.is_empty() {
+        let key = next_text(&mut values);
+        fields.extend(values.next().map(|(_, stored)| (key, stored.value())));
+    }
+    writer.device_work(&DeviceWork {
+        id: record.word(0),
+        queue: record.word(1),
+        queue_title,
+        name,
+        kind,
+        begin: scale.wall_time(record.word(2)),
+        end: scale.wall_time(record.word(3)),
+        shift: record.word(4) as i64,
+        is_estimate: has(IS_ESTIMATE),
+        is_invalid: has(IS_INVALID),
+        fields: &fields,
     });
+}
+
+fn next_text<'a>(values: &mut Values<'a>) -> &'a str {
+    let text = values.next().and_then(|(_, stored)| stored.text());
+    text.map_or("", |text| text.as_str())
 }

@@ -1,5 +1,7 @@
 //! Programs that hand a made-up device's times to `Queue`.
 
+mod generated;
+
 use gpu_annotate::capture::{self, Capture};
 use gpu_annotate::{Queue, Work, mark, range, scope};
 use std::sync::LazyLock;
@@ -69,7 +71,7 @@ fn faulty() {
         finish_in(queue.submit("good"), 5);
         for (begin, end) in [
             (0, 0),
-            (now, now),
+            (now, now + 30_000 * MS),
             (now, now - 1),
             (0, now),
             (now, u64::MAX),
@@ -94,6 +96,90 @@ fn overlapping() {
     ] {
         queue.submit(name).finish(now + begin * MS, now + end * MS);
     }
+}
+
+/// The inner piece is finished first, as a scope's would be.
+fn enclosed() {
+    let (queue, now) = (Queue::new("gpu"), device_now(0.0));
+    queue.calibrate(now);
+    scope!("step");
+    let (outer, inner) = (queue.submit("outer"), queue.submit("inner"));
+    inner.finish(now + MS, now + 10 * MS);
+    outer.finish(now, now + 10 * MS);
+}
+
+/// Each range has a device with one oddity.
+fn odd_clocks() {
+    let calibrated = || {
+        let queue = Queue::new("gpu");
+        queue.calibrate(device_now(0.0));
+        queue
+    };
+    {
+        scope!("future");
+        let end = device_now(0.0) + 30_000 * MS;
+        calibrated().submit("work").finish(end - MS, end);
+    }
+    {
+        scope!("restart");
+        let queue = calibrated();
+        finish_in(queue.submit("work"), MS);
+        for begin in [5, 5 + 20 * MS] {
+            queue.submit("work").finish(begin, begin + 10 * MS);
+        }
+    }
+    {
+        scope!("coarse");
+        let (queue, origin) = (calibrated(), device_now(0.0));
+        let read_timer = |piece: u64| origin + piece * 20_000 / 100_000 * 100_000;
+        for piece in 0..1000 {
+            let work = queue.submit("short");
+            work.finish(read_timer(piece), read_timer(piece + 1));
+        }
+    }
+    {
+        scope!("late pair");
+        let queue = calibrated();
+        sleep_ms(60);
+        let reading = device_now(0.0);
+        sleep_ms(12);
+        queue.calibrate(reading);
+        finish_in(queue.submit("work"), 5 * MS);
+    }
+    print_device_times(&gpu_annotate::summary());
+}
+
+/// The second piece is encoded at once, and the device gets it after the range "stall".
+fn launched_late() {
+    let queue = Queue::new("gpu");
+    queue.calibrate(device_now(0.0));
+    finish_in(queue.submit("first"), 1);
+    let work = queue.submit("second");
+    {
+        scope!("stall");
+        sleep_ms(50);
+    }
+    work.launched();
+    finish_in(work, 1);
+}
+
+/// Prints whether a queue is recorded in standby, in a capture, in a pause, and afterwards.
+fn is_recorded() {
+    capture::standby().unwrap();
+    let queue = Queue::new("gpu");
+    let in_standby = queue.is_recorded();
+    let measured = capture::measure(|| {
+        let in_capture = queue.is_recorded();
+        gpu_annotate::pause().unwrap();
+        let in_pause = queue.is_recorded();
+        gpu_annotate::resume().unwrap();
+        (in_capture, in_pause)
+    });
+    let (in_capture, in_pause) = measured.unwrap().0;
+    println!(
+        "{in_standby} {in_capture} {in_pause} {}",
+        queue.is_recorded()
+    );
 }
 
 /// The device runs each piece of work inside a host range, 20 ms after its submission, and reports
@@ -235,6 +321,11 @@ fn main() {
         ["overlapping"] => overlapping(),
         ["calibrated", drift] => drifting(drift.parse().unwrap(), true),
         ["estimated", drift] => drifting(drift.parse().unwrap(), false),
+        ["enclosed"] => enclosed(),
+        ["odd_clocks"] => odd_clocks(),
+        ["launched_late"] => launched_late(),
+        ["is_recorded"] => is_recorded(),
+        ["generated", seed] => generated::run(seed.parse().unwrap()),
         ["paused"] => paused(),
         ["captured"] => captured(),
         ["ring"] => ring(),
