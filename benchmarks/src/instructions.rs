@@ -103,6 +103,25 @@ pub fn run() {
         "a peer is as cheap with a formatted name"
     );
     recorded();
+    late_fields();
+}
+
+/// A range and one `record!` on it.
+fn late_fields() {
+    table(
+        "Instructions added with a late field",
+        &["Shape", "Idle", "Recorded"],
+    );
+    for shape in ["late field", "handle"] {
+        let plain = count_recorded("count", "off", shape, "plain");
+        let [idle, recorded] = ["auto", "trace"]
+            .map(|request| (count_recorded("count", request, shape, OURS) - plain).round());
+        println!("| {shape} | {idle} | {recorded} |");
+        assert!(
+            idle <= 14.0 && idle < recorded && recorded <= 2200.0,
+            "{shape} is over its limits"
+        );
+    }
 }
 
 /// The most instructions of each of [`RECORDED_SHAPES`]: recorded, paused and in standby.
@@ -117,26 +136,27 @@ const LIMITS: [[f64; 3]; 7] = [
 ];
 
 /// On the annotating thread. So few rounds fit its ring, so none of them decodes.
-fn recorded() {
+fn count_recorded(mode: &str, request: &str, shape: &str, peer: &str) -> f64 {
     const ROUNDS: u32 = 2000;
-    let count = |mode: &str, request: &str, shape: &str, peer: &str| {
-        let run = callgrind(&SUBJECT).args([mode, shape, &ROUNDS.to_string(), peer]);
-        collected(&run.env("GPU_ANNOTATE", request).succeed()) / f64::from(ROUNDS)
-    };
+    let run = callgrind(&SUBJECT).args([mode, shape, &ROUNDS.to_string(), peer]);
+    collected(&run.env("GPU_ANNOTATE", request).succeed()) / f64::from(ROUNDS)
+}
+
+fn recorded() {
     table(
         "Instructions added with the recorder",
         &["Shape", "Recorded", "Paused", "Standby"],
     );
     let mut missed = Vec::new();
     for (shape, limits) in RECORDED_SHAPES.into_iter().zip(LIMITS) {
-        let plain = count("count", "off", shape, "plain");
+        let plain = count_recorded("count", "off", shape, "plain");
         let states = [
             ("count", "trace"),
             ("count paused", "trace"),
             ("count", "standby"),
         ];
-        let added =
-            states.map(|(mode, request)| (count(mode, request, shape, OURS) - plain).round());
+        let added = states
+            .map(|(mode, request)| (count_recorded(mode, request, shape, OURS) - plain).round());
         println!("| {shape} | {} | {} | {} |", added[0], added[1], added[2]);
         assert!(added[0] > added[1], "nothing was recorded");
         if added

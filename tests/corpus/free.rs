@@ -3,7 +3,7 @@
 
 use gpu_annotate::memory::{self, Element, Tensor};
 use gpu_annotate::resource::SyncObject;
-use gpu_annotate::{Color, Counter, Device, Domain, Event, Name, Range, Stream, counter, mark, range, scope, start};
+use gpu_annotate::{Color, Counter, Device, Domain, Event, Name, Range, Stream, counter, mark, range, record, scope, start};
 use std::hint::black_box;
 
 #[cfg(annotate)]
@@ -15,7 +15,7 @@ macro_rules! annotated { ($($tokens:tt)*) => {}; }
 #[inline(never)]
 pub fn opaque(n: u64) -> u64 { black_box(n) + 1 }
 
-#[cfg_attr(annotate, range("SECRET {text}", payload = values.len(), fields(text, ?values)))]
+#[cfg_attr(annotate, range("SECRET {text}", payload = values.len(), fields(text, ?values), handle = call))]
 #[inline(never)]
 pub fn drops(text: String, values: Vec<u32>) -> Option<u32> {
     let mut sum = 0;
@@ -24,7 +24,7 @@ pub fn drops(text: String, values: Vec<u32>) -> Option<u32> {
         sum += black_box(*value).checked_sub(1)?;
         annotated! { counter!("SECRET counter", sum, unit = "SECRET"); }
     }
-    annotated! { let _range = start!("SECRET start"); mark!("SECRET {text}"); }
+    annotated! { let _range = start!("SECRET start"); mark!("SECRET {text}"); record!(call, sum, %text); record!(_range, a = "SECRET late"); }
     black_box(&text);
     Some(sum)
 }
@@ -49,8 +49,8 @@ async fn nap() { std::future::poll_fn(|_| black_box(std::task::Poll::Ready(())))
 #[cfg_attr(annotate, range)]
 async fn leaf() { let buffer = [0u8; 4096]; nap().await; black_box(&buffer); }
 
-#[cfg_attr(annotate, range("SECRET {n}"))]
-async fn middle(n: u8) { leaf().await }
+#[cfg_attr(annotate, range("SECRET {n}", handle = call))]
+async fn middle(n: u8) { leaf().await; annotated! { record!(call, "SECRET key" = 1); } }
 
 #[cfg_attr(annotate, range(per_poll))]
 async fn top(_: u8) { middle(1).await }

@@ -10,7 +10,7 @@ pub const OFF: &str = "--release";
 /// The library that [`Build::On`](crate::Build::On) has.
 pub const ON: &str = "-p gpu-annotate-programs --profile checked --features backends --lib";
 /// Cargo still builds the back ends' crates. Nothing uses them, so they are not optimised.
-pub const OFF_IN_RELEASE: &str = "--release --features nvtx,roctx,trace,off-in-release \
+pub const OFF_IN_RELEASE: &str = "--release --features nvtx,roctx,trace,sink,off-in-release \
     --config profile.release.opt-level=0 --config profile.release.package.gpu-annotate.opt-level=3";
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,7 +2,7 @@
 
 use crate::Work;
 use fastrace::local::LocalSpan;
-use gpu_annotate::{Stream, counter, range, scope, start};
+use gpu_annotate::{Stream, counter, range, record, scope, start};
 use std::borrow::Cow;
 use std::hint::black_box;
 use std::pin::pin;
@@ -49,6 +49,8 @@ fn ours(shape: &str) -> Option<Work> {
             each!(|x| scope!("range", fields(batch = x, ratio = x as f64, dtype = "f16"));)
         }
         "formatted name" => each!(|x| scope!("layer {x}");),
+        "late field" => each!(|x| let range = start!("range"); record!(range, status = x);),
+        "handle" => each!(|x| scope!("range", handle = call); record!(call, status = x);),
         "in a stream" => {
             let work = ours("static name")?;
             Box::new(move |n| Stream::cuda(0x1000).in_scope(|| work(n)))

@@ -90,16 +90,15 @@ impl Site {
 
     /// Statements of an on build that push, and pop at the end of their block.
     pub fn push(&self, guard: &Ident) -> TokenStream {
+        let (private, site, closure) = (&self.private, self.reference(), self.closure());
         if self.handle.is_some() {
-            let (range, prepare) = (local("range"), self.call("prepare"));
-            let keep = self.keep(quote!(#range));
-            return quote!(let (#guard, #range) = #prepare.push_with_handle(); #keep);
+            let keep = self.keep(quote!(#private::push_for_handle(#site, #closure)));
+            return quote!(#keep let #guard = #private::ON_THIS_THREAD;);
         }
-        let (private, site) = (&self.private, self.reference());
         if !self.has_arguments() {
             return quote!(let #guard = #private::push(#site););
         }
-        let (is_sent, closure) = (local("is_sent"), self.closure());
+        let is_sent = local("is_sent");
         quote! {
             let mut #is_sent = #private::NOT_YET_SENT;
             let #guard = #private::push_with(#site, &mut #is_sent, #closure);
@@ -112,7 +111,7 @@ impl Site {
         match &self.handle {
             None => quote!(let #range = #open;),
             Some(handle) => {
-                quote!(let #range = #private::public_range(#open); let #handle = &#range;)
+                quote!(let #range = #private::public_range(#open); let #handle = #private::handle(&#range);)
             }
         }
     }
@@ -128,7 +127,7 @@ impl Site {
     /// The handle of an off build. It borrows a variable as an on build's does, and so lives no longer.
     pub fn empty_handle(&self) -> Option<TokenStream> {
         let (private, range, handle) = (&self.private, local("range"), self.handle.as_ref()?);
-        Some(quote!(let #range = #private::NO_RANGE; let #handle = &#range;))
+        Some(quote!(let #range = #private::NO_RANGE; let #handle = #private::handle(&#range);))
     }
 
     /// What stands for a range in an off build.

@@ -71,7 +71,7 @@
 /// | `level =` | `"info"` (the default), `"debug"` or `"trace"` |
 /// | `stream =` | A [`&Stream`](crate::Stream) |
 /// | `flow =` | A `u64`. Annotations that share it are joined by arrows |
-/// | `handle =` | `#[range]` and `scope!` only: the name of a new variable, a [`&Range`](crate::Range) for [`record!`](crate::record) |
+/// | `handle =` | `#[range]` and `scope!` only: the name of a new variable for [`record!`](crate::record). It is `Copy`, and derefs to a [`Range`](crate::Range) |
 /// | `sync` | Ranges only: wait for the device before the range ends |
 /// | `per_poll` | Async functions only: a push/pop range for each poll |
 /// | `process` | Plain functions only: a start/end range, which covers helper threads |

@@ -17,7 +17,12 @@ pub const NO_RANGE: Range = Range(OpenRange::NONE);
 
 #[inline(always)]
 pub fn public_range(range: OpenRange) -> Range {
-    Range(range)
+    // An idle range that `record!` borrows is then one store, and no copy.
+    if range.exists() {
+        Range(range)
+    } else {
+        Range::default()
+    }
 }
 
 #[inline(always)]
@@ -28,4 +33,22 @@ pub fn record_on(range: &Range, arguments: impl FnOnce(&mut Args)) {
 #[inline(always)]
 pub fn stream_id(stream: &Stream) -> u64 {
     stream.0.id
+}
+
+/// The variable of the option `handle`. Off it has no size, so that no future grows.
+#[derive(Clone, Copy)]
+pub struct Handle<'a>(choose!({ &'a Range } { core::marker::PhantomData<&'a Range> }));
+
+#[inline(always)]
+pub fn handle(_range: &Range) -> Handle<'_> {
+    Handle(choose!({ _range } { core::marker::PhantomData }))
+}
+
+impl core::ops::Deref for Handle<'_> {
+    type Target = Range;
+
+    #[inline(always)]
+    fn deref(&self) -> &Range {
+        choose!({ self.0 } { &NO_RANGE })
+    }
 }

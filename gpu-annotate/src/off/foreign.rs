@@ -1,7 +1,7 @@
 //! The call sites of other libraries, of which none is shown.
 
 use super::args::Args;
-use super::plain::EventBuilder;
+use super::plain::{EventBuilder, OpenRange};
 use gpu_annotate_types::foreign::ForeignSite;
 use gpu_annotate_types::level::Level;
 
@@ -10,4 +10,11 @@ nothing! {
     fn is_wanted_now() -> bool = false;
     fn is_shown(_: &ForeignSite<'_>) -> bool = false;
     fn finest_level() -> Option<Level> = None;
+}
+
+impl EventBuilder {
+    nothing! {
+        fn handle(&mut self) -> OpenRange = OpenRange;
+        fn record_on(&self, _: &OpenRange);
+    }
 }

@@ -25,8 +25,6 @@ impl EventBuilder {
         fn push(&self);
         fn scope(&self) -> Pushed = Pushed;
         fn start(&self) -> OpenRange = OpenRange;
-        fn handle(&mut self) -> OpenRange = OpenRange;
-        fn record_on(&self, _: &OpenRange);
         fn object(&self, _: Option<Identifier>) -> WatchedObject = WatchedObject;
     }
 }
@@ -35,6 +33,7 @@ impl OpenRange {
     pub const NONE: Self = Self;
 
     nothing! {
+        fn exists(&self) -> bool = false;
         fn into_id(self) -> u64 = 0;
         fn from_id(_: u64) -> Self = Self;
     }

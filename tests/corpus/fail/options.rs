@@ -1,4 +1,4 @@
-use gpu_annotate::{counter, mark, range, scope, start};
+use gpu_annotate::{counter, mark, range, record, scope, start};
 
 #[range(colr = "red")] //~ colr | did you mean `color`?
 fn a() {}
@@ -43,6 +43,8 @@ impl S {
 }
 #[range("same")] //~ "same" | same for every function
 mod named { pub fn one() {} }
+#[range(handle = call)] //~ handle | put it on that function
+mod handled { pub fn one() {} }
 #[range(skip)] //~ skip | annotated impl block, trait or module
 mod skipped { pub fn one() {} }
 #[range(domain = "d")]
@@ -73,6 +75,12 @@ pub fn statements(label: &str) {
     counter!("a"); //~ counter | a name and a value
     counter!("a {label}", 1); //~ "a | `Counter::new
     counter!("a", 1, color = "red"); //~ color | does not apply to a counter
+    mark!("a", handle = call); //~ handle | give a mark its `fields(..)`
+    start!("a", handle = call).end(); //~ handle | is a handle
+    scope!("a", handle = "call"); //~ "call" | the name of a new variable
+    record!(status = 200); //~ record | a range's handle and then fields
+    record!(start!("a")); //~ record | a range's handle and then fields
+    record!(start!("a"), a = 1, a = 2); //~ a = 2 | given twice
 
     // Every item was still emitted.
     let _ = (a(), b(), c(), d(), e(), f(), g(), h(), i(), j(), k(), l(), tile(), S.one(), S.four(), S.five(), S.six(), S.seven());

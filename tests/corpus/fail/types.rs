@@ -1,4 +1,4 @@
-use gpu_annotate::{mark, range};
+use gpu_annotate::{mark, range, record, start};
 
 #[range]
 async fn count() -> usize { 1.5 } //~ 1.5 | mismatched types
@@ -16,4 +16,6 @@ pub fn statements(v: Vec<u8>) {
     mark!("a", payload = "text"); //~ "text" | not an integer of up to 64 bits
     mark!("a", fields(v)); //~ v | not a number, a bool or a string
     mark!("a", stream = 1); //~ 1 | mismatched types
+    record!(NUMBER, a = 1); //~ NUMBER | mismatched types
+    record!(start!("a"), v); //~ v | not a number, a bool or a string
 }

@@ -130,8 +130,8 @@ fn allocations_are_ranges_a_counter_and_a_report() {
     assert_eq!(
         outcome.complaints()[1..],
         [
-            "   Samples        Min       Mean        Max       Last  Counter",
-            "         5        0 B      821 B   2.00 KiB       10 B  memory: live bytes on cuda:0",
+            "  Samples      Min     Mean       Max     Last  Counter",
+            "        5      0 B    821 B  2.00 KiB     10 B  memory: live bytes on cuda:0",
             "Memory on cuda:0: peak 2.00 KiB, never released 10 B",
             "  leak\\u{1b}[2J (10 B on cuda:0)"
         ]

@@ -85,6 +85,17 @@ fn events_and_log_records_keep_where_they_come_from() {
 }
 
 #[test]
+fn spans_keep_where_they_come_from_and_what_they_record() {
+    let outcome = recorded("fields", "").succeed();
+    let mut values = outcome.timeline(Tool::Recorder).values();
+    values.retain(|line| !line.contains("(recorded)"));
+    let expected = [("send", 200), ("entry:send", 0), ("entry:send", 200)].map(|(name, status)| {
+        format!("{name}: _level=WARN level=3 module=layer status={status} target=net")
+    });
+    assert_eq!(values, expected);
+}
+
+#[test]
 fn a_field_may_name_a_span() {
     let outcome = recorded("names", "render=off").succeed();
     let expected = ["physics", "physics", "7", "empty", "without", "too many"];

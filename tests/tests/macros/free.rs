@@ -105,7 +105,12 @@ fn off_keeps_future_sizes_and_leaves_no_names() {
 fn off_needs_neither_std_nor_an_allocator() {
     let flags = "--crate-type=staticlib -Cpanic=abort";
     compile("no_std.rs", OFF, flags).clean();
-    compile("no_std.rs", OFF_IN_RELEASE, flags).clean();
+    compile(
+        "no_std.rs",
+        OFF_IN_RELEASE,
+        &format!("{flags} --cfg allocator"),
+    )
+    .clean();
     assert!(
         compile("no_std.rs", ON, flags)
             .rendered

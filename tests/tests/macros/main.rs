@@ -6,6 +6,7 @@
 mod clippy;
 mod compile;
 mod free;
+mod late_fields;
 #[cfg(feature = "vendor")]
 mod published;
 mod timelines;

@@ -37,6 +37,11 @@ pub fn span(
     links: [Option<u64>; 2],
 ) -> Option<EventBuilder> {
     let site = site(domain, attributes.metadata());
+    // `profiling::function_scope!` gives all its spans one name, and the function's as the message.
+    let name_field = match site.name {
+        "function_scope" => Some("message"),
+        _ => name_field,
+    };
     let name = name_field.and_then(|field| text_of(field, attributes));
     let renamed = name.as_deref().map(|name| ForeignSite { name, ..site });
     foreign::evaluate(&site, renamed.as_ref(), &mut |args| {

@@ -9,6 +9,7 @@ pub use super::site::Site;
 use super::site::{Arguments, SiteMode, with_values};
 use crate::arguments::args::{Args, CounterArgs};
 use crate::arguments::buffer::Pool;
+use crate::dispatch::extras::{Ending, Extras};
 use crate::dispatch::range::OpenRange;
 use crate::plain_api::event_builder::EventBuilder;
 use crate::start_up::{is_active, may_be_active};
@@ -155,6 +156,37 @@ pub fn push_with<'a>(
     ScopeWithArguments(site, is_sent, PhantomData)
 }
 
+/// Stands beside the handle of a push/pop range, which must end on the thread that it began on.
+pub struct OnThisThread(NotSend);
+
+pub const ON_THIS_THREAD: OnThisThread = OnThisThread(PhantomData);
+
+/// A future holds it until its block ends only if it has a destructor.
+impl Drop for OnThisThread {
+    #[inline(always)]
+    fn drop(&mut self) {}
+}
+
+#[inline(always)]
+pub fn push_for_handle(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> OpenRange {
+    #[inline(never)]
+    extern "C" fn send(site: &'static Site, arguments: Arguments<'_>) -> OpenRange {
+        let thread = thread::current();
+        let Some(receivers) = site.receivers(&thread) else {
+            return OpenRange::NONE;
+        };
+        with_values(&thread, arguments, |values| {
+            receivers.push(&thread, values);
+            OpenRange::handle(receivers, Extras::new(Ending::Pop))
+        })
+    }
+    if may_send(site) {
+        erased(arguments, |arguments| send(site, arguments))
+    } else {
+        OpenRange::default()
+    }
+}
+
 #[inline(always)]
 pub fn start(site: &'static Site) -> OpenRange {
     #[inline(never)]
@@ -168,7 +200,7 @@ pub fn start(site: &'static Site) -> OpenRange {
     if may_send(site) {
         send(site)
     } else {
-        OpenRange::NONE
+        OpenRange::default()
     }
 }
 
@@ -187,7 +219,7 @@ pub fn start_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> Ope
     if may_send(site) {
         erased(arguments, |arguments| send(site, arguments))
     } else {
-        OpenRange::NONE
+        OpenRange::default()
     }
 }
 

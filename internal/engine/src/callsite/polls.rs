@@ -1,10 +1,9 @@
-//! Ranges whose evaluated arguments are kept: for a handle, a later start, or every poll of a future.
+//! Ranges of futures that start later than their arguments are evaluated, or at every poll.
 
 use crate::dispatch::range::OpenRange;
 use crate::plain_api::event_builder::EventBuilder;
 use crate::plain_api::pushes::Pushed;
 use crate::start_up::may_be_active;
-use gpu_annotate_types::meta::NotSend;
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -13,12 +12,6 @@ use std::task::{Context, Poll};
 
 /// A range whose arguments are evaluated, and which has not started.
 pub struct Pending(pub(crate) EventBuilder);
-
-/// Ends a push/pop range that has a handle.
-pub struct ScopeWithHandle {
-    _pushed: Pushed,
-    _stays: NotSend,
-}
 
 /// What a future leaves for its [`PerPoll`]: the event for each poll, and the range of the first.
 type Begun = ManuallyDrop<Option<(EventBuilder, Pushed)>>;
@@ -33,20 +26,6 @@ impl Pending {
     #[inline]
     pub fn start(self) -> OpenRange {
         self.0.start()
-    }
-
-    /// Gives the guard of a push/pop range, and its handle.
-    #[inline]
-    pub fn push_with_handle(mut self) -> (ScopeWithHandle, OpenRange) {
-        let handle = self.0.handle();
-        let _pushed = self.0.scope();
-        (
-            ScopeWithHandle {
-                _pushed,
-                _stays: PhantomData,
-            },
-            handle,
-        )
     }
 
     #[inline]

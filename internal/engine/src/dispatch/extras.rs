@@ -4,12 +4,14 @@ use gpu_annotate_core::events::values::{Role, ValueBuffer, Values};
 use gpu_annotate_types::value::Value;
 use std::sync::{Arc, Mutex};
 
-/// What a start/end range does when it is dropped.
+/// What an `OpenRange` does when it is dropped.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ending {
     End,
     /// For an event that says `sync`, which its label does not.
     WaitAndEnd,
+    /// It is a push/pop range that has a handle.
+    Pop,
     /// It only collects fields, for push/pop ranges that share them.
     Nothing,
 }
@@ -44,10 +46,13 @@ impl Extras {
     }
 
     /// Gives `end` the late fields, if there are any.
-    pub fn with_late_fields(extras: Option<&Self>, end: impl FnOnce(Option<Values<'_>>)) {
+    pub fn with_late_fields<R>(
+        extras: Option<&Self>,
+        end: impl FnOnce(Option<Values<'_>>) -> R,
+    ) -> R {
         // Nobody records on a range that is ending, so a holder is a thread that a fork has lost.
         let fields = extras.and_then(|extras| extras.late_fields.try_lock().ok());
         let values = fields.as_deref().map(ValueBuffer::values);
-        end(values.filter(|values| !values.is_empty()));
+        end(values.filter(|values| !values.is_empty()))
     }
 }

@@ -1,10 +1,11 @@
-//! Start/end ranges.
+//! Start/end ranges, and the handles of push/pop ranges.
 
 use super::device_sync::{self, Wait};
 use super::extras::{Ending, Extras};
 use super::hold;
 use super::receivers::Receivers;
 use crate::backends;
+use crate::entry::with_runtime;
 use crate::start_up::may_be_active;
 use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::events::values::Values;
@@ -15,6 +16,7 @@ use gpu_annotate_core::map::{self, Map};
 use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_core::thread::{self, ReentryGuard, ThreadState};
 use std::iter::once;
+use std::mem::ManuallyDrop;
 use std::sync::{Arc, OnceLock};
 
 /// Ends when it is dropped.
@@ -32,12 +34,11 @@ struct Begun {
 /// What most ranges have no use for. Apart, so that the others can be handed on in registers.
 #[derive(Default)]
 struct Rest {
-    tokens: Tokens,
-    extras: OnceLock<Arc<Extras>>,
+    /// Those of the other receivers.
+    tokens: [u64; backends::COUNT.saturating_sub(1)],
+    /// The end frees them. A destructor here would keep even an idle range out of the registers.
+    extras: ManuallyDrop<OnceLock<Arc<Extras>>>,
 }
-
-/// Those of the receivers after the first.
-type Tokens = [u64; backends::COUNT.saturating_sub(1)];
 
 /// Ranges that were turned into ids.
 static PARKED: Lock<Map<u64, OpenRange>> = Lock::new(map::empty());
@@ -76,7 +77,7 @@ impl OpenRange {
             *token = receiver.start(thread, values);
         }
         if sync && !receivers.label.constants.sync {
-            rest.extras = Extras::new(Ending::WaitAndEnd).into();
+            *rest.extras = Extras::new(Ending::WaitAndEnd).into();
         }
         Self(Some(Begun {
             receivers,
@@ -85,11 +86,11 @@ impl OpenRange {
         }))
     }
 
-    /// A handle for the push/pop ranges that share `extras`.
+    /// One that was not started, and ends as its extras say.
     pub(crate) fn handle(receivers: &'static Receivers, extras: Arc<Extras>) -> Self {
         receivers.label.domain.hold();
         let rest = Rest {
-            extras: extras.into(),
+            extras: ManuallyDrop::new(extras.into()),
             ..Rest::default()
         };
         Self(Some(Begun {
@@ -97,6 +98,11 @@ impl OpenRange {
             token: 0,
             rest,
         }))
+    }
+
+    #[inline(always)]
+    pub fn exists(&self) -> bool {
+        self.0.is_some()
     }
 
     /// `None` if it is no range of this process.
@@ -137,40 +143,33 @@ impl OpenRange {
 impl Drop for Begun {
     #[inline]
     fn drop(&mut self) {
-        let extras = std::mem::take(&mut self.rest.extras).into_inner();
-        end(self.receivers, self.token, &{ self.rest.tokens }, extras);
+        end(
+            self.receivers,
+            self.token,
+            &mut std::mem::take(&mut self.rest),
+        );
     }
 }
 
 #[cold]
 #[inline(never)]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-extern "C" fn end(
-    receivers: &'static Receivers,
-    token: u64,
-    others: &Tokens,
-    extras: Option<Arc<Extras>>,
-) {
+extern "C" fn end(receivers: &'static Receivers, token: u64, rest: &mut Rest) {
     let thread = thread::current();
-    match (receivers.only, extras) {
-        (Some(receiver), None) if thread.is_ready_in(receivers.generation) => {
-            thread.inside(|| receiver.end(&thread, token));
-        }
-        (_, extras) => wait_and_end_each(receivers, token, others, extras),
+    let is_plain = thread.is_ready_in(receivers.generation) && rest.extras.get().is_none();
+    match receivers.only {
+        Some(receiver) if is_plain => thread.inside(|| receiver.end(&thread, token)),
+        _ => wait_and_end_each(receivers, token, rest),
     }
     hold::release(receivers.label.domain);
 }
 
 #[inline(never)]
-fn wait_and_end_each(
-    receivers: &Receivers,
-    token: u64,
-    others: &Tokens,
-    extras: Option<Arc<Extras>>,
-) {
+fn wait_and_end_each(receivers: &Receivers, token: u64, rest: &mut Rest) {
+    let extras = rest.extras.take();
     let thread = thread::current();
     let end_each = |late: Option<Values<'_>>| {
-        for (token, receiver) in once(&token).chain(others).zip(&receivers.all) {
+        for (token, receiver) in once(&token).chain(&rest.tokens).zip(&receivers.all) {
             match late {
                 None => receiver.end(&thread, *token),
                 Some(late) => receiver.end_with(&thread, *token, late),
@@ -183,14 +182,19 @@ fn wait_and_end_each(
         return thread.inside(|| end_each(None));
     }
     // In a forked child the tokens mean nothing, or another range.
-    if receivers.generation == fork_generation() && ending != Ending::Nothing {
-        with_runtime_reentrant(|runtime| {
+    let is_ours = receivers.generation == fork_generation();
+    Extras::with_late_fields(extras.as_deref(), |late| match ending {
+        Ending::End | Ending::WaitAndEnd if is_ours => with_runtime_reentrant(|runtime| {
             if waits {
                 device_sync::wait(runtime, receivers.label.domain, Wait::AnyContext);
             }
-            Extras::with_late_fields(extras.as_deref(), end_each);
-        });
-    }
+            end_each(late);
+        }),
+        Ending::Pop => with_runtime(|runtime| {
+            Receivers::of(runtime, receivers.label).wait_and_pop(&thread, false, late);
+        }),
+        _ => None,
+    });
     // An allocator may annotate.
     let _inside = ReentryGuard::enter();
     drop(extras);

@@ -85,6 +85,15 @@ fn events() {
     tracing::warn!(target: "wire", level = 3, "slow");
 }
 
+fn fields() {
+    let entries = Layer::new().domain("entry").per_entry();
+    registry().with(Layer::new()).with(entries).init();
+    let span = tracing::warn_span!(target: "net", "send", status = 0, level = 3);
+    span.in_scope(|| {});
+    span.record("status", 200);
+    span.in_scope(|| {});
+}
+
 fn names() {
     let layer = Layer::new().per_entry().name_from("name");
     registry().with(layer).init();
@@ -118,6 +127,7 @@ fn main() {
         "levels" => levels(&arguments[2]),
         "entries" => entries(),
         "events" => events(),
+        "fields" => fields(),
         "names" => names(),
         "links" => links(),
         other => panic!("no program {other}"),

@@ -1,0 +1,92 @@
+//! `record!`, as a sink hears it.
+
+use gpu_annotate_tests::rustc::{OFF_IN_RELEASE, ON, compile};
+use gpu_annotate_tests::{Run, Timeline, Tool};
+
+const HEARD: &str = "\
+push plain {id}; push inner; pop
+outcome=fine shape=[1, 2] a b=literal http.code=-1 status=404.5 before pop; pop
+push plain {id}; push inner; pop
+outcome=fine shape=[1, 2] a b=literal http.code=-1 status=404.5 helped=true before pop; pop
+start process; helped=true before end; end
+start life; step=2 before end; end
+start life; step=1 before end; end
+push polls; pop
+push polls; step=1 before pop; pop
+push polls; step=1 last=true before pop; pop
+start boxed {id}; id=7 before end; end
+push block; id=8 before pop; pop
+push block; id=8 before pop; pop
+push turn; pop
+push turn; i=1 before pop; pop
+start event; far=1 inner=1 bad=(panicked while formatting) nested=2 before end; end
+1 of {handle}; 2 of {}; 3 of {}; constant of constant; ";
+
+#[test]
+fn every_form_of_range_ends_with_the_latest_value_of_each_field() {
+    let program = compile("late.rs", ON, "").clean();
+    let run = || Run::program(&program.output);
+    assert_eq!(run().succeed().stdout, HEARD);
+    for tool in Tool::ALL {
+        assert_eq!(run().under(tool).succeed().stdout, HEARD, "{tool:?}");
+    }
+    assert_eq!(run().env("GPU_ANNOTATE", "off").succeed().stdout, "");
+
+    let generated = run().args(["generated"]).succeed().stdout;
+    let ends: Vec<_> = generated
+        .lines()
+        .filter_map(|line| line.split_once("| "))
+        .collect();
+    assert!(ends.len() > 200);
+    for (model, heard) in ends {
+        let mut heard: Vec<_> = heard.split(' ').filter(|word| word.contains('=')).collect();
+        heard.sort_by_key(|field| field.split('=').next());
+        assert_eq!(heard, model.split_whitespace().collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn off_takes_the_same_program_and_evaluates_nothing() {
+    let program = compile("late.rs", OFF_IN_RELEASE, "").clean();
+    assert_eq!(Run::program(&program.output).succeed().stdout, "");
+}
+
+/// The ranges that have values, with those.
+fn with_values(timeline: &Timeline) -> Vec<String> {
+    let mut values = timeline.values();
+    values.retain(|line| line.contains('='));
+    values
+}
+
+const PLAIN: &str = "a b=literal http.code=-1 outcome=fine shape=[1, 2] status=404.5";
+
+#[test]
+fn a_trace_has_them_on_the_range() {
+    let program = compile("late.rs", ON, "").clean();
+    let outcome = Run::program(&program.output)
+        .under(Tool::Recorder)
+        .succeed();
+    let values = with_values(&outcome.timeline(Tool::Recorder));
+    assert_eq!(values[0], format!("plain 1: {PLAIN}"));
+    assert_eq!(
+        values[2..5],
+        ["process: helped=true", "life: step=2", "life: step=1"]
+    );
+    assert_eq!(values.len(), HEARD.matches("before").count());
+}
+
+#[cfg(feature = "vendor")]
+#[test]
+fn nsys_takes_them_at_a_pop_and_still_ends_the_other_ranges() {
+    use gpu_annotate_tests::readers::nsys::{Report, under_nsys};
+
+    let program = compile("late.rs", ON, "").clean();
+    let report = Report::of(under_nsys("", &program.output));
+    let values = with_values(&report.timeline());
+    assert_eq!(values[0], format!("plain 1: {PLAIN}"));
+    assert_eq!(values.len(), HEARD.matches("before pop").count());
+    let ended = "select count(*) from NVTX_EVENTS where eventType = 60
+        and end < (select min(start) from NVTX_EVENTS where eventType = 34)";
+    assert_eq!(report.column(ended), ["5"]);
+    assert_eq!(report.warnings(), [""; 0]);
+}
