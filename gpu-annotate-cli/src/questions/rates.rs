@@ -3,10 +3,11 @@
 use super::ranges::Ranges;
 use super::{add, pop};
 use crate::events::{Consumer, Event, PerThread, Source, Thread};
-use crate::read::{ProcessFacts, Query, RowFinder, Sources};
+use crate::read::{LateFields, ProcessFacts, Query, RowFinder, Sources};
 use foldhash::HashMap;
 use gpu_annotate_trace::{
-    DeviceFigures, Figures, KernelRow, Key, Row, RowId, RowKind, ThreadFigures,
+    DeviceFigures, Figures, KernelRow, Key, Row, RowId, RowKind, ThreadFigures, Value,
+    write_argument,
 };
 use std::sync::Arc;
 
@@ -110,7 +111,7 @@ impl Rate {
 }
 
 /// Where only some of a row's calls have the field, only their device time counts. That takes
-/// another pass, which leaves out all ranges that begin without it.
+/// another pass, which leaves out all ranges without it.
 fn device_times(process: &dyn Source, query: &Query, field: &str) -> Figures {
     let mut device = DeviceFigures::new(query.options());
     let mut threads = PerThread::default();
@@ -119,36 +120,45 @@ fn device_times(process: &dyn Source, query: &Query, field: &str) -> Figures {
         (ThreadFigures::new(query.options()), rows, Vec::new())
     };
     let mut all = Figures::new(query.options());
-    process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
-        let (figures, rows, have_field) = threads.get(thread, new_thread);
-        match *event {
-            Event::Push(of) => {
-                let has_field = of.fields.number(field).is_some();
-                have_field.push(has_field);
-                if has_field {
-                    let row = rows.row(thread, &of, figures);
-                    figures.push(time, row);
-                }
-            }
-            Event::Pop { beneath, end, .. } => {
-                let above = have_field
-                    .iter()
-                    .rev()
-                    .take(beneath)
-                    .filter(|has| **has)
-                    .count();
-                if pop(have_field, beneath) == Some(true) {
-                    figures.end_push(time, above, end);
-                }
-            }
-            Event::Launch { id, expects, .. } => {
-                figures.submit(id, expects);
-                figures.flush_to_device(&mut device);
-            }
-            Event::Work { work, .. } => device.work(work),
-            _ => {}
+    // Here it matters only that a range gets the field, not its value.
+    let late = LateFields::find(process, |fields, set| {
+        if fields.number(field).is_some() {
+            write_argument(set, field, Value::U64(0));
         }
     });
+    late.replay(
+        process,
+        &mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
+            let (figures, rows, have_field) = threads.get(thread, new_thread);
+            match *event {
+                Event::Push(of) => {
+                    let has_field = of.fields.number(field).is_some();
+                    have_field.push(has_field);
+                    if has_field {
+                        let row = rows.row(thread, &of, figures);
+                        figures.push(time, row);
+                    }
+                }
+                Event::Pop { beneath, end, .. } => {
+                    let above = have_field
+                        .iter()
+                        .rev()
+                        .take(beneath)
+                        .filter(|has| **has)
+                        .count();
+                    if pop(have_field, beneath) == Some(true) {
+                        figures.end_push(time, above, end);
+                    }
+                }
+                Event::Launch { id, expects, .. } => {
+                    figures.submit(id, expects);
+                    figures.flush_to_device(&mut device);
+                }
+                Event::Work { work, .. } => device.work(work),
+                _ => {}
+            }
+        },
+    );
     threads
         .drain()
         .for_each(|(figures, ..)| all.merge(figures.figures()));

@@ -15,6 +15,7 @@ mod thread;
 mod totals;
 
 pub use facts::{Ending, OpenRanges, ProcessFacts};
+pub use late_fields::LateFields;
 pub use query::{By, Query};
 pub use rows::RowFinder;
 pub use runs::{Deciles, FEWEST_CALLS, deciles};
