@@ -66,8 +66,9 @@ impl Input {
                 plain.is_plain_file = path.is_file();
                 return Ok(plain);
             }
-            Self::new(path, MultiGzDecoder::new(BufReader::new(plain.content)))
-                .map_err(|error| io::Error::other(format!("its gzip is damaged: {error}")))
+            Self::new(path, MultiGzDecoder::new(BufReader::new(plain.content))).map_err(|error| {
+                io::Error::other(format!("its gzip is damaged ({error}); copy it again"))
+            })
         };
         open().map_err(|error| Problem::bad_input(path, error))
     }

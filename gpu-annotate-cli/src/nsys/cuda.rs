@@ -71,7 +71,7 @@ fn load_work(database: &Database, session: &mut Session) -> Result<Launches> {
     let mut launches = Launches::default();
     // Places in a process's lists.
     let (mut labels, mut streams) = (HashMap::default(), HashMap::default());
-    let mut names = HashSet::default();
+    let (mut names, gpus) = (HashSet::default(), machines_gpus(database)?);
     for (table, name, own_columns) in TABLES {
         let own_count = own_columns.split(' ').count();
         let columns = format!("{COMMON_COLUMNS} {own_columns}");
@@ -98,7 +98,8 @@ fn load_work(database: &Database, session: &mut Session) -> Result<Launches> {
             let stream = *streams
                 .entry((process, device, context, stream))
                 .or_insert_with(|| {
-                    let name = format!("CUDA {device}");
+                    let gpu = gpus.get(&(thread_of(process), device));
+                    let name = format!("CUDA {}", gpu.unwrap_or(&device));
                     timeline.streams.push(Stream {
                         title: format!("{name} stream {stream}"),
                         device: Device { name, scope: 0 },
@@ -125,6 +126,24 @@ fn load_work(database: &Database, session: &mut Session) -> Result<Launches> {
         })?;
     }
     Ok(launches)
+}
+
+/// Each process counts the GPUs that it may see from 0. Where processes disagree on that, this gives
+/// the machine's number by the process's id and its own number.
+fn machines_gpus(database: &Database) -> Result<HashMap<(u32, i64), i64>> {
+    let mut gpus = HashMap::default();
+    database.each("TARGET_INFO_CUDA_DEVICE", "pid? cudaId? gpuId?", |row| {
+        if let [Some(pid), Some(own), Some(gpu)] = std::array::from_fn(|at| integer(row, at)) {
+            gpus.insert((pid as u32, own), gpu);
+        }
+        Ok(())
+    })?;
+    let pairs: HashSet<_> = gpus.iter().map(|((_, own), gpu)| (*own, *gpu)).collect();
+    let clash = |a: &(i64, i64)| pairs.iter().any(|b| (a.0 == b.0) != (a.1 == b.1));
+    if !pairs.iter().any(clash) {
+        gpus.clear();
+    }
+    Ok(gpus)
 }
 
 /// The names and the fields are those that the recorder gives.

@@ -43,7 +43,7 @@ impl Database {
     pub fn open(input: Input, progress: &ProgressBar) -> Result<Self> {
         let (path, folder) = readable_export(input)?;
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(std::path::absolute(path)?, flags)?;
+        let connection = Connection::open_with_flags(std::path::absolute(&path)?, flags)?;
         connection.busy_timeout(Duration::from_secs(1))?;
         // All tables are then read as they were at one moment.
         connection.execute_batch("begin")?;
@@ -55,6 +55,10 @@ impl Database {
         if !database.has("StringIds")? && !database.has("NVTX_EVENTS")? {
             bail!(Foreign);
         }
+        // SQLite misses whole pages, but fills up half of one with zeros.
+        let connection = &database.connection;
+        let page: u64 = connection.pragma_query_value(None, "page_size", |row| row.get(0))?;
+        ensure!(path.metadata()?.len() % page == 0, DAMAGED);
         let version = database
             .setting("EXPORT_SCHEMA_VERSION")?
             .unwrap_or_default();
@@ -182,6 +186,7 @@ fn readable_export(mut input: Input) -> Result<(PathBuf, Option<TempDir>)> {
     Ok((database, Some(folder)))
 }
 
+const DAMAGED: &str = "the database is cut off or damaged; copy or export it again";
 const LOCKED: &str = "the database is locked by a program that writes to it; \
                       wait for that to end, or close it";
 
@@ -192,7 +197,7 @@ pub fn explain(error: anyhow::Error) -> String {
         Some(ErrorCode::DatabaseBusy) => LOCKED.into(),
         // A journal lies beside it that would have to be rolled back.
         Some(ErrorCode::ReadOnly | ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-            "the database is cut off or damaged; copy or export it again".into()
+            DAMAGED.into()
         }
         _ => error.to_string(),
     }

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 const OPTIONS: [&str; 2] = [
     "--include-json=true",
     "--tables=NVTX_EVENTS,CUPTI_ACTIVITY_KIND_.*,StringIds,ThreadNames,PROCESSES,\
-     .*META_DATA.*,ANALYSIS_DETAILS,TARGET_INFO_SESSION_START_TIME",
+     .*META_DATA.*,ANALYSIS_DETAILS,TARGET_INFO_(SESSION_START_TIME|CUDA_DEVICE)",
 ];
 /// A report of fewer bytes takes no noticeable time.
 const LONG_WORK: u64 = 4 << 20;

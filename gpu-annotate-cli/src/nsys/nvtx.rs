@@ -55,7 +55,9 @@ struct Names {
 pub fn load(database: &Database, session: &mut Session) -> Result<()> {
     let mut names = Names::default();
     // A name may come after the rows that it names.
-    let condition = format!("eventType in ({CATEGORY_NAME}, {THREAD_NAME}, {DOMAIN_NAME})");
+    let types = format!("{CATEGORY_NAME}, {THREAD_NAME}, {DOMAIN_NAME}");
+    // The first test is far quicker, and stops most rows.
+    let condition = format!("eventType != {} and eventType in ({types})", PUSHES[0]);
     database.each_where(TABLE, COLUMNS, &condition, |row| {
         let thread = integer(row, THREAD).unwrap_or(0);
         let (domain, name) = (
@@ -163,13 +165,9 @@ impl Names {
         if let Some(label) = labels.get(&self.template) {
             return label;
         }
-        let domain = match (self.domains.get(&domain), domain) {
-            (Some(name), _) => name.clone(),
-            (None, (_, 0)) => String::new(),
-            (None, (_, id)) => format!("domain {id}"),
-        };
         let label = Label {
-            domain,
+            // One whose name is not in the file counts as the default, as it does for nsys.
+            domain: self.domains.get(&domain).cloned().unwrap_or_default(),
             name: self.template.clone(),
             is_unnamed: self.template.is_empty(),
             ..Label::default()
