@@ -1,6 +1,7 @@
 //! The `gpu-annotate` command: how it scales, and how often `diff` is wrong.
 
 mod gate;
+mod nsys;
 mod scale;
 
 use crate::support::cargo;
@@ -22,6 +23,10 @@ static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
 
 pub fn scale() {
     scale::run(&PROGRAMS.join("gpu-annotate"));
+}
+
+pub fn nsys() {
+    nsys::run(&PROGRAMS.join("gpu-annotate"));
 }
 
 pub fn gate() {

@@ -8,7 +8,7 @@ mod server;
 mod support;
 mod timing;
 
-const SECTIONS: [(&str, fn()); 8] = [
+const SECTIONS: [(&str, fn()); 9] = [
     ("instructions", instructions::run),
     ("vendors", timing::vendors),
     ("recorder", timing::recorder),
@@ -16,6 +16,7 @@ const SECTIONS: [(&str, fn()); 8] = [
     ("builds", builds::run),
     ("real", real::run),
     ("command", command::scale),
+    ("nsys", command::nsys),
     ("server", server::run),
 ];
 

@@ -17,9 +17,9 @@ pub fn run(command: &Path) {
     many_ranks(command);
 }
 
-struct Usage {
-    seconds: f64,
-    mebibytes: f64,
+pub struct Usage {
+    pub seconds: f64,
+    pub mebibytes: f64,
 }
 
 fn usage_of(run: &mut Run) -> Usage {
@@ -40,7 +40,7 @@ fn usage_of(run: &mut Run) -> Usage {
 }
 
 /// The quickest of the runs that fit in twenty seconds: from two to thirty.
-fn measure(command: &Path, words: &str, input: &Path) -> Usage {
+pub fn measure(command: &Path, words: &str, input: &Path) -> Usage {
     let once = |_| {
         let mut run = Run::program(command).args(words.split(' ')).args([input]);
         run.command.stdout(Stdio::null());
@@ -68,7 +68,7 @@ fn record(command: &Path, program: &str, ranges: u64) -> (PathBuf, Outcome) {
     (trace, outcome)
 }
 
-fn count_calls(command: &Path, input: &Path) -> u64 {
+pub fn count_calls(command: &Path, input: &Path) -> u64 {
     let report = Run::program(command).args(["report", "--format=json"]);
     let json = report.args([input]).succeed().stdout;
     let calls = |line: &str| {
