@@ -7,9 +7,9 @@ use crate::file::input::{self, Input};
 use crate::file::output::Output;
 use crate::file::packet::Packet;
 use crate::file::stream::{self, PACKET_TAG};
-use crate::file::usual::Step;
-use crate::file::wire::{Malformed, put_varint, take_field, varint_tag};
+use crate::file::wire::{Malformed, put_varint};
 use crate::file::{Problem, say_problems};
+use crate::pftrace::{self, Trace};
 use crate::{nsys, terminal};
 use anyhow::{Context, Result};
 use gpu_annotate_trace::format::{self, extra, packet, snapshot};
@@ -64,25 +64,27 @@ pub fn cannot_write(path: &Path) -> String {
 pub fn join(files: &[PathBuf], output: Output, problems: &mut Vec<Problem>) -> io::Result<bool> {
     let progress = terminal::progress("Merging", input::total_size(files));
     let mut joiner = Joiner::new(output, problems);
-    let mut ours = Vec::new();
+    let (mut ours, mut profiles) = (Vec::new(), Vec::new());
     for path in files {
         match Input::open(path, &progress).and_then(require_trace) {
-            // A thousand open files would be too many, but a pipe cannot be opened again.
-            Ok(input) if input.is_ours() || input.is_profile() => {
-                ours.push((path, (!path.is_file()).then_some(input)))
-            }
-            Ok(input) => joiner.add_foreign(input)?,
+            Ok(input) if input.is_ours() => match Trace::open(input, &progress) {
+                Ok(trace) => ours.push(trace),
+                Err(problem) => joiner.problems.push(problem),
+            },
+            Ok(input) if input.is_profile() => profiles.push(input),
+            Ok(input) => joiner.add_foreign(input),
             Err(problem) => joiner.problems.push(problem),
         }
     }
-    for (path, pipe) in ours {
-        let input = pipe.map_or_else(|| Input::open(path, &progress), Ok);
-        let converted = |input: Input| match input.is_profile() {
-            true => nsys::to_trace(input, &progress),
-            false => Ok(input),
-        };
-        match input.and_then(converted) {
-            Ok(input) => joiner.add(input)?,
+    progress.inc_length(ours.iter().map(|trace| 2 * trace.size()).sum());
+    let mut problems = Vec::new();
+    pftrace::for_each_packet(&ours, &mut problems, |path, packet| {
+        joiner.copy(packet, path)
+    });
+    joiner.problems.extend(problems);
+    for profile in profiles {
+        match nsys::to_trace(profile, &progress) {
+            Ok(input) => joiner.add(input),
             Err(problem) => joiner.problems.push(problem),
         }
     }
@@ -110,6 +112,8 @@ struct Joiner<'a> {
     output: Output,
     problems: &'a mut Vec<Problem>,
     pending: Vec<u8>,
+    /// After an error, nothing more is written.
+    written: io::Result<()>,
     has_packets: bool,
     writer: Writer,
     /// The uuids of our processes' tracks.
@@ -125,6 +129,7 @@ impl<'a> Joiner<'a> {
             output,
             problems,
             pending: Vec::new(),
+            written: Ok(()),
             has_packets: false,
             writer: Writer::Foreign,
             processes: HashSet::new(),
@@ -133,39 +138,23 @@ impl<'a> Joiner<'a> {
         }
     }
 
-    fn add_foreign(&mut self, input: Input) -> io::Result<()> {
+    fn add_foreign(&mut self, input: Input) {
         let path = input.path.clone();
         self.has_foreign_trace = true;
-        self.add(input)?;
+        self.add(input);
         if !self.has_conversion {
             let cause = "it has no snapshot of the wall clock, so it cannot be lined up with ours";
             self.problems.push(Problem::note(&path, cause));
         }
-        Ok(())
     }
 
-    fn add(&mut self, input: Input) -> io::Result<()> {
+    fn add(&mut self, input: Input) {
         let Input { path, content, .. } = input;
         self.writer = Writer::Foreign;
-        let mut written = Ok(());
-        let flaws = stream::for_each_packet(content, |bytes, _| {
-            let stays_as_it_is = self.writer == Writer::Ours && !self.has_foreign_trace;
-            if stays_as_it_is && Step::parse(bytes).is_some() {
-                self.put(bytes);
-            } else {
-                self.copy(&Packet::parse(bytes)?, &path)?;
-            }
-            if self.pending.len() >= WRITE_AT_ONCE {
-                if written.is_ok() {
-                    written = self.output.write_all(&self.pending);
-                }
-                self.pending.clear();
-            }
-            Ok(())
-        });
+        let flaws =
+            stream::for_each_packet(content, |bytes, _| self.copy(&Packet::parse(bytes)?, &path));
         let problem = flaws.describe().map(|flaws| Problem::note(&path, flaws));
         self.problems.extend(problem);
-        written
     }
 
     fn copy(&mut self, packet: &Packet<'_>, path: &Path) -> Result<(), Malformed> {
@@ -177,7 +166,9 @@ impl<'a> Joiner<'a> {
         match self.writer {
             Writer::Repeated => {}
             Writer::Ours if sets_clock && self.has_conversion => {}
-            Writer::Ours if may_collide => self.put(&with_offset_sequence(packet)?),
+            Writer::Ours if may_collide => {
+                self.put(&packet.with_number(packet::SEQUENCE, packet.sequence + SEQUENCE_OFFSET)?)
+            }
             Writer::Ours | Writer::Foreign => self.put(packet.whole.0),
         }
         Ok(())
@@ -208,27 +199,20 @@ impl<'a> Joiner<'a> {
         self.pending.push(PACKET_TAG);
         put_varint(&mut self.pending, packet.len() as u64);
         self.pending.extend_from_slice(packet);
+        if self.pending.len() >= WRITE_AT_ONCE {
+            if self.written.is_ok() {
+                self.written = self.output.write_all(&self.pending);
+            }
+            self.pending.clear();
+        }
     }
 
     fn finish(mut self) -> io::Result<bool> {
+        self.written?;
         if self.has_packets {
             self.output.write_all(&self.pending)?;
             self.output.finish()?;
         }
         Ok(self.has_packets)
     }
-}
-
-fn with_offset_sequence(original: &Packet<'_>) -> Result<Vec<u8>, Malformed> {
-    let mut rest = original.whole.0;
-    let mut changed = Vec::with_capacity(rest.len() + 4);
-    put_varint(&mut changed, varint_tag(packet::SEQUENCE));
-    put_varint(&mut changed, original.sequence + SEQUENCE_OFFSET);
-    while !rest.is_empty() {
-        let from_field = rest;
-        if take_field(&mut rest)?.0 != packet::SEQUENCE {
-            changed.extend_from_slice(&from_field[..from_field.len() - rest.len()]);
-        }
-    }
-    Ok(changed)
 }

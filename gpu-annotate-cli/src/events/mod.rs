@@ -13,6 +13,7 @@ pub use gpu_annotate_trace::End;
 pub use threads::{PerThread, Thread};
 
 use crate::read::ProcessFacts;
+use gpu_annotate_trace::format::Coverage;
 use gpu_annotate_trace::{DeviceWork, Expects};
 use std::path::Path;
 use std::sync::Arc;
@@ -90,12 +91,25 @@ pub enum Event<'a> {
         until: u64,
     },
     Pause,
+    /// From here on the file has only the begins and ends of some long ranges.
+    Gap,
+    /// Ends a pause or a gap.
     Resume,
     Lost {
         count: u64,
         cause: &'a str,
     },
     ThreadEnd,
+}
+
+impl Event<'_> {
+    pub fn of_coverage(coverage: Coverage) -> Self {
+        match coverage {
+            Coverage::Recorded => Self::Resume,
+            Coverage::Paused => Self::Pause,
+            Coverage::Gap => Self::Gap,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

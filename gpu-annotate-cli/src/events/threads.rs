@@ -7,7 +7,6 @@ pub struct Thread {
     /// No other thread of its process has it.
     pub id: u64,
     /// The system's id, which a later thread may get again.
-    #[allow(dead_code)]
     pub tid: u64,
     /// Its name and the system's id. It changes when the thread gets a name.
     pub title: String,
@@ -17,6 +16,11 @@ impl Thread {
     pub fn new(id: u64, tid: u64, name: Option<&str>) -> Self {
         let title = format!("{} {tid}", name.unwrap_or("thread"));
         Self { id, tid, title }
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        let (name, _tid) = self.title.rsplit_once(' ')?;
+        (name != "thread").then_some(name)
     }
 }
 

@@ -6,7 +6,6 @@ pub mod output;
 pub mod packet;
 pub mod stored;
 pub mod stream;
-pub mod usual;
 
 pub mod wire {
     pub use gpu_annotate_trace::wire::*;

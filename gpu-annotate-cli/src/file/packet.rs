@@ -2,7 +2,8 @@
 
 use gpu_annotate_trace::format::{self, clock, packet, snapshot, track};
 use gpu_annotate_trace::wire::{
-    Malformed, Message, bytes_tag, take_content, take_message, take_varint, varint_tag,
+    Malformed, Message, Wire, bytes_tag, take_content, take_field, take_message, take_varint,
+    varint_tag,
 };
 
 /// A `TracePacket`.
@@ -61,6 +62,20 @@ impl<'a> Packet<'a> {
         } else {
             Message::default()
         }
+    }
+
+    /// Its bytes, with another number in one field.
+    pub fn with_number(&self, field: u32, number: u64) -> Result<Vec<u8>, Malformed> {
+        let mut rest = self.whole.0;
+        let mut changed = Vec::with_capacity(rest.len() + 8);
+        changed.number(field, number);
+        while !rest.is_empty() {
+            let from_field = rest;
+            if take_field(&mut rest)?.0 != field {
+                changed.extend_from_slice(&from_field[..from_field.len() - rest.len()]);
+            }
+        }
+        Ok(changed)
     }
 
     pub fn is_run_marker(&self) -> bool {

@@ -1,5 +1,6 @@
 //! The recorder's traces as sources of events. docs/format.md describes the files.
 
+mod parts;
 mod process;
 mod ranges;
 mod sequence;
@@ -13,11 +14,14 @@ use crate::file::packet::Packet;
 use crate::file::stored::Stored;
 use crate::file::stream::{self, Flaws};
 use crate::read::ProcessFacts;
+use foldhash::HashMap;
 use gpu_annotate_trace::format::{self, extra, trace};
 use gpu_annotate_trace::wire::{Malformed, Message};
 use indicatif::ProgressBar;
+use parts::Parts;
 use process::Process;
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -35,7 +39,8 @@ pub struct Trace {
     is_perfetto: bool,
 }
 
-/// One process of a trace.
+/// What a trace has of one process and one copy of the crate.
+#[derive(Clone)]
 struct Section {
     trace: Arc<Trace>,
     bytes: Range<u64>,
@@ -68,15 +73,13 @@ impl Trace {
         Ok(Arc::new(trace))
     }
 
-    pub fn processes(self: &Arc<Self>) -> impl Iterator<Item = Box<dyn Source>> {
+    fn sections(self: &Arc<Self>) -> impl Iterator<Item = Section> {
         self.sections.iter().filter_map(|(bytes, facts)| {
-            let facts = facts.as_ref()?;
-            let section = Section {
+            Some(Section {
                 trace: Arc::clone(self),
                 bytes: bytes.clone(),
-                facts: facts.clone(),
-            };
-            (facts.format_version <= format::VERSION).then(|| Box::new(section) as _)
+                facts: facts.clone()?,
+            })
         })
     }
 
@@ -90,11 +93,7 @@ impl Trace {
         let path = &self.path;
         let processes = self.sections.iter().filter_map(|(_, facts)| facts.as_ref());
         let version = processes.map(|facts| facts.format_version).max();
-        let flaws = match &self.content.error {
-            Some(error) => Some(stream::unreadable(self.size(), error)),
-            None => Flaws::describe_all(self.flaws.lock().expect("no reader panics").values()),
-        };
-        match (version, flaws) {
+        match (version, self.flaws()) {
             (Some(newer), _) if newer > format::VERSION => Some(Problem::newer_format(path, newer)),
             (Some(_), flaws) => flaws.map(|flaws| Problem::note(path, flaws)),
             (None, Some(flaws)) if self.is_ours => Some(Problem::note(path, flaws)),
@@ -107,12 +106,87 @@ impl Trace {
         }
     }
 
+    /// Where it is cut or damaged, as far as it has been read.
+    fn flaws(&self) -> Option<String> {
+        match &self.content.error {
+            Some(error) => Some(stream::unreadable(self.size(), error)),
+            None => Flaws::describe_all(self.flaws.lock().expect("no reader panics").values()),
+        }
+    }
+
     fn read(&self, bytes: &Range<u64>, visit: impl FnMut(&[u8], &[u8]) -> Result<(), Malformed>) {
         let content = self.progress.wrap_read(self.content.part(bytes.clone()));
         let flaws = stream::for_each_packet_from(bytes.start, content, visit);
         let mut all = self.flaws.lock().expect("no reader panics");
         all.insert(bytes.start, flaws);
     }
+}
+
+/// The processes of these traces, each once.
+pub fn processes(traces: &[Arc<Trace>], problems: &mut Vec<Problem>) -> Vec<Box<dyn Source>> {
+    let is_known = |sections: &Vec<Section>| sections[0].facts.format_version <= format::VERSION;
+    let source = |mut sections: Vec<Section>| match sections.len() {
+        1 => Box::new(sections.remove(0)) as Box<dyn Source>,
+        _ => Box::new(Parts::new(sections)),
+    };
+    by_process(traces, problems)
+        .into_iter()
+        .filter(is_known)
+        .map(source)
+        .collect()
+}
+
+/// The packets of these traces, and the file of each, such that no event comes twice.
+pub fn for_each_packet(
+    traces: &[Arc<Trace>],
+    problems: &mut Vec<Problem>,
+    mut visit: impl FnMut(&Path, &Packet<'_>) -> Result<(), Malformed>,
+) {
+    for sections in by_process(traces, problems) {
+        let path = sections[0].path();
+        match &sections[..] {
+            [only] => only.for_each_packet(|bytes, _| visit(path, &Packet::parse(bytes)?)),
+            all => parts::for_each_new_packet(&parts::in_order(all), |_, packet, _| {
+                visit(path, packet)
+            }),
+        }
+    }
+    for trace in traces {
+        for (bytes, _) in trace.sections.iter().filter(|(_, facts)| facts.is_none()) {
+            trace.read(bytes, |bytes, _| visit(&trace.path, &Packet::parse(bytes)?));
+        }
+        problems.extend(trace.flaws().map(|flaws| Problem::note(&trace.path, flaws)));
+    }
+}
+
+/// Each process's sections, in the order of their files. Of one that comes again, as when a merged
+/// file lies beside its parts, the longest stays.
+fn by_process(traces: &[Arc<Trace>], problems: &mut Vec<Problem>) -> Vec<Vec<Section>> {
+    let (mut processes, mut places) = (Vec::<Vec<Section>>::new(), HashMap::default());
+    for mut section in traces.iter().flat_map(Trace::sections) {
+        let (uuid, process_id) = (section.facts.uuid, section.facts.process_id);
+        let parts = match places.entry(process_id.unwrap_or(uuid)) {
+            Entry::Occupied(place) => &mut processes[*place.get()],
+            Entry::Vacant(place) => {
+                place.insert(processes.len());
+                processes.push(vec![section]);
+                continue;
+            }
+        };
+        let Some(same) = parts.iter_mut().find(|part| part.facts.uuid == uuid) else {
+            parts.push(section);
+            continue;
+        };
+        if section.bytes.end - section.bytes.start > same.bytes.end - same.bytes.start {
+            std::mem::swap(same, &mut section);
+        }
+        let cause = "it repeats processes that have been read already, which count once";
+        let problem = Problem::note(section.path(), cause);
+        if problems.iter().all(|said| said.message != problem.message) {
+            problems.push(problem);
+        }
+    }
+    processes
 }
 
 /// The process of a section that begins with these bytes.
@@ -132,6 +206,12 @@ fn begins_a_process(packet: &Packet<'_>) -> bool {
     packet.describes() && (packet.has_foreign_clock() || packet.process().is_some())
 }
 
+impl Section {
+    fn for_each_packet(&self, visit: impl FnMut(&[u8], &[u8]) -> Result<(), Malformed>) {
+        self.trace.read(&self.bytes, visit);
+    }
+}
+
 impl Source for Section {
     fn path(&self) -> &Path {
         &self.trace.path
@@ -142,10 +222,10 @@ impl Source for Section {
     }
 
     fn replay(&self, to: &mut dyn Consumer) -> ProcessFacts {
-        let mut process = Process::new(self.facts.clone(), to);
+        let mut process = Process::new(self.facts.clone(), 0, to);
         // The first is this one. Another tool's may follow with no run marker between.
         let mut processes_begun = 0;
-        self.trace.read(&self.bytes, |bytes, ahead| {
+        self.for_each_packet(|bytes, ahead| {
             let packet = Packet::parse(bytes)?;
             if begins_a_process(&packet) {
                 processes_begun += 1;

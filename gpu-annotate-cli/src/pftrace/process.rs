@@ -6,9 +6,9 @@ use super::track_event::TrackEvent;
 use super::tracks::{Queue, Track};
 use crate::events::{Consumer, Device, Event, Fields, PerThread};
 use crate::file::packet::Packet;
-use crate::read::{Ending, ProcessFacts};
+use crate::read::ProcessFacts;
 use foldhash::HashMap;
-use gpu_annotate_trace::format::{EventType, extra, packet, track};
+use gpu_annotate_trace::format::{CAUSE_LIMIT, Coverage, EventType, extra, packet, track};
 use gpu_annotate_trace::wire::{Malformed, Message};
 use gpu_annotate_trace::{DeviceWork, Expects, WorkKind};
 use std::sync::Arc;
@@ -25,18 +25,21 @@ pub struct Process<'a> {
 /// What a process's sequences share.
 struct Common<'a> {
     facts: ProcessFacts,
+    /// Is added to all times.
+    shift: u64,
     tracks: HashMap<u64, Track>,
     ranges: Ranges,
     to: &'a mut dyn Consumer,
 }
 
 impl<'a> Process<'a> {
-    pub fn new(facts: ProcessFacts, to: &'a mut dyn Consumer) -> Self {
+    pub fn new(facts: ProcessFacts, shift: u64, to: &'a mut dyn Consumer) -> Self {
         Self {
             sequences: PerThread::default(),
             thread_count: 0,
             common: Common {
                 facts,
+                shift,
                 tracks: HashMap::default(),
                 ranges: Ranges::default(),
                 to,
@@ -48,11 +51,11 @@ impl<'a> Process<'a> {
     #[inline(always)]
     pub fn packet(&mut self, packet: &Packet<'_>, ahead: &[u8]) -> Result<(), Malformed> {
         if packet.others().number(packet::FLAGS).unwrap_or(0) & STATE_CLEARED != 0 {
-            self.end_thread(packet.sequence);
+            self.end_thread(packet.sequence, self.common.facts.ended_ns);
         }
         let sequence = self.sequences.by_id(packet.sequence, || {
             self.thread_count += 1;
-            Sequence::new(self.thread_count)
+            Sequence::new(self.thread_count, self.common.shift)
         });
         if packet.describes() {
             self.common.describe(sequence, packet, ahead);
@@ -64,23 +67,29 @@ impl<'a> Process<'a> {
         } else if !packet.describes() {
             self.common.notice(sequence, packet.extra);
             if packet.extra.flag(extra::THREAD_ENDED) {
-                self.end_thread(packet.sequence);
+                self.end_thread(packet.sequence, self.common.facts.ended_ns);
             }
         }
         Ok(())
     }
 
-    fn end_thread(&mut self, sequence: u64) {
+    pub fn end_thread(&mut self, sequence: u64, time: u64) {
         if let Some(sequence) = self.sequences.remove_id(sequence) {
-            sequence.end(self.common.facts.ended_ns, self.common.to);
+            sequence.end(time, self.common.to);
         }
     }
 
     pub fn finish(mut self) -> ProcessFacts {
         let Common {
-            facts, ranges, to, ..
+            mut facts,
+            ranges,
+            to,
+            ..
         } = self.common;
         for sequence in self.sequences.drain() {
+            if let Some(since) = sequence.outside_ranges_since() {
+                facts.notice_outside(&sequence.thread, since);
+            }
             sequence.end(facts.ended_ns, to);
         }
         ranges.close(facts.ended_ns, to);
@@ -118,25 +127,17 @@ impl Common<'_> {
     /// Takes in what a packet without an event says.
     #[inline(never)]
     fn notice(&mut self, sequence: &mut Sequence, more: Message<'_>) {
-        let time = more.number(extra::TIME);
-        if let Some(time) = time {
-            self.facts.notice_time(time);
-        }
-        if more.flag(extra::CLOSED) {
-            self.facts.ending = Ending::Closed;
-        }
-        if let Some(is_paused) = more.number(extra::PAUSED) {
-            let event = if is_paused == 0 {
-                Event::Resume
-            } else {
-                Event::Pause
-            };
-            sequence.tell(time.unwrap_or(0), &event, self.to);
+        // A thread that began in a pause or a gap has no time for that.
+        let time = more.number(extra::TIME).filter(|time| *time > 0);
+        let time = time.map(|time| time.wrapping_add(self.shift));
+        self.facts.notice(more, time, &sequence.thread);
+        if let Some(coverage) = more.number(extra::PAUSED).map(Coverage::from_number) {
+            sequence.tell(time.unwrap_or(0), &Event::of_coverage(coverage), self.to);
         }
         let time = time.unwrap_or(self.facts.ended_ns);
         let mut tell = |event| self.to.event(&sequence.thread, time, &event);
         let cause = more.string(extra::CAUSE);
-        if let Some(count) = more.number(extra::LOST) {
+        if let Some(count) = more.number(extra::LOST).filter(|_| cause != CAUSE_LIMIT) {
             tell(Event::Lost {
                 count,
                 cause: &cause,
@@ -166,7 +167,7 @@ impl Common<'_> {
     #[inline(always)]
     fn event(&mut self, sequence: &mut Sequence, event: &TrackEvent<'_>, packet: &Packet<'_>) {
         let time = match packet.names_clock {
-            true => packet.timestamp,
+            true => packet.timestamp.wrapping_add(self.shift),
             false => sequence.advance_clock(packet.timestamp),
         };
         self.facts.notice_time(time);
@@ -249,7 +250,10 @@ impl Common<'_> {
                 }
                 let finish = Finish {
                     time,
-                    began: packet.extra.number(extra::BEGAN),
+                    began: packet
+                        .extra
+                        .number(extra::BEGAN)
+                        .map(|began| began.wrapping_add(self.shift)),
                     end: event.end(),
                     fields: event.fields.encoded().into(),
                 };

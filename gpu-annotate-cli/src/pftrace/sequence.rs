@@ -23,14 +23,14 @@ pub struct Sequence {
 }
 
 impl Sequence {
-    pub fn new(thread_id: u64) -> Self {
+    pub fn new(thread_id: u64, clock: u64) -> Self {
         let thread = Thread {
             id: thread_id,
             ..Thread::default()
         };
         Self {
             thread: Arc::new(thread),
-            clock: 0,
+            clock,
             latest: 0,
             depth: 0,
             domains: HashMap::default(),
@@ -90,7 +90,7 @@ impl Sequence {
     /// Gives the wall-clock time.
     #[inline]
     pub fn advance_clock(&mut self, step: u64) -> u64 {
-        self.clock = self.clock.saturating_add(step);
+        self.clock = self.clock.wrapping_add(step);
         self.clock
     }
 
@@ -123,6 +123,11 @@ impl Sequence {
                 to,
             );
         }
+    }
+
+    /// The time of its last event, if it has had one and no push is open.
+    pub fn outside_ranges_since(&self) -> Option<u64> {
+        (self.depth == 0 && self.latest > 0).then_some(self.latest)
     }
 
     pub fn end(mut self, time: u64, to: &mut dyn Consumer) {

@@ -1,10 +1,11 @@
 //! What is known of a process, apart from its figures.
 
-use crate::file::wire::Message;
-use gpu_annotate_trace::Caveats;
+use crate::events::{Fields, Thread};
 use gpu_annotate_trace::format::{CAUSE_LIMIT, Coverage, extra, process};
+use gpu_annotate_trace::wire::Message;
+use gpu_annotate_trace::{Caveats, DROPPED_THREADS, Value};
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// So many of a thread's open ranges are kept, and of a process's start/end ranges.
 pub const MOST_OPEN: usize = 32;
@@ -16,6 +17,12 @@ pub struct ProcessFacts {
     /// The same in all files of the process. Older files do not have it.
     #[serde(skip)]
     pub process_id: Option<u64>,
+    /// Tells the copies of the crate in a process apart.
+    #[serde(skip)]
+    pub copy_id: u64,
+    /// What was added to the steady clock to get its times.
+    #[serde(skip)]
+    pub clock_offset: u64,
     pub title: String,
     /// As the file has it: with ten million times the rank added.
     pub pid: u64,
@@ -27,6 +34,9 @@ pub struct ProcessFacts {
     /// On the wall clock. Both are 0 while no time is known.
     pub began_ns: u64,
     pub ended_ns: u64,
+    /// It may have later events, and may lack some of those.
+    #[serde(skip)]
+    closed_ns: Option<u64>,
     pub ending: Ending,
     pub open: Vec<OpenRanges>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -35,19 +45,30 @@ pub struct ProcessFacts {
     #[serde(skip)]
     pub remarks: Vec<String>,
     #[serde(skip)]
-    captures: u64,
-    /// For each thread that has a gap, when its last one ended.
+    pub captures: u64,
+    /// By copy of the crate and id, the threads whose older events a ring has dropped.
     #[serde(skip)]
-    whole_since: BTreeMap<String, Option<u64>>,
+    reaches: BTreeMap<(u64, u64), Reach>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+/// The last stretch of time from which none of a thread's events is missing.
+#[derive(Clone)]
+struct Reach {
+    whom: String,
+    /// `None` while the gap lasts.
+    since: Option<u64>,
+    /// `None` for the process's end.
+    until: Option<u64>,
+}
+
+/// Each says less of the process's end than the one before.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     Closed,
-    CutOff,
     /// The file was full, and the process went on.
     EndsEarly,
+    CutOff,
     /// Version 1 does not say.
     #[default]
     Unknown,
@@ -57,6 +78,8 @@ pub enum Ending {
 #[derive(Clone, Serialize)]
 pub struct Outside {
     pub thread: String,
+    #[serde(skip)]
+    pub role: Option<String>,
     /// Its last event, on the wall clock.
     pub since_ns: u64,
 }
@@ -66,6 +89,8 @@ pub struct Outside {
 pub struct OpenRanges {
     /// `None` for start/end ranges.
     pub thread: Option<String>,
+    #[serde(skip)]
+    pub role: Option<String>,
     /// How many were open. The list has the innermost of a thread, or else the oldest.
     pub count: usize,
     pub ranges: Vec<OpenRange>,
@@ -75,7 +100,35 @@ pub struct OpenRanges {
 pub struct OpenRange {
     pub domain: String,
     pub name: String,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub fields: BTreeMap<String, serde_json::Value>,
     pub open_for_ns: u64,
+}
+
+impl OpenRange {
+    pub fn fields(fields: Fields<'_>) -> BTreeMap<String, serde_json::Value> {
+        let as_json = |value| match value {
+            Value::Bool(flag) => flag.into(),
+            Value::U64(number) => number.into(),
+            Value::I64(number) => number.into(),
+            Value::F64(number) => number.into(),
+            Value::Str(text) => text.into(),
+        };
+        fields
+            .iter()
+            .map(|(key, value)| (key.into(), as_json(value)))
+            .collect()
+    }
+}
+
+/// What a thread has in common with its like in other ranks.
+pub fn role_of(thread: &Thread, pid: u64) -> Option<String> {
+    let name = if thread.tid == pid {
+        Some("main")
+    } else {
+        thread.name()
+    };
+    name.map(String::from)
 }
 
 impl ProcessFacts {
@@ -89,15 +142,17 @@ impl ProcessFacts {
         Self {
             uuid,
             process_id: more.number(extra::PROCESS_ID),
+            copy_id: more.number(extra::COPY_ID).unwrap_or(0),
+            clock_offset: more.number(extra::CLOCK_OFFSET).unwrap_or(0),
             title,
             pid: description.number(process::PID).unwrap_or(0),
             rank,
-            ranks: more.number(extra::RANKS),
+            ranks: more.number(extra::RANKS).filter(|ranks| *ranks > 0),
             format_version: version,
             began_ns: began,
             ended_ns: began,
             ending,
-            captures: more.number(extra::CAPTURES).unwrap_or(0),
+            captures: more.flag(extra::IS_CAPTURE).into(),
             ..Self::default()
         }
     }
@@ -117,53 +172,132 @@ impl ProcessFacts {
         }
     }
 
-    /// Takes in a packet without an event, which is of the thread with this title.
-    pub fn notice(&mut self, more: Message<'_>, thread: &str) {
-        // A thread that began in a pause has no time for that.
-        let time = more.number(extra::TIME).filter(|time| *time > 0);
+    /// Takes in a packet without an event.
+    pub fn notice(&mut self, more: Message<'_>, time: Option<u64>, thread: &Thread) {
         if let Some(time) = time {
             self.notice_time(time);
+        }
+        if more.flag(extra::CLOSED) {
+            self.closed_ns = time;
         }
         if more.flag(extra::ENDS_EARLY) || more.string(extra::CAUSE) == CAUSE_LIMIT {
             self.ending = Ending::EndsEarly;
         } else if more.flag(extra::CLOSED) && self.ending != Ending::EndsEarly {
             self.ending = Ending::Closed;
         }
-        if let Some(until) = more.number(extra::DROPPED_UNTIL) {
-            let whom = "the threads that have left it altogether";
-            self.whole_since.insert(whom.into(), Some(until));
+        let key = (self.copy_id, thread.tid);
+        let reach = |whom: &str, since| Reach {
+            whom: whom.into(),
+            since,
+            until: None,
+        };
+        if let since @ Some(_) = more.number(extra::DROPPED_UNTIL) {
+            self.reaches.insert(key, reach(DROPPED_THREADS, since));
         }
         let coverage = more.number(extra::PAUSED).map(Coverage::from_number);
         if coverage == Some(Coverage::Gap) {
-            self.whole_since.insert(thread.into(), None);
-        } else if let (Some(_), Some(since @ None)) = (coverage, self.whole_since.get_mut(thread)) {
-            *since = time;
+            self.reaches.insert(key, reach(&thread.title, None));
+        } else if let Some(reach) = coverage.and(self.reaches.get_mut(&key)) {
+            reach.since = reach.since.or(time);
         }
     }
 
     /// For a thread that has not ended and has no open push, once all packets have been read.
-    pub fn notice_outside(&mut self, thread: &str, last_event: u64) {
-        if self.ending == Ending::CutOff && last_event > 0 {
+    pub fn notice_outside(&mut self, thread: &Thread, last_event: u64) {
+        if self.ending == Ending::CutOff {
             self.outside_ranges.push(Outside {
-                thread: thread.into(),
+                thread: thread.title.clone(),
+                role: role_of(thread, self.pid),
                 since_ns: last_event,
             });
         }
     }
 
+    /// Up to when it has the events of all threads.
+    pub fn known_until(&self) -> u64 {
+        self.closed_ns.unwrap_or(self.ended_ns)
+    }
+
+    /// Adds to all of its times.
+    pub fn shift(&mut self, by: u64) {
+        let sinces = self
+            .reaches
+            .values_mut()
+            .filter_map(|reach| reach.since.as_mut());
+        let outside = self
+            .outside_ranges
+            .iter_mut()
+            .map(|outside| &mut outside.since_ns);
+        for time in sinces
+            .chain(outside)
+            .chain(&mut self.closed_ns)
+            .chain([&mut self.began_ns, &mut self.ended_ns])
+        {
+            *time = time.wrapping_add(by);
+        }
+    }
+
+    /// Those of the process that has these parts, of which the one that ends last comes first.
+    pub fn joined(&self, parts: &[&Self]) -> Self {
+        let mut all = Self {
+            began_ns: 0,
+            ended_ns: 0,
+            ending: Ending::Closed,
+            captures: 0,
+            ..self.clone()
+        };
+        // Those that have had a part which is no capture.
+        let mut copies = BTreeSet::new();
+        for part in parts {
+            all.notice_time(part.began_ns);
+            all.notice_time(part.ended_ns);
+            all.ending = all.ending.max(part.ending);
+            all.outside_ranges.extend_from_slice(&part.outside_ranges);
+            let is_of_copy = |(copy, _): &(u64, u64)| *copy == part.copy_id;
+            if part.captures > 0 {
+                let is_covered =
+                    copies.contains(&part.copy_id) && !all.reaches.keys().any(is_of_copy);
+                all.captures += u64::from(!is_covered);
+            } else if copies.insert(part.copy_id) {
+                let until = Some(part.known_until());
+                let ended = |(key, reach): (&_, &Reach)| {
+                    (
+                        *key,
+                        Reach {
+                            until,
+                            ..reach.clone()
+                        },
+                    )
+                };
+                all.reaches.extend(part.reaches.iter().map(ended));
+            } else {
+                // A stretch that this part meets goes on to that one's begin, if it has one.
+                all.reaches.retain(|key, reach| {
+                    let meets = is_of_copy(key) && reach.since <= Some(part.known_until());
+                    let earlier = part.reaches.get(key).filter(|_| meets);
+                    reach.since =
+                        earlier.map_or(reach.since, |earlier| earlier.since.min(reach.since));
+                    !meets || earlier.is_some()
+                });
+            }
+        }
+        all
+    }
+
     /// Says which part of the process's life its figures are of.
     pub fn add_caveats(&self, caveats: &mut Caveats) {
+        caveats.remarks.extend(self.remarks.iter().cloned());
         caveats.full_files += u64::from(self.ending == Ending::EndsEarly);
-        caveats.captures = caveats.captures.saturating_add(self.captures);
-        // The gaps of captures are those between them.
-        let gaps = self.whole_since.iter().filter(|_| self.captures == 0);
-        for (thread, since) in gaps {
-            let reach = since.map_or(0, |since| self.ended_ns.saturating_sub(since));
+        caveats.captures += self.captures;
+        for Reach { whom, since, until } in self.reaches.values() {
+            let until = until.unwrap_or(self.known_until());
             let whom = match self.rank {
-                Some(rank) => format!("{thread} of rank {rank}"),
-                None => thread.clone(),
+                Some(rank) => format!("{whom} of rank {rank}"),
+                None => whom.clone(),
             };
-            caveats.ring_reaches.push((reach, whom));
+            caveats
+                .ring_reaches
+                .push((until.saturating_sub(since.unwrap_or(until)), whom));
         }
     }
 }

@@ -6,6 +6,7 @@ use super::thread::ThreadSums;
 use super::{ProcessFacts, Query, RowFinder};
 use crate::events::{Consumer, End, Event, Fields, PerThread, Range, Source, Thread};
 use gpu_annotate_trace::DeviceFigures;
+use gpu_annotate_trace::format::Coverage;
 use std::sync::Arc;
 
 /// `other` gets the events too.
@@ -25,11 +26,7 @@ pub fn add_up(
         .extend((all.open_ranges.count > 0).then_some(all.open_ranges));
     all.sums.add_tally(&all.ranges);
     all.sums.figures.merge(&all.device.figures());
-    all.sums
-        .figures
-        .caveats
-        .remarks
-        .extend(facts.remarks.iter().cloned());
+    facts.add_caveats(&mut all.sums.figures.caveats);
     (facts, all.sums)
 }
 
@@ -61,6 +58,7 @@ impl<'a> ProcessSums<'a> {
             rows_of_ranges: RowFinder::new(query, facts),
             open_ranges: OpenRanges {
                 thread: None,
+                role: None,
                 count: 0,
                 ranges: Vec::new(),
             },
@@ -88,15 +86,14 @@ impl<'a> ProcessSums<'a> {
         let row = self
             .rows_of_ranges
             .row(thread, of, &mut self.ranges.figures);
-        self.ranges
-            .figures
-            .overlapping(row, duration, range.end == End::Unfinished);
+        self.ranges.figures.overlapping(row, duration, range.end);
         if range.end == End::Unfinished {
             self.open_ranges.count += 1;
             let oldest = &mut self.open_ranges.ranges;
             let open = OpenRange {
                 domain: of.label.domain.clone(),
                 name: of.full_name().into_owned(),
+                fields: OpenRange::fields(of.fields),
                 open_for_ns: duration,
             };
             oldest.insert(
@@ -130,8 +127,17 @@ impl<'a> ProcessSums<'a> {
                 self.device.work(work);
                 self.notice_fields(fields);
             }
-            Event::Pause => self.thread(thread).tally.figures.pause(time),
-            Event::Resume => self.thread(thread).tally.figures.resume(time),
+            Event::Pause => self
+                .thread(thread)
+                .tally
+                .figures
+                .cover(time, Coverage::Paused),
+            Event::Gap => self.thread(thread).tally.figures.cover(time, Coverage::Gap),
+            Event::Resume => self
+                .thread(thread)
+                .tally
+                .figures
+                .cover(time, Coverage::Recorded),
             Event::Lost { count, cause } => self.ranges.figures.lost(count, cause),
             Event::ThreadEnd => {
                 if let Some(ended) = self.threads.remove(thread) {

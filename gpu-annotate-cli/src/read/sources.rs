@@ -4,7 +4,7 @@ use super::{By, ProcessFacts, Query, Totals, late_fields, process};
 use crate::events::{Consumer, Source};
 use crate::file::Problem;
 use crate::file::input::{self, Input};
-use crate::pftrace::Trace;
+use crate::pftrace::{self, Trace};
 use crate::{nsys, terminal};
 use gpu_annotate_trace::Figures;
 use indicatif::ProgressBar;
@@ -76,7 +76,7 @@ impl Sources {
         }
         progress.set_length(traces.iter().map(|trace| trace.size()).sum());
         let keys: Vec<_> = query.by.iter().filter_map(By::field).cloned().collect();
-        let of_traces = traces.iter().flat_map(Trace::processes);
+        let of_traces = pftrace::processes(&traces, &mut problems).into_iter();
         let of_traces = of_traces.map(|process| late_fields::on_pushes(process, &keys));
         let processes = of_traces.chain(of_profiles).collect();
         progress.finish_and_clear();
@@ -131,7 +131,7 @@ impl Sources {
                 figures.merge(&sums.figures);
                 ranks.extend(facts.rank);
                 began = began.min(facts.began_ns);
-                lock().add(process.path(), facts, sums);
+                lock().add(facts, sums);
             }
             lock().runs.add(began, ranks, &figures);
             others

@@ -8,6 +8,7 @@ use fastrand::Rng;
 use gpu_annotate_trace as trace;
 use std::io::Cursor;
 use std::path::Path;
+use trace::format::Coverage;
 use trace::{Definition, Details, DeviceWork, Expects, Report, ThreadWriter, Value};
 
 const VERSION_1: &[u8] = include_bytes!("../../fixtures/format-1/everything.pftrace");
@@ -150,9 +151,9 @@ impl RandomProcess {
             }),
             14 => writer.lost(time, 2, "no room"),
             _ => {
-                writer.pause(time);
+                writer.cover(time, Coverage::Paused);
                 self.time += 700;
-                writer.resume(self.time);
+                writer.cover(self.time, Coverage::Recorded);
             }
         }
     }

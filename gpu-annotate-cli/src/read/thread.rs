@@ -1,9 +1,9 @@
 //! The figures of one thread's push/pop ranges, marks and samples.
 
-use super::facts::{MOST_OPEN, OpenRange, OpenRanges};
+use super::facts::{MOST_OPEN, OpenRange, OpenRanges, role_of};
 use super::sums::Tally;
 use super::{ProcessFacts, Query, RowFinder};
-use crate::events::{Annotation, End, Label, Thread};
+use crate::events::{Annotation, End, Fields, Label, Thread};
 use gpu_annotate_trace::RowId;
 use std::ops::Range;
 
@@ -11,15 +11,17 @@ use std::ops::Range;
 struct OpenPush {
     row: RowId,
     began: u64,
-    /// Where its formatted name is in the thread's `names`.
+    /// Where its formatted name and its fields are in the thread's `texts`.
     name: Range<usize>,
+    fields_end: usize,
 }
 
 pub struct ThreadSums<'a> {
     pub tally: Tally,
     rows: RowFinder<'a>,
     open: Vec<OpenPush>,
-    names: Vec<u8>,
+    texts: Vec<u8>,
+    pid: u64,
     /// Where it stood when its ranges were ended for it.
     pub left_open: Option<OpenRanges>,
 }
@@ -30,7 +32,8 @@ impl<'a> ThreadSums<'a> {
             tally: Tally::new(query),
             rows: RowFinder::new(query, process),
             open: Vec::new(),
-            names: Vec::new(),
+            texts: Vec::new(),
+            pid: process.pid,
             left_open: None,
         }
     }
@@ -38,15 +41,20 @@ impl<'a> ThreadSums<'a> {
     #[inline]
     pub fn push(&mut self, thread: &Thread, time: u64, of: &Annotation<'_>) {
         let row = self.rows.row(thread, of, &mut self.tally.figures);
-        let name_start = self.open.last().map_or(0, |outer| outer.name.end);
-        self.names.truncate(name_start);
+        let name_start = self.open.last().map_or(0, |outer| outer.fields_end);
+        self.texts.truncate(name_start);
         if let Some(name) = of.name {
-            self.names.extend_from_slice(name);
+            self.texts.extend_from_slice(name);
+        }
+        let name = name_start..self.texts.len();
+        if !of.fields.is_empty() {
+            self.texts.extend_from_slice(of.fields.encoded());
         }
         self.open.push(OpenPush {
             row,
             began: time,
-            name: name_start..self.names.len(),
+            name,
+            fields_end: self.texts.len(),
         });
         self.tally.figures.push(time, row);
     }
@@ -79,15 +87,17 @@ impl<'a> ThreadSums<'a> {
             let key = self.tally.figures.key(push.row);
             OpenRange {
                 domain: key.domain.into_owned(),
-                name: match &self.names[push.name.clone()] {
+                name: match &self.texts[push.name.clone()] {
                     [] => key.name.into_owned(),
                     name => String::from_utf8_lossy(name).into_owned(),
                 },
+                fields: OpenRange::fields(Fields::new(&self.texts[push.name.end..push.fields_end])),
                 open_for_ns: now - push.began,
             }
         });
         OpenRanges {
             thread: Some(thread.title.clone()),
+            role: role_of(thread, self.pid),
             count: self.open.len(),
             ranges: ranges.collect(),
         }

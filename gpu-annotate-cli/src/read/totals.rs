@@ -4,10 +4,9 @@ use super::runs::Runs;
 use super::sums::Sums;
 use super::{ProcessFacts, Query};
 use crate::file::Problem;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use gpu_annotate_trace::{Key, Report, RowKind};
 use std::collections::BTreeMap;
-use std::path::Path;
 
 /// A row's total time on each rank that has the row.
 pub type RankTotals = BTreeMap<u64, u64>;
@@ -20,7 +19,6 @@ pub struct Totals {
     pub kernels_by_rank: HashMap<String, RankTotals>,
     pub runs: Runs,
     pub problems: Vec<Problem>,
-    uuids: HashSet<u64>,
 }
 
 impl Totals {
@@ -32,7 +30,6 @@ impl Totals {
             kernels_by_rank: HashMap::default(),
             runs: Runs::default(),
             problems: Vec::new(),
-            uuids: HashSet::default(),
         }
     }
 
@@ -41,20 +38,7 @@ impl Totals {
         self.problems.is_empty() && self.sums.figures.report() == Report::default()
     }
 
-    pub fn add(&mut self, path: &Path, facts: ProcessFacts, sums: Sums) {
-        // As when a merged file lies beside its parts.
-        if !self.uuids.insert(facts.uuid) {
-            let cause = "it repeats processes that have been read, which count once";
-            let problem = Problem::note(path, cause);
-            if self
-                .problems
-                .iter()
-                .all(|said| said.message != problem.message)
-            {
-                self.problems.push(problem);
-            }
-            return;
-        }
+    pub fn add(&mut self, facts: ProcessFacts, sums: Sums) {
         if let Some(rank) = facts.rank {
             let report = sums.figures.report();
             for row in report.rows {

@@ -62,6 +62,8 @@ pub struct Row {
     pub names: Names,
     pub kind: &'static str,
     pub calls: u64,
+    /// Those of the calls that are in the totals, and in none of the figures of one call.
+    cut_calls: u64,
     pub total_ns: u64,
     pub self_ns: u64,
     pub device_ns: u64,
@@ -220,6 +222,7 @@ impl Row {
             names,
             kind,
             calls: durations.count(),
+            cut_calls: durations.calls() - durations.count(),
             total_ns: durations.sum(),
             self_ns: 0,
             device_ns: 0,

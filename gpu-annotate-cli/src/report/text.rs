@@ -4,12 +4,11 @@ use super::ranks::Ranks;
 use super::titles::Titles;
 use super::{idle, memory, rates, slowest, standing, steps};
 use crate::questions::Answers;
-use crate::read::{Ending, Query, Totals};
+use crate::read::{Query, Totals};
 use gpu_annotate_trace::Report;
 use gpu_annotate_trace::text::{Escaped, Table, Time, counted, time};
 use std::fmt::{self, Write};
 
-const MOST_NAMED: usize = 8;
 /// The table of device work has as many.
 const MOST_KERNELS: usize = 20;
 
@@ -22,7 +21,7 @@ pub fn as_text(answers: &Answers, query: &Query) -> String {
 /// One line for each thing that was lost, cut off or guessed.
 pub fn notes(totals: &Totals, report: &Report) -> Vec<String> {
     let mut notes = report.notes();
-    notes.extend(cut_off(totals));
+    notes.extend(standing::notes(&totals.processes));
     notes
 }
 
@@ -63,9 +62,10 @@ fn write_figures(out: &mut String, answers: &Answers, query: &Query) -> fmt::Res
     } else {
         writeln!(out, "{}", report.table())?;
     }
-    if let Some(note) = cut_off(totals) {
+    let notes = standing::notes(&totals.processes);
+    if !notes.is_empty() {
         let separator = if report.notes().is_empty() { "\n" } else { "" };
-        writeln!(out, "{separator}{note}")?;
+        writeln!(out, "{separator}{}", notes.join("\n"))?;
     }
     if ranks.have_spread {
         write!(out, "\n{}", rank_table(report, &ranks))?;
@@ -90,29 +90,17 @@ fn heading(totals: &Totals, ranks: &Ranks<'_>) -> String {
     let began = timed().map(|process| process.began_ns).min().unwrap_or(0);
     let ended = timed().map(|process| process.ended_ns).max().unwrap_or(0);
     let processes = counted(totals.processes.len(), "process", "processes");
+    let ranks_of_job = match standing::job_size(&totals.processes) {
+        size if size > ranks.count as u64 => format!("{} of {size} ranks", ranks.count),
+        _ => counted(ranks.count, "rank", "ranks"),
+    };
     let subject = match (&totals.processes[..], ranks.count) {
         ([only], _) => Escaped(&only.title, 200).to_string(),
         (_, 0) => processes,
-        (all, count) if all.len() == count => format!("{count} ranks"),
-        (_, count) => format!("{processes} of {}", counted(count, "rank", "ranks")),
+        (all, count) if all.len() == count => ranks_of_job,
+        _ => format!("{processes} of {ranks_of_job}"),
     };
     format!("{subject}, {}", Time(ended.saturating_sub(began)))
-}
-
-fn cut_off(totals: &Totals) -> Option<String> {
-    let cut = totals.processes.iter();
-    let cut = cut.filter(|process| process.ending == Ending::CutOff);
-    let mut names: Vec<_> = cut.map(|process| process.short_title()).collect();
-    if names.len() > MOST_NAMED {
-        let rest = names.split_off(MOST_NAMED).len();
-        names.push(format!("and {rest} more"));
-    }
-    (!names.is_empty()).then(|| {
-        format!(
-            "Cut off (killed, crashed or still running), so the last events may be missing: {}.",
-            names.join(", ")
-        )
-    })
 }
 
 fn rank_table(report: &Report, ranks: &Ranks<'_>) -> Table {

@@ -288,17 +288,15 @@ pub mod extra {
     pub const PROCESS_ID: u32 = 24;
     /// The same in all files that one copy of the crate has written in that process.
     pub const COPY_ID: u32 = 25;
-    /// The uuid of a process's track in a file that was joined into this one. It repeats.
-    pub const PART: u32 = 26;
     /// What was added to the system's steady clock to get this file's wall-clock times.
     pub const CLOCK_OFFSET: u32 = 27;
     /// How many ranks the job has.
     pub const RANKS: u32 = 28;
-    /// Of how many captures the file consists.
-    pub const CAPTURES: u32 = 29;
+    /// The file is a capture, which lacks what began before it.
+    pub const IS_CAPTURE: u32 = 29;
     /// The file is full, and the process went on.
     pub const ENDS_EARLY: u32 = 30;
-    /// The time of the last event of those threads that have left the ring altogether.
+    /// The threads that have left the ring altogether had no event from this time on.
     pub const DROPPED_UNTIL: u32 = 31;
     /// The id of a submission that the device got at [`TIME`].
     pub const HANDED_OVER: u32 = 40;

@@ -29,10 +29,11 @@ mod writer;
 
 pub use event::{Definition, Details, DeviceWork, Expects, Number, Stream, Value, WorkKind};
 pub use figures::{
-    BusyTime, Caveats, DeviceFigures, Durations, End, Figures, Key, Options, RowId, ThreadFigures,
+    BusyTime, Caveats, DROPPED_THREADS, DeviceFigures, Durations, End, Figures, Key, Options,
+    RowId, ThreadFigures,
 };
 pub use report::{CounterRow, KernelRow, Node, QueueRow, Report, Row, RowKind};
 pub use writer::{
-    EndFields, LabelId, Process, Recording, Shared, Thread, ThreadWriter, Wanted, run_marker,
+    EndFields, LabelId, Part, Process, Recording, Shared, Thread, ThreadWriter, Wanted, run_marker,
     run_of, write_argument,
 };

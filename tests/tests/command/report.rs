@@ -162,7 +162,10 @@ fn a_rate_is_the_fields_sum_over_the_rows_time() {
         .args([&trace])
         .succeed()
         .stdout;
-    assert_line(&table, &["2.00 k", "51.7 ms", "38.7 k/s", "traced::forward"]);
+    assert_line(
+        &table,
+        &["2.00 k", "51.7 ms", "38.7 k/s", "traced::forward"],
+    );
 
     for (options, cause) in [
         ("--rate token", "no annotation has `token`"),

@@ -10,5 +10,7 @@ mod generated;
 mod host;
 mod limits;
 mod output;
+mod parts;
+mod parts_generated;
 mod reentry;
 mod ring;

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 const INLINE_GAPS: usize = 16;
 
 /// A stack of flags, kept as the lengths of its runs.
+#[derive(Clone)]
 pub struct HeardPushes {
     /// How many were heard since the innermost gap.
     heard: u32,
@@ -14,6 +15,7 @@ pub struct HeardPushes {
 }
 
 /// Pushes in a row that were not heard.
+#[derive(Clone)]
 struct Gap {
     unheard: u32,
     /// The pushes in a row that were heard before them.

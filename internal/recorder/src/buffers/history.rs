@@ -3,8 +3,10 @@
 //! Room is taken from whoever has most, so a busy thread cannot crowd out a quiet one. Threads that
 //! have ended count as one, so that many brief ones cannot crowd out a busy one either.
 
+use super::edge::{Edges, Half, ThreadEdge};
+use super::piece::Piece;
 use crate::records::clock::Scale;
-use crate::records::record::{Batch, OwnedBatch};
+use crate::records::record::Batch;
 use crate::sessions::decoder::Decoder;
 use crate::sessions::session::Session;
 use gpu_annotate_core::map::Map;
@@ -13,11 +15,11 @@ use gpu_annotate_trace::Thread;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-/// What a batch and a thread take beside their records.
-const BATCH_OVERHEAD: usize = 160;
-const THREAD_OVERHEAD: usize = 256;
+/// What a thread that has ended takes beside its records.
+const THREAD_OVERHEAD: usize = size_of::<ThreadHistory>() + 128;
 /// Records are dropped in pieces of about so many bytes.
-const LARGEST_BATCH: usize = 16 << 10;
+const LARGEST_PIECE: usize = 16 << 10;
+const NO_ROOM: &str = "the ring had no room for all the long ranges that began before it";
 
 pub struct History {
     limit: usize,
@@ -32,38 +34,44 @@ struct Threads {
     ended: VecDeque<ThreadHistory>,
     live_bytes: usize,
     ended_bytes: usize,
+    edges: Edges,
+    /// The threads that have left altogether had no record from this time on.
+    dropped_until: Option<u64>,
 }
 
 #[derive(Clone)]
 struct ThreadHistory {
     thread: Thread,
     name: Option<Arc<str>>,
-    batches: VecDeque<Arc<KeptBatch>>,
+    edge: ThreadEdge,
+    pieces: VecDeque<Arc<Piece>>,
     bytes: usize,
-}
-
-struct KeptBatch {
-    batch: OwnedBatch,
-    scale: Scale,
-    /// At its first record.
-    is_paused: bool,
-}
-
-impl KeptBatch {
-    fn bytes(&self) -> usize {
-        self.batch.bytes() + BATCH_OVERHEAD
-    }
+    /// How many of its starts have no end in their piece.
+    starts: usize,
 }
 
 impl ThreadHistory {
-    /// Drops the oldest batches, of at least so many bytes if it has them, and gives their size.
-    fn shed(&mut self, wanted: usize) -> usize {
+    fn new(thread: Thread, name: Option<&Arc<str>>, is_paused: bool) -> Self {
+        Self {
+            thread,
+            name: name.cloned(),
+            edge: ThreadEdge::new(is_paused),
+            pieces: VecDeque::new(),
+            bytes: 0,
+            starts: 0,
+        }
+    }
+
+    /// Drops the oldest pieces, of at least so many bytes if it has them, and gives their size.
+    fn shed(&mut self, wanted: usize, edges: &mut Edges, limit: usize) -> usize {
         let mut freed = 0;
         while freed < wanted {
-            let Some(oldest) = self.batches.pop_front() else {
+            let Some(oldest) = self.pieces.pop_front() else {
                 break;
             };
+            edges.pass(&oldest, self.thread, &mut self.edge, limit);
             freed += oldest.bytes();
+            self.starts -= oldest.starts;
         }
         self.bytes -= freed;
         freed
@@ -72,18 +80,32 @@ impl ThreadHistory {
 
 impl Threads {
     /// Says whether anything was left to drop.
-    fn make_room(&mut self) -> bool {
-        let largest = self.live.values_mut().max_by_key(|history| history.bytes);
-        if let Some(largest) = largest.filter(|largest| largest.bytes > self.ended_bytes) {
+    fn make_room(&mut self, limit: usize) -> bool {
+        // An end is held for as long as its start is, so the threads that have starts pay for the ends.
+        let starts = || {
+            self.live
+                .values()
+                .map(|history| history.starts)
+                .sum::<usize>()
+        };
+        let for_each_start = match self.edges.end_bytes {
+            0 => 0,
+            bytes => bytes / starts().max(1),
+        };
+        let weight = |history: &ThreadHistory| history.bytes + history.starts * for_each_start;
+        let largest = self.live.values_mut().max_by_key(|history| weight(history));
+        if let Some(largest) = largest.filter(|largest| weight(largest) > self.ended_bytes) {
             // More than is needed now, so that the search is seldom made.
-            self.live_bytes -= largest.shed(largest.bytes.div_ceil(32));
+            self.live_bytes -= largest.shed(largest.bytes.div_ceil(32), &mut self.edges, limit);
             return true;
         }
         let Some(oldest) = self.ended.front_mut() else {
             return false;
         };
-        self.ended_bytes -= oldest.shed(1);
-        if oldest.batches.is_empty() {
+        self.ended_bytes -= oldest.shed(1, &mut self.edges, limit);
+        if oldest.pieces.is_empty() {
+            self.edges.cut(&mut oldest.edge);
+            self.dropped_until = self.dropped_until.max(oldest.edge.whole_since);
             self.ended.pop_front();
             self.ended_bytes -= THREAD_OVERHEAD;
         }
@@ -102,45 +124,35 @@ impl History {
     fn change(&self, change: impl FnOnce(&mut Threads)) {
         if let Some(mut kept) = wait::for_turn(&self.kept) {
             change(&mut kept);
-            while kept.live_bytes + kept.ended_bytes > self.limit && kept.make_room() {}
+            while kept.live_bytes + kept.ended_bytes + kept.edges.bytes() > self.limit
+                && kept.make_room(self.limit)
+            {}
         }
     }
 
+    /// Gives the floor for the thread's next scale.
     pub fn add(
         &self,
         thread: Thread,
         name: Option<&Arc<str>>,
-        batch: Batch<'_>,
-        scale: Scale,
+        mut batch: Batch<'_>,
+        mut scale: Scale,
         is_paused: bool,
-    ) {
+    ) -> u64 {
         // A small ring still holds several.
-        let size = (self.limit / 16).clamp(256, LARGEST_BATCH);
-        for batch in batch.copies(size) {
-            let kept = KeptBatch {
-                batch,
-                scale,
-                is_paused,
-            };
-            self.keep(thread, name, kept);
+        let size = (self.limit / 16).clamp(256, LARGEST_PIECE);
+        while let Some(piece) = Piece::take(&mut batch, size, scale) {
+            scale.floor = piece.ended + 1;
+            self.change(|kept| {
+                let new = || ThreadHistory::new(thread, name, is_paused);
+                let history = kept.live.entry(thread.serial).or_insert_with(new);
+                history.bytes += piece.bytes();
+                history.starts += piece.starts;
+                kept.live_bytes += piece.bytes();
+                history.pieces.push_back(Arc::new(piece));
+            });
         }
-    }
-
-    fn keep(&self, thread: Thread, name: Option<&Arc<str>>, batch: KeptBatch) {
-        self.change(|kept| {
-            let history = kept
-                .live
-                .entry(thread.serial)
-                .or_insert_with(|| ThreadHistory {
-                    thread,
-                    name: name.cloned(),
-                    batches: VecDeque::new(),
-                    bytes: 0,
-                });
-            history.bytes += batch.bytes();
-            kept.live_bytes += batch.bytes();
-            history.batches.push_back(Arc::new(batch));
-        });
+        scale.floor
     }
 
     pub fn name_thread(&self, thread: Thread, name: &Arc<str>) {
@@ -161,39 +173,84 @@ impl History {
         });
     }
 
-    /// What it holds now. The records are shared, not copied.
+    /// What it holds now. The pieces are shared, not copied.
     pub fn snapshot(&self) -> Snapshot {
         let Some(kept) = wait::for_turn(&self.kept) else {
-            return Snapshot(Vec::new());
+            return Snapshot::default();
         };
-        Snapshot(
-            kept.ended
+        Snapshot {
+            threads: kept
+                .ended
                 .iter()
                 .chain(kept.live.values())
                 .cloned()
                 .collect(),
-        )
+            halves: kept.edges.ranges.values().cloned().collect(),
+            lost: kept.edges.lost,
+            dropped_until: kept.dropped_until,
+        }
     }
 }
 
-pub struct Snapshot(Vec<ThreadHistory>);
+#[derive(Default)]
+pub struct Snapshot {
+    threads: Vec<ThreadHistory>,
+    /// Those of start/end ranges.
+    halves: Vec<Half>,
+    lost: u64,
+    dropped_until: Option<u64>,
+}
 
 impl Snapshot {
     /// Decodes all into a session, and closes that at `now`.
-    pub fn replay(self, session: &Arc<Session>, now: u64) {
-        for history in self.0 {
-            let Some(first) = history.batches.front() else {
-                continue;
-            };
-            let name = history.name.as_deref();
-            let mut decoder = Decoder::new(session.clone(), history.thread, name, first.is_paused);
-            for kept in history.batches {
-                decoder.read(kept.batch.get(), &kept.scale);
-                decoder.flush_to_shared();
-            }
-            decoder.finish(now);
-            wait::note_progress();
+    pub fn replay(mut self, session: &Arc<Session>, now: u64) {
+        let mut halves = Map::<u64, Vec<Half>>::default();
+        for half in std::mem::take(&mut self.halves) {
+            halves.entry(half.thread.serial).or_default().push(half);
+        }
+        for history in std::mem::take(&mut self.threads) {
+            let halves = halves.remove(&history.thread.serial).unwrap_or_default();
+            self.replay_thread(history, halves, session, now);
+        }
+        for halves in halves.into_values() {
+            let mut gone = ThreadHistory::new(halves[0].thread, None, false);
+            gone.edge.whole_since = self.dropped_until;
+            self.replay_thread(gone, halves, session, now);
+        }
+        if let Some(until) = self.dropped_until {
+            session.note_dropped_threads(until, now);
         }
         session.close(now);
+    }
+
+    fn replay_thread(
+        &mut self,
+        history: ThreadHistory,
+        halves: Vec<Half>,
+        session: &Arc<Session>,
+        now: u64,
+    ) {
+        let ThreadHistory { thread, edge, .. } = history;
+        let name = history.name.as_deref();
+        let is_paused = edge.is_paused && edge.whole_since.is_none();
+        let mut decoder = Decoder::new(session.clone(), thread, name, is_paused);
+        if let Some(whole_since) = edge.whole_since {
+            let mut earlier = edge.pushes;
+            earlier.extend(halves.into_iter().filter(|half| half.is_heard));
+            earlier.sort_by_key(|half| half.time);
+            let earlier = earlier.iter().map(|half| (half.record.get(), half.time));
+            decoder.read_gap(earlier, whole_since, edge.heard, edge.is_paused);
+            let whom = format!("{} {}", name.unwrap_or("thread"), thread.tid);
+            session.with_shared(|shared| shared.note_reach(now.saturating_sub(whole_since), whom));
+        }
+        for piece in history.pieces {
+            decoder.read(piece.batch.get(), &piece.scale);
+            decoder.flush_to_shared();
+        }
+        if let lost @ 1.. = std::mem::take(&mut self.lost) {
+            decoder.lost(lost, NO_ROOM);
+        }
+        decoder.finish(now);
+        wait::note_progress();
     }
 }

@@ -1,6 +1,7 @@
 //! What the recorder keeps for one thread. Whoever holds its lock is the reader of its ring.
 
 use super::history::History;
+use crate::os;
 use crate::records::clock::{Clock, Scale};
 use crate::records::loss;
 use crate::records::record::{self, Batch, Kind, NewRecord, OwnedBatch};
@@ -29,6 +30,8 @@ pub struct Contents {
     name: Option<Arc<str>>,
     ring: Option<Arc<Ring>>,
     clock: Clock,
+    /// That of the next records' scale.
+    floor: u64,
     history: Option<&'static History>,
     /// The sessions that this thread is part of. Each gets its decoder with its first record.
     sessions: Vec<(Arc<Session>, Option<Decoder>)>,
@@ -50,6 +53,7 @@ impl ThreadBuffer {
             name: None,
             ring: None,
             clock,
+            floor: clock.first_ns(),
             history,
             sessions: sessions
                 .iter()
@@ -94,9 +98,10 @@ impl Contents {
     }
 
     fn consume(&mut self, batch: Batch<'_>, scale: &Scale) {
+        let scale = &scale.not_before(self.floor);
         if let Some(history) = self.history {
             let name = self.name.as_ref();
-            history.add(self.thread, name, batch, *scale, self.is_paused);
+            self.floor = history.add(self.thread, name, batch, *scale, self.is_paused);
         }
         for (session, decoder) in &mut self.sessions {
             let name = self.name.as_deref();
@@ -213,12 +218,12 @@ impl Contents {
             .position(|(joined, _)| Arc::ptr_eq(joined, session))
     }
 
-    pub fn leave(&mut self, session: &Arc<Session>) {
+    pub fn leave(&mut self, session: &Arc<Session>, now: u64) {
         let left = self
             .position(session)
             .map(|index| self.sessions.remove(index));
         if let Some((_, Some(decoder))) = left {
-            decoder.finish(self.clock.wall_ns());
+            decoder.finish(now);
         }
     }
 
@@ -237,7 +242,7 @@ impl Contents {
         }
         for (_, decoder) in std::mem::take(&mut self.sessions) {
             if let Some(decoder) = decoder {
-                decoder.finish(self.clock.wall_ns());
+                decoder.finish(os::monotonic_ns());
             }
         }
     }

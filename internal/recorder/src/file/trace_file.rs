@@ -5,7 +5,7 @@ use super::pages;
 use crate::os::private_fds::PrivateFile;
 use crate::os::{self, OpenMode};
 use gpu_annotate_core::sync::wait;
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 /// The most bytes of one write.
@@ -54,6 +54,13 @@ impl TraceFile {
         Ok(())
     }
 
+    /// Puts a packet in the place of the last one, which is as long. A stream cannot.
+    pub fn replace_last(&mut self, packet: &[u8]) -> io::Result<()> {
+        let start = SeekFrom::Start(self.length - packet.len() as u64);
+        self.own_file()?
+            .with(|mut file| file.seek(start).and_then(|_| file.write_all(packet)))
+    }
+
     fn write(&mut self, packets: &[u8]) -> io::Result<()> {
         let (length, is_stream, seemed_deleted) =
             (self.length, self.is_stream, self.seemed_deleted);
@@ -83,11 +90,19 @@ impl TraceFile {
         match self.file.take() {
             Some(file) => Ok(self.file.insert(file)),
             None => {
-                let mut file = PrivateFile::open(&self.path, OpenMode::Append)?;
+                let mode = if self.is_stream {
+                    OpenMode::Append
+                } else {
+                    OpenMode::Write
+                };
+                let mut file = PrivateFile::open(&self.path, mode)?;
                 if file.identity != self.identity {
                     return Err(io::Error::other("another file has taken its place"));
                 }
                 try_lock(&mut file)?;
+                if !self.is_stream {
+                    file.with(|mut file| file.seek(SeekFrom::End(0)))?;
+                }
                 Ok(self.file.insert(file))
             }
         }

@@ -31,6 +31,10 @@ struct ChannelState {
     /// Bytes that were ever queued, and ever written.
     sent: u64,
     written: u64,
+    /// How many had been queued with the last heartbeat, and its length.
+    last_heartbeat: (u64, usize),
+    /// One that is to take the place of that, before the queue is written.
+    next_heartbeat: Option<Vec<u8>>,
     /// Once the file is open.
     path: Option<PathBuf>,
     is_stream: bool,
@@ -122,18 +126,23 @@ impl Channel {
         let mut packets = Vec::new();
         let mut state = self.lock();
         loop {
-            let is_idle = |state: &mut ChannelState| state.queue.is_empty() && !state.should_end;
+            let is_idle = |state: &mut ChannelState| {
+                state.queue.is_empty() && state.next_heartbeat.is_none() && !state.should_end
+            };
             state = self
                 .has_work
                 .wait_while(state, is_idle)
                 .unwrap_or_else(PoisonError::into_inner);
-            if state.queue.is_empty() {
+            let heartbeat = state.next_heartbeat.take();
+            if state.queue.is_empty() && heartbeat.is_none() {
                 break;
             }
             std::mem::swap(&mut packets, &mut state.queue);
             drop(state);
             self.has_written.notify_all();
-            let result = file.append(&packets);
+            let result = heartbeat
+                .map_or(Ok(()), |packet| file.replace_last(&packet))
+                .and_then(|()| file.append(&packets));
             state = self.lock();
             match result {
                 Ok(()) => state.written += packets.len() as u64,
@@ -188,6 +197,10 @@ impl FileWriter {
         self.0.lock().path.clone().unwrap_or_default()
     }
 
+    pub fn is_stream(&self) -> bool {
+        self.0.lock().is_stream
+    }
+
     pub fn failure(&self) -> Option<String> {
         self.0.lock().failure.clone()
     }
@@ -237,6 +250,27 @@ impl FileWriter {
             }
         }
         Self::say_unsaid(state);
+    }
+
+    /// Takes a packet that says how long the process has lived, and never waits. It replaces one of
+    /// its kind at the file's end, so an idle process's file does not grow. Says whether it did grow.
+    pub fn heartbeat(&self, packet: &[u8]) -> bool {
+        let mut state = self.0.lock();
+        let has_room =
+            state.queue.len() < QUEUE_BYTES && state.queue.try_reserve(packet.len()).is_ok();
+        if state.failure.is_some() || !has_room {
+            return false;
+        }
+        let grows = state.is_stream || state.last_heartbeat != (state.sent, packet.len());
+        if grows {
+            state.queue.extend_from_slice(packet);
+            state.sent += packet.len() as u64;
+            state.last_heartbeat = (state.sent, packet.len());
+        } else if state.written == state.sent {
+            state.next_heartbeat = Some(packet.into());
+        }
+        self.0.has_work.notify_one();
+        grows
     }
 
     fn resume_writer(&self, state: &mut ChannelState) {

@@ -4,6 +4,7 @@ use super::process::{CaptureState, Process};
 use crate::buffers::history::Snapshot;
 use crate::buffers::thread_buffer::ThreadBuffer;
 use crate::file::Target;
+use crate::os;
 use crate::section::SignalSafeSection;
 use crate::sessions::session::Session;
 use crate::sessions::summary;
@@ -27,7 +28,7 @@ pub fn start(
     });
     claimed.unwrap_or(Err(Cause::Busy)).map_err(Cause::error)?;
 
-    let opened = Session::with_file(&process.clock, target, process.options.file_limit);
+    let opened = Session::with_file(process.identity, target, process.options.file_limit, true);
     let state = match &opened {
         Ok(session) => {
             process.begin(session);
@@ -47,7 +48,7 @@ pub fn finish(process: &Process, session: &Arc<Session>) -> Result<Figures, Capt
     process.change(|registry| registry.capture = CaptureState::None);
     let figures = session.shared_figures();
     if !process.options.records_run {
-        summary::print(process.options, session, &figures, process.clock.wall_ns());
+        summary::print(process.options, session, &figures);
     }
     close_file(session).map(|()| figures)
 }
@@ -61,7 +62,7 @@ fn close_file(session: &Session) -> Result<(), CaptureError> {
 }
 
 pub fn start_measuring(process: &Process, buffer: &ThreadBuffer) -> Option<Arc<Session>> {
-    let session = Session::without_file(&process.clock);
+    let session = Session::without_file();
     buffer.drained()?.join(&session);
     process.change(|registry| registry.measurements += 1)?;
     Some(session)
@@ -74,25 +75,26 @@ pub fn finish_measuring(
 ) -> Figures {
     if let Some(mut contents) = buffer.drained() {
         contents.report_losses();
-        contents.leave(session);
+        contents.leave(session, os::monotonic_ns());
     }
     process.change(|registry| registry.measurements -= 1);
-    session.close(process.clock.wall_ns());
+    session.close(os::monotonic_ns());
     session.shared_figures()
 }
 
-/// What the ring holds now, and the time.
+/// What the ring holds now, and a time before which no event is still to come.
 fn ring_contents(process: &Process) -> Result<(Snapshot, u64), CaptureError> {
     let history = process.history.as_ref().ok_or(Cause::NoRing.error())?;
     let _section = SignalSafeSection::enter();
+    let now = os::monotonic_ns();
     process.drain();
-    Ok((history.snapshot(), process.clock.wall_ns()))
+    Ok((history.snapshot(), now))
 }
 
 /// It takes no lock that others need for long, so the program's signals are not held back meanwhile.
 pub fn snapshot(process: &Process, target: Target) -> Result<Arc<Session>, CaptureError> {
     let (contents, now) = ring_contents(process)?;
-    let session = Session::with_file(&process.clock, target, None);
+    let session = Session::with_file(process.identity, target, None, false);
     let session = session.map_err(file_error)?;
     contents.replay(&session, now);
     close_file(&session).map(|()| session)
@@ -100,7 +102,7 @@ pub fn snapshot(process: &Process, target: Target) -> Result<Arc<Session>, Captu
 
 pub fn figures_of_ring(process: &Process) -> Option<Figures> {
     let (contents, now) = ring_contents(process).ok()?;
-    let session = Session::without_file(&process.clock);
+    let session = Session::without_file();
     contents.replay(&session, now);
     Some(session.shared_figures())
 }

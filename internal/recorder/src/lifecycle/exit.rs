@@ -6,7 +6,7 @@ use crate::file::outlast_the_start_of_children;
 use crate::os::{self, OwnThread, SignalsBlocked};
 use crate::section::SignalSafeSection;
 use crate::sessions::summary;
-use gpu_annotate_core::message::print;
+use gpu_annotate_core::message::{print, say};
 use gpu_annotate_core::sync::wait::{self, Timeout};
 use gpu_annotate_core::thread::{self, ReentryGuard};
 use std::panic::PanicHookInfo;
@@ -18,6 +18,14 @@ static CLOSER: AtomicU32 = AtomicU32::new(0);
 /// The collector did not answer, so nobody waits for it again.
 static IS_STUCK: AtomicBool = AtomicBool::new(false);
 static PREVIOUS_HOOK: OnceLock<Box<PanicHook>> = OnceLock::new();
+
+/// A server that catches panics must not fill its disk with snapshots, nor stall for each.
+const MOST_SNAPSHOTS: u32 = 3;
+const QUIET_NS: u64 = 10_000_000_000;
+static SNAPSHOTS: AtomicU32 = AtomicU32::new(0);
+static NEXT_SNAPSHOT: AtomicU64 = AtomicU64::new(0);
+/// The time of the latest panic if it took no snapshot, or else 0.
+static UNSAVED_PANIC: AtomicU64 = AtomicU64::new(0);
 
 type PanicHook = dyn Fn(&PanicHookInfo<'_>) + Send + Sync;
 
@@ -68,6 +76,7 @@ extern "C" fn close() {
 }
 
 fn end_sessions() {
+    save_last_panic();
     let mut figures_of_run = None;
     with_process(|process| {
         let closer = CLOSER.load(Relaxed);
@@ -91,7 +100,7 @@ fn end_sessions() {
     });
     // Outside the section, since the summary asks the registry of allocations.
     if let Some((process, run, figures)) = figures_of_run {
-        summary::print(process.options, run, &figures, process.clock.wall_ns());
+        summary::print(process.options, run, &figures);
     }
 }
 
@@ -135,15 +144,31 @@ fn at_panic(info: &PanicHookInfo<'_>) {
 }
 
 fn save_at_panic() {
-    /// A server that catches panics must not fill its disk with snapshots.
-    const QUIET_NS: u64 = 10_000_000_000;
-    static NEXT_SNAPSHOT: AtomicU64 = AtomicU64::new(0);
     with_process(Process::flush);
     let has_ring = |process: &&Process| process.history.is_some();
-    if let Some(process) = Process::running().filter(has_ring) {
-        if os::monotonic_ns() >= NEXT_SNAPSHOT.load(Relaxed) {
-            captures::snapshot_and_say(process);
-            NEXT_SNAPSHOT.store(os::monotonic_ns() + QUIET_NS, Relaxed);
-        }
+    let Some(process) = Process::running().filter(has_ring) else {
+        return;
+    };
+    let now = os::monotonic_ns();
+    if now < NEXT_SNAPSHOT.load(Relaxed) {
+        return UNSAVED_PANIC.store(now, Relaxed);
+    }
+    UNSAVED_PANIC.store(0, Relaxed);
+    captures::snapshot_and_say(process);
+    NEXT_SNAPSHOT.store(os::monotonic_ns() + QUIET_NS, Relaxed);
+    if SNAPSHOTS.fetch_add(1, Relaxed) + 1 >= MOST_SNAPSHOTS {
+        NEXT_SNAPSHOT.store(u64::MAX, Relaxed);
+        say(format_args!(
+            "panics have taken {MOST_SNAPSHOTS} snapshots; only one that ends the program takes another"
+        ));
+    }
+}
+
+/// A panic just before the end is most likely its cause.
+fn save_last_panic() {
+    let at = UNSAVED_PANIC.swap(0, Relaxed);
+    let is_recent = at > 0 && os::monotonic_ns() < at + QUIET_NS;
+    if let Some(process) = Process::running().filter(|_| is_recent) {
+        captures::snapshot_and_say(process);
     }
 }

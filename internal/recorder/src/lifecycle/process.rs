@@ -9,6 +9,7 @@ use crate::file::Target;
 use crate::options::Options;
 use crate::os::{self, procfs::ProcessStatus};
 use crate::records::clock::Clock;
+use crate::sessions::identity::Identity;
 use crate::sessions::session::Session;
 use gpu_annotate_core::fork::{fork_generation, is_forked_child};
 use gpu_annotate_core::map::Map;
@@ -22,7 +23,8 @@ use std::sync::{Arc, Mutex};
 
 pub struct Process {
     pub options: &'static Options,
-    pub clock: Clock,
+    clock: Clock,
+    pub identity: Identity,
     pub history: Option<History>,
     /// The figures of the whole run.
     pub run: Option<Arc<Session>>,
@@ -90,13 +92,15 @@ impl Process {
     #[cold]
     fn start(options: &'static Options) -> &'static Self {
         let clock = Clock::new(options.source);
+        let status = ProcessStatus::own();
+        let identity = Identity::new(status);
         let run_file = options
             .writes_run
-            .then(|| open_run_file(options, &clock))
+            .then(|| open_run_file(options, identity))
             .flatten();
         let run = match &run_file {
             Some(session) if options.file_limit.is_none() => Some(session.clone()),
-            _ if options.records_run => Some(Session::without_file(&clock)),
+            _ if options.records_run => Some(Session::without_file()),
             _ => None,
         };
         let mut sessions = Vec::from_iter(run.iter().chain(&run_file).cloned());
@@ -104,10 +108,9 @@ impl Process {
         let process = Box::leak(Box::new(Self {
             options,
             clock,
+            identity,
             history: options.ring_bytes.map(History::new),
-            was_forked: run_file.is_some()
-                && (is_forked_child()
-                    || ProcessStatus::own().is_some_and(ProcessStatus::was_forked)),
+            was_forked: is_forked_child() || status.is_some_and(ProcessStatus::was_forked),
             run,
             run_file,
             generation: fork_generation(),
@@ -234,6 +237,8 @@ impl Process {
         if !session.mark_ended() {
             return false;
         }
+        // Any later, and a range might have ended unheard.
+        let now = os::monotonic_ns();
         self.change(|registry| {
             registry
                 .sessions
@@ -241,11 +246,11 @@ impl Process {
         });
         self.each_thread(|contents| {
             contents.report_losses();
-            contents.leave(session);
+            contents.leave(session, now);
             wait::note_progress();
         });
-        session.close(self.clock.wall_ns());
-        if session.is_full() {
+        session.close(now);
+        if session.ends_early() {
             session.say_full();
         }
         true
@@ -281,9 +286,9 @@ impl Process {
     }
 }
 
-fn open_run_file(options: &'static Options, clock: &Clock) -> Option<Arc<Session>> {
+fn open_run_file(options: &'static Options, identity: Identity) -> Option<Arc<Session>> {
     let target = Target::Run(&options.place);
-    let opened = Session::with_file(clock, target, options.file_limit);
+    let opened = Session::with_file(identity, target, options.file_limit, false);
     match &opened {
         Ok(session) => session.announce("recording to"),
         Err(why) => say(format_args!(

@@ -174,8 +174,7 @@ fn may_write_through(process: &Process) -> bool {
     let Some(session) = process.run_file.as_ref().filter(|_| process.was_forked) else {
         return false;
     };
-    let age = process.clock.wall_ns().saturating_sub(session.began);
-    SPENT_WRITING_THROUGH.load(Relaxed) < 1_000_000_000 + age / 20
+    SPENT_WRITING_THROUGH.load(Relaxed) < 1_000_000_000 + session.age() / 20
 }
 
 /// The thread's place in the recorder, which it is given if it has none. It needs a `SignalSafeSection`.

@@ -74,6 +74,7 @@ fn tick() {
 
 fn collect(process: &Process) {
     let _section = SignalSafeSection::enter();
+    let now = os::monotonic_ns();
     process.drain();
     for session in process.sessions() {
         session.with_shared(|shared| shared.end_round());
@@ -81,7 +82,10 @@ fn collect(process: &Process) {
             output.report();
         }
         if session.is_full() {
+            session.end_early(session.wall_time(now));
             process.end(&session);
+        } else {
+            session.heartbeat(now);
         }
     }
 }

@@ -40,6 +40,7 @@ pub fn opener(path: &Path, mode: OpenMode) -> io::Result<impl Fn() -> io::Result
     match mode {
         OpenMode::Read => options.read(true),
         OpenMode::Update => options.read(true).write(true).create(true),
+        OpenMode::Write => options.write(true),
         OpenMode::New => options.write(true).create_new(true),
         OpenMode::Append => options.append(true),
     };

@@ -5,6 +5,8 @@ pub enum OpenMode {
     Read,
     /// To read and write, as it is. It is made if need be.
     Update,
+    /// To write to one that exists.
+    Write,
     /// To write. It is an error if it exists.
     New,
     /// For a pipe, a device or a redirected output too. A named pipe without a reader is an error,

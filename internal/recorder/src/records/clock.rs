@@ -1,11 +1,15 @@
-//! Ticks to wall-clock nanoseconds.
+//! Ticks to nanoseconds on the steady clock, and from there to the wall clock.
 //!
 //! Threads read only ticks. Each reader pairs them with the system's clock when it reads, so nothing
 //! is calibrated in advance and no error adds up.
 
-use super::record::KIND_BITS;
+use super::record::ticks_since;
 use crate::os::{self, procfs};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
+
+/// A rate has so many bits after its point.
+const FRACTION_BITS: u32 = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Source {
@@ -31,21 +35,41 @@ impl Source {
         }
     }
 
-    /// The tightest of three tries, since the thread may be interrupted in one.
     fn anchor(self) -> Anchor {
-        let attempt = || {
-            let (before, ns, after) = (os::cycles(), os::monotonic_ns(), os::cycles());
-            let width = after.wrapping_sub(before);
-            let ticks = match self {
-                Self::Cycles => before.wrapping_add(width / 2),
-                Self::System => ns,
-            };
-            (width, Anchor { ticks, ns })
-        };
-        let mut attempts = [attempt(), attempt(), attempt()];
-        attempts.sort_unstable_by_key(|(width, _)| *width);
-        attempts[0].1
+        let (ticks, ns) = read_together(|| self.ticks(), os::monotonic_ns);
+        let ticks = if self == Self::System { ns } else { ticks };
+        Anchor { ticks, ns }
     }
+}
+
+/// Two clocks at one moment: the tightest of three tries, since the thread may be interrupted in one.
+fn read_together(first: impl Fn() -> u64, second: impl Fn() -> u64) -> (u64, u64) {
+    let attempt = || {
+        let (before, between, after) = (first(), second(), first());
+        let width = after.wrapping_sub(before);
+        (width, before.wrapping_add(width / 2), between)
+    };
+    let (_, first, second) = attempt().min(attempt()).min(attempt());
+    (first, second)
+}
+
+/// What to add to the steady clock to get the wall clock as it is now. It stays the same until that
+/// clock is set, so the files of a process agree to the nanosecond.
+pub fn wall_clock_offset() -> u64 {
+    const SMALLEST_STEP: u64 = 1_000_000;
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    let wall_ns = || {
+        SystemTime::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_nanos() as u64
+    };
+    let (steady, wall) = read_together(os::monotonic_ns, wall_ns);
+    let offset = wall.wrapping_sub(steady);
+    let has_stepped = |last: u64| (last.abs_diff(offset) > SMALLEST_STEP).then_some(offset);
+    LAST.fetch_update(Relaxed, Relaxed, has_stepped)
+        .err()
+        .unwrap_or(offset)
 }
 
 /// One moment on both clocks.
@@ -58,8 +82,6 @@ struct Anchor {
 #[derive(Clone, Copy)]
 pub struct Clock {
     pub source: Source,
-    /// From the system's steady clock to the wall clock. Taken once, so times never step.
-    to_wall: u64,
     /// The rate is measured from `older`, which is replaced about once a second.
     older: Anchor,
     newer: Anchor,
@@ -68,13 +90,8 @@ pub struct Clock {
 impl Clock {
     pub fn new(source: Source) -> Self {
         let anchor = source.anchor();
-        let wall = SystemTime::now()
-            .duration_since(SystemTime::UNIX_EPOCH)
-            .unwrap_or_default()
-            .as_nanos() as u64;
         Self {
             source,
-            to_wall: wall.wrapping_sub(os::monotonic_ns()),
             older: anchor,
             newer: anchor,
         }
@@ -85,8 +102,9 @@ impl Clock {
         self.older.ticks
     }
 
-    pub fn wall_ns(&self) -> u64 {
-        os::monotonic_ns().wrapping_add(self.to_wall)
+    /// The same on the steady clock.
+    pub fn first_ns(&self) -> u64 {
+        self.older.ns
     }
 
     /// A scale for ticks that were read before this call.
@@ -106,39 +124,66 @@ impl Clock {
         if now.ns.saturating_sub(self.newer.ns) > 1_000_000_000 {
             (self.older, self.newer) = (self.newer, now);
         }
-        let rate = (u128::from(ns) << 32)
+        let rate = (u128::from(ns) << FRACTION_BITS)
             .checked_div(ticks.into())
             .unwrap_or(0);
         Scale {
-            head: now.ticks << KIND_BITS,
-            wall: now.ns.wrapping_add(self.to_wall),
+            ticks: now.ticks,
             rate: rate as u64,
-            to_wall: self.to_wall,
+            ..Scale::fixed_at(now.ns)
         }
     }
 }
 
+/// Gives times on the steady clock, until it is put [on the wall clock](Self::on_wall_clock).
 #[derive(Clone, Copy)]
 pub struct Scale {
-    head: u64,
-    wall: u64,
-    /// Nanoseconds in a tick, times 2^32.
+    /// When it was made, on both clocks.
+    ticks: u64,
+    ns: u64,
+    /// Nanoseconds in a tick.
     rate: u64,
     to_wall: u64,
+    /// The thread's earlier records, which had other scales, are before this. So a reader who has not
+    /// seen them can give these the same times as one who has.
+    pub floor: u64,
 }
 
 impl Scale {
+    /// One that gives every record this time.
+    pub fn fixed_at(ns: u64) -> Self {
+        Self {
+            ticks: 0,
+            ns,
+            rate: 0,
+            to_wall: 0,
+            floor: ns,
+        }
+    }
+
+    pub fn not_before(self, floor: u64) -> Self {
+        Self { floor, ..self }
+    }
+
+    pub fn on_wall_clock(self, offset: u64) -> Self {
+        Self {
+            ns: self.ns.wrapping_add(offset),
+            to_wall: offset,
+            floor: self.floor.wrapping_add(offset),
+            ..self
+        }
+    }
+
     /// The wall-clock time of a reading of the system's steady clock.
     pub fn wall_time(&self, monotonic_ns: u64) -> u64 {
         monotonic_ns.wrapping_add(self.to_wall)
     }
 
-    /// The wall-clock time of a record, from its first word. It is never later than the scale.
+    /// The time of a record, from its first word. It is never later than the scale.
     #[inline(always)]
     pub fn time(&self, head: u64) -> u64 {
-        let age = (self.head | ((1 << KIND_BITS) - 1)).wrapping_sub(head) as i64 >> KIND_BITS;
-        self.wall
-            .wrapping_sub(((u128::from(age.max(0) as u64) * u128::from(self.rate)) >> 32) as u64)
+        let age = u128::from(ticks_since(head, self.ticks)) * u128::from(self.rate);
+        self.ns.wrapping_sub((age >> FRACTION_BITS) as u64)
     }
 }
 
@@ -151,7 +196,6 @@ mod tests {
         let start = Anchor { ticks, ns: 0 };
         Clock {
             source: Source::Cycles,
-            to_wall: 1000,
             older: start,
             newer: start,
         }
@@ -160,10 +204,12 @@ mod tests {
     #[test]
     fn ticks_become_wall_time_even_where_the_head_wraps() {
         for first in [0, (1 << 60) - 2000] {
-            let scale = clock(first).scale_at(Anchor {
-                ticks: first + 4000,
-                ns: 1000,
-            });
+            let scale = clock(first)
+                .scale_at(Anchor {
+                    ticks: first + 4000,
+                    ns: 1000,
+                })
+                .on_wall_clock(1000);
             assert_eq!(
                 [0, 400, 4000, 9999].map(|n| scale.time(head(Kind::Pop, first + n))),
                 [1000, 1100, 2000, 2000]
@@ -183,7 +229,7 @@ mod tests {
         });
         assert_eq!(
             scales[2].time(head(Kind::Pop, 8 * SECOND - 2000)),
-            3 * SECOND
+            3 * SECOND - 1000
         );
 
         let scales = [(0, 100), (2, 101), (4, 102)].map(|(ticks, ns)| {
@@ -192,13 +238,10 @@ mod tests {
                 ns: ns * SECOND,
             })
         });
-        assert_eq!(
-            scales[0].time(head(Kind::Pop, 8 * SECOND)),
-            100 * SECOND + 1000
-        );
+        assert_eq!(scales[0].time(head(Kind::Pop, 8 * SECOND)), 100 * SECOND);
         assert_eq!(
             scales[2].time(head(Kind::Pop, 4 * SECOND - 2000)),
-            102 * SECOND
+            102 * SECOND - 1000
         );
     }
 }

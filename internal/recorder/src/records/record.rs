@@ -8,7 +8,8 @@ use gpu_annotate_core::events::values::{STREAM_HEADER, Values, stored_enum};
 use gpu_annotate_core::sync::ring::Ring;
 
 pub const WORD: usize = 8;
-pub const KIND_BITS: u32 = 5;
+const KIND_BITS: u32 = 5;
+const KIND_MASK: u64 = (1 << KIND_BITS) - 1;
 
 stored_enum! {
     pub enum Kind {
@@ -67,9 +68,18 @@ pub fn head(kind: Kind, ticks: u64) -> u64 {
     ticks << KIND_BITS | kind as u64
 }
 
+/// How many ticks before `now` a record was written; 0 if it was later.
+#[inline(always)]
+pub fn ticks_since(head: u64, now: u64) -> u64 {
+    // A head lacks the highest bits of its ticks, so `now` becomes a head too: the latest of its tick.
+    let latest_head = (now << KIND_BITS) | KIND_MASK;
+    let difference = latest_head.wrapping_sub(head) as i64;
+    difference.max(0) as u64 >> KIND_BITS
+}
+
 #[inline(always)]
 fn kind_byte(head: u64) -> u8 {
-    (head % (1 << KIND_BITS)) as u8
+    (head & KIND_MASK) as u8
 }
 
 /// A record that is about to be written.
@@ -184,18 +194,33 @@ impl<'a> Batch<'a> {
         Records(self.0)
     }
 
-    /// Copies of its records, about so many bytes at a time.
-    pub fn copies(self, size: usize) -> impl Iterator<Item = OwnedBatch> {
+    pub fn bytes(self) -> usize {
+        self.0.len()
+    }
+
+    /// Its first record, and a batch of that alone.
+    pub fn first(self) -> Option<(Record<'a>, Self)> {
         let mut records = self.records();
-        std::iter::from_fn(move || {
-            let start = records.0;
-            while start.len() - records.0.len() < size && records.next().is_some() {}
-            let taken = &start[..start.len() - records.0.len()];
-            (!taken.is_empty()).then(|| OwnedBatch(taken.into()))
-        })
+        Some((records.next()?, self.before(&records)))
+    }
+
+    /// # Safety
+    /// A record begins after so many.
+    pub unsafe fn skip_bytes(self, count: usize) -> Self {
+        Self(&self.0[count..])
+    }
+
+    /// Those of its records that an iterator over them has given.
+    pub fn before(self, rest: &Records<'_>) -> Self {
+        Self(&self.0[..self.0.len() - rest.0.len()])
+    }
+
+    pub fn to_owned(self) -> OwnedBatch {
+        OwnedBatch(self.0.into())
     }
 }
 
+#[derive(Clone)]
 pub struct OwnedBatch(Box<[u8]>);
 
 impl OwnedBatch {
@@ -209,13 +234,17 @@ impl OwnedBatch {
     pub fn get(&self) -> Batch<'_> {
         Batch(&self.0)
     }
-
-    pub fn bytes(&self) -> usize {
-        self.0.len()
-    }
 }
 
 pub struct Records<'a>(&'a [u8]);
+
+impl<'a> Records<'a> {
+    /// Those that are still to come.
+    #[inline(always)]
+    pub fn rest(&self) -> Batch<'a> {
+        Batch(self.0)
+    }
+}
 
 /// A record that was read.
 #[derive(Clone, Copy)]

@@ -9,6 +9,7 @@ use crate::records::record::{Batch, Kind, Record};
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::labels::label::Label;
 use gpu_annotate_core::pause::HeardPushes;
+use gpu_annotate_trace::format::Coverage;
 use gpu_annotate_trace::{EndFields, Figures, LabelId, Number, Thread, ThreadWriter};
 use std::sync::Arc;
 
@@ -20,8 +21,8 @@ pub struct Decoder {
     is_paused: bool,
     /// No time of a thread is earlier than the one before it.
     latest: u64,
-    /// Records that the file had no room for.
-    left_out: u64,
+    /// The file had no room for the record of that time.
+    is_cut_short: bool,
 }
 
 impl Decoder {
@@ -31,7 +32,7 @@ impl Decoder {
             writer.name_thread(name);
         }
         if is_paused {
-            writer.pause(0);
+            writer.cover(0, Coverage::Paused);
         }
         Self {
             session,
@@ -40,7 +41,7 @@ impl Decoder {
             open: HeardPushes::none(),
             is_paused,
             latest: 0,
-            left_out: 0,
+            is_cut_short: false,
         }
     }
 
@@ -50,6 +51,11 @@ impl Decoder {
     }
 
     pub fn read(&mut self, batch: Batch<'_>, scale: &Scale) {
+        let scale = &scale.on_wall_clock(self.session.to_wall);
+        if self.is_cut_short {
+            return;
+        }
+        self.latest = self.latest.max(scale.floor);
         let mut records = batch.records();
         let mut last_stream = LastStream::default();
         while !self.session.is_full() {
@@ -61,7 +67,43 @@ impl Decoder {
             }
             self.session.send(self.writer.packets());
         }
-        self.left_out += records.count() as u64;
+        if let Some(left_out) = records.next() {
+            self.latest = scale.time(left_out.head).max(self.latest);
+            self.is_cut_short = true;
+            self.session.end_early(self.latest);
+        }
+    }
+
+    /// Takes, with their times, what a ring has kept of the records before `until`, and how the
+    /// thread stood then.
+    pub fn read_gap<'a>(
+        &mut self,
+        halves: impl Iterator<Item = (Batch<'a>, u64)>,
+        until: u64,
+        open: HeardPushes,
+        is_paused: bool,
+    ) {
+        self.writer.cover(0, Coverage::Gap);
+        for (half, time) in halves {
+            self.read(half, &Scale::fixed_at(time));
+        }
+        self.open = open;
+        self.latest = self.session.wall_time(until);
+        self.set_paused(is_paused);
+    }
+
+    fn set_paused(&mut self, is_paused: bool) {
+        self.is_paused = is_paused;
+        let coverage = if is_paused {
+            Coverage::Paused
+        } else {
+            Coverage::Recorded
+        };
+        self.writer.cover(self.latest, coverage);
+    }
+
+    pub fn lost(&mut self, count: u64, cause: &str) {
+        self.writer.lost(self.latest, count, cause);
     }
 
     #[inline(always)]
@@ -104,18 +146,10 @@ impl Decoder {
             Kind::Integer => self.sample(record.small, Number::Integer(record.word(0) as i64)),
             Kind::Float => self.sample(record.small, Number::Float(f64::from_bits(record.word(0)))),
             Kind::Skipped => self.open.push_unheard(record.small),
-            Kind::Pause => {
-                self.is_paused = true;
-                self.writer.pause(time);
-            }
-            Kind::Resume => {
-                self.is_paused = false;
-                self.writer.resume(time);
-            }
+            Kind::Pause => self.set_paused(true),
+            Kind::Resume => self.set_paused(false),
             Kind::Cut => self.cut(time),
-            Kind::Lost => self
-                .writer
-                .lost(time, record.word(0), name_in(record.values())),
+            Kind::Lost => self.lost(record.word(0), name_in(record.values())),
             Kind::Submit => device::decode_submission(&{ record }, time, &mut self.writer),
             Kind::Abandon => self.writer.abandon(record.word(0)),
             // A copy, since lending the record itself would keep every record in memory.
@@ -184,15 +218,12 @@ impl Decoder {
         self.writer.figures()
     }
 
-    /// Ends what is still open, at `now` or where the file was full.
+    /// Ends what is still open, at `now` on the steady clock, or where the file was full.
     pub fn finish(mut self, now: u64) {
-        let mut time = now.max(self.latest);
-        if self.left_out > 0 {
-            time = self.latest.max(self.session.began);
-            let cause = "the file reached GPU_ANNOTATE_LIMIT";
-            self.writer.lost(time, self.left_out, cause);
+        if !self.is_cut_short {
+            self.latest = self.latest.max(self.session.wall_time(now));
         }
-        self.cut(time);
+        self.cut(self.latest);
         let packets = self
             .session
             .with_shared(|shared| self.writer.finish(shared));

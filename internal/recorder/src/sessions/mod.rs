@@ -2,6 +2,7 @@
 
 pub mod decoder;
 pub mod device;
+pub mod identity;
 mod labels;
 pub mod session;
 pub mod summary;

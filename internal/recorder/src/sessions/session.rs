@@ -1,12 +1,14 @@
 //! One recording with figures and perhaps a file: the whole run, a capture, a measurement or a snapshot.
 
+use super::identity::Identity;
 use crate::file::{FileWriter, Target, program_name};
 use crate::os;
-use crate::records::clock::Clock;
+use crate::records::clock::wall_clock_offset;
 use gpu_annotate_core::message::say;
 use gpu_annotate_core::sync::wait;
-use gpu_annotate_trace::naming::{PARTS_EXTENSION, rank};
-use gpu_annotate_trace::{Figures, Process, Recording, Shared, Wanted};
+use gpu_annotate_trace::format::extra;
+use gpu_annotate_trace::naming::{PARTS_EXTENSION, job_size, rank};
+use gpu_annotate_trace::{DROPPED_THREADS, Figures, Part, Process, Recording, Shared, Wanted};
 use gpu_annotate_types::readable::Bytes;
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
@@ -15,15 +17,24 @@ use std::sync::{Arc, Mutex};
 
 /// Packets go to the file in pieces of about this size.
 const PIECE: u64 = 32 << 10;
+/// How often a file says that its process lives. A stream grows with each time.
+const HEARTBEAT_NS: u64 = 200_000_000;
+const STREAM_HEARTBEAT_NS: u64 = 800_000_000;
 
 pub struct Session {
     pub recording: Recording,
-    pub began: u64,
+    /// On the steady clock, as are all times that a session is given.
+    began: u64,
+    /// Taken once, so that times never step.
+    pub to_wall: u64,
     pub output: Option<FileWriter>,
     shared: Mutex<Shared>,
     /// The largest file.
     limit: Option<u64>,
     sent: AtomicU64,
+    /// The wall-clock time of the first event that the file had no room for, or the largest number.
+    full_at: AtomicU64,
+    next_heartbeat: AtomicU64,
     has_ended: AtomicBool,
 }
 
@@ -41,26 +52,34 @@ fn id_offset() -> u32 {
 }
 
 impl Session {
-    pub fn without_file(clock: &Clock) -> Arc<Self> {
-        Self::new(clock, None, None)
+    pub fn without_file() -> Arc<Self> {
+        Self::new(None, None)
     }
 
     /// The error is a whole message.
     pub fn with_file(
-        clock: &Clock,
+        identity: Identity,
         target: Target,
         limit: Option<u64>,
+        is_capture: bool,
     ) -> Result<Arc<Self>, String> {
-        let session = Self::new(clock, Some(FileWriter::open(target)?), limit);
+        let session = Self::new(Some(FileWriter::open(target)?), limit);
+        let part = Part {
+            process: identity.process,
+            copy: identity.copy,
+            clock_offset: session.to_wall,
+            ranks: job_size(),
+            is_capture,
+        };
         let mut header = Vec::new();
-        session.recording.header(&mut header);
+        session.recording.header_of(Some(&part), &mut header);
         session.send(&mut header);
         session.flush();
         Ok(session)
     }
 
-    fn new(clock: &Clock, output: Option<FileWriter>, limit: Option<u64>) -> Arc<Self> {
-        let (pid, began) = (std::process::id(), clock.wall_ns());
+    fn new(output: Option<FileWriter>, limit: Option<u64>) -> Arc<Self> {
+        let (pid, began, to_wall) = (std::process::id(), os::monotonic_ns(), wall_clock_offset());
         let process = Process {
             pid,
             title: &process_title(),
@@ -68,7 +87,7 @@ impl Session {
             id_offset: id_offset(),
             // A forked child inherits the hasher's keys, but not the time.
             seed: RandomState::new().hash_one((pid, began)),
-            began,
+            began: began.wrapping_add(to_wall),
         };
         let packets = output.is_some();
         let recording = Recording::new(
@@ -82,11 +101,22 @@ impl Session {
             shared: Mutex::new(Shared::new(&recording)),
             recording,
             began,
+            to_wall,
             output,
             limit,
             sent: AtomicU64::new(0),
+            full_at: AtomicU64::new(u64::MAX),
+            next_heartbeat: AtomicU64::new(0),
             has_ended: AtomicBool::new(false),
         })
+    }
+
+    pub fn wall_time(&self, steady_ns: u64) -> u64 {
+        steady_ns.wrapping_add(self.to_wall)
+    }
+
+    pub fn age(&self) -> u64 {
+        os::monotonic_ns().saturating_sub(self.began)
     }
 
     pub fn with_shared<R>(&self, work: impl FnOnce(&mut Shared) -> R) -> Option<R> {
@@ -108,6 +138,45 @@ impl Session {
         self.room() == 0
     }
 
+    /// Says that events from this wall-clock time on are missing, since the file is full.
+    pub fn end_early(&self, time: u64) {
+        self.full_at.fetch_min(time, Relaxed);
+    }
+
+    pub fn ends_early(&self) -> bool {
+        self.full_at.load(Relaxed) < u64::MAX
+    }
+
+    /// Says that the file has all events before `now`, and that the process lived then.
+    pub fn heartbeat(&self, now: u64) {
+        let is_due = now >= self.next_heartbeat.load(Relaxed) && !self.has_ended();
+        let Some(output) = self.output.as_ref().filter(|_| is_due) else {
+            return;
+        };
+        let period = if output.is_stream() {
+            STREAM_HEARTBEAT_NS
+        } else {
+            HEARTBEAT_NS
+        };
+        self.next_heartbeat.store(now + period, Relaxed);
+        let mut packet = Vec::new();
+        self.recording.notice(self.wall_time(now), &[], &mut packet);
+        if output.heartbeat(&packet) {
+            self.sent.fetch_add(packet.len() as u64, Relaxed);
+        }
+    }
+
+    /// Says that threads have left the ring altogether, whose events were before `until`.
+    pub fn note_dropped_threads(&self, until: u64, now: u64) {
+        let (mut packet, notice) = (Vec::new(), (extra::DROPPED_UNTIL, self.wall_time(until)));
+        self.recording
+            .notice(self.wall_time(now), &[notice], &mut packet);
+        self.send(&mut packet);
+        self.with_shared(|shared| {
+            shared.note_reach(now.saturating_sub(until), DROPPED_THREADS.into())
+        });
+    }
+
     /// How many bytes a decoder may collect. Near the limit, several together must not pass it.
     pub fn piece_size(&self) -> usize {
         (self.room() / 16).clamp(1, PIECE) as usize
@@ -118,10 +187,10 @@ impl Session {
         if let Some(output) = self.output.as_ref().filter(|_| !packets.is_empty()) {
             let length = packets.len() as u64;
             let total = self.sent.fetch_add(length, Relaxed) + length;
-            // The file begins with a few bytes of its own.
+            // The run marker and the closing packet have their room.
             if self
                 .limit
-                .is_none_or(|limit| total + total / 64 + 64 <= limit)
+                .is_none_or(|limit| total + total / 64 + 128 <= limit)
             {
                 output.send(packets);
             }
@@ -155,13 +224,20 @@ impl Session {
     }
 
     /// Completes the file, once all decoders have finished.
-    pub fn close(&self, time: u64) {
+    pub fn close(&self, now: u64) {
         let mut packets = Vec::new();
-        self.with_shared(|shared| shared.close_ranges(time, &mut packets));
+        let known_until = self.wall_time(now).min(self.full_at.load(Relaxed));
+        self.with_shared(|shared| shared.close_ranges(known_until, &mut packets));
         self.send(&mut packets);
-        self.recording.closing(time, &mut packets);
-        self.send(&mut packets);
-        self.flush();
+        let ending = [
+            (extra::CLOSED, 1),
+            (extra::ENDS_EARLY, self.ends_early().into()),
+        ];
+        self.recording.notice(known_until, &ending, &mut packets);
+        if let Some(output) = &self.output {
+            output.send(&packets);
+            output.flush();
+        }
     }
 
     /// Says where the file is, unless that has failed already.

@@ -68,7 +68,7 @@ fn naming(key: &Key<'_>, title: &str) -> Naming {
 }
 
 /// Prints the table and the tree, as far as the settings ask for them.
-pub fn print(options: &Options, session: &Session, figures: &Figures, now: u64) {
+pub fn print(options: &Options, session: &Session, figures: &Figures) {
     let request = options.settings.request;
     let text_of = match (request.summary, request.tree) {
         (true, true) => Report::table_and_call_tree,
@@ -77,7 +77,7 @@ pub fn print(options: &Options, session: &Session, figures: &Figures, now: u64) 
         (false, false) => return,
     };
     let report = figures.report();
-    let (title, time) = (process_title(), Time(now.saturating_sub(session.began)));
+    let (title, time) = (process_title(), Time(session.age()));
     let mut text = format!("gpu-annotate: summary of {}, {time}", Escaped(&title, 200));
     if report.threads > 1 {
         text += &format!(" (times are added up over {} threads)", report.threads);

@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+/// For whom a ring reaches back, if not for one thread.
+pub const DROPPED_THREADS: &str = "the threads that have left it altogether";
+
 /// What the reader of the figures has to know.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Caveats {

@@ -1,5 +1,7 @@
 //! The spread of many durations.
 
+use super::thread::End;
+
 /// Each doubling has 2^5 buckets, of about 3% each.
 const PRECISION: u32 = 5;
 
@@ -14,6 +16,9 @@ pub struct Durations {
     max: u64,
     first_bucket: usize,
     counts: Box<[u64]>,
+    /// Of ranges whose true durations are not known.
+    cut_count: u64,
+    cut_sum: u64,
 }
 
 impl Default for Durations {
@@ -24,6 +29,8 @@ impl Default for Durations {
             max: 0,
             first_bucket: 0,
             counts: Box::default(),
+            cut_count: 0,
+            cut_sum: 0,
         }
     }
 }
@@ -49,6 +56,17 @@ impl Durations {
             self.extend_to(duration);
         }
         self.count_in(bucket_of(duration), 1);
+    }
+
+    /// Adds that of a range. Unless it is whole, it is only in [`calls`](Self::calls) and
+    /// [`total`](Self::total).
+    #[inline(always)]
+    pub fn record_as(&mut self, end: End, duration: u64) {
+        if end == End::Whole {
+            return self.record(duration);
+        }
+        self.cut_count += 1;
+        self.cut_sum = self.cut_sum.saturating_add(duration);
     }
 
     #[cold]
@@ -88,6 +106,8 @@ impl Durations {
 
     /// Adds all of another's.
     pub fn merge(&mut self, other: &Self) {
+        self.cut_count += other.cut_count;
+        self.cut_sum = self.cut_sum.saturating_add(other.cut_sum);
         if other.counts.is_empty() {
             return;
         }
@@ -100,7 +120,17 @@ impl Durations {
         }
     }
 
-    /// How many there were.
+    /// How many there were, with the cut ones.
+    pub fn calls(&self) -> u64 {
+        self.count() + self.cut_count
+    }
+
+    /// Their sum, with the cut ones.
+    pub fn total(&self) -> u64 {
+        self.sum.saturating_add(self.cut_sum)
+    }
+
+    /// How many whole ones there were.
     pub fn count(&self) -> u64 {
         self.counts.iter().sum()
     }

@@ -15,7 +15,7 @@ mod thread;
 mod tree;
 
 pub use busy::BusyTime;
-pub use caveats::Caveats;
+pub use caveats::{Caveats, DROPPED_THREADS};
 pub use device::DeviceFigures;
 pub use durations::Durations;
 pub use key::{Key, RowId};

@@ -5,6 +5,7 @@ use super::caveats::Caveats;
 use super::kernels::Kernels;
 use super::key::RowId;
 use super::rows::Rows;
+use super::thread::End;
 use super::tree::Tree;
 
 /// What is kept.
@@ -65,10 +66,10 @@ impl Figures {
     }
 
     #[inline(always)]
-    pub(crate) fn add_overlapping(&mut self, row: RowId, duration: u64, is_unfinished: bool) {
+    pub(crate) fn add_overlapping(&mut self, row: RowId, duration: u64, end: End) {
         let durations = &mut self.rows[row].tally.rare_mut().overlapping;
-        durations.record(duration);
-        self.caveats.unfinished += u64::from(is_unfinished);
+        durations.record_as(end, duration);
+        self.caveats.unfinished += u64::from(end == End::Unfinished);
     }
 
     /// Ranges that came from no merge are one thread's.

@@ -50,14 +50,14 @@ impl Tally {
 
     pub fn has_nested(&self) -> bool {
         let nested = self.nested.as_ref();
-        nested.is_some_and(|nested| nested.durations.count() > 0)
+        nested.is_some_and(|nested| nested.durations.calls() > 0)
     }
 
     pub fn has_events(&self) -> bool {
         let overlapping = self
             .rare
             .as_ref()
-            .map_or(0, |rare| rare.overlapping.count());
+            .map_or(0, |rare| rare.overlapping.calls());
         self.has_nested() || self.marks > 0 || overlapping > 0
     }
 

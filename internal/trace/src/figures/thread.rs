@@ -5,6 +5,7 @@ use super::key::{Key, RowId};
 use super::sums::{Figures, Options};
 use super::tree::{BranchId, ROOT, Step};
 use crate::event::Expects;
+use crate::format::Coverage;
 
 /// How a range ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,8 +40,9 @@ pub struct ThreadFigures {
     stack: Vec<Frame>,
     /// The time that is some ended range's self time, or was paused.
     accounted: u64,
-    /// In a pause, the time up to which it has been accounted for.
+    /// In a pause or a gap, the time up to which it has been accounted for.
     paused_until: Option<u64>,
+    coverage: Coverage,
     has_tree: bool,
     callers: Callers,
 }
@@ -53,6 +55,7 @@ impl ThreadFigures {
             stack: Vec::new(),
             accounted: 0,
             paused_until: None,
+            coverage: Coverage::Recorded,
             has_tree: options.tree,
             callers: Callers::default(),
         }
@@ -116,22 +119,27 @@ impl ThreadFigures {
         let Some(frame) = self.stack.pop() else {
             return;
         };
-        self.count(&frame, time, (time, self.accounted));
+        self.count(&frame, time, End::Whole, (time, self.accounted));
     }
 
     /// Ends a push/pop range that lies beneath so many others, which stay open. From the next one's
     /// begin on, the time is theirs.
     #[inline]
     pub fn end_push(&mut self, time: u64, beneath: usize, end: End) {
-        self.figures.caveats.unfinished += u64::from(end == End::Unfinished);
-        if beneath == 0 {
+        if beneath == 0 && end == End::Whole {
             return self.pop(time);
         }
         self.account_for_pause(time);
-        let index = self.stack.len() - 1 - beneath;
+        let Some(index) = self.stack.len().checked_sub(beneath + 1) else {
+            return;
+        };
+        self.figures.caveats.unfinished += u64::from(end == End::Unfinished);
         let frame = self.stack.remove(index);
-        let next = &self.stack[index];
-        let self_time = self.count(&frame, time, (next.began, next.accounted_before));
+        let next = self.stack.get(index);
+        let innermost_until = next.map_or((time, self.accounted), |next| {
+            (next.began, next.accounted_before)
+        });
+        let self_time = self.count(&frame, time, end, innermost_until);
         for later in &mut self.stack[index..] {
             later.accounted_before = later.accounted_before.wrapping_add(self_time);
             later.is_told = false;
@@ -141,7 +149,7 @@ impl ThreadFigures {
     /// Counts a range that ends at `time`, and gives its self time. It was last the innermost at
     /// `until`, when so much time had been `accounted` for.
     #[inline(always)]
-    fn count(&mut self, frame: &Frame, time: u64, (until, accounted): (u64, u64)) -> u64 {
+    fn count(&mut self, frame: &Frame, time: u64, end: End, (until, accounted): (u64, u64)) -> u64 {
         // One thread's sums are at most its lifetime. Only a damaged file can make them wrap.
         let duration = time.wrapping_sub(frame.began);
         let in_children = accounted.wrapping_sub(frame.accounted_before);
@@ -151,7 +159,7 @@ impl ThreadFigures {
         if let Some(sums) = &mut self.figures.rows[frame.row].tally.nested {
             sums.self_time = sums.self_time.wrapping_add(self_time);
             sums.total = frame.total_before.wrapping_add(duration);
-            sums.durations.record(duration);
+            sums.durations.record_as(end, duration);
         }
         if let Some(sums) = &mut self.figures.rows[frame.name_row].tally.nested {
             sums.name_total = frame.name_total_before.wrapping_add(duration);
@@ -164,16 +172,10 @@ impl ThreadFigures {
         self_time
     }
 
-    /// As [`pop`](Self::pop), for a range that the program left open.
-    pub fn pop_unfinished(&mut self, time: u64) {
-        self.figures.caveats.unfinished += u64::from(!self.stack.is_empty());
-        self.pop(time);
-    }
-
     /// Ends all open push/pop ranges as unfinished.
     pub fn close_pushes(&mut self, time: u64) {
         while !self.stack.is_empty() {
-            self.pop_unfinished(time);
+            self.end_push(time, 0, End::Unfinished);
         }
     }
 
@@ -181,13 +183,6 @@ impl ThreadFigures {
     #[inline(always)]
     pub fn depth(&self) -> usize {
         self.stack.len()
-    }
-
-    /// The open push/pop ranges and when they began, outermost first.
-    pub fn open_ranges(&self) -> impl Iterator<Item = (Key<'_>, u64)> {
-        self.stack
-            .iter()
-            .map(|frame| (self.borrow_key(frame.row), frame.began))
     }
 
     /// Counts a mark.
@@ -198,8 +193,8 @@ impl ThreadFigures {
 
     /// Counts a start/end range.
     #[inline(always)]
-    pub fn overlapping(&mut self, row: RowId, duration: u64, is_unfinished: bool) {
-        self.figures.add_overlapping(row, duration, is_unfinished);
+    pub fn overlapping(&mut self, row: RowId, duration: u64, end: End) {
+        self.figures.add_overlapping(row, duration, end);
     }
 
     /// Counts a counter's sample.
@@ -215,15 +210,11 @@ impl ThreadFigures {
         unit.clone_into(&mut samples.unit);
     }
 
-    /// From here on, time is nobody's self time.
-    pub fn pause(&mut self, time: u64) {
-        self.paused_until.get_or_insert(time);
-    }
-
-    /// Ends a pause.
-    pub fn resume(&mut self, time: u64) {
+    /// Says what is known of the thread from here on. Time that is not recorded is nobody's self time.
+    pub fn cover(&mut self, time: u64, coverage: Coverage) {
         self.account_for_pause(time);
-        self.paused_until = None;
+        self.coverage = coverage;
+        self.paused_until = (coverage != Coverage::Recorded).then_some(time);
     }
 
     /// Counts events that were not recorded.
@@ -256,11 +247,6 @@ impl ThreadFigures {
         &self.figures
     }
 
-    /// The figures of what has ended.
-    pub fn into_figures(self) -> Figures {
-        self.figures
-    }
-
     #[inline(always)]
     fn innermost_branch(&self) -> BranchId {
         self.stack.last().map_or(ROOT, |frame| frame.branch)
@@ -283,6 +269,10 @@ impl ThreadFigures {
         self.accounted = self.accounted.wrapping_add(paused);
         let branch = &mut self.figures.tree.branches[frame.branch as usize];
         branch.paused = branch.paused.saturating_add(paused);
-        self.figures.caveats.paused = self.figures.caveats.paused.saturating_add(paused);
+        let caveat = match self.coverage {
+            Coverage::Gap => &mut self.figures.caveats.unrecorded,
+            _ => &mut self.figures.caveats.paused,
+        };
+        *caveat = caveat.saturating_add(paused);
     }
 }

@@ -56,7 +56,7 @@ pub struct Row {
     pub share: f64,
     /// The time in which work ran that was launched inside them, counted once on each queue.
     pub device_time: u64,
-    /// The mean duration.
+    /// The mean duration. Like all that follow, it is of the whole calls alone, or else 0.
     pub mean: u64,
     /// The shortest.
     pub min: u64,

@@ -131,7 +131,7 @@ fn as_one_name(mut tally: Tally) -> Tally {
         let overlapping = std::mem::take(&mut rare.overlapping);
         let nested = tally.nested_mut();
         nested.durations.merge(&overlapping);
-        nested.total = nested.name_total.saturating_add(overlapping.sum());
+        nested.total = nested.name_total.saturating_add(overlapping.total());
     }
     tally
 }
@@ -143,8 +143,8 @@ fn add_rows(rows: &mut Vec<Row>, key: &Key<'_>, titles: &Titles<'_>, tally: &Tal
         key: key.to_static(),
         title: titles.of(key),
         kind,
-        calls: durations.count(),
-        total: durations.sum(),
+        calls: durations.calls(),
+        total: durations.total(),
         mean: durations.mean(),
         min: durations.min(),
         median: durations.quantile(0.5),
@@ -162,7 +162,7 @@ fn add_rows(rows: &mut Vec<Row>, key: &Key<'_>, titles: &Titles<'_>, tally: &Tal
             ..row(RowKind::Nested, &nested.durations)
         });
     }
-    if rare.overlapping.count() > 0 {
+    if rare.overlapping.calls() > 0 {
         rows.push(row(RowKind::Overlapping, &rare.overlapping));
     }
     if tally.marks > 0 {

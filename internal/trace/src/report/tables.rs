@@ -19,7 +19,7 @@ pub fn rows(report: &Report) -> Table {
             RowKind::Nested => {
                 cells.extend([row.total, row.self_time].map(time));
                 cells.extend([percent(row.share), time_or_dash(row.device_time)]);
-                cells.extend([row.mean, row.median, row.p99, row.max].map(time));
+                cells.extend(spread(row));
             }
             RowKind::Mark => cells.push("mark".into()),
             RowKind::Overlapping => continue,
@@ -34,6 +34,18 @@ pub fn without_unused_device_column(mut table: Table, report: &Report) -> Table 
         table.remove_column("Device");
     }
     table
+}
+
+/// A row of cut ranges alone has none.
+fn spread(row: &Row) -> [String; 4] {
+    let cell = |value| {
+        if row.durations.count() > 0 {
+            time(value)
+        } else {
+            "-".into()
+        }
+    };
+    [row.mean, row.median, row.p99, row.max].map(cell)
 }
 
 fn title(row: &Row) -> String {
@@ -68,8 +80,9 @@ fn overlapping(report: &Report, most: usize) -> Table {
         "Async and start/end ranges, which may overlap",
     );
     for row in rows.iter().take(most) {
-        let times = [row.total, row.mean, row.median, row.p99, row.max];
-        table.add(calls_and_times(row.calls, &times), &title(row));
+        let mut cells = calls_and_times(row.calls, &[row.total]);
+        cells.extend(spread(row));
+        table.add(cells, &title(row));
     }
     table.add_rest(rows.len(), most);
     table

@@ -142,7 +142,8 @@ impl ThreadWriter {
             self.pools.give_back(lease);
         }
         if let Some(row) = range.row {
-            self.figures.overlapping(row, time - range.began, false);
+            self.figures
+                .overlapping(row, time - range.began, End::Whole);
         }
     }
 

@@ -18,6 +18,6 @@ mod tracks;
 use crate::wire;
 pub use arguments::{EndFields, write_argument};
 pub use label::LabelId;
-pub use recording::{Process, Recording, Wanted, run_marker, run_of};
+pub use recording::{Part, Process, Recording, Wanted, run_marker, run_of};
 pub use shared::Shared;
 pub use thread::{Thread, ThreadWriter};

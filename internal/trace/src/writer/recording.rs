@@ -26,6 +26,21 @@ pub struct Process<'a> {
     pub began: u64,
 }
 
+/// How a file relates to the others of its process and its job.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    /// The same in all files of the process.
+    pub process: u64,
+    /// The same in all that one copy of the crate has written there.
+    pub copy: u64,
+    /// What was added to the steady clock to get its times.
+    pub clock_offset: u64,
+    /// How many ranks the job has.
+    pub ranks: Option<u64>,
+    /// It lacks what began before it.
+    pub is_capture: bool,
+}
+
 /// What is made besides the table's figures.
 #[derive(Clone, Copy, Debug)]
 pub struct Wanted {
@@ -79,6 +94,11 @@ impl Recording {
 
     /// Adds the packets that follow the run marker.
     pub fn header(&self, out: &mut Vec<u8>) {
+        self.header_of(None, out);
+    }
+
+    /// The same for a process that may have several files.
+    pub fn header_of(&self, part: Option<&Part>, out: &mut Vec<u8>) {
         out.message(trace::PACKET, |out| {
             out.message(packet::CLOCK_SNAPSHOT, |out| {
                 write_clock(out, WALL_CLOCK);
@@ -99,15 +119,30 @@ impl Recording {
                 if let Some(rank) = self.rank {
                     out.number(extra::RANK, rank);
                 }
+                if let Some(part) = part {
+                    out.number(extra::PROCESS_ID, part.process);
+                    out.number(extra::COPY_ID, part.copy);
+                    out.number(extra::CLOCK_OFFSET, part.clock_offset);
+                    out.number(extra::RANKS, part.ranks.unwrap_or(0));
+                    out.number(extra::IS_CAPTURE, part.is_capture.into());
+                }
             });
         });
     }
 
     /// Adds the packet that tells a clean end from a cut.
     pub fn closing(&self, time: u64, out: &mut Vec<u8>) {
+        self.notice(time, &[(extra::CLOSED, 1)], out);
+    }
+
+    /// Adds a packet that says that the process lived at this time, with those numbers of
+    /// [`extra`] that are not 0.
+    pub fn notice(&self, time: u64, numbers: &[(u32, u64)], out: &mut Vec<u8>) {
         write_packet(out, PROCESS_SEQUENCE, |out| {
             out.message(packet::EXTRA, |out| {
-                out.number(extra::CLOSED, 1);
+                for (field, number) in numbers.iter().filter(|(_, number)| *number != 0) {
+                    out.number(*field, *number);
+                }
                 out.number(extra::TIME, time);
             });
         });

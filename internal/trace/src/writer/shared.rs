@@ -7,7 +7,7 @@ use super::queues::QueueTracks;
 use super::recording::Recording;
 use super::sequence::{PROCESS_SEQUENCE, Sequence, write_event_at, write_packet};
 use super::wire::Wire;
-use crate::figures::{DeviceFigures, Figures};
+use crate::figures::{DeviceFigures, End, Figures};
 use crate::format::{EventType, extra, packet};
 use crate::generations::Generations;
 use rustc_hash::FxHashMap;
@@ -53,7 +53,7 @@ impl Shared {
                 time: after(&range, time),
                 fields: EndFields::unfinished(),
             };
-            self.finish(&range, &end, true, PROCESS_SEQUENCE, out);
+            self.finish(&range, &end, End::Unfinished, PROCESS_SEQUENCE, out);
         }
     }
 
@@ -61,6 +61,11 @@ impl Shared {
     /// call will have no start.
     pub fn end_round(&mut self) {
         self.early_ends.age();
+    }
+
+    /// Notes how far back a ring reaches for some threads.
+    pub fn note_reach(&mut self, time: u64, whom: String) {
+        self.figures.caveats.ring_reaches.push((time, whom));
     }
 
     /// The figures of ended threads, of ranges that outlasted a batch, and of device work.
@@ -102,7 +107,13 @@ impl Shared {
             self.end_from_afar(&started, end, sequence);
             return None;
         }
-        self.finish(&started.range, &end, false, sequence.id, sequence.packets());
+        self.finish(
+            &started.range,
+            &end,
+            End::Whole,
+            sequence.id,
+            sequence.packets(),
+        );
         started.range.lease
     }
 
@@ -110,7 +121,7 @@ impl Shared {
     fn end_from_afar(&mut self, started: &Started, mut end: RangeEnd, sequence: &mut Sequence) {
         let range = &started.range;
         end.time = after(range, end.time);
-        self.finish(range, &end, false, sequence.id, sequence.packets());
+        self.finish(range, &end, End::Whole, sequence.id, sequence.packets());
         // A reader forgets an allocation's track at such an end.
         let lease = range.lease.filter(|_| range.row.is_some());
         if let (Some(lease), Some(returned)) = (lease, self.returned.get_mut(&started.sequence)) {
@@ -131,13 +142,13 @@ impl Shared {
         &mut self,
         range: &OpenRange,
         end: &RangeEnd,
-        is_unfinished: bool,
+        how: End,
         sequence: u32,
         out: &mut Vec<u8>,
     ) {
         if let Some(row) = range.row {
             let duration = end.time.saturating_sub(range.began);
-            self.figures.add_overlapping(row, duration, is_unfinished);
+            self.figures.add_overlapping(row, duration, how);
         }
         let Some(lease) = range.lease else {
             return;

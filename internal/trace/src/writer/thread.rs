@@ -11,7 +11,7 @@ use super::tracks::{TrackField, describe_thread};
 use super::wire::{Encoded, Wire};
 use crate::event::Definition;
 use crate::figures::{Figures, Key, ThreadFigures};
-use crate::format::{EventType, extra};
+use crate::format::{Coverage, EventType, extra};
 use rustc_hash::FxHashMap;
 
 /// A thread of the program.
@@ -96,18 +96,11 @@ impl ThreadWriter {
         }
     }
 
-    /// From here on, time is nobody's self time. Nothing that begins in a pause is to be sent.
-    pub fn pause(&mut self, time: u64) {
+    /// Says what is known of the thread from here on. Nothing that begins in a pause is to be sent.
+    pub fn cover(&mut self, time: u64, coverage: Coverage) {
         let time = self.advance(time);
-        self.figures.pause(time);
-        self.write_extra(time, |out| out.number(extra::PAUSED, 1));
-    }
-
-    /// Ends a pause.
-    pub fn resume(&mut self, time: u64) {
-        let time = self.advance(time);
-        self.figures.resume(time);
-        self.write_extra(time, |out| out.number(extra::PAUSED, 0));
+        self.figures.cover(time, coverage);
+        self.write_extra(time, |out| out.number(extra::PAUSED, coverage as u64));
     }
 
     /// Counts events that were not recorded. The cause reads well in brackets.

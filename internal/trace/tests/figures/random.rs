@@ -2,6 +2,7 @@
 
 use crate::model::{Code, Model, Stack, Sums};
 use fastrand::Rng;
+use gpu_annotate_trace::format::Coverage;
 use gpu_annotate_trace::{
     Definition, Details, DeviceWork, Expects, Key, LabelId, Process, Recording, Report, Row,
     RowKind, Shared, Stream, Thread, ThreadWriter, Wanted,
@@ -113,9 +114,9 @@ impl Program {
         self.is_paused = !self.is_paused;
         for worker in &mut self.workers {
             if self.is_paused {
-                worker.writer.pause(self.time);
+                worker.writer.cover(self.time, Coverage::Paused);
             } else {
-                worker.writer.resume(self.time);
+                worker.writer.cover(self.time, Coverage::Recorded);
             }
         }
     }

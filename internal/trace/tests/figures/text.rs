@@ -1,20 +1,21 @@
 //! The table and the tree as they are printed.
 
 use crate::support::{key, merged, push, range, thread};
+use gpu_annotate_trace::format::Coverage;
 use gpu_annotate_trace::{DeviceFigures, DeviceWork, Expects, Options, Report};
 
 fn of_everything() -> Report {
     let (mut thread, mut device) = (thread(), DeviceFigures::new(Options::default()));
     push(&mut thread, 0, "main");
-    thread.pause(100);
-    thread.resume(600);
+    thread.cover(100, Coverage::Paused);
+    thread.cover(600, Coverage::Recorded);
     push(&mut thread, 600, "step\x1b");
     thread.submit(1, Expects::One);
     thread.pop(900);
     thread.pop(1000);
     let [done, request, memory] = ["done", "request", "memory"].map(|name| thread.row(&key(name)));
     thread.mark(done);
-    thread.overlapping(request, 8000, false);
+    thread.overlapping(request, 8000, gpu_annotate_trace::End::Whole);
     thread.set_unit(memory, "bytes");
     thread.sample(1000, memory, 2048.0);
     thread.lost(3, "no memory");

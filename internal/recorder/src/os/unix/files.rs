@@ -19,6 +19,7 @@ pub fn opener(path: &Path, mode: OpenMode) -> io::Result<impl Fn() -> io::Result
     let flags = match mode {
         OpenMode::Read => libc::O_RDONLY,
         OpenMode::Update => libc::O_RDWR | libc::O_CREAT,
+        OpenMode::Write => libc::O_WRONLY | libc::O_NONBLOCK | libc::O_NOCTTY,
         OpenMode::New => libc::O_WRONLY | libc::O_CREAT | libc::O_EXCL,
         OpenMode::Append => libc::O_WRONLY | libc::O_APPEND | libc::O_NONBLOCK | libc::O_NOCTTY,
     };
