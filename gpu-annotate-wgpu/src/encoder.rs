@@ -1,0 +1,182 @@
+//! An encoder that times its passes and scopes.
+
+use crate::timestamps::Timestamps;
+use gpu_annotate::ENABLED;
+use std::fmt::{self, Debug, Display};
+use std::ops::{Deref, DerefMut};
+
+/// A `wgpu::CommandEncoder` whose passes are timed. It has all of that type's methods.
+///
+/// A function that takes `&mut wgpu::CommandEncoder` accepts it too, but the passes that it begins
+/// are timed only as a part of a [`scope`](Self::scope).
+pub struct CommandEncoder {
+    pub(crate) plain: wgpu::CommandEncoder,
+    /// `None` in an off build.
+    pub(crate) timestamps: Option<Timestamps>,
+}
+
+/// Finished commands, for [`Timer::submit`](crate::Timer::submit). A plain `wgpu::CommandBuffer`
+/// converts into one.
+pub struct CommandBuffer {
+    pub(crate) plain: wgpu::CommandBuffer,
+    pub(crate) timestamps: Option<Timestamps>,
+}
+
+/// A named part of an encoder, which ends when this is dropped. It stands for the encoder meanwhile.
+#[derive(Debug)]
+#[must_use = "the scope ends when this is dropped"]
+pub struct Scope<'a> {
+    encoder: &'a mut CommandEncoder,
+    timed: Option<usize>,
+}
+
+impl CommandEncoder {
+    /// Begins a compute pass, which is timed under its label.
+    #[inline]
+    pub fn begin_compute_pass(
+        &mut self,
+        descriptor: &wgpu::ComputePassDescriptor<'_>,
+    ) -> wgpu::ComputePass<'_> {
+        let name = descriptor.label.unwrap_or("compute pass");
+        let has_own = descriptor.timestamp_writes.is_some();
+        match if_on(&mut self.timestamps).and_then(|all| all.for_pass(name, has_own)) {
+            Some(queries) => begin_timed_compute_pass(&mut self.plain, descriptor, queries),
+            None => self.plain.begin_compute_pass(descriptor),
+        }
+    }
+
+    /// Begins a render pass, which is timed under its label.
+    #[inline]
+    pub fn begin_render_pass(
+        &mut self,
+        descriptor: &wgpu::RenderPassDescriptor<'_>,
+    ) -> wgpu::RenderPass<'_> {
+        let name = descriptor.label.unwrap_or("render pass");
+        let has_own = descriptor.timestamp_writes.is_some();
+        let queries = if_on(&mut self.timestamps).and_then(|all| all.for_pass(name, has_own));
+        let Some((query_set, first)) = queries else {
+            return self.plain.begin_render_pass(descriptor);
+        };
+        self.plain.begin_render_pass(&wgpu::RenderPassDescriptor {
+            timestamp_writes: Some(wgpu::RenderPassTimestampWrites {
+                query_set,
+                beginning_of_pass_write_index: Some(first),
+                end_of_pass_write_index: Some(first + 1),
+            }),
+            ..descriptor.clone()
+        })
+    }
+
+    /// Times all that is encoded through the result: passes, copies, and further scopes. It is a
+    /// debug group too, recorded or not, for tools such as RenderDoc. Off, it is nothing.
+    ///
+    /// On a device without `TIMESTAMP_QUERY_INSIDE_ENCODERS`, it lasts from its first pass to its last.
+    #[inline]
+    pub fn scope(&mut self, name: impl Display) -> Scope<'_> {
+        let timed = if_on(&mut self.timestamps).and_then(|timestamps| {
+            let name = name.to_string();
+            self.plain.push_debug_group(&name);
+            timestamps.begin_scope(&name, &mut self.plain)
+        });
+        Scope {
+            encoder: self,
+            timed,
+        }
+    }
+
+    /// Finishes the commands.
+    #[inline]
+    pub fn finish(mut self) -> CommandBuffer {
+        if let Some(timestamps) = if_on(&mut self.timestamps) {
+            timestamps.resolve(&mut self.plain);
+        }
+        CommandBuffer {
+            plain: self.plain.finish(),
+            timestamps: self.timestamps,
+        }
+    }
+
+    /// Adds an empty pass that is no work, and only tells the device's time.
+    pub(crate) fn read_clock(&mut self) {
+        if let Some(queries) = if_on(&mut self.timestamps).and_then(Timestamps::for_calibration) {
+            begin_timed_compute_pass(&mut self.plain, &Default::default(), queries);
+        }
+    }
+}
+
+/// Lets the compiler drop all timing from an off build.
+#[inline]
+fn if_on(timestamps: &mut Option<Timestamps>) -> Option<&mut Timestamps> {
+    timestamps.as_mut().filter(|_| ENABLED)
+}
+
+fn begin_timed_compute_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    descriptor: &wgpu::ComputePassDescriptor<'_>,
+    (query_set, first): (&wgpu::QuerySet, u32),
+) -> wgpu::ComputePass<'a> {
+    encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+        label: descriptor.label,
+        timestamp_writes: Some(wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(first),
+            end_of_pass_write_index: Some(first + 1),
+        }),
+    })
+}
+
+impl Drop for Scope<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        let CommandEncoder { plain, timestamps } = self.encoder;
+        if let Some(timestamps) = if_on(timestamps) {
+            if let Some(scope) = self.timed {
+                timestamps.end_scope(scope, plain);
+            }
+            plain.pop_debug_group();
+        }
+    }
+}
+
+impl From<wgpu::CommandBuffer> for CommandBuffer {
+    #[inline]
+    fn from(plain: wgpu::CommandBuffer) -> Self {
+        let timestamps = None;
+        Self { plain, timestamps }
+    }
+}
+
+macro_rules! stands_for {
+    ($type:ty, $field:ident: $target:ty) => {
+        impl Deref for $type {
+            type Target = $target;
+
+            #[inline]
+            fn deref(&self) -> &$target {
+                &self.$field
+            }
+        }
+
+        impl DerefMut for $type {
+            #[inline]
+            fn deref_mut(&mut self) -> &mut $target {
+                &mut self.$field
+            }
+        }
+    };
+}
+stands_for!(CommandEncoder, plain: wgpu::CommandEncoder);
+stands_for!(CommandBuffer, plain: wgpu::CommandBuffer);
+stands_for!(Scope<'_>, encoder: CommandEncoder);
+
+impl Debug for CommandEncoder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.plain.fmt(formatter)
+    }
+}
+
+impl Debug for CommandBuffer {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.plain.fmt(formatter)
+    }
+}

@@ -1,0 +1,113 @@
+//! What the encoders of one queue share: its track, its queries and its clock.
+
+use crate::clock::{Offset, TickPeriod};
+use crate::pool::{Page, Pool};
+use gpu_annotate::Queue;
+use std::io::Write;
+use std::ops::RangeInclusive;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+use wgpu::Features;
+
+/// Says on standard error, once in a process, why some work has no time.
+macro_rules! say_once {
+    ($message:literal) => {{
+        static SAID: std::sync::Once = std::sync::Once::new();
+        SAID.call_once(|| crate::timeline::say($message));
+    }};
+}
+pub(crate) use say_once;
+
+pub fn say(message: &str) {
+    // `eprintln!` would panic if nobody reads.
+    let _ = writeln!(std::io::stderr(), "gpu-annotate: {message}");
+}
+
+/// Callbacks hold this, so it must not hold the `wgpu::Queue`, whose drop runs the last of them.
+pub struct Timeline {
+    pub queue: Queue,
+    device: wgpu::Device,
+    features: Features,
+    pub period: TickPeriod,
+    state: Mutex<State>,
+}
+
+struct State {
+    pool: Pool,
+    offset: Offset,
+    /// The last timestamp of the encoder that was read last.
+    latest: u64,
+}
+
+impl Timeline {
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        Self {
+            queue: Queue::new(device.adapter_info().name),
+            device: device.clone(),
+            features: device.features(),
+            period: TickPeriod::new(queue.get_timestamp_period()),
+            state: Mutex::new(State {
+                pool: Pool::default(),
+                offset: Offset::new(),
+                latest: 0,
+            }),
+        }
+    }
+
+    /// Whether work that is encoded now is timed.
+    pub fn is_timing(&self) -> bool {
+        if !self.queue.is_recorded() {
+            return false;
+        }
+        let has_timestamps = self.features.contains(Features::TIMESTAMP_QUERY);
+        if !has_timestamps {
+            say_once!(
+                "wgpu's passes have no device time, since the device lacks the feature \
+                 TIMESTAMP_QUERY; add gpu_annotate_wgpu::features(&adapter) to its \
+                 required_features, on an adapter that has it"
+            );
+        }
+        has_timestamps
+    }
+
+    pub fn can_write_between_passes(&self) -> bool {
+        self.features
+            .contains(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
+    }
+
+    /// For an encoder that has so many pages already.
+    pub fn lend(&self, pages: usize) -> Option<Page> {
+        let page = self.state().pool.lend(&self.device, pages);
+        if page.is_none() {
+            say_once!(
+                "some wgpu passes have no device time, since all queries are in use; \
+                 submit more often, and let the device catch up"
+            );
+        }
+        page
+    }
+
+    pub fn take_back(&self, page: Page) {
+        self.state().pool.take_back(page);
+    }
+
+    /// An encoder's timestamps lay in `device`, and were written during `host`. Gives the last
+    /// timestamp before them.
+    pub fn has_run(&self, device: RangeInclusive<u64>, host: RangeInclusive<Instant>) -> u64 {
+        let mut state = self.state();
+        let before = std::mem::replace(&mut state.latest, *device.end());
+        state.offset.observe(device, host);
+        if let Some(reading) = state.offset.new_reading(Instant::now()) {
+            self.queue.calibrate(reading);
+        }
+        before
+    }
+
+    pub fn is_calibrated(&self) -> bool {
+        self.state().offset.is_known()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,216 @@
+//! One encoder's timestamps, from their queries to the recorder.
+
+use crate::pool::Page;
+use crate::timeline::{Timeline, say_once};
+use gpu_annotate::Work;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// A pass or a scope. It lasts from the first of its timestamps to the last.
+struct Span {
+    work: Work,
+    /// Counted in the order in which they were encoded.
+    timestamps: Range<usize>,
+}
+
+/// If it is dropped, its work counts as never finished, and its pages go back.
+pub struct Timestamps {
+    timeline: Arc<Timeline>,
+    pages: Vec<Page>,
+    count: usize,
+    spans: Vec<Span>,
+}
+
+impl Timestamps {
+    pub fn new(timeline: Arc<Timeline>) -> Self {
+        Self {
+            timeline,
+            pages: Vec::new(),
+            count: 0,
+            spans: Vec::new(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    /// The set, and the first of the two queries, for a pass that is to be timed.
+    pub fn for_pass(&mut self, name: &str, has_own: bool) -> Option<(&wgpu::QuerySet, u32)> {
+        if !self.timeline.is_timing() {
+            return None;
+        }
+        if has_own {
+            say_once!(
+                "a wgpu pass with timestamp_writes of its own has no device time; \
+                 put a scope around it"
+            );
+            return None;
+        }
+        let (work, first) = (self.timeline.queue.submit(name), self.count);
+        self.reserve(2)?;
+        let timestamps = first..self.count;
+        self.spans.push(Span { work, timestamps });
+        self.last_queries(2)
+    }
+
+    /// The same for a pass that only lines the clocks up.
+    pub fn for_calibration(&mut self) -> Option<(&wgpu::QuerySet, u32)> {
+        self.reserve(2)?;
+        self.last_queries(2)
+    }
+
+    /// Gives a number for `end_scope`, if the scope is timed.
+    pub fn begin_scope(&mut self, name: &str, encoder: &mut wgpu::CommandEncoder) -> Option<usize> {
+        if !self.timeline.is_timing() {
+            return None;
+        }
+        self.spans.push(Span {
+            work: self.timeline.queue.submit(name),
+            timestamps: self.count..self.count,
+        });
+        self.write(encoder)?;
+        Some(self.spans.len() - 1)
+    }
+
+    pub fn end_scope(&mut self, scope: usize, encoder: &mut wgpu::CommandEncoder) {
+        let Some(begin) = self.spans.get(scope).map(|span| span.timestamps.start) else {
+            return;
+        };
+        // Without its last timestamp, a scope would seem shorter than it was.
+        if self.write(encoder).is_some() {
+            self.spans[scope].timestamps.end = self.count;
+        }
+        if begin == self.count && !self.timeline.can_write_between_passes() {
+            say_once!(
+                "a wgpu scope with no pass inside has no device time, since the device lacks the \
+                 feature TIMESTAMP_QUERY_INSIDE_ENCODERS"
+            );
+        }
+    }
+
+    /// Writes one between passes, if the device can. `None` if there is no query for it.
+    fn write(&mut self, encoder: &mut wgpu::CommandEncoder) -> Option<()> {
+        if self.timeline.can_write_between_passes() {
+            self.reserve(1)?;
+            let (set, query) = self.last_queries(1)?;
+            encoder.write_timestamp(set, query);
+        }
+        Some(())
+    }
+
+    fn reserve(&mut self, count: u32) -> Option<()> {
+        let is_full = |page: &Page| page.used + count > page.capacity;
+        if self.pages.last().is_none_or(is_full) {
+            self.pages.push(self.timeline.lend(self.pages.len())?);
+        }
+        self.pages.last_mut()?.used += count;
+        self.count += count as usize;
+        Some(())
+    }
+
+    fn last_queries(&self, count: u32) -> Option<(&wgpu::QuerySet, u32)> {
+        let page = self.pages.last()?;
+        Some((&page.set, page.first + page.used - count))
+    }
+
+    /// For the end of their own encoder.
+    pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder) {
+        for page in &self.pages {
+            let queries = page.first..page.first + page.used;
+            encoder.resolve_query_set(&page.set, queries, &page.resolved, 0);
+        }
+    }
+
+    /// For a later encoder. In the one that resolves them, some Vulkan drivers copy zeros.
+    pub fn copy(&self, encoder: &mut wgpu::CommandEncoder) {
+        for page in &self.pages {
+            encoder.copy_buffer_to_buffer(&page.resolved, 0, &page.readable, 0, page.used_bytes());
+        }
+    }
+
+    pub fn launched(&self) {
+        self.spans.iter().for_each(|span| span.work.launched());
+    }
+
+    /// Has them reported once the device is done, in whichever `submit` or `poll` notices that.
+    pub fn report_when_done(self, submitted: Instant) {
+        let shared = Arc::new(Submitted(self, submitted));
+        for page in &shared.0.pages {
+            let (held, bytes) = (Arc::clone(&shared), ..page.used_bytes());
+            page.readable
+                .map_async(wgpu::MapMode::Read, bytes, move |_| drop(held));
+        }
+    }
+
+    /// Their nanoseconds. `None` if a buffer could not be mapped, as on a device that is lost.
+    fn read(&self) -> Option<Vec<u64>> {
+        let mut times = Vec::with_capacity(self.count);
+        for page in &self.pages {
+            let Ok(bytes) = page.readable.get_mapped_range(..page.used_bytes()) else {
+                continue;
+            };
+            for ticks in bytes.chunks_exact(size_of::<u64>()) {
+                let ticks = ticks.try_into().map_or(0, u64::from_le_bytes);
+                times.push(self.timeline.period.nanoseconds(ticks));
+            }
+            drop(bytes);
+            page.readable.unmap();
+        }
+        (times.len() == self.count).then_some(times)
+    }
+
+    fn report(&mut self, submitted: Instant) -> Option<()> {
+        let done = Instant::now();
+        let times = self.read()?;
+        let (first, last) = (*times.first()?, *times.last()?);
+        let before = self.timeline.has_run(first..=last, submitted..=done);
+        for Span { work, timestamps } in self.spans.drain(..) {
+            let previous = times[..timestamps.start].last().unwrap_or(&before);
+            if let [begin, .., end] = times[timestamps] {
+                let (begin, end) = own_time(*previous, begin, end);
+                work.finish(begin, end);
+            }
+        }
+        Some(())
+    }
+}
+
+impl Drop for Timestamps {
+    fn drop(&mut self) {
+        for page in self.pages.drain(..) {
+            self.timeline.take_back(page);
+        }
+    }
+}
+
+/// Each page's callback holds this, so it is dropped when the last is mapped.
+struct Submitted(Timestamps, Instant);
+
+impl Drop for Submitted {
+    fn drop(&mut self) {
+        self.0.report(self.1);
+    }
+}
+
+/// A pass's begin is stamped when it enters the pipeline, where it may still wait for the work before
+/// it, which ends at `previous`. That time is the other work's. Zeros make the recorder count it as
+/// invalid.
+fn own_time(previous: u64, begin: u64, end: u64) -> (u64, u64) {
+    if begin == 0 {
+        (0, 0)
+    } else if (begin..=end).contains(&previous) {
+        (previous, end)
+    } else {
+        (begin, end)
+    }
+}
+
+#[test]
+fn a_pass_does_not_include_the_one_before_it() {
+    assert_eq!(own_time(50, 10, 80), (50, 80));
+    assert_eq!(own_time(5, 10, 80), (10, 80));
+    assert_eq!(own_time(90, 10, 80), (10, 80));
+    assert_eq!(own_time(50, 0, 80), (0, 0));
+}
