@@ -45,6 +45,7 @@ enum Verb {
 }
 
 fn main() -> ExitCode {
+    run::survive_file_size_limit();
     let outcome = match Verb::parse() {
         Verb::Run(arguments) => run::main(&arguments),
         Verb::Report(arguments) => report::main(&arguments),

@@ -5,7 +5,7 @@ use super::sums::Sums;
 use super::{ProcessFacts, Query};
 use crate::file::Problem;
 use foldhash::HashMap;
-use gpu_annotate_trace::{Key, Report, RowKind};
+use gpu_annotate_trace::{Key, RowKind};
 use std::collections::BTreeMap;
 
 /// A row's total time on each rank that has the row.
@@ -31,11 +31,6 @@ impl Totals {
             runs: Runs::default(),
             problems: Vec::new(),
         }
-    }
-
-    /// Everything was read, and there was no event, nor word of a lost one.
-    pub fn is_empty(&self) -> bool {
-        self.problems.is_empty() && self.sums.figures.report() == Report::default()
     }
 
     pub fn add(&mut self, facts: ProcessFacts, sums: Sums) {

@@ -1,212 +1,219 @@
-//! `gpu-annotate run`: each process records into a folder, whose files are then joined.
+//! `gpu-annotate run`: the command records into a folder, whose files then become one result.
 
 mod arguments;
+mod destination;
+mod nsys;
+mod parts;
 mod silence;
-#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(not(unix), path = "portable.rs")]
 mod system;
+mod words;
 
 pub use arguments::RunArguments;
+pub use system::survive_file_size_limit;
 
 use crate::file::output::Output;
-use crate::file::{Problem, input, say_problems};
-use crate::terminal::{self, say};
-use crate::{merge, questions, read, report};
-use anyhow::{Context, Result};
-use std::ffi::OsString;
-use std::io::ErrorKind;
+use crate::file::say_problems;
+use crate::read::{Ending, ProcessFacts, Query, Totals};
+use crate::terminal::{self, counted, say};
+use crate::{merge, questions, report};
+use anyhow::{Context, Result, bail};
+use destination::Destination;
+use gpu_annotate_trace::Report;
+use parts::Parts;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
-use std::slice::from_ref;
-use std::time::{Duration, Instant};
-use tempfile::TempDir;
+use std::process::{ExitCode, ExitStatus};
+use words::Words;
 
-/// How long processes that outlive the command have to end, as ranks do after their launcher.
-const PATIENCE: Duration = Duration::from_secs(5);
 /// The statuses that shells give.
 const CANNOT_EXECUTE: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
+/// A command that has ended.
+struct Run<'a> {
+    arguments: &'a RunArguments,
+    words: Words,
+    status: ExitStatus,
+    parts: Parts,
+    destination: Destination,
+}
+
 pub fn main(arguments: &RunArguments) -> Result<ExitCode> {
-    let path = arguments.output.clone().unwrap_or_else(unused_name);
-    // Better to refuse now than after a long run.
-    let is_stream = matches!(Output::create(&path)?, Output::Stream(_));
-    anyhow::ensure!(!is_stream, "{} is no plain file", path.display());
-    let parts = folder_beside(&path).with_context(|| merge::cannot_write(&path))?;
+    if !arguments.with_streams.is_empty() {
+        let error = system::become_command(&arguments.command, &arguments.with_streams);
+        return Ok(cannot_run(arguments, &error));
+    }
+    let cannot_write =
+        || merge::cannot_write(arguments.output.as_deref().unwrap_or(Path::new(".")));
+    let destination = Destination::open(arguments).with_context(cannot_write)?;
+    let parts = destination
+        .folder_for_parts()
+        .and_then(|folder| Parts::create(&folder));
+    let parts = parts.with_context(cannot_write)?;
     let words = Words::from_environment();
 
-    let mut command = Command::new(&arguments.command[0]);
-    command
-        .args(&arguments.command[1..])
-        .env("GPU_ANNOTATE", words.for_command())
-        .env("GPU_ANNOTATE_OUTPUT", as_setting(parts.path()));
-    let mut signals = system::Relay::new().context("cannot handle signals")?;
-    let mut child = match command.spawn() {
-        Ok(child) => child,
-        Err(error) => {
-            let program = arguments.command[0].to_string_lossy();
-            say(format_args!("cannot run {program}: {error}"));
-            let is_missing = error.kind() == ErrorKind::NotFound;
-            return Ok(ExitCode::from(if is_missing {
-                NOT_FOUND
-            } else {
-                CANNOT_EXECUTE
-            }));
-        }
+    let said_by_nsys = arguments
+        .nsys
+        .then(|| tempfile::tempfile_in(&parts.folder))
+        .transpose()?;
+    let mut command = match &said_by_nsys {
+        Some(said) => nsys::command(&arguments.command, &parts, said)?,
+        None => system::command(&arguments.command),
     };
-    let status = signals.wait_for(&mut child)?;
-
-    let joined = join_parts(parts, &path);
-    signals.stop();
-    let query = read::Query {
-        tree: words.has("tree"),
-        ..read::Query::default()
-    };
-    let explain = || silence::explain(&arguments.command, &words, status, &path);
-    match joined.map(|is_written| is_written.then(|| questions::ask_files(from_ref(&path), &query)))
-    {
-        Ok(Some(answers)) if answers.totals.is_empty() => {
-            // A recorder started and saw nothing.
-            let _ = std::fs::remove_file(&path);
-            explain();
-        }
-        Ok(Some(answers)) => print_report(&answers, &query, &path),
-        Ok(None) => explain(),
-        Err(error) => say(format_args!("{error:#}")),
+    command.env("GPU_ANNOTATE", words.for_command(arguments.nsys));
+    if !arguments.nsys {
+        command.env(parts::VARIABLE, parts.setting());
     }
+    let mut signals = system::Relay::new().context("cannot handle signals")?;
+    let status = match command.spawn() {
+        Ok(mut child) => signals.wait_for(&mut child)?,
+        Err(error) if arguments.nsys => bail!("{}: {error}", nsys::MISSING),
+        Err(error) => return Ok(cannot_run(arguments, &error)),
+    };
+
+    parts.wait();
+    if let Some(said) = said_by_nsys.filter(|_| parts.files().is_empty()) {
+        nsys::repeat(said);
+        bail!("nsys has left no profile ({status})");
+    }
+    Run {
+        arguments,
+        words,
+        status,
+        parts,
+        destination,
+    }
+    .conclude(signals);
     Ok(system::end_like(status))
 }
 
-fn unused_name() -> PathBuf {
-    let pid = std::process::id();
-    let mut path = PathBuf::from(format!("run-{pid}.pftrace"));
-    for attempt in 2.. {
-        if !path.exists() {
-            break;
+fn cannot_run(arguments: &RunArguments, error: &io::Error) -> ExitCode {
+    let program = arguments.command[0].to_string_lossy();
+    say(format_args!("cannot run {program}: {error}"));
+    ExitCode::from(match error.kind() {
+        ErrorKind::NotFound => NOT_FOUND,
+        _ => CANNOT_EXECUTE,
+    })
+}
+
+impl Run<'_> {
+    /// The report is made from the parts, so that it needs no room on the disk. It goes to stderr,
+    /// so that the command's output stays its own.
+    fn conclude(mut self, signals: system::Relay) {
+        let files = self.parts.files();
+        let writers = parts::count_writers(&files);
+        let query = Query {
+            tree: self.words.has("tree"),
+            ..Query::default()
+        };
+        let answers = questions::ask_files(&files, &query);
+        let totals = &answers.totals;
+        let is_damaged = totals.problems.iter().any(|problem| problem.is_bad_input);
+        let has_events = answers.report != Report::default();
+        if !has_events {
+            // A run that has nothing to show replaces nothing.
+            self.explain_silence(&files, totals, is_damaged);
+            self.destination.earlier = None;
         }
-        path = format!("run-{pid}-{attempt}.pftrace").into();
-    }
-    path
-}
-
-/// Beside the result, since ranks on other hosts see that file system if any.
-fn folder_beside(path: &Path) -> std::io::Result<TempDir> {
-    let path = std::path::absolute(path)?;
-    // The recorder knows this extension, and does not announce files that will soon be gone.
-    tempfile::Builder::new()
-        .prefix("parts-")
-        .suffix(".gpu-annotate-run")
-        .tempdir_in(path.parent().unwrap_or(&path))
-}
-
-/// The recorder fills in `%p` and its kin, in paths that are UTF-8.
-fn as_setting(folder: &Path) -> OsString {
-    let mut setting: OsString = match folder.to_str() {
-        Some(text) => text.replace('%', "%%").into(),
-        None => folder.into(),
-    };
-    setting.push(std::path::MAIN_SEPARATOR_STR);
-    setting
-}
-
-/// The words that the user has in `GPU_ANNOTATE`.
-struct Words(Vec<String>);
-
-impl Words {
-    fn from_environment() -> Self {
-        let setting = std::env::var("GPU_ANNOTATE").unwrap_or_default();
-        let words = setting.split(|c: char| !c.is_alphanumeric());
-        let words = words.filter(|word| !word.is_empty());
-        Self(words.map(str::to_lowercase).collect())
-    }
-
-    fn has(&self, wanted: &str) -> bool {
-        self.0.iter().any(|word| word == wanted)
-    }
-
-    /// The words that choose a part of the run to record.
-    fn selective(&self) -> Option<&'static str> {
-        ["standby", "ring"].into_iter().find(|word| self.has(word))
-    }
-
-    /// Without the words that would record nothing, or have each process print a table.
-    fn for_command(&self) -> String {
-        const DROPPED: [&str; 8] = [
-            "off", "0", "false", "no", "none", "summary", "tree", "trace",
-        ];
-        let words = self.0.iter().map(String::as_str);
-        let mut words: Vec<_> = words.filter(|word| !DROPPED.contains(word)).collect();
-        if words.is_empty() {
-            words.push("auto");
+        let is_worth_keeping = has_events || self.arguments.nsys;
+        let saved = is_worth_keeping.then(|| self.save(&files)).transpose();
+        if saved.is_ok() && !is_damaged && writers == 0 {
+            files
+                .iter()
+                .for_each(|file| drop(std::fs::remove_file(file)));
         }
-        if self.selective().is_none() {
-            words.push("trace");
+        signals.stop();
+        if has_events {
+            terminal::print_aside(&report::as_text(&answers, &query));
         }
-        words.join(",")
+        if has_events || is_damaged {
+            say_problems(&totals.problems, true);
+        }
+        match saved {
+            Ok(Some(path)) => self.say_where(&path),
+            Ok(None) => {}
+            Err(error) => say(format_args!(
+                "{}: {error:#}",
+                merge::cannot_write(&self.destination.path)
+            )),
+        }
+        self.say_what_is_missing(writers);
     }
-}
 
-/// Says whether anything was recorded. The parts stay unless all that they hold is in the result.
-fn join_parts(parts: TempDir, path: &Path) -> Result<bool> {
-    let list = || input::find(&[parts.path().into()], &mut Vec::new());
-    let deadline = Instant::now() + PATIENCE;
-    let count_writers = || list().iter().filter(|file| system::is_locked(file)).count();
-    while count_writers() > 0 && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(20));
+    fn save(&mut self, files: &[PathBuf]) -> Result<PathBuf> {
+        if self.arguments.nsys {
+            return Ok(self.destination.take(&files[0])?);
+        }
+        let joined = self.parts.folder.join("joined");
+        // The report has the same problems to tell.
+        merge::join(files, Output::create(&joined)?, &mut Vec::new())?;
+        let taken = self.destination.take(&joined);
+        let _ = std::fs::remove_file(&joined);
+        Ok(taken?)
     }
-    let writers = count_writers();
 
-    let mut problems: Vec<Problem> = Vec::new();
-    let joined = Output::create(path).and_then(|output| {
-        merge::join(&list(), output, &mut problems).with_context(|| merge::cannot_write(path))
-    });
-    say_problems(&problems, true);
-    let has_bad_part = problems.iter().any(|problem| problem.is_bad_input);
-    if writers > 0 {
-        let processes = terminal::counted(writers, "process is", "processes are");
-        let folder = parts.keep();
-        say(format_args!(
-            "{processes} still recording into {}",
-            folder.display()
-        ));
-    } else if joined.is_err() || has_bad_part {
-        let folder = parts.keep();
-        say(format_args!(
-            "each process's trace stays in {}",
-            folder.display()
-        ));
+    fn explain_silence(&self, files: &[PathBuf], totals: &Totals, is_damaged: bool) {
+        let is_cut_off = |process: &ProcessFacts| process.ending == Ending::CutOff;
+        let has_only_stumps = totals.processes.is_empty() && !files.is_empty();
+        let mut cause = if is_damaged || self.parts.was_emptied() {
+            return;
+        } else if !self.arguments.nsys
+            && (has_only_stumps || totals.processes.iter().any(is_cut_off))
+        {
+            silence::CUT_OFF.into()
+        } else {
+            silence::cause(self.arguments, &self.words, self.status)
+        };
+        if self.destination.has_earlier_file() {
+            cause += &format!(
+                "; {} is still that of an earlier run",
+                self.destination.path.display()
+            );
+        }
+        say(format_args!("nothing was recorded: {cause}"));
     }
-    joined
-}
 
-/// On stderr, so that the command's output stays its own.
-fn print_report(answers: &questions::Answers, query: &read::Query, path: &Path) {
-    let totals = &answers.totals;
-    if !totals.processes.is_empty() {
-        terminal::print_aside(&report::as_text(answers, query));
+    fn say_where(&self, path: &Path) {
+        if path != self.destination.path {
+            say(format_args!(
+                "{} holds another recording, and is left as it is",
+                self.destination.path.display()
+            ));
+        }
+        say(match self.arguments.nsys {
+            true => format!(
+                "the profile is {}; open it in Nsight Systems, or ask `gpu-annotate report`",
+                path.display()
+            ),
+            false => format!(
+                "the trace is {}; open it at https://ui.perfetto.dev",
+                path.display()
+            ),
+        });
     }
-    say_problems(&totals.problems, true);
-    say(format_args!(
-        "the trace is {}; open it at https://ui.perfetto.dev",
-        path.display()
-    ));
-}
 
-#[cfg(test)]
-mod tests {
-    use super::Words;
-
-    #[test]
-    fn the_users_words_stay_unless_they_defeat_the_run() {
-        for (given, expected) in [
-            ("", "auto,trace"),
-            ("off", "auto,trace"),
-            ("trace summary tree", "auto,trace"),
-            ("nvtx kernels", "nvtx,kernels,trace"),
-            ("ring", "ring"),
-        ] {
-            let words = Words(given.split_whitespace().map(String::from).collect());
-            assert_eq!(words.for_command(), expected);
+    /// What the result lacks, and where that is.
+    fn say_what_is_missing(self, writers: usize) {
+        let (folder, heirs) = (self.parts.folder.clone(), self.parts.count_heirs());
+        let name = folder.display();
+        if self.parts.was_emptied() {
+            say(format_args!(
+                "{name} was deleted or emptied during the run; what had been recorded until then is lost"
+            ));
+        }
+        drop(self.parts);
+        let [writing, running] =
+            [writers, heirs].map(|count| counted(count, "process is", "processes are"));
+        if writers > 0 {
+            say(format_args!("{writing} still recording into {name}"));
+        } else if folder.exists() {
+            say(format_args!("each process's trace stays in {name}"));
+        } else if heirs > 0 {
+            say(format_args!(
+                "{running} still running, and would record into {name}"
+            ));
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Where there are no signals but Ctrl-C, which the console sends to the command itself.
 
+use std::ffi::OsString;
+use std::fs::File;
 use std::io;
-use std::path::Path;
-use std::process::{Child, ExitCode, ExitStatus};
+use std::process::{Child, Command, ExitCode, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -28,8 +29,29 @@ impl Relay {
     }
 }
 
-pub fn is_locked(_: &Path) -> bool {
-    false
+pub fn command(words: &[OsString]) -> Command {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    command
+}
+
+/// Here nsys starts the command itself, and shares its streams with it.
+pub fn add_own_streams(_nsys: &mut Command, _said: &File) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn become_command(_: &[OsString], _streams: &[i32]) -> io::Error {
+    io::ErrorKind::Unsupported.into()
+}
+
+pub fn survive_file_size_limit() {}
+
+pub fn try_lock(_: &File) -> bool {
+    true
+}
+
+pub fn host_name() -> String {
+    std::env::var("COMPUTERNAME").unwrap_or_default()
 }
 
 /// A status here has 32 bits, of which an `ExitCode` would keep 8.

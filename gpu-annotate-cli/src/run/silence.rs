@@ -1,9 +1,8 @@
 //! Why a command recorded nothing.
 
-use super::Words;
-use crate::terminal::say;
+use super::{RunArguments, Words};
 use memchr::memmem;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -11,21 +10,48 @@ use std::process::ExitStatus;
 
 /// Launchers that do not hand their environment on.
 const FORGETFUL: [&str; 6] = ["sudo", "doas", "ssh", "docker", "podman", "kubectl"];
-const NOT_PASSED_ON: &str = "GPU_ANNOTATE and GPU_ANNOTATE_OUTPUT were not passed on";
-/// Strings that the recorder has, and that nearly every Rust program has.
-const RECORDER: &[u8] = b".pftrace";
+/// A string that nearly every Rust program has.
 const RUST: &[u8] = b"/rustc/";
 const PROGRAM_MAGICS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ"];
 
-pub fn explain(command: &[OsString], words: &Words, status: ExitStatus, result: &Path) {
-    let mut cause = cause(command, words, status);
-    if result.exists() {
-        cause += &format!("; {} is still that of an earlier run", result.display());
-    }
-    say(format_args!("nothing was recorded: {cause}"));
+/// What a program needs in order to be recorded.
+struct Needs {
+    name: &'static str,
+    feature: &'static str,
+    /// A string that programs with the feature have.
+    evidence: &'static [u8],
+    variables: &'static str,
 }
 
-fn cause(command: &[OsString], words: &Words, status: ExitStatus) -> String {
+const FOR_RECORDER: Needs = Needs {
+    name: "recorder",
+    feature: "trace",
+    evidence: b".pftrace",
+    variables: "GPU_ANNOTATE and GPU_ANNOTATE_OUTPUT",
+};
+const FOR_NSYS: Needs = Needs {
+    name: "NVTX",
+    feature: "nvtx",
+    evidence: b"NVTX_INJECTION",
+    variables: "nsys's variables",
+};
+
+/// For a command of which a process began to record, and did not close its file.
+pub const CUT_OFF: &str = "a process was cut off, as by `_exit`, `exec` or a signal, before its \
+    first events were written; call gpu_annotate::flush() before that";
+
+pub fn cause(arguments: &RunArguments, words: &Words, status: ExitStatus) -> String {
+    let Needs {
+        name,
+        feature,
+        evidence,
+        variables,
+    } = if arguments.nsys {
+        FOR_NSYS
+    } else {
+        FOR_RECORDER
+    };
+    let command = &arguments.command;
     let launcher = Path::new(&command[0]).file_stem().unwrap_or_default();
     let launcher = launcher.to_string_lossy();
     if FORGETFUL.contains(&&*launcher) {
@@ -36,13 +62,13 @@ fn cause(command: &[OsString], words: &Words, status: ExitStatus) -> String {
     // Cargo is a Rust program too, but not the one that is meant.
     let program = command.iter().rev().filter(|_| launcher != "cargo");
     let program = program.filter_map(|word| rust_program(word)).next();
-    if let Some(path) = program.as_ref().filter(|path| !holds(path, RECORDER)) {
+    if let Some(path) = program.as_ref().filter(|path| !holds(path, evidence)) {
         return format!(
-            "{} has no recorder; build it with gpu-annotate's cargo feature `trace`",
+            "{} has no {name}; build it with gpu-annotate's cargo feature `{feature}`",
             path.display()
         );
     }
-    if let Some(word) = words.selective() {
+    if let Some(word) = words.selective().filter(|_| !arguments.nsys) {
         return format!(
             "GPU_ANNOTATE={word} records only captures and snapshots, and none was for this file"
         );
@@ -57,13 +83,13 @@ fn cause(command: &[OsString], words: &Words, status: ExitStatus) -> String {
     };
     match (&program, &*launcher) {
         (Some(path), _) if path.as_os_str() == command[0] => unseen,
-        (Some(_), _) => format!("{unseen}, or {NOT_PASSED_ON}"),
+        (Some(_), _) => format!("{unseen}, or {variables} were not passed on"),
         (None, "cargo") => format!(
-            "the build lacks the feature `trace` (add `--features gpu-annotate/trace`), or {unseen}"
+            "the build lacks the feature `{feature}` (add `--features gpu-annotate/{feature}`), or {unseen}"
         ),
         (None, _) => format!(
-            "no program or library in it has gpu-annotate's cargo feature `trace`, or {unseen}, \
-             or {NOT_PASSED_ON}"
+            "no program or library in it has gpu-annotate's cargo feature `{feature}`, or {unseen}, \
+             or {variables} were not passed on"
         ),
     }
 }

@@ -9,4 +9,7 @@ mod merge;
 mod perfetto;
 mod report;
 mod run;
+mod run_files;
+#[cfg(feature = "vendor")]
+mod run_nsys;
 mod support;

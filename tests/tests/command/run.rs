@@ -137,10 +137,29 @@ fn ctrl_c_reaches_the_command_once() {
 }
 
 #[test]
-fn a_signal_that_was_ignored_stays_so() {
-    let script = r#"trap '' HUP; exec "$0" run -- sh -c 'kill -HUP $$; echo alive'"#;
-    let outcome = Run::program("sh").args(["-c", script]).args([program()]);
-    assert_eq!(outcome.succeed().stdout, "alive\n");
+fn the_command_starts_as_under_env() {
+    let look = "grep -E ^Sig(Ign|Blk) /proc/self/status";
+    let setup = r#"echo 'echo no shebang; exit 5' >script; echo 'exec "$@" <&-' >without-input
+        chmod +x script without-input; touch data; exec "$@""#;
+    let run = format!("{} run --", program().display());
+    for (before, command) in [
+        ("env", look),
+        ("env --ignore-signal=PIPE", look),
+        ("env --ignore-signal=HUP,CHLD,XFSZ", look),
+        ("env --block-signal=CHLD,TERM", look),
+        ("env", "./script"),
+        ("env", "./data"),
+        ("env", "./absent"),
+        ("./without-input", "test -e /proc/self/fd/0"),
+    ] {
+        let [alone, recorded] = ["env", &run].map(|launcher| {
+            let words = [before, launcher, command].join(" ");
+            let shell = Run::program("sh").args(["-c", setup, "sh"]);
+            let outcome = shell.args(words.split(' ')).finish();
+            (outcome.status, outcome.stdout)
+        });
+        assert_eq!(recorded, alone, "{before} {command}");
+    }
 }
 
 #[test]
@@ -198,6 +217,7 @@ fn if_nothing_was_recorded_it_says_why() {
             "has no recorder; build it with gpu-annotate's cargo feature `trace`",
         ),
         (run("flood"), "no annotation ran"),
+        (run("vanish"), "cut off"),
         (
             run("ranked").env("GPU_ANNOTATE_FILTER", "off"),
             "GPU_ANNOTATE_FILTER=off",

@@ -7,11 +7,10 @@ use crate::records::clock::wall_clock_offset;
 use gpu_annotate_core::message::say;
 use gpu_annotate_core::sync::wait;
 use gpu_annotate_trace::format::extra;
-use gpu_annotate_trace::naming::{PARTS_EXTENSION, job_size, rank};
+use gpu_annotate_trace::naming::{is_collected, job_size, rank};
 use gpu_annotate_trace::{DROPPED_THREADS, Figures, Part, Process, Recording, Shared, Wanted};
 use gpu_annotate_types::readable::Bytes;
 use std::hash::{BuildHasher, RandomState};
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -249,11 +248,8 @@ impl Session {
         else {
             return;
         };
-        // `gpu-annotate run` joins the files of such a folder, and names the result itself.
         let path = output.path();
-        let is_temporary =
-            path.parent().and_then(Path::extension) == Some(PARTS_EXTENSION.as_ref());
-        if !is_temporary {
+        if !is_collected(&path) {
             say(format_args!(
                 "{action} {}; open it at https://ui.perfetto.dev",
                 path.display()

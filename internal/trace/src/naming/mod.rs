@@ -7,8 +7,8 @@ pub use rank::{job_size, rank, rank_and_size};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-/// That of a folder in which `gpu-annotate run` collects files, to join them later.
-pub const PARTS_EXTENSION: &str = "gpu-annotate-run";
+/// A file in the folder in which `gpu-annotate run` collects traces, for as long as it does.
+pub const COLLECTING: &str = "gpu-annotate-is-collecting";
 
 /// The setting as it applies to this process.
 pub struct Choice {
@@ -52,6 +52,11 @@ pub fn names_beside(path: &Path) -> impl Iterator<Item = PathBuf> {
         0 => with_suffix(path, &format!("-{pid}")),
         _ => with_suffix(path, &format!("-{pid}-{attempt}")),
     })
+}
+
+/// Whether `gpu-annotate run` will join this file to others, and name the result itself.
+pub fn is_collected(path: &Path) -> bool {
+    path.with_file_name(COLLECTING).exists()
 }
 
 /// A pipe, a device, or a name for one of the program's descriptors, whatever that leads to.

@@ -16,6 +16,7 @@ fn main() {
         "hang" => hang(),
         "crash" => crash(),
         "exit" => exit(number),
+        "vanish" => vanish(),
         "fork" => fork(),
         "names" => names(),
         "flood" => flood(number),
@@ -168,6 +169,12 @@ fn exit(status: u64) {
     scope!("leaving");
     println!("the program's own output");
     std::process::exit(status as i32);
+}
+
+fn vanish() {
+    mark!("unwritten");
+    // SAFETY: takes a plain number.
+    unsafe { libc::_exit(0) }
 }
 
 fn fork() {

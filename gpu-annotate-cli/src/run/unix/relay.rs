@@ -1,14 +1,12 @@
 //! Signals and exit statuses, such that the command behaves as it would alone.
 
-use rustix::fs::{FlockOperation, flock};
+use super::inherited::{is_ignored, unblock_all};
 use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use signal_hook::consts::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::Signals;
 use std::ffi::c_int;
-use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -25,8 +23,8 @@ pub struct Relay {
 impl Relay {
     pub fn new() -> io::Result<Self> {
         let signals = Signals::new([SIGCHLD])?;
+        unblock_all();
         let is_stopped = Arc::new(AtomicBool::new(false));
-        // With a handler here, the command would not inherit that `nohup` ignores a signal.
         for signal in PASSED_ON.into_iter().filter(|signal| !is_ignored(*signal)) {
             signal_hook::flag::register_conditional_default(signal, is_stopped.clone())?;
             signals.add_signal(signal)?;
@@ -72,15 +70,6 @@ impl Relay {
     }
 }
 
-fn is_ignored(signal: c_int) -> bool {
-    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only fills it in.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action);
-        action.sa_sigaction == libc::SIG_IGN
-    }
-}
-
 /// A process that dies of any signal to our process group. Nothing else tells such a signal from
 /// one that was sent to this process alone.
 struct Witness(Child);
@@ -111,13 +100,6 @@ impl Drop for Witness {
         // This closes its input, at which it ends.
         let _ = self.0.wait();
     }
-}
-
-/// A recorder holds a lock on its file for as long as its process lives.
-pub fn is_locked(path: &Path) -> bool {
-    File::open(path).is_ok_and(|file| {
-        flock(file, FlockOperation::NonBlockingLockShared) == Err(rustix::io::Errno::WOULDBLOCK)
-    })
 }
 
 /// Dies of the command's signal, if any: a shell's loop stops at Ctrl-C only for such a death.
