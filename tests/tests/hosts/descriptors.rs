@@ -114,3 +114,8 @@ fn a_working_folder_that_is_gone_gets_one_message() {
     let outcome = host::prepare(host::RECORDED, script).succeed();
     outcome.complains(&["GPU_ANNOTATE_OUTPUT"]);
 }
+
+#[test]
+fn an_allocator_finds_its_file_on_every_thread() {
+    loses_nothing("file-allocator witness flood:100000 thread { witness } fork { witness }");
+}

@@ -70,6 +70,9 @@ fn an_orphan_does_not_replace_the_file_of_its_parent_or_sibling() {
     for script in [
         "witness flush daemon sleep:300 witness",
         "fork { witness } daemon sleep:300 witness",
+        "witness leave { sleep:400 witness }",
+        "leave { sleep:400 witness } witness",
+        "witness spawn { leave { sleep:400 witness } }",
     ] {
         // Only the host has the setting, so it is the oldest of its run.
         let outcome = host::supervised(RECORDED, "env".as_ref())
@@ -79,6 +82,17 @@ fn an_orphan_does_not_replace_the_file_of_its_parent_or_sibling() {
             .succeed();
         assert_eq!(host::count(&outcome, "witness"), 2, "{script}");
     }
+}
+
+#[test]
+fn a_run_that_follows_at_once_replaces_the_trace() {
+    let script =
+        r#"for _ in 1 2 3 4 5; do GPU_ANNOTATE_OUTPUT=out.pftrace "$0" "witness fork { }"; done"#;
+    let outcome = host::supervised(RECORDED, "sh".as_ref())
+        .args(["-c", script])
+        .args([host::program(RECORDED, "host")])
+        .succeed();
+    assert_eq!(host::count(&outcome, "witness"), 1);
 }
 
 fn recording_to_named_pipe(script: &str) -> Run {

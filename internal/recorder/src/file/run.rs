@@ -1,14 +1,17 @@
 //! Telling the file of another process of this run, which must stay, from that of an earlier run.
 
+use super::name::Place;
 use crate::os;
 use crate::os::procfs::{self, ProcessStatus, START_STEP};
+use gpu_annotate_trace::naming::Choice;
 use gpu_annotate_trace::{run_marker, run_of};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 const VARIABLE: &str = "GPU_ANNOTATE_OUTPUT";
-/// A process that is killed may have lived for so long after its last write.
-const LIFE_AFTER_WRITE: Duration = Duration::from_secs(1);
+/// An orphan may have been started by way of other programs, so long after the last write of its run.
+const ORPHANS_DELAY: Duration = Duration::from_secs(60);
 
 /// Two processes are of one run if either half agrees.
 #[derive(Clone, Copy)]
@@ -72,15 +75,17 @@ impl RunId {
         };
         let now = Duration::from_nanos(os::monotonic_ns());
         let age = now.saturating_sub(ancestor.started + START_STEP);
-        file_age <= age || (file_age <= age + LIFE_AFTER_WRITE && ancestor.is_adopted())
+        file_age <= age || (file_age <= age + ORPHANS_DELAY && ancestor.is_adopted())
     }
 }
 
-/// For the end of the run's file. Starts and writes are dated coarsely, and a child must be able to
-/// tell that it is older than the last write.
-pub fn outlast_the_start_of_children() {
-    if os::has_had_children() {
+/// For the run's file, once it is complete. Starts and writes are dated coarsely, and a child that
+/// would replace the file must be able to tell that it is older than the last write.
+pub fn outlast_the_start_of_children(place: &Place, path: &Path) {
+    let is_claimed = |choice: Choice| choice.may_replace && choice.path == path;
+    if os::has_had_children() && is_claimed(place.choose()) {
         std::thread::sleep(START_STEP * 5 / 2);
+        os::touch(path);
     }
 }
 

@@ -84,11 +84,15 @@ fn end_sessions() {
         if earlier != Some(None) {
             return;
         }
-        if process.run_file.is_some() {
-            outlast_the_start_of_children();
-        }
         for session in process.sessions() {
             process.end(&session);
+        }
+        if let Some(file) = process
+            .run_file
+            .as_ref()
+            .and_then(|session| session.output.as_ref())
+        {
+            outlast_the_start_of_children(&process.options.place, &file.path());
         }
         let request = process.options.settings.request;
         figures_of_run = process

@@ -34,6 +34,14 @@ pub fn has_had_children() -> bool {
     }
 }
 
+/// Dates the file's last write now. That takes no descriptor.
+pub fn touch(path: &std::path::Path) {
+    if let Ok(path) = std::ffi::CString::new(path.as_os_str().as_encoded_bytes()) {
+        // SAFETY: the path is a C string, and null times mean the present.
+        unsafe { libc::utimes(path.as_ptr(), std::ptr::null()) };
+    }
+}
+
 /// Random bytes that change at `exec` and stay through `fork`. The C library makes its stack guard
 /// of them, so only a short hash may leave the process.
 pub fn identity_of_exec() -> Option<[u8; 16]> {

@@ -31,6 +31,9 @@ pub fn has_had_children() -> bool {
     false
 }
 
+/// Only Linux has a use for it.
+pub fn touch(_path: &std::path::Path) {}
+
 /// Threads stay without a name here.
 #[cfg(unix)]
 pub(super) fn name_this_thread(_name: &std::ffi::CStr) {}

@@ -70,6 +70,14 @@ const OBSERVATIONS: &[&str] = &[
 const ACTIONS: &[&str] = &[
     "thread { ACTIONS }",
     "thread { ACTIONS panic }",
+    // Linux keeps 15 bytes of a name: here all of it, a part, and a part that ends in half a letter.
+    "thread:fifteen-letters { ACTIONS }",
+    "thread:tokio-runtime-worker { ACTIONS }",
+    "thread:the-little-café-worker { ACTIONS }",
+    // The thread's first annotation is in a destructor.
+    "thread:tokio-runtime-worker { at-key-exit { ANNOTATIONS witness } }",
+    "thread:tokio-runtime-worker { at-thread-exit { ANNOTATIONS witness } }",
+    "thread { at-key-exit { at-key-exit { ANNOTATIONS witness } } }",
     "catch { scope { OBSERVATIONS panic } }",
     "together:# { ANNOTATIONS witness }",
     "beside { repeat:#0 { ANNOTATIONS } }",
@@ -124,6 +132,9 @@ const OPENINGS: &[&str] = &[
     "in-sink { ANNOTATIONS }",
     "in-sink { unwind }",
     "standby",
+    "file-allocator",
+    "file-allocator in-allocator { mark }",
+    "thread:tokio-runtime-worker { at-key-exit { ANNOTATIONS witness } }",
     "in-allocator { mark }",
     "in-allocator { scope { track:# release:# } }",
     "ANNOTATIONS wait-for-signal:USR2 { ANNOTATIONS }",
@@ -230,11 +241,13 @@ impl Generator {
 }
 
 /// An exit handler cannot run a thread after `pthread_exit`, where its end calls `exit` a second time,
-/// nor in a plugin's constructor, where it waits for the loader.
+/// nor in a plugin's constructor, where it waits for the loader. No program closes its allocator's file.
 fn is_correct(script: &str) -> bool {
     let may_exit_in_constructor = script.contains("load {") && script.contains(" exit:");
     let ends_without_threads = script.contains("pthread-exit") || may_exit_in_constructor;
-    !(ends_without_threads && script.contains("at-exit { thread"))
+    let has_late_thread = ends_without_threads && script.contains("at-exit { thread");
+    let breaks_allocator = script.contains("file-allocator") && script.contains("close-from");
+    !has_late_thread && !breaks_allocator
 }
 
 fn main() {

@@ -27,6 +27,7 @@ pub fn run(step: &'static Step) -> bool {
         "in-allocator" => {
             ALLOCATOR_BODY.get_or_init(|| body);
         }
+        "file-allocator" => back_allocator_with_file(),
         #[cfg(feature = "backends")]
         "in-sink" => gpu_annotate::sink::install(sink::RunsBody(body)).unwrap(),
         #[cfg(not(feature = "backends"))]
@@ -75,6 +76,20 @@ fn at_key_exit(step: &'static Step) {
 
 static ALLOCATOR_BODY: OnceLock<Script> = OnceLock::new();
 
+static ALLOCATOR_FILE: OnceLock<c_int> = OnceLock::new();
+
+/// From now on the allocator uses a descriptor at each call, as one that maps its arenas from a file
+/// or logs to one does. The number is above those that other steps use.
+fn back_allocator_with_file() {
+    // SAFETY: the name is a C string, and the rest are plain numbers.
+    ALLOCATOR_FILE.get_or_init(|| unsafe {
+        let file = libc::memfd_create(c"arenas".as_ptr(), 0);
+        let moved = libc::fcntl(file, libc::F_DUPFD_CLOEXEC, 200);
+        libc::close(file);
+        moved
+    });
+}
+
 thread_local!(static CALLBACK_DEPTH: Cell<u32> = const { Cell::new(0) });
 
 /// Whether this thread is in the allocator, a sink or a `Display`, which the library may have called.
@@ -94,12 +109,18 @@ pub fn run_callback(body: Script) {
     run_inside(body);
 }
 
-/// The system's allocator, which first runs the body of `in-allocator`.
+/// The system's allocator, which first uses its file, if it has one, and runs the body of `in-allocator`.
 pub struct HookedAllocator;
 
 impl HookedAllocator {
     /// The body may run inside itself once. Without a bound, one that frees a result would never end.
     fn run_body() {
+        // SAFETY: the pointer is to one byte.
+        let is_gone =
+            |file: &c_int| unsafe { libc::pwrite(*file, c"a".as_ptr().cast(), 1, 0) } != 1;
+        if ALLOCATOR_FILE.get().is_some_and(is_gone) {
+            std::process::abort();
+        }
         let Some(body) = ALLOCATOR_BODY.get() else {
             return;
         };

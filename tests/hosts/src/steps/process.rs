@@ -27,6 +27,8 @@ pub fn run(step: &'static Step) -> bool {
             let status = interpreter(step).status().map_err(|error| error.kind());
             note(format_args!("spawned: {status:?}"));
         }
+        // As `spawn`, but the child is left to itself.
+        "leave" => drop(interpreter(step).spawn()),
         "exec" => note(format_args!("no exec: {}", interpreter(step).exec().kind())),
         "exit" => exit(step.number()),
         "rust-exit" => std::process::exit(step.number()),

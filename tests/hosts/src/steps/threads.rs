@@ -19,13 +19,14 @@ pub fn run(step: &'static Step) -> bool {
             }
         }
         "sleep" => thread::sleep(Duration::from_millis(step.number())),
+        // The argument is its name.
         "thread" => {
-            if let Some(thread) = spawn(move || run_script(body)) {
+            if let Some(thread) = spawn(step.argument, move || run_script(body)) {
                 note(format_args!("thread ended well: {}", thread.join().is_ok()));
             }
         }
         // Never joined, so it may be anywhere in its body when the process forks or ends.
-        "beside" => drop(spawn(move || run_script(body))),
+        "beside" => drop(spawn(step.argument, move || run_script(body))),
         "together" => together(step.number(), body),
         // Threads take turns: `reach:2` lets all that are at `await:2` or `await:1` go on.
         "reach" => STAGE.store(step.number(), SeqCst),
@@ -47,8 +48,9 @@ pub fn run(step: &'static Step) -> bool {
     true
 }
 
-fn spawn(work: impl FnOnce() + Send + 'static) -> Option<JoinHandle<()>> {
-    let builder = thread::Builder::new().name("worker".into());
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Option<JoinHandle<()>> {
+    let name = if name.is_empty() { "worker" } else { name };
+    let builder = thread::Builder::new().name(name.into());
     let thread = builder.stack_size(256 << 10).spawn(work).ok();
     if thread.is_none() {
         note(format_args!("no thread"));
@@ -66,7 +68,9 @@ fn together(count: usize, body: Script) {
             run_script(body);
             all_done.wait();
         };
-        let Some(thread) = spawn(work) else { return };
+        let Some(thread) = spawn("", work) else {
+            return;
+        };
         threads.push(thread);
     }
     for thread in threads {
