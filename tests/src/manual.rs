@@ -14,6 +14,7 @@ pages! {
     device "docs/device.md"
     device_time "docs/device-time.md"
     getting_started "docs/getting-started.md"
+    libraries "docs/libraries.md"
     recorder "docs/recorder.md"
     servers "docs/servers.md"
     summary "docs/summary.md"

@@ -233,3 +233,10 @@ fn per_poll_nests_thirty_deep_and_copies_no_parameter() {
         assert!(4096 < plain && on <= plain + 32, "{plain} {on}");
     }
 }
+
+#[test]
+fn only_off_may_a_const_fn_drop_a_range() {
+    let build = |library| compile("fail/only_on.rs", library, "--crate-type=lib");
+    build(OFF).clean();
+    assert!(build(ON).rendered.contains("destructor"));
+}
