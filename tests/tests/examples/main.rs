@@ -1,5 +1,7 @@
 //! The examples compute the right things, and show their phases.
 
+mod prometheus;
+
 use gpu_annotate_tests::cargo::example;
 use gpu_annotate_tests::run::everywhere;
 use gpu_annotate_tests::{Run, Tool};

@@ -103,6 +103,13 @@ fn a_field_may_name_a_span() {
     assert_eq!(outcome.stdout, "2\n");
 }
 
+#[test]
+fn each_function_scope_of_the_crate_profiling_has_its_functions_name() {
+    let timeline = recorded("profiled", "").succeed().timeline(Tool::Recorder);
+    let deepest = "layer::profiled::outer > layer::profiled::inner > part";
+    assert_eq!(timeline.paths().last().unwrap(), deepest);
+}
+
 #[cfg(feature = "vendor")]
 #[test]
 fn perfetto_draws_arrows_from_parents_and_causes() {

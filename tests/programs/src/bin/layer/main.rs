@@ -111,6 +111,19 @@ fn names() {
     info_span!("too many", name = "late").in_scope(|| {});
 }
 
+fn profiled() {
+    fn outer() {
+        profiling::function_scope!();
+        inner();
+    }
+    fn inner() {
+        profiling::function_scope!("data");
+        profiling::scope!("part");
+    }
+    registry().with(Layer::new().per_entry()).init();
+    outer();
+}
+
 fn links() {
     registry().with(Layer::new()).init();
     let request = info_span!("request");
@@ -129,6 +142,7 @@ fn main() {
         "events" => events(),
         "fields" => fields(),
         "names" => names(),
+        "profiled" => profiled(),
         "links" => links(),
         other => panic!("no program {other}"),
     }
