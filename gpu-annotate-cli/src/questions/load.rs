@@ -14,6 +14,8 @@ use std::collections::BTreeMap;
 /// One process's work on each device.
 pub struct Load {
     devices: HashMap<Device, OnDevice>,
+    /// The end of the latest time in which nothing was recorded.
+    pub resumed: u64,
     /// With `--by rank`: its rank, its group and its work.
     apart: Option<(Option<u64>, String, DeviceFigures)>,
 }
@@ -37,6 +39,7 @@ impl Load {
         let group = group_of_work(query, process);
         Self {
             devices: HashMap::default(),
+            resumed: 0,
             apart: (!group.is_empty())
                 .then(|| (process.rank, group, DeviceFigures::new(query.options()))),
         }
@@ -103,7 +106,9 @@ pub fn mostly_idle(sources: &Sources, loads: &[Load]) -> Vec<IdleDevice> {
         for (device, own) in &load.devices {
             let (_, (busy, first, last)) =
                 (devices.entry(device.clone())).or_insert((process, (0, own.first, own.last)));
-            add(busy, own.busy.busy());
+            // Of a device whose work was not all recorded, nothing can be said.
+            let is_whole = load.resumed <= own.first;
+            add(busy, if is_whole { own.busy.busy() } else { u64::MAX });
             (*first, *last) = (own.first.min(*first), own.last.max(*last));
         }
     }

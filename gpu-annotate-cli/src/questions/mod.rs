@@ -101,6 +101,7 @@ impl Consumer for FirstPass<'_> {
     fn event(&mut self, thread: &Arc<Thread>, time: u64, event: &Event<'_>) {
         match event {
             Event::Work { work, device, .. } => self.load.add(device, work),
+            Event::Resume => self.load.resumed = self.load.resumed.max(time),
             Event::Sample { label, value } => self.memory.sample(time, label, *value),
             Event::Allocation(life) => self.memory.life(time, life),
             _ => {}

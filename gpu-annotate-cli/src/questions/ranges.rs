@@ -4,6 +4,7 @@ use super::{pop, slot};
 use crate::events::{Annotation, End, Event, Fields, PerThread, Thread};
 use crate::read::{ProcessFacts, Query, RowFinder};
 use gpu_annotate_trace::{Key, RowId, RowKind, ThreadFigures};
+use std::cell::Cell;
 
 pub struct Rows<'a> {
     finder: RowFinder<'a>,
@@ -209,23 +210,58 @@ impl<'a, T> Ranges<'a, T> {
 /// Spans that may overlap, to be found by time.
 #[derive(Default)]
 pub struct Timeline {
-    /// Each with its index elsewhere, and with the latest end up to it.
-    spans: Vec<(Span, usize, u64)>,
+    entries: Vec<Entry>,
+    /// How many had begun at the time last asked for. The next is mostly near it.
+    begun: Cell<usize>,
+}
+
+struct Entry {
+    began: u64,
+    ended: u64,
+    /// What it stands for.
+    index: usize,
+    /// Only among so many of the first entries is there any earlier one that ends later.
+    outlasted_by: usize,
 }
 
 impl Timeline {
     /// They must come in the order of their begins.
-    pub fn add(&mut self, span: Span, index: usize) {
-        let latest_end = self.spans.last().map_or(0, |last| last.2).max(span.ended);
-        self.spans.push((span, index, latest_end));
+    pub fn add(&mut self, Span { began, ended, .. }: Span, index: usize) {
+        let outlasted_by = self.up_to_last_open(self.entries.len(), ended.saturating_add(1));
+        self.entries.push(Entry {
+            began,
+            ended,
+            index,
+            outlasted_by,
+        });
     }
 
     /// The indices of those that were open at some time from `began` to `ended`, latest first.
+    #[inline]
     pub fn during(&self, began: u64, ended: u64) -> impl Iterator<Item = usize> {
-        let begun = &self.spans[..self.spans.partition_point(|entry| entry.0.began <= ended)];
-        let candidates = begun.iter().rev().take_while(move |entry| entry.2 >= began);
-        candidates
-            .filter(move |entry| entry.0.ended >= began)
-            .map(|entry| entry.1)
+        let has_begun = |entry: &Entry| entry.began <= ended;
+        let is_right = |count: &usize| {
+            self.entries
+                .split_at_checked(*count)
+                .is_some_and(|(before, after)| {
+                    before.last().is_none_or(has_begun) && !after.first().is_some_and(has_begun)
+                })
+        };
+        let near = (self.begun.get()..self.begun.get() + 2).find(is_right);
+        let mut count = near.unwrap_or_else(|| self.entries.partition_point(has_begun));
+        self.begun.set(count);
+        std::iter::from_fn(move || {
+            count = self.up_to_last_open(count, began).checked_sub(1)?;
+            Some(self.entries[count].index)
+        })
+    }
+
+    /// Of so many first entries, how many there are up to the last that lasts until `time`.
+    #[inline]
+    fn up_to_last_open(&self, mut count: usize, time: u64) -> usize {
+        while count > 0 && self.entries[count - 1].ended < time {
+            count = self.entries[count - 1].outlasted_by;
+        }
+        count
     }
 }

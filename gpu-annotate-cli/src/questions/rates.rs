@@ -86,10 +86,12 @@ impl Rate {
                     all.report()
                         .rows
                         .into_iter()
-                        .map(|row| (row.key, row.device_time)),
+                        .map(|row| ((row.key, row.calls), row.device_time)),
                 )
             });
-            amount.device_time = with_field.get(&row.key).copied().unwrap_or(0);
+            // If some got the field only later, their device time is not known.
+            let known = with_field.get(&(row.key.clone(), amount.calls));
+            amount.device_time = known.copied().unwrap_or(0);
         }
         let field = field.into();
         Self { field, amounts }

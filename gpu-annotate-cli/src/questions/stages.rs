@@ -5,7 +5,7 @@
 
 use super::add;
 use super::ranges::{Ended, Ranges, Span, Timeline};
-use crate::events::{Annotation, Consumer, Event, KeptAnnotation, Source, Thread};
+use crate::events::{Annotation, Consumer, Event, KeptAnnotation, PerThread, Source, Thread};
 use crate::read::Query;
 use foldhash::HashMap;
 use gpu_annotate_trace::{Key, RowId, RowKind};
@@ -90,11 +90,12 @@ struct Inside {
 }
 
 struct Follower<'a> {
-    ranges: Ranges<'a, OpenRange>,
+    /// Nothing is kept of a range that cannot be a stage.
+    ranges: Ranges<'a, Option<OpenRange>>,
     calls: &'a [Call],
     found: Vec<Found>,
     /// The calls that ranges can be nested in.
-    by_thread: HashMap<u64, Timeline>,
+    by_thread: PerThread<Timeline>,
     /// With the first call that has the flow.
     by_flow: HashMap<u64, (usize, Timeline)>,
     shown: Timeline,
@@ -115,17 +116,16 @@ pub fn follow(
         ranges: Ranges::new(query, process.facts(), name),
         calls: &calls,
         found: calls.iter().map(|_| Found::default()).collect(),
-        by_thread: HashMap::default(),
+        by_thread: PerThread::default(),
         by_flow: HashMap::default(),
         shown: Timeline::default(),
     };
     for (index, call) in calls.iter().enumerate() {
         if call.span.kind == RowKind::Nested || call.flow.is_none() {
-            follower
+            let on_thread = follower
                 .by_thread
-                .entry(call.span.thread)
-                .or_default()
-                .add(call.span, index);
+                .by_id(call.span.thread, Timeline::default);
+            on_thread.add(call.span, index);
         }
         if let Some(flow) = call.flow {
             let (_, all) = follower
@@ -164,17 +164,23 @@ impl Consumer for Follower<'_> {
     fn event(&mut self, thread: &Arc<Thread>, time: u64, event: &Event<'_>) {
         let has_flows = !self.by_flow.is_empty();
         let flow_of = |of: &Annotation<'_>| has_flows.then(|| of.fields.flow()).flatten();
-        let keep = |of: &Annotation<'_>, _, outer: Option<&OpenRange>| {
+        let keep = |of: &Annotation<'_>, _, outer: Option<&Option<OpenRange>>| {
+            if !has_flows && matches!(event, Event::Push(_)) {
+                let calls = self.by_thread.get(thread, Timeline::default);
+                calls.during(time, time).next()?;
+            }
             let flow = flow_of(of);
-            OpenRange {
+            Some(OpenRange {
                 annotation: of.keep(),
-                flow: flow.or(outer.and_then(|outer| outer.flow)),
+                flow: flow.or_else(|| outer?.as_ref()?.flow),
                 has_own_flow: flow.is_some(),
                 inside: None,
-            }
+            })
         };
         if let Some(range) = self.ranges.event(thread, time, event, keep) {
-            self.range(thread, range);
+            if range.kept.is_some() {
+                self.range(thread, range);
+            }
         } else if let Event::Mark(of) = event {
             let Some(flow) = flow_of(of) else { return };
             let calls = self.calls_of(Some(flow), time, time);
@@ -195,7 +201,7 @@ impl Follower<'_> {
 
     /// Says that the thread's innermost range has a flow in it, and the marks of these calls.
     fn tell_outer(&mut self, thread: &Thread, calls: Vec<usize>) {
-        if let Some(outer) = self.ranges.innermost(thread) {
+        if let Some(Some(outer)) = self.ranges.innermost(thread) {
             let inside = outer.inside.get_or_insert_default();
             inside.has_flows = true;
             for call in calls {
@@ -206,13 +212,9 @@ impl Follower<'_> {
         }
     }
 
-    fn range(&mut self, thread: &Thread, range: Ended<'_, OpenRange>) {
-        let Ended {
-            row,
-            span,
-            kept: mut open,
-            ..
-        } = range;
+    fn range(&mut self, thread: &Thread, range: Ended<'_, Option<OpenRange>>) {
+        let (row, span) = (range.row, range.span);
+        let Some(mut open) = range.kept else { return };
         open.annotation.add_fields(range.late_fields);
         let stage = Stage {
             calls: 1,
@@ -230,7 +232,7 @@ impl Follower<'_> {
         let none = Inside::default();
         let inside = open.inside.as_deref().unwrap_or(&none);
         if !open.has_own_flow && !inside.has_flows {
-            if let Some(outer) = self.ranges.innermost(thread).filter(|_| is_nested) {
+            if let Some(Some(outer)) = self.ranges.innermost(thread).filter(|_| is_nested) {
                 let sums = &mut outer.inside.get_or_insert_default().without_flows;
                 sums.add(row, &stage);
                 sums.add_all(&inside.without_flows);
@@ -274,11 +276,8 @@ impl Follower<'_> {
 
     fn add_nested(&mut self, row: RowId, stage: &Stage, is_call: bool) {
         let span = stage.first;
-        let on_thread = self.by_thread.get(&span.thread);
-        for index in on_thread
-            .into_iter()
-            .flat_map(|calls| calls.during(span.began, span.ended))
-        {
+        let on_thread = self.by_thread.by_id(span.thread, Timeline::default);
+        for index in on_thread.during(span.began, span.ended) {
             let (call, found) = (self.calls[index].span, &mut self.found[index]);
             match call.kind {
                 _ if call == span => {}

@@ -207,32 +207,24 @@ fn times(process: &dyn Source, query: &Query, name: &str, part: &Part) -> RowTim
     }
     // Where steps overlap, a range is of the one around it on its thread, or else of the latest.
     let find = |range: &Span, is_step: bool| {
-        if is_step {
-            return part.spans.binary_search(range).ok();
-        }
         let open = || timeline.during(range.began, range.began);
+        if is_step {
+            return open().find(|step| part.spans[*step] == *range);
+        }
         open()
             .find(|step| part.spans[*step].encloses(range))
             .or_else(|| open().next())
     };
     let mut ranges = Ranges::new(query, process.facts(), name);
     let mut rows = HashMap::<(RowId, RowKind), Vec<RowInStep>>::default();
-    let mut latest = 0;
     process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
         let Some(range) = ranges.event(thread, time, event, |_, _, _| ()) else {
             return;
         };
-        // Most ranges are in the same step as the one before, or in the next.
-        let is_in = |step: &Span| {
-            *step == range.span
-                || !range.is_call && step.kind == RowKind::Nested && step.encloses(&range.span)
-        };
-        let near = (latest..latest + 2).find(|step| part.spans.get(*step).is_some_and(is_in));
-        let step = near.or_else(|| find(&range.span, range.is_call));
+        let step = find(&range.span, range.is_call);
         let Some(step) = step.filter(|_| range.end == End::Whole) else {
             return;
         };
-        latest = step;
         let more = RowInStep {
             step: (part.first_step + step) as u32,
             rank: part.rank,

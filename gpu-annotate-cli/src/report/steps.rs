@@ -2,7 +2,7 @@
 
 use crate::questions::median;
 use crate::questions::steps::{RowInStep, Steps};
-use gpu_annotate_trace::text::{Escaped, Table, Time, counted, percent, time};
+use gpu_annotate_trace::text::{Escaped, Table, Time, counted, percent, time, time_or_dash};
 use gpu_annotate_trace::{Report, Row};
 use serde::{Serialize, Serializer};
 use std::cmp::Reverse;
@@ -110,6 +110,10 @@ pub fn write(out: &mut String, all: &Saved<'_>, name: &str) -> fmt::Result {
     }
     if all.steps.has_imbalance {
         write!(out, "\n{}", imbalance_table(all))?;
+        writeln!(
+            out,
+            "\nIn a range that waits for others, the largest rank is the one that came first."
+        )?;
     }
     if let Some(fewest) = ranks
         .iter()
@@ -155,8 +159,8 @@ fn drift_table(all: &Saved<'_>) -> Table {
             .min_by_key(|own| Reverse(own.max))
             .map_or((0, 0), |own| (own.max, own.step));
         let cells = [
-            time(first),
-            time(last),
+            time_or_dash(first),
+            time_or_dash(last),
             change,
             time(peak.0),
             peak.1.to_string(),
@@ -170,7 +174,7 @@ fn drift_table(all: &Saved<'_>) -> Table {
     };
     let mut lines: Vec<_> = all.rows.iter().map(line).collect();
     lines.sort_by_key(|line| line.0);
-    let headings = ["Early", "Late", "Drift", "Max", "In step", "Over the run"];
+    let headings = ["First", "Last", "Drift", "Max", "In step", "Over the run"];
     let mut table = Table::new(&headings, "Time in a step");
     for (_, cells, title) in lines.iter().take(MOST_LINES) {
         table.add(cells, title);
@@ -198,7 +202,7 @@ fn bars(row: &[RowInStep], steps: usize) -> String {
 fn imbalance_table(all: &Saved<'_>) -> Table {
     let mut rows = all.rows.clone();
     rows.sort_by_cached_key(|(_, own)| Reverse(imbalance(own)));
-    let headings = ["Imbalance", "Largest", "Mean", "Mostly on", "Its part"];
+    let headings = ["Imbalance", "Largest", "Mean", "Most on", "Its part"];
     let mut table = Table::new(&headings, "Step by step, the largest rank against the mean");
     for (row, own) in rows.iter().take(MOST_LINES) {
         let mut by_rank = vec![0.0; all.steps.ranks.len()];
