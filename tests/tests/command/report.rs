@@ -234,6 +234,19 @@ fn a_killed_run_shows_where_each_thread_stood() {
 }
 
 #[test]
+fn tracked_memory_reads_from_a_file_as_in_the_process() {
+    for seed in 0..20 {
+        let outcome = Run::program(traced())
+            .args(["allocate", &seed.to_string()])
+            .env("GPU_ANNOTATE", "trace,summary")
+            .succeed();
+        let from_file = command("report").args(outcome.traces()).succeed().stdout;
+        let lines = |text: &str| text[text.find("Memory on").unwrap()..].to_owned();
+        assert_eq!(lines(&from_file), lines(&outcome.stderr), "seed {seed}");
+    }
+}
+
+#[test]
 fn device_time_is_in_every_form() {
     let trace = fixture("format-2/device.pftrace");
     let report = json(&trace, "--tree --rate bytes");

@@ -18,13 +18,16 @@ fn main() {
         "exit" => exit(number),
         "vanish" => vanish(),
         "fork" => fork(),
+        "allocate" => allocate(number),
         "names" => names(),
         "flood" => flood(number),
+        "flood-steps" => flood_steps(number),
         "flood-late" => flood_late(number),
         "flood-fields" => flood_fields(number),
         "flood-started" => flood_started(number),
         "flood-plain" => flood_plain(number),
         "flood-samples" => flood_samples(number),
+        "flood-batched" => flood_batched(number),
         "flood-handed" => flood_handed(number),
         _ => panic!("no program {name:?}"),
     }
@@ -190,6 +193,28 @@ fn fork() {
     }
 }
 
+/// Threads track allocations on several devices, and release some: their own, or each other's.
+fn allocate(seed: u64) {
+    let work = |thread: u64| {
+        let mut random = fastrand::Rng::with_seed(2 * seed + thread);
+        for _ in 0..random.u32(5..200) {
+            let name = format!("buffer {}", random.u8(..40));
+            let devices = [
+                Device::Host,
+                Device::Cuda(2),
+                Device::Cuda(10),
+                Device::Hip(0),
+            ];
+            let (device, bytes) = (devices[random.usize(..4)], random.usize(1..5) << 20);
+            if memory::track(&name, device, 0x1000_u64, bytes).is_err() {
+                memory::release(&name);
+            }
+        }
+    };
+    std::thread::scope(|threads| threads.spawn(|| work(0)).join().unwrap());
+    work(1);
+}
+
 /// Names that a terminal, a spreadsheet, a browser or a flame graph might take for more than text.
 fn names() {
     for name in [
@@ -222,7 +247,19 @@ fn flood(ranges: u64) {
     }
 }
 
-/// The same after so many threads that its own takes two bytes in each packet.
+/// The same in ten thousand iterations.
+fn flood_steps(ranges: u64) {
+    const ITERATIONS: u64 = 10_000;
+    for _ in 0..ITERATIONS {
+        scope!("iteration");
+        flood(ranges / ITERATIONS - 10);
+        for _ in 1..10 {
+            scope!("exchange");
+        }
+    }
+}
+
+/// As `flood`, after so many threads that its own takes two bytes in each packet.
 fn flood_late(ranges: u64) {
     for _ in 0..200 {
         let name = || gpu_annotate::name_thread("early");
@@ -262,6 +299,24 @@ fn flood_samples(marks: u64) {
     for index in 0..marks {
         mark!("step");
         counter!("depth", index % 1000);
+    }
+}
+
+/// So many ranges of a server: requests that wait, in eights, for a batch that they share.
+fn flood_batched(ranges: u64) {
+    scope!("serve");
+    for batch in 0..ranges / 50 {
+        let ids = || 8 * batch..8 * batch + 8;
+        let request = |id| start!("request", fields(id, tokens = id % 100), flow = id);
+        let _requests: Vec<_> = ids().map(request).collect();
+        drop(Vec::from_iter(ids().map(|id| start!("queued", flow = id))));
+        scope!("batch", fields(size = 8));
+        for id in ids() {
+            mark!("joined", flow = id);
+        }
+        for layer in u64::from(batch == 0)..33 {
+            scope!("layer {layer}");
+        }
     }
 }
 
