@@ -2,6 +2,7 @@
 
 mod gate;
 mod nsys;
+mod questions;
 mod scale;
 
 use crate::support::cargo;
@@ -27,6 +28,10 @@ pub fn scale() {
 
 pub fn nsys() {
     nsys::run(&PROGRAMS.join("gpu-annotate"));
+}
+
+pub fn questions() {
+    questions::run(&PROGRAMS.join("gpu-annotate"));
 }
 
 pub fn gate() {

@@ -8,7 +8,7 @@ mod server;
 mod support;
 mod timing;
 
-const SECTIONS: [(&str, fn()); 9] = [
+const SECTIONS: [(&str, fn()); 10] = [
     ("instructions", instructions::run),
     ("vendors", timing::vendors),
     ("recorder", timing::recorder),
@@ -17,6 +17,7 @@ const SECTIONS: [(&str, fn()); 9] = [
     ("real", real::run),
     ("command", command::scale),
     ("nsys", command::nsys),
+    ("questions", command::questions),
     ("server", server::run),
 ];
 

@@ -61,7 +61,7 @@ fn recording(program: &str, ranges: u64) -> Run {
 }
 
 /// The file lasts as long as the outcome. The command must find all its ranges.
-fn record(command: &Path, program: &str, ranges: u64) -> (PathBuf, Outcome) {
+pub fn record(command: &Path, program: &str, ranges: u64) -> (PathBuf, Outcome) {
     let outcome = recording(program, ranges).succeed();
     let trace = outcome.traces().remove(0);
     assert_eq!(count_calls(command, &trace), ranges);
