@@ -289,7 +289,10 @@ fn launch(returned: u64, more: Message<'_>) -> Option<Event<'static>> {
         }
     };
     let submitted = more.number(extra::SUBMITTED).map(expecting(Expects::One));
-    submitted.or(more.number(extra::LAUNCHED).map(expecting(Expects::Any)))
+    let launched = |field, expects| more.number(field).map(expecting(expects));
+    submitted
+        .or_else(|| launched(extra::LAUNCHED_SOME, Expects::OneOrMore))
+        .or_else(|| launched(extra::LAUNCHED, Expects::Any))
 }
 
 fn tell_work(

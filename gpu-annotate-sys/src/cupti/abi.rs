@@ -24,6 +24,7 @@ macro_rules! structs {
 }
 
 constants! {
+    UNKNOWN_DEVICE: i32 = 2, "CUPTI_ERROR_INVALID_DEVICE";
     NO_MORE_RECORDS: i32 = 12, "CUPTI_ERROR_MAX_LIMIT_REACHED";
     OTHER_SUBSCRIBER: i32 = 39, "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED";
     DRIVER_SHUTTING_DOWN: i32 = 4, "CUDA_ERROR_DEINITIALIZED";
@@ -136,4 +137,3 @@ structs! {
 pub type OnCall = unsafe extern "system" fn(*mut c_void, u32, u32, *const c_void);
 pub type OnRequest = unsafe extern "system" fn(*mut *mut u8, *mut usize, *mut usize);
 pub type OnComplete = unsafe extern "system" fn(*mut c_void, u32, *mut u8, usize, usize);
-pub type Clock = extern "system" fn() -> u64;

@@ -14,7 +14,7 @@ pub struct Buffer<'a> {
 pub struct Record<'a> {
     /// What it was.
     pub activity: Activity<'a>,
-    /// On the clock of [`monotonic_ns`](crate::os::monotonic_ns), or 0 if CUPTI could not tell.
+    /// On the clock of [`Cupti::now`], or 0 if CUPTI could not tell.
     pub start: u64,
     /// As `start`.
     pub end: u64,
@@ -46,11 +46,6 @@ pub enum Activity<'a> {
 }
 
 impl Buffer<'_> {
-    /// The records as CUPTI wrote them.
-    pub fn bytes(&self) -> &[u8] {
-        self.bytes
-    }
-
     /// Visits the kernels, copies and memsets. False if CUPTI could not read to the buffer's end.
     pub fn each_record(&self, mut visit: impl FnMut(&Record<'_>)) -> bool {
         let mut position = null_mut();

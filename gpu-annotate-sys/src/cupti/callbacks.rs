@@ -1,20 +1,20 @@
 //! Subscribing to CUPTI, and the functions that it then calls.
 
 use super::calls::constant_text;
-use super::{Buffer, Cupti, abi};
-use crate::{Failure, check, os};
-use std::alloc::{GlobalAlloc, Layout, System};
+use super::{Buffer, Call, Cupti, abi, lent};
+use crate::{Failure, check};
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 /// Who hears from CUPTI, on any thread. No method may unwind.
 pub trait Listener: Sync {
-    /// This thread has entered `function`, which hands work to a device.
-    fn launching(&self, correlation: u32, function: &'static str);
+    /// This thread has entered `function`.
+    fn calling(&self, correlation: u32, call: Call, function: &'static str);
     /// Work has finished.
-    fn completed(&self, buffer: &Buffer<'_>);
+    fn completed(&self, cupti: &Cupti, buffer: &Buffer<'_>);
+    /// Records have come in another client's buffer, and are not read.
+    fn got_foreign_buffer(&self);
     /// CUPTI had no room for so many records.
     fn dropped(&self, count: u64);
     /// CUPTI has met an error after which it reports nothing more.
@@ -29,18 +29,13 @@ pub struct Subscription {
 
 /// Buffer callbacks take no argument of ours.
 static SUBSCRIPTION: OnceLock<Subscription> = OnceLock::new();
-static LENT_BUFFERS: AtomicUsize = AtomicUsize::new(0);
 
 const KINDS: [u32; 4] = [abi::KERNEL, abi::COPY, abi::PEER_COPY, abi::MEMSET];
 
-/// About 5,000 kernels. While the device is busy only full buffers come back, so a larger one would
-/// delay records.
-const BUFFER: Layout = Layout::new::<[u64; 128 << 10]>();
-
 impl Subscription {
-    /// Has kernels, copies and memsets reported to `listener`. Call it once in a process.
+    /// Has kernels, copies and memsets reported to `listener`. Only if `cuptiSubscribe` fails may it
+    /// be called again.
     pub fn start(cupti: Cupti, listener: &'static dyn Listener) -> Result<&'static Self, Failure> {
-        let subscription = SUBSCRIPTION.get_or_init(|| Self { cupti, listener });
         // This comes first, since the other calls would displace another client without an error.
         let mut subscriber = null_mut();
         // SAFETY: the pointer is valid, and the callback has the header's type.
@@ -48,15 +43,12 @@ impl Subscription {
             (cupti.subscribe)(&mut subscriber, on_call, null_mut())
         })?;
 
-        let enabled = enable(&cupti, subscriber);
+        let subscription = SUBSCRIPTION.get_or_init(|| Self { cupti, listener });
+        let enabled = register(&cupti, subscriber).and_then(|()| subscription.set_tracing(true));
         if enabled.is_err() {
-            // SAFETY: the subscriber is ours, and disabling what is not enabled does nothing.
-            unsafe {
-                for kind in KINDS {
-                    (cupti.disable)(kind);
-                }
-                (cupti.unsubscribe)(subscriber);
-            }
+            let _ = subscription.set_tracing(false);
+            // SAFETY: the subscriber is ours.
+            unsafe { (cupti.unsubscribe)(subscriber) };
         }
         enabled.map(|()| subscription)
     }
@@ -64,6 +56,17 @@ impl Subscription {
     /// The library's functions.
     pub fn cupti(&self) -> &Cupti {
         &self.cupti
+    }
+
+    /// Whether the work that is launched from now on gets records.
+    pub fn set_tracing(&self, is_on: bool) -> Result<(), Failure> {
+        let (name, function) = match is_on {
+            true => ("cuptiActivityEnable", self.cupti.enable),
+            false => ("cuptiActivityDisable", self.cupti.disable),
+        };
+        // SAFETY: it takes a plain number.
+        let set = |kind| check(name, unsafe { function(kind) });
+        KINDS.into_iter().try_for_each(set)
     }
 
     /// Has CUPTI hand over the buffers whose work has all finished. It does not wait for a device.
@@ -78,7 +81,7 @@ impl Subscription {
 
     /// Whether CUPTI holds a buffer, as it does from a launch until its record is handed over.
     pub fn holds_records(&self) -> bool {
-        LENT_BUFFERS.load(SeqCst) > 0
+        lent::any()
     }
 
     fn flush(&self, flags: u32) -> Result<(), Failure> {
@@ -93,13 +96,9 @@ impl Subscription {
     }
 }
 
-fn enable(cupti: &Cupti, subscriber: *mut c_void) -> Result<(), Failure> {
+fn register(cupti: &Cupti, subscriber: *mut c_void) -> Result<(), Failure> {
     // SAFETY: the subscriber is ours, and the callbacks have the headers' types.
     unsafe {
-        check(
-            "cuptiActivityRegisterTimestampCallback",
-            (cupti.register_clock)(now),
-        )?;
         check(
             "cuptiActivityRegisterCallbacks",
             (cupti.register_buffers)(lend_buffer, take_buffer_back),
@@ -112,15 +111,8 @@ fn enable(cupti: &Cupti, subscriber: *mut c_void) -> Result<(), Failure> {
         }
         // Release 11.8 has no such notice, and refuses.
         (cupti.enable_callback)(1, subscriber, abi::STATE, abi::FATAL_ERROR);
-        for kind in KINDS {
-            check("cuptiActivityEnable", (cupti.enable)(kind))?;
-        }
     }
     Ok(())
-}
-
-extern "system" fn now() -> u64 {
-    os::monotonic_ns()
 }
 
 unsafe extern "system" fn on_call(_: *mut c_void, domain: u32, id: u32, data: *const c_void) {
@@ -134,7 +126,10 @@ unsafe extern "system" fn on_call(_: *mut c_void, domain: u32, id: u32, data: *c
             if call.site == abi::CALL_ENTERED {
                 // SAFETY: the header promises a global constant.
                 let function = unsafe { constant_text(call.function) }.unwrap_or("launch");
-                subscription.listener.launching(call.correlation, function);
+                let kind = Call::of(function).unwrap_or(Call::Transfer);
+                subscription
+                    .listener
+                    .calling(call.correlation, kind, function);
             }
         }
         (abi::STATE, abi::FATAL_ERROR) => {
@@ -146,16 +141,17 @@ unsafe extern "system" fn on_call(_: *mut c_void, domain: u32, id: u32, data: *c
     }
 }
 
-/// It uses the system's allocator, since the program's may call CUDA, or annotate.
 unsafe extern "system" fn lend_buffer(buffer: *mut *mut u8, size: *mut usize, most: *mut usize) {
-    // SAFETY: the layout is not empty, and CUPTI passes valid pointers. It takes a null buffer as a
-    // refusal, and a limit of 0 as none.
+    let memory = lent::lend();
+    // SAFETY: CUPTI passes valid pointers. It takes a null buffer as a refusal.
     unsafe {
-        let memory = System.alloc_zeroed(BUFFER);
         *buffer = memory;
-        *size = if memory.is_null() { 0 } else { BUFFER.size() };
-        *most = 0;
-        LENT_BUFFERS.fetch_add(usize::from(!memory.is_null()), SeqCst);
+        *size = if memory.is_null() {
+            0
+        } else {
+            lent::LAYOUT.size()
+        };
+        *most = lent::MOST_RECORDS;
     }
 }
 
@@ -166,19 +162,15 @@ unsafe extern "system" fn take_buffer_back(
     _size: usize,
     filled: usize,
 ) {
-    let Some(subscription) = SUBSCRIPTION.get() else {
+    let Some(Subscription { cupti, listener }) = SUBSCRIPTION.get() else {
         return;
     };
-    if memory.is_null() {
-        return;
+    let read = |bytes: &[u8]| {
+        let bytes = &bytes[..filled.min(bytes.len())];
+        listener.completed(cupti, &Buffer { cupti, bytes });
+    };
+    // SAFETY: CUPTI calls this when it is done with the memory.
+    if !memory.is_null() && !unsafe { lent::take_back(memory, read) } {
+        listener.got_foreign_buffer();
     }
-    let buffer = Buffer {
-        cupti: &subscription.cupti,
-        // SAFETY: the memory is from `lend_buffer`, and CUPTI is done with it.
-        bytes: unsafe { std::slice::from_raw_parts(memory, filled.min(BUFFER.size())) },
-    };
-    subscription.listener.completed(&buffer);
-    // SAFETY: as above, and nothing borrows it any more.
-    unsafe { System.dealloc(memory, BUFFER) };
-    LENT_BUFFERS.fetch_sub(1, SeqCst);
 }

@@ -12,7 +12,6 @@ pub struct Cupti {
         unsafe extern "system" fn(*mut *mut c_void, abi::OnCall, *mut c_void) -> c_int,
     pub(super) unsubscribe: unsafe extern "system" fn(*mut c_void) -> c_int,
     pub(super) enable_callback: unsafe extern "system" fn(u32, *mut c_void, u32, u32) -> c_int,
-    pub(super) register_clock: unsafe extern "system" fn(abi::Clock) -> c_int,
     pub(super) register_buffers:
         unsafe extern "system" fn(abi::OnRequest, abi::OnComplete) -> c_int,
     pub(super) enable: unsafe extern "system" fn(u32) -> c_int,
@@ -20,6 +19,7 @@ pub struct Cupti {
     pub(super) flush: unsafe extern "system" fn(u32) -> c_int,
     pub(super) next_record: unsafe extern "system" fn(*mut u8, usize, *mut *mut u8) -> c_int,
     dropped: unsafe extern "system" fn(*mut c_void, u32, *mut usize) -> c_int,
+    timestamp: unsafe extern "system" fn(*mut u64) -> c_int,
     version: unsafe extern "system" fn(*mut u32) -> c_int,
     callback_name: unsafe extern "system" fn(u32, u32, *mut *const c_char) -> c_int,
     result_name: unsafe extern "system" fn(c_int, *mut *const c_char) -> c_int,
@@ -39,13 +39,13 @@ impl Cupti {
                 subscribe: find!(c"cuptiSubscribe"),
                 unsubscribe: find!(c"cuptiUnsubscribe"),
                 enable_callback: find!(c"cuptiEnableCallback"),
-                register_clock: find!(c"cuptiActivityRegisterTimestampCallback"),
                 register_buffers: find!(c"cuptiActivityRegisterCallbacks"),
                 enable: find!(c"cuptiActivityEnable"),
                 disable: find!(c"cuptiActivityDisable"),
                 flush: find!(c"cuptiActivityFlushAll"),
                 next_record: find!(c"cuptiActivityGetNextRecord"),
                 dropped: find!(c"cuptiActivityGetNumDroppedRecords"),
+                timestamp: find!(c"cuptiGetTimestamp"),
                 version: find!(c"cuptiGetVersion"),
                 callback_name: find!(c"cuptiGetCallbackName"),
                 result_name: find!(c"cuptiGetResultString"),
@@ -59,6 +59,15 @@ impl Cupti {
         // SAFETY: the pointer is valid.
         check("cuptiGetVersion", unsafe { (self.version)(&mut version) })?;
         Ok(version)
+    }
+
+    /// The clock of the records' times, in nanoseconds. On Linux it is the wall clock.
+    ///
+    /// CUPTI would take ours instead, but from 12.6 to 13.0 it then loses kernels' times.
+    pub fn now(&self) -> Option<u64> {
+        let mut now = 0;
+        // SAFETY: the pointer is valid.
+        (unsafe { (self.timestamp)(&mut now) } == 0).then_some(now)
     }
 
     /// An error's name in the headers, if the library gives it.
@@ -79,8 +88,8 @@ impl Cupti {
         dropped as u64
     }
 
-    /// The callback ids of a domain's functions that hand work to a device. They are found by name,
-    /// so that those of newer releases are included.
+    /// The callback ids of a domain's functions that are a [`Call`]. They are found by name, so that
+    /// those of newer releases are included.
     pub fn launch_calls(&self, domain: u32) -> Vec<(u32, &'static str)> {
         /// Release 13 has about 800 in its larger domain.
         const MOST_IDS: u32 = 2048;
@@ -93,7 +102,7 @@ impl Cupti {
                 constant_text(name)
             };
             match name {
-                Some(name) if is_launch(name) => calls.push((id, name)),
+                Some(name) if Call::of(name).is_some() => calls.push((id, name)),
                 _ => {}
             }
         }
@@ -111,14 +120,34 @@ pub(super) unsafe fn constant_text(text: *const c_char) -> Option<&'static str> 
     unsafe { CStr::from_ptr(text) }.to_str().ok()
 }
 
-fn is_launch(function: &str) -> bool {
-    let function = function.trim_start_matches('_');
-    let action = function
-        .strip_prefix("cuda")
-        .or_else(|| function.strip_prefix("cu"))
-        .unwrap_or_default();
-    let starts_work = ["Launch", "GraphLaunch", "Memcpy", "Memset"]
-        .iter()
-        .any(|verb| action.starts_with(verb));
-    starts_work && !action.starts_with("LaunchHostFunc")
+/// What one of CUDA's functions means for a device.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Call {
+    /// It launches a kernel or a graph.
+    Launch,
+    /// It copies or sets memory, which may need no device.
+    Transfer,
+    /// From now on, some launches go into a graph and not to the device.
+    BeginCapture,
+    /// The end of that.
+    EndCapture,
+}
+
+impl Call {
+    pub(super) fn of(function: &str) -> Option<Self> {
+        let function = function.trim_start_matches('_');
+        let action = function
+            .strip_prefix("cuda")
+            .or(function.strip_prefix("cu"))?;
+        let calls = [
+            ("LaunchHostFunc", None),
+            ("Launch", Some(Self::Launch)),
+            ("GraphLaunch", Some(Self::Launch)),
+            ("Memcpy", Some(Self::Transfer)),
+            ("Memset", Some(Self::Transfer)),
+            ("StreamBeginCapture", Some(Self::BeginCapture)),
+            ("StreamEndCapture", Some(Self::EndCapture)),
+        ];
+        calls.iter().find(|(verb, _)| action.starts_with(verb))?.1
+    }
 }

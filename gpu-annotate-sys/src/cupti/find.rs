@@ -48,21 +48,23 @@ impl InstalledDriver {
     }
 }
 
-/// The copy that the program has loaded, since a second one could break it. Otherwise the newest
-/// that the driver supports, on the loader's path or in a CUDA toolkit.
-pub fn search(driver: Option<&InstalledDriver>) -> Option<Library> {
-    if let Some(library) = Library::loaded("libcupti.so") {
-        return Some(library);
-    }
+/// The copy that the program has loaded, since a second one could break it. Otherwise one of each
+/// release that the driver supports, newest first, from the loader's path or a CUDA toolkit. Each is
+/// loaded only when it is asked for.
+pub fn candidates(driver: Option<&InstalledDriver>) -> impl Iterator<Item = Library> + use<> {
+    let loaded = Library::loaded("libcupti.so");
     let driver_major = driver
         .and_then(InstalledDriver::release)
         .map_or(u32::MAX, |(major, _)| major);
-    let folders = folders();
-    FILES
-        .iter()
-        .filter(|(major, _)| *major <= driver_major)
-        .flat_map(|(_, file)| folders.iter().map(move |folder| folder.join(file)))
-        .find_map(|path| Library::load(path.as_os_str()).ok())
+    let folders = loaded.as_ref().map_or_else(folders, |_| Vec::new());
+    let load = move |(_, file): (u32, &str)| {
+        let mut paths = folders.iter().map(|folder| folder.join(file));
+        paths.find_map(|path| Library::load(path.as_os_str()).ok())
+    };
+    let files = FILES
+        .into_iter()
+        .filter(move |(major, _)| *major <= driver_major);
+    loaded.into_iter().chain(files.filter_map(load))
 }
 
 /// The first is empty, which leaves the search to the loader.

@@ -5,8 +5,9 @@ mod buffer;
 mod callbacks;
 mod calls;
 mod find;
+mod lent;
 
 pub use buffer::{Activity, Buffer, Record};
 pub use callbacks::{Listener, Subscription};
-pub use calls::Cupti;
-pub use find::{InstalledDriver, search};
+pub use calls::{Call, Cupti};
+pub use find::{InstalledDriver, candidates};

@@ -175,6 +175,12 @@ impl Recorder {
         crate::kernels::fetch();
     }
 
+    /// Waits briefly for those that are still running.
+    pub fn fetch_running_kernels(&self) {
+        #[cfg(feature = "cupti")]
+        crate::kernels::fetch_running();
+    }
+
     pub fn summary(&self) -> Summary {
         let of_session = self.with_process(|process| {
             let capture = process.read(|registry| match &registry.capture {

@@ -85,7 +85,9 @@ pub struct Stream<'a> {
 pub enum Expects {
     /// As on a `Queue`. If none comes, it counts as never finished.
     One,
-    /// As a CUDA launch, which may be of a graph. It is forgotten when room is needed.
+    /// As a launch of a kernel or a graph. If none comes, it counts as never finished too.
+    OneOrMore,
+    /// As a copy, or a launch that may have gone into a graph. It is forgotten when room is needed.
     Any,
 }
 

@@ -302,4 +302,6 @@ pub mod extra {
     pub const HANDED_OVER: u32 = 40;
     /// How much later work stands than on its queue's own clock, in two's complement.
     pub const SHIFT: u32 = 41;
+    /// As [`LAUNCHED`], where some work must follow.
+    pub const LAUNCHED_SOME: u32 = 42;
 }

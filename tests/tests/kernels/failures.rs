@@ -6,7 +6,7 @@ use gpu_annotate_tests::{Outcome, Run, vendor_tool};
 use std::path::Path;
 
 #[track_caller]
-fn says(outcome: &Outcome, parts: &[&str]) {
+pub fn says(outcome: &Outcome, parts: &[&str]) {
     let lines = messages(outcome);
     let has_parts = |line: &str| parts.iter().all(|part| line.contains(part));
     assert!(
@@ -24,7 +24,7 @@ fn host_goes_on(run: Run, parts: &[&str]) -> Outcome {
     outcome
 }
 
-fn with_folders(run: Run, folders: &[&Path]) -> Run {
+pub fn with_folders(run: Run, folders: &[&Path]) -> Run {
     run.env("LD_LIBRARY_PATH", std::env::join_paths(folders).unwrap())
 }
 
@@ -142,11 +142,7 @@ fn another_subscriber() {
 
 #[test]
 fn a_start_that_fails_halfway_gives_cupti_back() {
-    for function in [
-        "cuptiActivityRegisterTimestampCallback",
-        "cuptiActivityRegisterCallbacks",
-        "cuptiActivityEnable",
-    ] {
+    for function in ["cuptiActivityRegisterCallbacks", "cuptiActivityEnable"] {
         let run = recorded("hundred").env("STAND_IN_FAIL", format!("{function}=35"));
         let outcome = NEWEST.on_stand_in(run).succeed();
         says(&outcome, &[function, "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES"]);
@@ -185,7 +181,7 @@ fn dropped_records_are_counted() {
 fn no_device_data_is_missing_without_a_word() {
     for (mode, cause) in [
         ("damaged", "could not be read to its end"),
-        ("silent", "launches but no kernels"),
+        ("silent", "100 launches got no record"),
         ("fatal", "gave up with CUPTI_ERROR_INSUFFICIENT_PRIVILEGES"),
         ("stuck", "did not hand over its records in time"),
     ] {

@@ -7,7 +7,7 @@ mod gpu_check;
 mod headers;
 mod records;
 mod release;
-mod replay;
+mod traps;
 
 use gpu_annotate_tests::{Outcome, Run, cargo};
 use std::path::PathBuf;

@@ -82,7 +82,7 @@ impl Release {
         let _ = std::fs::remove_dir_all(&folder);
         std::fs::create_dir_all(&folder).unwrap();
 
-        let sources = ["cuda.c", "cupti.c", "replay.c"];
+        let sources = ["cuda.c", "cupti.c"];
         self.compiler()
             .args([
                 format!("-DKERNEL_RECORD={}", self.kernel),

@@ -81,7 +81,10 @@ pub fn snapshot<K>(path: impl AsPath<K>) -> Result<(), CaptureError> {
 
 fn finish(running: Option<Box<dyn Running>>) -> Result<Summary, CaptureError> {
     let running = running.ok_or(Cause::Busy.error())?;
-    with_recorder(|_| running.finish())
+    with_recorder(|recorder| {
+        recorder.fetch_running_kernels();
+        running.finish()
+    })
 }
 
 impl Started {

@@ -15,6 +15,8 @@ const PROFILERS: [(&str, &str); 3] = [
 ];
 
 const NO_DRIVER: &str = "no CUDA driver was found; install NVIDIA's, or give the container a GPU";
+const UNSUPPORTED: &str = "the CUPTI that was found does not support this GPU; install one that \
+                           does (release 13 needs Turing or newer)";
 
 pub fn subscribe(listener: &'static dyn Listener) -> Result<&'static Subscription, String> {
     for (variable, profiler) in PROFILERS {
@@ -26,31 +28,46 @@ pub fn subscribe(listener: &'static dyn Listener) -> Result<&'static Subscriptio
         }
     }
     let driver = InstalledDriver::load();
-    let library = load(driver.as_ref())?;
-    let cupti = Cupti::of(&library).map_err(|function| {
-        format!(
-            "the library that was found lacks {}; set {LIBRARY_SETTING} to CUPTI 11.8 or newer",
-            function.to_string_lossy()
-        )
-    })?;
-    Subscription::start(cupti, listener).map_err(|failure| explain(failure, &cupti, driver))
-}
-
-fn load(driver: Option<&InstalledDriver>) -> Result<Library, String> {
-    if let Some(path) = std::env::var_os(LIBRARY_SETTING).filter(|path| !path.is_empty()) {
-        return Library::load(&path)
-            .map_err(|error| format!("{error}; set {LIBRARY_SETTING} to CUPTI's library"));
-    }
-    cupti::search(driver).ok_or_else(|| {
-        let fix = format!("set {LIBRARY_SETTING} to its library, or CUDA_HOME to a toolkit");
-        match driver {
-            Some(driver) => format!("no CUPTI was found for {}; {fix}", title(driver)),
-            None => format!("no CUPTI was found ({fix}), and {NO_DRIVER}"),
+    let (driver, mut unsupported) = (driver.as_ref(), None);
+    for library in libraries(driver)? {
+        let cupti = Cupti::of(&library).map_err(|function| {
+            format!(
+                "the library that was found lacks {}; set {LIBRARY_SETTING} to CUPTI 11.8 or newer",
+                function.to_string_lossy()
+            )
+        })?;
+        match Subscription::start(cupti, listener) {
+            Err(failure) if is_for_other_gpus(&failure) => unsupported = Some(UNSUPPORTED.into()),
+            started => return started.map_err(|failure| explain(failure, &cupti, driver)),
         }
-    })
+    }
+    Err(unsupported.unwrap_or_else(|| none_found(driver)))
 }
 
-fn explain(failure: Failure, cupti: &Cupti, driver: Option<InstalledDriver>) -> String {
+fn libraries(
+    driver: Option<&InstalledDriver>,
+) -> Result<Box<dyn Iterator<Item = Library>>, String> {
+    let Some(path) = std::env::var_os(LIBRARY_SETTING).filter(|path| !path.is_empty()) else {
+        return Ok(Box::new(cupti::candidates(driver)));
+    };
+    let library = Library::load(&path)
+        .map_err(|error| format!("{error}; set {LIBRARY_SETTING} to CUPTI's library"))?;
+    Ok(Box::new(std::iter::once(library)))
+}
+
+fn is_for_other_gpus(failure: &Failure) -> bool {
+    failure.call == "cuptiSubscribe" && failure.code == abi::UNKNOWN_DEVICE
+}
+
+fn none_found(driver: Option<&InstalledDriver>) -> String {
+    let fix = format!("set {LIBRARY_SETTING} to its library, or CUDA_HOME to a toolkit");
+    match driver {
+        Some(driver) => format!("no CUPTI was found for {}; {fix}", title(driver)),
+        None => format!("no CUPTI was found ({fix}), and {NO_DRIVER}"),
+    }
+}
+
+fn explain(failure: Failure, cupti: &Cupti, driver: Option<&InstalledDriver>) -> String {
     if failure.code == abi::OTHER_SUBSCRIBER {
         return "CUPTI has another subscriber, such as PyTorch's profiler or cuda-gdb; \
                 run without it, or drop `kernels` from GPU_ANNOTATE"
@@ -66,7 +83,7 @@ fn explain(failure: Failure, cupti: &Cupti, driver: Option<InstalledDriver>) -> 
         "{} gave {}; check that nvidia-smi lists a GPU, and that CUPTI is no newer than {}",
         failure.call,
         error_name(cupti, failure.code),
-        title(&driver)
+        title(driver)
     )
 }
 

@@ -1,30 +1,21 @@
 //! Turning CUPTI's calls into the recorder's submissions and device work.
 
-use super::flusher;
+use super::clock::{Clock, Reading};
 use super::messages::{error_name, say_first_failure, say_forked};
 use super::names::{self, KernelNames};
+use super::{flusher, launches};
 use crate::sessions::device::{SubmissionText, WorkText};
 use crate::work_recorder::WorkRecorder;
 use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::fork::is_forked_child;
-use gpu_annotate_core::message::SaidOnce;
 use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_core::unwind::survives;
-use gpu_annotate_sys::cupti::{Activity, Buffer, Cupti, Listener, Record};
-use gpu_annotate_trace::{DeviceWork, Expects, Value, WorkKind};
+use gpu_annotate_sys::cupti::{Activity, Buffer, Call, Cupti, Listener, Record};
+use gpu_annotate_trace::{DeviceWork, Value, WorkKind};
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Keeps CUPTI's ids of launches and streams apart from those of `Queue`.
 const FROM_CUPTI: u64 = 1 << 63;
-
-/// Whether each of the latest launches came in a pause or in standby, by its correlation id. A record
-/// comes too late for the recorder's state to tell.
-static WAS_LEFT_OUT: [AtomicBool; 1 << 19] = [const { AtomicBool::new(false) }; 1 << 19];
-
-fn was_left_out(correlation: u32) -> &'static AtomicBool {
-    &WAS_LEFT_OUT[correlation as usize % WAS_LEFT_OUT.len()]
-}
 
 thread_local! {
     /// A call of CUDA's runtime and the driver's calls beneath it may have the same id.
@@ -34,6 +25,7 @@ thread_local! {
 pub struct Feeder {
     recorder: WorkRecorder,
     names: Lock<KernelNames>,
+    clock: Lock<Clock>,
 }
 
 impl Feeder {
@@ -41,19 +33,31 @@ impl Feeder {
         Self {
             recorder,
             names: Lock::new(KernelNames::default()),
+            clock: Lock::new(Clock::default()),
         }
     }
 
-    fn send(&self, record: &Record<'_>) {
+    /// The clock, brought up to date.
+    pub fn follow_clock(&self, cupti: &Cupti) -> Clock {
+        let reading = Reading::of(cupti);
+        self.clock.with(|clock| {
+            clock.follow(reading);
+            *clock
+        })
+    }
+
+    fn send(&self, record: &Record<'_>, clock: &Clock) {
+        let times = times_of(record, clock);
+        let (begin, end) = times.unwrap_or_default();
         let title = format!("CUDA {} stream {}", record.device, record.stream);
         let send_as = |kind, name: &str, fields: &[(&str, Value<'_>)]| {
             let work = DeviceWork {
                 id: FROM_CUPTI | u64::from(record.correlation),
                 queue: FROM_CUPTI | u64::from(record.context) << 32 | u64::from(record.stream),
                 kind,
-                begin: record.start,
-                end: record.end,
-                is_invalid: record.start == 0 || record.end < record.start,
+                begin,
+                end,
+                is_invalid: times.is_none(),
                 ..DeviceWork::default()
             };
             self.recorder
@@ -80,10 +84,10 @@ impl Feeder {
         }
     }
 
-    fn read(&self, buffer: &Buffer<'_>) {
+    fn read(&self, buffer: &Buffer<'_>, clock: &Clock) {
         let is_whole = buffer.each_record(|record| {
-            if !was_left_out(record.correlation).load(Relaxed) {
-                survives(|| self.send(record));
+            if launches::note_record(record.correlation) {
+                survives(|| self.send(record, clock));
             }
         });
         if !is_whole {
@@ -97,38 +101,59 @@ impl Feeder {
     }
 }
 
+fn times_of(record: &Record<'_>, clock: &Clock) -> Option<(u64, u64)> {
+    if record.start == 0 || record.end < record.start {
+        return None;
+    }
+    let times = clock.convert(record.start, record.end);
+    if times.is_none() {
+        say_first_failure(format_args!(
+            "some kernels are missing, since CUPTI gave them times outside the run; \
+             turn off other profilers, which may have changed its clock"
+        ));
+    }
+    times
+}
+
 impl Listener for Feeder {
-    fn launching(&self, correlation: u32, function: &'static str) {
+    fn calling(&self, correlation: u32, call: Call, function: &'static str) {
         if is_forked_child() {
             return say_forked();
         }
         if LAST_CORRELATION.replace(correlation) == correlation {
             return;
         }
-        flusher::start();
-        let id = FROM_CUPTI | u64::from(correlation);
-        let submit = || {
-            self.recorder
-                .submit(id, Expects::Any, &SubmissionText::new(function))
+        let Some(expects) = launches::expectation(call) else {
+            return;
         };
-        let is_refused = with_runtime_reentrant(|_| submit()) == Some(false);
-        was_left_out(correlation).store(is_refused, Relaxed);
+        flusher::start();
+        let is_recorded = with_runtime_reentrant(|_| {
+            let id = FROM_CUPTI | u64::from(correlation);
+            self.recorder
+                .submit(id, expects, &SubmissionText::new(function))
+        });
+        launches::note_launch(correlation, expects, is_recorded);
     }
 
-    fn completed(&self, buffer: &Buffer<'_>) {
+    fn completed(&self, cupti: &Cupti, buffer: &Buffer<'_>) {
         if !is_forked_child() {
-            flusher::note_buffer();
-            with_runtime_reentrant(|_| self.read(buffer));
+            with_runtime_reentrant(|_| self.read(buffer, &self.follow_clock(cupti)));
         }
     }
 
+    fn got_foreign_buffer(&self) {
+        say_first_failure(format_args!(
+            "some kernels are missing, since CUPTI put them into a buffer of another profiler; \
+             turn off the other, such as PyTorch's, or drop `kernels` from GPU_ANNOTATE"
+        ));
+    }
+
     fn dropped(&self, count: u64) {
-        static SAID: SaidOnce = SaidOnce::new();
         if is_forked_child() {
             return;
         }
         with_runtime_reentrant(|_| self.recorder.lose(count, "CUPTI dropped device work"));
-        SAID.say(format_args!(
+        say_first_failure(format_args!(
             "some kernels are missing, since CUPTI had no room for their records; \
              free some memory on the host and the device"
         ));

@@ -2,9 +2,11 @@
 //!
 //! No other thread makes that call, which can block: so every wait for it can be given up.
 
+use super::launches;
 use super::messages::{error_name, say_first_failure, say_forked};
 use crate::os;
 use gpu_annotate_core::fork::is_forked_child;
+use gpu_annotate_core::pause::RecordingState;
 use gpu_annotate_core::sync::wait::{self, Timeout};
 use gpu_annotate_core::thread::ReentryGuard;
 use gpu_annotate_sys::Failure;
@@ -17,6 +19,11 @@ use std::time::{Duration, Instant};
 const PERIOD: Duration = Duration::from_millis(100);
 /// How long an exit waits for work that is still running.
 const GRACE: Duration = Duration::from_secs(1);
+/// How long the end of a capture does.
+const CAPTURE_GRACE: Duration = Duration::from_millis(200);
+/// Tracing stops after so long in standby. Before CUPTI 13.4 its cost grows for as long as it runs.
+const REST_AFTER: Duration = Duration::from_secs(1);
+const NAP: Duration = Duration::from_millis(2);
 
 static SUBSCRIPTION: OnceLock<&Subscription> = OnceLock::new();
 static HAS_THREAD: AtomicBool = AtomicBool::new(false);
@@ -26,7 +33,6 @@ static ON_REQUEST: Condvar = Condvar::new();
 /// How many of them are done; all, once the thread has ended.
 static SERVED: AtomicU64 = AtomicU64::new(0);
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
-static HAS_SEEN_BUFFER: AtomicBool = AtomicBool::new(false);
 
 pub fn prepare(subscription: &'static Subscription) {
     SUBSCRIPTION.get_or_init(|| subscription);
@@ -54,16 +60,27 @@ pub fn start() {
     }
 }
 
-pub fn note_buffer() {
-    HAS_SEEN_BUFFER.store(true, Relaxed);
-}
-
-/// Returns once the recorder has the work that has finished. No lock may be held.
+/// Returns once the recorder has the work that has finished, and CUPTI is tracing, as a capture that
+/// starts next will need. No lock may be held.
 pub fn fetch() {
     if !is_forked_child() {
         flush();
     } else if SUBSCRIPTION.get().is_some() {
         say_forked();
+    }
+}
+
+/// Waits briefly for the work that has been launched. What is still missing then, the recorder counts
+/// as never finished.
+pub fn fetch_running() {
+    let (began, expected) = (Instant::now(), launches::expected());
+    let is_running = || {
+        let holds_records = || SUBSCRIPTION.get().is_some_and(|all| all.holds_records());
+        !is_forked_child() && launches::answered() < expected && holds_records()
+    };
+    while is_running() && began.elapsed() < CAPTURE_GRACE {
+        std::thread::sleep(NAP);
+        flush();
     }
 }
 
@@ -115,20 +132,31 @@ fn run(subscription: &Subscription) {
             failure.call,
             error_name(subscription.cupti(), failure.code)
         )),
-        Ok(()) if !HAS_SEEN_BUFFER.load(Relaxed) => say_first_failure(format_args!(
-            "CUPTI reported launches but no kernels; use the CUPTI of the driver's CUDA release, \
-             and turn other profilers off"
-        )),
-        Ok(()) => {}
+        Ok(()) => match launches::expected().saturating_sub(launches::answered()) {
+            0 => {}
+            missing => say_first_failure(format_args!(
+                "{missing} launches got no record from CUPTI; turn off other profilers, such as \
+                 PyTorch's, and use the CUPTI of the driver's CUDA release"
+            )),
+        },
     }
     SERVED.store(u64::MAX, SeqCst);
 }
 
 fn serve_until_exit(subscription: &Subscription) -> Result<(), Failure> {
+    let (mut is_tracing, mut last_needed) = (true, Instant::now());
     loop {
         let requested = next_request();
         if IS_EXITING.load(SeqCst) {
             return Ok(());
+        }
+        let is_standby = RecordingState::of_recorder() == RecordingState::Standby;
+        if !is_standby || requested > SERVED.load(SeqCst) {
+            last_needed = Instant::now();
+        }
+        if is_tracing != (last_needed.elapsed() < REST_AFTER) {
+            is_tracing = !is_tracing;
+            subscription.set_tracing(is_tracing)?;
         }
         subscription.flush_finished()?;
         SERVED.store(requested, SeqCst);
@@ -140,7 +168,7 @@ fn fetch_the_rest(subscription: &Subscription) -> Result<(), Failure> {
     let began = Instant::now();
     subscription.flush_finished()?;
     while subscription.holds_records() && began.elapsed() < GRACE {
-        std::thread::sleep(Duration::from_millis(2));
+        std::thread::sleep(NAP);
         subscription.flush_finished()?;
     }
     subscription.flush_all()

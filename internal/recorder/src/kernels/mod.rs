@@ -1,12 +1,14 @@
 //! CUDA's kernels, copies and memsets, for the recorder.
 
 mod attach;
+mod clock;
 mod feeder;
 mod flusher;
+mod launches;
 mod messages;
 mod names;
 
-pub use flusher::fetch;
+pub use flusher::{fetch, fetch_running};
 
 use crate::os;
 use crate::work_recorder::WorkRecorder;
@@ -20,9 +22,10 @@ pub fn start() {
     let Some(recorder) = WorkRecorder::attached() else {
         return;
     };
-    let feeder = Box::leak(Box::new(Feeder::new(recorder)));
+    let feeder: &Feeder = Box::leak(Box::new(Feeder::new(recorder)));
     match attach::subscribe(feeder) {
         Ok(subscription) => {
+            feeder.follow_clock(subscription.cupti());
             flusher::prepare(subscription);
             // CUPTI now holds the addresses of our functions.
             os::stay_loaded();

@@ -67,7 +67,10 @@ fn tick() {
     // Signals that come together still start and end captures in turn.
     for _ in 0..SIGNALS.swap(0, Relaxed).min(2) {
         #[cfg(feature = "cupti")]
-        crate::kernels::fetch();
+        {
+            crate::kernels::fetch();
+            crate::kernels::fetch_running();
+        }
         captures::answer_signal(process);
     }
 }

@@ -12,7 +12,8 @@ use smallvec::SmallVec;
 /// The small numbers of a `Submit`.
 const EXPECTS_ANY: u32 = 0;
 const EXPECTS_ONE: u32 = 1;
-const LAUNCHED: u32 = 2;
+const EXPECTS_ONE_OR_MORE: u32 = 2;
+const LAUNCHED: u32 = 3;
 
 /// The flags of a `Work`.
 const IS_ESTIMATE: u32 = 1;
@@ -51,6 +52,7 @@ pub fn encode_submission(id: u64, expects: Expects, text: &SubmissionText) -> Ne
     let small = match expects {
         Expects::Any => EXPECTS_ANY,
         Expects::One => EXPECTS_ONE,
+        Expects::OneOrMore => EXPECTS_ONE_OR_MORE,
     };
     NewRecord {
         values: text.0.values(),
@@ -67,6 +69,7 @@ pub fn decode_submission(record: &Record<'_>, time: u64, writer: &mut ThreadWrit
     match record.small {
         LAUNCHED => writer.launched(time, id),
         EXPECTS_ONE => writer.submit(time, id, name, Expects::One),
+        EXPECTS_ONE_OR_MORE => writer.submit(time, id, name, Expects::OneOrMore),
         _ => writer.submit(time, id, name, Expects::Any),
     }
 }

@@ -35,6 +35,7 @@ impl ThreadWriter {
         };
         let field = match expects {
             Expects::One => extra::SUBMITTED,
+            Expects::OneOrMore => extra::LAUNCHED_SOME,
             Expects::Any => extra::LAUNCHED,
         };
         self.sequence

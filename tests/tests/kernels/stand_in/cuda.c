@@ -42,6 +42,8 @@ static void enqueue(CUstream stream, Work work, uint32_t correlation) {
         stream->capture->nodes[stream->capture->count++] = work;
         return;
     }
+    uint64_t now = device_now(), was_idle_at = idle_at;
+    work.idle_before = was_idle_at && was_idle_at < now ? now - was_idle_at : 0;
     work.start = occupy(stream, work.duration);
     work.stream = stream->id;
     work.correlation = correlation;
@@ -141,18 +143,29 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
 }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
+    announce(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2, ++last_correlation);
     stream->capture = calloc(1, sizeof *stream->capture);
     return CUDA_SUCCESS;
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
+    announce(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture, ++last_correlation);
     *graph = stream->capture;
     stream->capture = NULL;
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *, size_t *count) {
-    *count = graph->count;
+// Each graph has an allocation too, which is the null node.
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
+    for (size_t index = 0; index < graph->count; index++)
+        nodes[index] = (CUgraphNode)&graph->nodes[index];
+    nodes[graph->count] = NULL;
+    *count = graph->count + 1;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) {
+    *type = node ? CU_GRAPH_NODE_TYPE_KERNEL : CU_GRAPH_NODE_TYPE_MEM_ALLOC;
     return CUDA_SUCCESS;
 }
 

@@ -1,4 +1,10 @@
 // CUPTI's subscription and buffers. Records come late, and last first. Misuse aborts.
+//
+// It has the faults that NVIDIA's notes and headers describe:
+// - With a client's timestamp callback, releases 12.6 to 13.0 give no times after the GPU was idle,
+//   and a context that is older than the subscription keeps the wall clock.
+// - A flush withholds any buffer that has one unfinished record.
+// - A second client's buffer callbacks replace the first's, and get its buffers.
 
 #include "stand_in.h"
 #include <assert.h>
@@ -8,13 +14,14 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_IDS = 2048, MOST_KINDS = 128, RECORDS_PER_BUFFER = 1000 };
+enum { MOST_IDS = 2048, MOST_KINDS = 128, LONG_IDLE_NS = 50000000 };
+static const uint64_t HOUR_NS = 3600000000000;
 
 typedef struct {
     uint8_t *buffer;
-    size_t size, count;
+    size_t size, count, capacity;
     uint64_t ends_at;
-    Work work[RECORDS_PER_BUFFER];
+    Work work[];
 } Batch;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -22,7 +29,9 @@ static CUpti_CallbackFunc subscriber;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static bool wants_call[CUPTI_CB_DOMAIN_SIZE][MOST_IDS], wants_kind[MOST_KINDS];
-static uint64_t client_offset;
+// From the device's clock to CUPTI's, and to that of a timestamp callback.
+static _Atomic uint64_t wall_offset, client_offset;
+static bool has_driver, had_driver_first;
 static Batch *filling;
 static size_t seen, dropped;
 static pid_t owner;
@@ -57,13 +66,32 @@ uint64_t device_now(void) {
     return (now.tv_sec + 86400) * 1000000000ull + now.tv_nsec;
 }
 
-uint64_t to_client_time(uint64_t device_time) { return device_time + client_offset; }
+__attribute__((constructor)) static void set_wall_clock(void) {
+    wall_offset = time(NULL) * 1000000000ull - device_now();
+}
+
+CUptiResult cuptiGetTimestamp(uint64_t *timestamp) {
+    *timestamp = device_now() + wall_offset;
+    return CUPTI_SUCCESS;
+}
+
+// The time that the record of this work starts at, or 0.
+static uint64_t start_in_record(const Work *work) {
+    bool has_finished = work->duration && work->start + work->duration <= device_now();
+    bool is_lost = client_offset && CUDA_VERSION >= 12060 && work->idle_before > LONG_IDLE_NS;
+    if (!has_finished || is_lost)
+        return 0;
+    if (is_mode("other-clock"))
+        return work->start;
+    return work->start + (client_offset && !had_driver_first ? client_offset : work->wall_offset);
+}
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *) {
     MAY_FAIL();
     if (subscriber)
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     owner = getpid();
+    had_driver_first = has_driver;
     subscriber = callback;
     *handle = (CUpti_SubscriberHandle)&subscriber;
     return CUPTI_SUCCESS;
@@ -95,7 +123,7 @@ CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc c
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_request,
                                            CUpti_BuffersCallbackCompleteFunc on_complete) {
     MAY_FAIL();
-    assert(subscriber && "this would displace another client's buffers");
+    assert((subscriber || !getenv("STAND_IN_FAIL")) && "this would displace another subscriber");
     request = on_request;
     complete = on_complete;
     return CUPTI_SUCCESS;
@@ -103,7 +131,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_r
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     MAY_FAIL();
-    assert(request && client_offset && "buffers and clock come first");
+    assert(request && "buffers come first");
     wants_kind[kind] = true;
     return CUPTI_SUCCESS;
 }
@@ -131,9 +159,14 @@ void announce(CUpti_CallbackDomain domain, CUpti_CallbackId id, uint32_t correla
     subscriber(NULL, domain, id, &call);
 }
 
-static void shut_down(void) { has_shut_down = true; }
+static void shut_down(void) {
+    has_shut_down = true;
+    if (is_mode("counts"))
+        printf("records=%zu\n", seen);
+}
 
 void on_driver_start(void) {
+    has_driver = true;
     atexit(shut_down);
 #if CUDA_VERSION >= 12000
     if (is_mode("fatal") && wants_call[CUPTI_CB_DOMAIN_STATE][CUPTI_CBID_STATE_FATAL_ERROR]) {
@@ -145,24 +178,22 @@ void on_driver_start(void) {
 #endif
 }
 
-uint8_t *borrow_buffer(size_t *size) {
+static Batch *new_batch(void) {
     uint8_t *buffer;
-    size_t most_records;
-    request(&buffer, size, &most_records);
-    assert(buffer && (uintptr_t)buffer % ACTIVITY_RECORD_ALIGNMENT == 0 && most_records == 0);
-    return buffer;
-}
-
-void return_buffer(uint8_t *buffer, size_t size, size_t filled) {
-    assert(filled <= size);
-    complete(NULL, 0, buffer, size, filled);
+    size_t size, most_records;
+    request(&buffer, &size, &most_records);
+    assert(buffer && (uintptr_t)buffer % ACTIVITY_RECORD_ALIGNMENT == 0);
+    size_t room = size / sizeof(KERNEL_RECORD);
+    size_t capacity = most_records > 0 && most_records < room ? most_records : room;
+    Batch *batch = calloc(1, sizeof *batch + capacity * sizeof(Work));
+    *batch = (Batch){.buffer = buffer, .size = size, .capacity = capacity};
+    return batch;
 }
 
 // Writes one record, and gives its size.
 static size_t write_record(uint8_t *place, const Work *work) {
-    bool is_timed = work->duration && work->start + work->duration <= device_now();
-    uint64_t start = is_timed ? to_client_time(work->start) : 0;
-    uint64_t end = is_timed ? start + work->duration : 0;
+    uint64_t start = start_in_record(work);
+    uint64_t end = start ? start + work->duration : 0;
 #define WRITE(Record, ...)                                                                     \
     (*(Record *)place = (Record){.kind = work->kind, .start = start, .end = end, .deviceId = 0, \
                                  .contextId = 1, .streamId = work->stream,                     \
@@ -190,7 +221,7 @@ static void deliver(Batch *batch) {
     }
     if (is_mode("damaged"))
         ((CUpti_Activity *)(batch->buffer + last))->kind = CUPTI_ACTIVITY_KIND_INVALID;
-    return_buffer(batch->buffer, batch->size, filled);
+    complete(NULL, 0, batch->buffer, batch->size, filled);
     free(batch);
 }
 
@@ -213,17 +244,17 @@ void record(const Work *work) {
         pthread_mutex_unlock(&lock);
         return;
     }
-    if (!filling) {
-        filling = calloc(1, sizeof *filling);
-        filling->buffer = borrow_buffer(&filling->size);
-        assert(filling->size >= RECORDS_PER_BUFFER * sizeof(KERNEL_RECORD));
-    }
+    if (seen == 50 && is_mode("clock-steps"))
+        wall_offset -= HOUR_NS;
+    if (!filling)
+        filling = new_batch();
     filling->work[filling->count] = *work;
+    filling->work[filling->count].wall_offset = wall_offset;
     if (is_tenth && is_mode("untimed"))
         filling->work[filling->count].duration = 0;
     if (filling->ends_at < work->start + work->duration)
         filling->ends_at = work->start + work->duration;
-    if (++filling->count == RECORDS_PER_BUFFER) {
+    if (++filling->count == filling->capacity) {
         if (all_end_at < filling->ends_at)
             all_end_at = filling->ends_at;
         with_worker++;

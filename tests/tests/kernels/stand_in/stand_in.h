@@ -11,6 +11,9 @@
 //   STAND_IN_MODE=silent          launches are announced, but nothing is recorded
 //   STAND_IN_MODE=stuck           a flush never returns
 //   STAND_IN_MODE=fatal           CUPTI gives up in cuInit
+//   STAND_IN_MODE=clock-steps     CUPTI's clock is set back by an hour at the fiftieth record
+//   STAND_IN_MODE=other-clock     records are on another clock than cuptiGetTimestamp
+//   STAND_IN_MODE=counts          prints records=N at the end
 
 #include <cupti_activity.h>
 #include <cupti_driver_cbid.h>
@@ -25,18 +28,16 @@ typedef struct {
     CUpti_ActivityMemcpyKind direction;
     uint64_t bytes, duration;
     // Set when it is queued.
-    uint64_t start;
+    uint64_t start, idle_before;
     uint32_t stream, correlation;
+    // Set when it is recorded.
+    uint64_t wall_offset;
 } Work;
 
 // The device's clock, which is unlike any of the host's.
 uint64_t device_now(void);
-uint64_t to_client_time(uint64_t device_time);
 
 // Tells the subscriber of a call, if it has asked for it.
 void announce(CUpti_CallbackDomain domain, CUpti_CallbackId id, uint32_t correlation);
 void record(const Work *work);
 void on_driver_start(void);
-
-uint8_t *borrow_buffer(size_t *size);
-void return_buffer(uint8_t *buffer, size_t size, size_t filled);

@@ -112,20 +112,17 @@ impl DeviceFigures {
             Some(Early::Abandoned) => self.figures.caveats.never_finished += 1,
             None => {}
         }
-        match expects {
-            Expects::One if early.is_some() => {}
-            Expects::One => {
-                if self.submissions.newer_count() >= MOST_OUTSTANDING {
-                    self.figures.caveats.forgotten += self.submissions.age().len() as u64;
-                }
-                self.submissions.insert(id, Arc::clone(account));
+        if expects != Expects::Any && early.is_none() {
+            if self.submissions.newer_count() >= MOST_OUTSTANDING {
+                self.figures.caveats.forgotten += self.submissions.age().len() as u64;
             }
-            Expects::Any => {
-                if self.launches.newer_count() >= MOST_OUTSTANDING {
-                    self.launches.age();
-                }
-                self.launches.insert(id, Arc::clone(account));
+            self.submissions.insert(id, Arc::clone(account));
+        }
+        if expects != Expects::One {
+            if self.launches.newer_count() >= MOST_OUTSTANDING {
+                self.launches.age();
             }
+            self.launches.insert(id, Arc::clone(account));
         }
     }
 }

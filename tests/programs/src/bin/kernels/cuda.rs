@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 /// Any of CUDA's handles.
 pub type Handle = usize;
 
-pub static DRIVER: LazyLock<Handle> = LazyLock::new(|| open(c"libcuda.so.1"));
+static DRIVER: LazyLock<Handle> = LazyLock::new(|| open(c"libcuda.so.1"));
 static CUBLAS: LazyLock<Handle> = LazyLock::new(|| open(c"libcublas.so"));
 
 const NON_BLOCKING: u32 = 1;
@@ -15,7 +15,7 @@ const RELAXED_CAPTURE: u32 = 2;
 const MATRIX_SIDE: i32 = 4096;
 const MATRIX_BYTES: usize = 4 * (MATRIX_SIDE * MATRIX_SIDE) as usize;
 
-fn open(file: &CStr) -> Handle {
+pub fn open(file: &CStr) -> Handle {
     // SAFETY: these are NVIDIA's libraries, or the stand-in.
     let library = unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_NOW) };
     assert!(!library.is_null(), "cannot load {file:?}");
@@ -156,21 +156,17 @@ impl Stream<'_> {
 
     /// Makes a graph of what `launch` puts on this stream, and runs none of it.
     pub fn capture(&self, launch: impl FnOnce()) -> Graph {
-        let (mut graph, mut executable, mut nodes) = (0, 0, 0);
+        let (mut graph, mut executable) = (0, 0);
         call!(DRIVER.cuStreamBeginCapture_v2(self.handle => Handle, RELAXED_CAPTURE => u32));
         launch();
         call!(DRIVER.cuStreamEndCapture(self.handle => Handle, &mut graph => *mut Handle));
-        call!(DRIVER.cuGraphGetNodes(
-            graph => Handle,
-            null_mut() => *mut Handle,
-            &mut nodes => *mut usize
-        ));
         call!(DRIVER.cuGraphInstantiateWithFlags(
             &mut executable => *mut Handle,
             graph => Handle,
             0 => u64
         ));
-        Graph { executable, nodes }
+        let pieces = pieces_of_work(graph);
+        Graph { executable, pieces }
     }
 
     pub fn run(&self, graph: &Graph) {
@@ -187,7 +183,26 @@ impl Stream<'_> {
 
 pub struct Graph {
     executable: Handle,
-    pub nodes: usize,
+    /// How many kernels, copies and memsets it has.
+    pub pieces: usize,
+}
+
+/// Other nodes, such as allocations, have no records.
+fn pieces_of_work(graph: Handle) -> usize {
+    const KERNEL_COPY_AND_MEMSET: [u32; 3] = [0, 1, 2];
+    let mut nodes = [0; 100];
+    let mut count = nodes.len();
+    call!(DRIVER.cuGraphGetNodes(
+        graph => Handle,
+        nodes.as_mut_ptr() => *mut Handle,
+        &mut count => *mut usize
+    ));
+    let is_work = |node: &&Handle| {
+        let mut kind = 0;
+        call!(DRIVER.cuGraphNodeGetType(**node => Handle, &mut kind => *mut u32));
+        KERNEL_COPY_AND_MEMSET.contains(&kind)
+    };
+    nodes[..count].iter().filter(is_work).count()
 }
 
 pub struct Event(Handle);

@@ -2,8 +2,8 @@
 
 mod cuda;
 mod measured;
-mod saved;
 mod scenarios;
+mod traps;
 
 use cuda::Gpu;
 
@@ -18,10 +18,13 @@ fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
     let workload = match arguments[..] {
-        ["save", folder] => return saved::save(folder),
-        ["replay", path] => return saved::replay(path),
+        ["late_and_idle"] => return traps::late_and_idle(),
+        ["busy_capture", last_ms] => return traps::busy_capture(last_ms.parse().unwrap()),
+        ["long_standby"] => return traps::long_standby(),
+        ["earlier_client"] => return traps::earlier_client(),
         ["host_only"] => return scenarios::host_only(),
         ["capture"] => return scenarios::capture(),
+        ["later_client"] => traps::later_client,
         ["plain"] => measured::plain,
         ["two_streams"] => measured::two_streams,
         ["cublas"] => measured::cublas,

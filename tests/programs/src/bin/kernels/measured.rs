@@ -58,7 +58,7 @@ pub fn cublas(gpu: &Gpu) {
     let stream = gpu.stream();
     let multiply = stream.multiplier();
     // Only cuBLAS knows how many kernels a product takes, but a graph of one shows it.
-    let pieces = stream.capture(&multiply).nodes;
+    let pieces = stream.capture(&multiply).pieces;
     measure(gpu, &[&stream], pieces, multiply);
 }
 
@@ -69,7 +69,7 @@ pub fn graph(gpu: &Gpu) {
             stream.spin(KERNEL_NS);
         }
     });
-    measure(gpu, &[&stream], graph.nodes, || stream.run(&graph));
+    measure(gpu, &[&stream], graph.pieces, || stream.run(&graph));
 }
 
 /// Prints the time of a run of 10 µs kernels, to compare with and without `kernels`.

@@ -1,0 +1,63 @@
+//! From CUPTI's clock to ours. CUPTI's is mostly the wall clock, which may be set while we run.
+
+use crate::os;
+use gpu_annotate_sys::cupti::Cupti;
+
+/// The offset is kept until it is this far off, so that records stay in step with each other.
+const STEP_NS: u64 = 1_000_000;
+/// By how much a record may seem to lie outside the time in which we have listened.
+const TOLERANCE_NS: u64 = 1_000_000_000;
+
+#[derive(Clone, Copy)]
+pub struct Clock {
+    began: u64,
+    now: u64,
+    /// What to add to CUPTI's times: at present, and before the last step.
+    offsets: [Option<u64>; 2],
+}
+
+/// CUPTI's clock, between two readings of ours.
+pub struct Reading(u64, Option<u64>, u64);
+
+impl Reading {
+    pub fn of(cupti: &Cupti) -> Self {
+        Self(os::monotonic_ns(), cupti.now(), os::monotonic_ns())
+    }
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        let began = os::monotonic_ns();
+        let (now, offsets) = (began, [None; 2]);
+        Self {
+            began,
+            now,
+            offsets,
+        }
+    }
+}
+
+impl Clock {
+    pub fn follow(&mut self, Reading(before, theirs, after): Reading) {
+        self.now = self.now.max(after);
+        let Some(theirs) = theirs else {
+            return;
+        };
+        let holds = |offset| {
+            let ours = theirs.wrapping_add(offset);
+            (before.saturating_sub(STEP_NS)..=after + STEP_NS).contains(&ours)
+        };
+        if !self.offsets[0].is_some_and(holds) {
+            self.offsets = [Some(before.wrapping_sub(theirs)), self.offsets[0]];
+        }
+    }
+
+    /// On our clock. `None` if it cannot have run then.
+    pub fn convert(&self, start: u64, end: u64) -> Option<(u64, u64)> {
+        let possible = self.began.saturating_sub(TOLERANCE_NS)..=self.now + TOLERANCE_NS;
+        let offsets = self.offsets.iter().flatten();
+        offsets
+            .map(|offset| (start.wrapping_add(*offset), end.wrapping_add(*offset)))
+            .find(|(start, end)| possible.contains(start) && possible.contains(end))
+    }
+}

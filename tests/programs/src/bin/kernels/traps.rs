@@ -1,0 +1,111 @@
+//! Programs in which CUPTI is known to lose kernels. They serve the tests and `tools/gpu-check`.
+
+use crate::cuda::{Gpu, Handle, call, open};
+use gpu_annotate::capture::{self, Capture};
+use gpu_annotate::scope;
+use std::ffi::{CString, c_void};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+const KERNEL_NS: u64 = 1_000_000;
+
+static CUPTI: LazyLock<Handle> = LazyLock::new(|| {
+    let file = std::env::var("GPU_ANNOTATE_CUPTI_LIB").unwrap_or("libcupti.so".into());
+    open(&CString::new(file).unwrap())
+});
+
+fn sleep_ms(milliseconds: u64) {
+    std::thread::sleep(Duration::from_millis(milliseconds));
+}
+
+/// The context is older than the first annotation, and the GPU is idle before each kernel.
+pub fn late_and_idle() {
+    let gpu = Gpu::open();
+    let stream = gpu.stream();
+    let pauses_ms = [0, 10, 100, 1000];
+    for pause in pauses_ms {
+        scope!("measured");
+        sleep_ms(pause);
+        stream.spin(KERNEL_NS);
+        gpu.wait();
+    }
+    println!("launched={}", pauses_ms.len());
+    println!("spun_ns={}", pauses_ms.len() as u64 * KERNEL_NS);
+    crate::print_device_times();
+}
+
+/// A capture ends while its last kernel runs for so long. Prints the capture's summary.
+pub fn busy_capture(last_ms: u64) {
+    capture::standby().unwrap();
+    let gpu = Gpu::open();
+    let stream = gpu.stream();
+    let capture = Capture::start("busy.pftrace").unwrap();
+    {
+        scope!("measured");
+        (0..600).for_each(|_| stream.spin(10_000));
+        stream.spin(last_ms * KERNEL_NS);
+    }
+    eprintln!("{}", capture.finish().unwrap());
+    println!("launched=601");
+    gpu.wait();
+}
+
+/// Launches for some seconds in standby, and then in a capture, whose summary it prints.
+pub fn long_standby() {
+    capture::standby().unwrap();
+    scope!("main");
+    let gpu = Gpu::open();
+    let stream = gpu.stream();
+    stream.spin(1);
+    sleep_ms(3000);
+    (0..1000).for_each(|_| stream.spin(1000));
+    gpu.wait();
+
+    let capture = Capture::start("after.pftrace").unwrap();
+    (0..10).for_each(|_| stream.spin(KERNEL_NS));
+    gpu.wait();
+    eprintln!("{}", capture.finish().unwrap());
+    println!("launched=10");
+}
+
+/// Takes CUPTI's buffers as PyTorch's profiler does, without subscribing.
+fn start_other_client() {
+    const CONCURRENT_KERNEL: u32 = 10;
+    const BYTES: usize = 1 << 20;
+    type Lend = extern "C" fn(&mut *mut u8, &mut usize, &mut usize);
+    type TakeBack = extern "C" fn(*mut c_void, u32, *mut u8, usize, usize);
+
+    extern "C" fn lend(buffer: &mut *mut u8, size: &mut usize, most_records: &mut usize) {
+        // It starts inside its allocation, so whoever frees it crashes.
+        let memory = Vec::leak(vec![u64::MAX; 2 + BYTES / 8]);
+        (*buffer, *size, *most_records) = (memory[2..].as_mut_ptr().cast(), BYTES, 0);
+    }
+    extern "C" fn take_back(_: *mut c_void, _: u32, _: *mut u8, _: usize, _: usize) {}
+
+    call!(CUPTI.cuptiActivityRegisterCallbacks(lend => Lend, take_back => TakeBack));
+    call!(CUPTI.cuptiActivityEnable(CONCURRENT_KERNEL => u32));
+}
+
+/// Launches 100 kernels, and the other client starts halfway.
+pub fn later_client(gpu: &Gpu) {
+    let stream = gpu.stream();
+    (0..50).for_each(|_| stream.spin(1000));
+    gpu.wait();
+    gpu_annotate::flush();
+    start_other_client();
+    (0..50).for_each(|_| stream.spin(1000));
+    gpu.wait();
+    println!("launched=100");
+}
+
+/// CUPTI still has a buffer of the other client's when the first annotation comes.
+pub fn earlier_client() {
+    let gpu = Gpu::open();
+    let stream = gpu.stream();
+    start_other_client();
+    stream.spin(1000);
+    scope!("measured");
+    (0..100).for_each(|_| stream.spin(1000));
+    gpu.wait();
+    println!("launched=100");
+}
