@@ -28,7 +28,7 @@ sys.exit(main(Path(__file__).resolve().parent))
 
 
 def compile_program(program: Program, profile: str) -> Path:
-    command = [os.environ.get("CARGO", "cargo"), "build", "--profile", profile]
+    command = [os.environ.get("CARGO", "cargo"), "build", "--profile", program.profile or profile]
     command += ["--message-format=json-render-diagnostics", *program.cargo_arguments.split()]
     built = subprocess.run(command, cwd=REPOSITORY, stdout=subprocess.PIPE, text=True, check=False)
     if built.returncode == 0:

@@ -37,6 +37,8 @@ class Program:
 
     name: str
     cargo_arguments: str
+    # For one whose speed does not matter.
+    profile: str | None = None
 
 
 PROBE = Program("gpu_probe", "-p gpu-annotate-programs --bin gpu_probe --features backends")

@@ -10,11 +10,11 @@ from collections import Counter
 from pathlib import Path
 
 from gpu_check import locate
-from gpu_check.checks import Check, all_checks
+from gpu_check.checks import Check, all_checks, is_main
 from gpu_check.harness import Failed, Machine, NotAvailable
 
 PASS, FAIL, NOT_AVAILABLE = "pass", "fail", "not available"
-EXIT_FAILURE, EXIT_NO_GPU = 1, 3
+EXIT_FAILURE, EXIT_NOT_CHECKED = 1, 3
 
 
 def judge(check: Check, machine: Machine) -> tuple[str, str]:
@@ -53,14 +53,21 @@ def main(folder: Path) -> int:
         for title in checks:
             show(NOT_AVAILABLE, title, "no GPU was found")
         print(f"no GPU was found: {reason}")
-        return EXIT_NO_GPU
+        return EXIT_NOT_CHECKED
 
     counts: Counter[str] = Counter()
+    lacks_main_check = False
     with tempfile.TemporaryDirectory(prefix="gpu-check-") as scratch:
         machine = Machine(folder / "bin", Path(scratch))
         for title, check in checks.items():
             verdict, evidence = judge(check, machine)
             show(verdict, title, evidence)
             counts[verdict] += 1
+            lacks_main_check |= verdict == NOT_AVAILABLE and is_main(check)
     print(f"{counts[PASS]} passed, {counts[FAIL]} failed, {counts[NOT_AVAILABLE]} not available")
-    return EXIT_FAILURE if counts[FAIL] else 0
+    if counts[FAIL]:
+        return EXIT_FAILURE
+    if lacks_main_check or not counts[PASS]:
+        print("this is no pass, since the main checks could not all run")
+        return EXIT_NOT_CHECKED
+    return 0

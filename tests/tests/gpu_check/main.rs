@@ -83,6 +83,14 @@ fn on_a_simulated_gpu_everything_passes() {
 }
 
 #[test]
+fn a_main_check_that_cannot_run_is_no_pass() {
+    let run = with_stand_in_tools("sync: pipeline:", "");
+    let without_nvrtc = run.path("");
+    let outcome = run.env("LD_LIBRARY_PATH", without_nvrtc).finish();
+    assert_eq!(verdicts(&outcome), "npppppp 3");
+}
+
+#[test]
 fn a_wait_that_does_not_wait_fails() {
     let run = with_stand_in_tools("sync:", "").env("STAND_IN_MODE", "impatient");
     assert_eq!(verdicts(&run.finish()), "ffpfpp 1");
@@ -92,7 +100,7 @@ fn a_wait_that_does_not_wait_fails() {
 fn a_wrong_report_fails_and_a_tool_that_cannot_tell_is_not_available() {
     for (words, fault, expected) in [
         ("ncu:", "lost-pops", "ffpp 1"),
-        ("ncu:", "no-permission", "nnnn 0"),
+        ("ncu:", "no-permission", "nnnn 3"),
         ("sanitizer:", "dislikes-names", "ffpp 1"),
         ("sanitizer:", "no-names", "ppff 1"),
         ("sanitizer:", "names-leaks-only", "pppn 0"),

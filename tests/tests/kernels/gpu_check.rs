@@ -30,7 +30,10 @@ fn counts_and_times_pass_on_a_true_device() {
         "check_two_streams_agree_with_events",
         "check_cublas_agrees_with_events",
         "check_a_graph_agrees_with_events",
-        "check_buffers_are_saved",
+        "check_kernels_have_times_after_a_late_start_and_an_idle_gpu",
+        "check_a_capture_on_a_busy_gpu_counts_what_it_lacks",
+        "check_another_client_of_cupti_is_named",
+        "check_a_capture_after_a_long_standby_is_whole",
     ] {
         let passes = |_| {
             let verdict = rehearse(check, "").stdout;

@@ -1,13 +1,14 @@
 """Each module here is found by itself.
 
 It lists what it runs in `PROGRAMS`. Each of its functions `check_*(machine)` returns the evidence
-for a pass, or raises `Failed` or `NotAvailable`.
+for a pass, or raises `Failed` or `NotAvailable`. With `IS_MAIN`, a run needs its checks to succeed.
 """
 
 from __future__ import annotations
 
 import importlib
 import pkgutil
+import sys
 from types import ModuleType
 from typing import Callable
 
@@ -23,6 +24,10 @@ def modules() -> list[ModuleType]:
 
 def all_programs() -> set[Program]:
     return {program for module in modules() for program in module.PROGRAMS}
+
+
+def is_main(check: Check) -> bool:
+    return bool(getattr(sys.modules[check.__module__], "IS_MAIN", False))
 
 
 def all_checks() -> dict[str, Check]:

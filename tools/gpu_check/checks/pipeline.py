@@ -7,6 +7,7 @@ PIPELINE = Program(
     "-p gpu-annotate-cuda-example --example cuda_pipeline --features nvtx,trace",
 )
 PROGRAMS = [PIPELINE]
+IS_MAIN = True
 
 RIGHT_ANSWER = "4194304 of 4194304 values are 63"
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from gpu_check.harness import PROBE, Machine, require
 
 PROGRAMS = [PROBE]
+IS_MAIN = True
 
 KERNEL_MS = 1000
 
