@@ -2,6 +2,7 @@
 
 mod builds;
 mod command;
+mod device;
 mod instructions;
 mod real;
 mod server;
@@ -10,6 +11,7 @@ mod timing;
 
 const SECTIONS: [(&str, fn()); 10] = [
     ("instructions", instructions::run),
+    ("device", device::run),
     ("vendors", timing::vendors),
     ("recorder", timing::recorder),
     ("diff", command::gate),

@@ -77,7 +77,7 @@ impl Queue {
     #[inline]
     pub fn submit<K>(&self, name: impl Text<K>) -> Work {
         if self.0.is_recorded() {
-            Work(name.with(|name| self.0.submit(name)))
+            Work(self.0.submit(name))
         } else {
             Work(SubmittedWork::default())
         }

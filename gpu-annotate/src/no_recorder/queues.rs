@@ -1,6 +1,7 @@
 //! Queues that nobody records.
 
 use core::fmt::Arguments;
+use gpu_annotate_types::argument::Text;
 
 #[derive(Clone, Default)]
 pub struct DeviceQueue(());
@@ -13,7 +14,11 @@ impl DeviceQueue {
         fn new(_: Arguments<'_>) -> Self = Self(());
         fn is_recorded(&self) -> bool = false;
         fn calibrate(&self, _: u64);
-        fn submit(&self, _: Arguments<'_>) -> SubmittedWork = SubmittedWork(());
+    }
+
+    #[inline]
+    pub fn submit<K>(&self, _: impl Text<K>) -> SubmittedWork {
+        SubmittedWork(())
     }
 }
 

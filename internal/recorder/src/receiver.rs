@@ -40,6 +40,7 @@ pub fn new(options: &'static Options, label: &Label) -> &'static dyn Receiver {
 }
 
 /// For records that are not of a label.
+#[inline(always)]
 pub fn write(options: &'static Options, record: &NewRecord<'_>) {
     if is_wanted() && !this_thread::try_write(&thread::current(), record, options.source) {
         this_thread::write_slowly(options, record);

@@ -26,8 +26,12 @@ impl<V> Generations<V> {
         self.newer.get_mut(&id).or_else(|| self.older.get_mut(&id))
     }
 
+    #[inline(always)]
     pub fn remove(&mut self, id: u64) -> Option<V> {
-        self.newer.remove(&id).or_else(|| self.older.remove(&id))
+        // An empty map would still hash the id.
+        let maps = [&mut self.newer, &mut self.older].into_iter();
+        maps.filter(|map| !map.is_empty())
+            .find_map(|map| map.remove(&id))
     }
 
     pub fn values(&self) -> impl Iterator<Item = &V> {

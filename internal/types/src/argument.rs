@@ -105,12 +105,23 @@ impl<T: AsRef<str>> Category<AsText> for T {
 #[diagnostic::on_unimplemented(message = "a name is a string or `format_args!(..)`, not `{Self}`")]
 pub trait Text<K> {
     fn with<R>(&self, take: impl FnOnce(fmt::Arguments<'_>) -> R) -> R;
+
+    /// The text, if it needs no formatting.
+    #[inline]
+    fn plain(&self) -> Option<&str> {
+        None
+    }
 }
 
 impl<T: AsRef<str>> Text<AsText> for T {
     #[inline]
     fn with<R>(&self, take: impl FnOnce(fmt::Arguments<'_>) -> R) -> R {
         take(format_args!("{}", self.as_ref()))
+    }
+
+    #[inline]
+    fn plain(&self) -> Option<&str> {
+        Some(self.as_ref())
     }
 }
 

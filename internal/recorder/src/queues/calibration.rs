@@ -28,9 +28,12 @@ impl Pair {
     /// Subtracts before it converts, since a float cannot hold a clock's reading to the nanosecond.
     pub fn host_time(self, device: u64, rate: f64) -> i64 {
         let since = device.wrapping_sub(self.device) as i64;
+        let since = since.clamp(-FOREVER_NS, FOREVER_NS);
+        if rate == 1.0 {
+            return self.host + since;
+        }
         let drift = (since as f64 * (rate - 1.0)) as i64;
-        let since = since.saturating_add(drift).clamp(-FOREVER_NS, FOREVER_NS);
-        self.host + since
+        self.host + since.saturating_add(drift).clamp(-FOREVER_NS, FOREVER_NS)
     }
 }
 
@@ -73,17 +76,15 @@ impl Calibration {
 
     /// When the device's clock showed `device`. `None` without a pair.
     pub fn host_time(&self, device: u64) -> Option<i64> {
+        if let Some(last) = self.pairs.last().filter(|last| last.device <= device) {
+            return Some(last.host_time(device, self.rate()));
+        }
         let next = self.pairs.partition_point(|pair| pair.device <= device);
         let before = self.pairs[..next].last();
-        let after = self.pairs.get(next);
-        match (before, after) {
-            (Some(before), Some(after)) => {
-                Some(before.host_time(device, before.rate_until(*after)))
-            }
-            (Some(nearest), None) | (None, Some(nearest)) => {
-                Some(nearest.host_time(device, self.rate()))
-            }
-            (None, None) => None,
+        let after = self.pairs.get(next)?;
+        match before {
+            Some(before) => Some(before.host_time(device, before.rate_until(*after))),
+            None => Some(after.host_time(device, self.rate())),
         }
     }
 

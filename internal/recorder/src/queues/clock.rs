@@ -144,8 +144,7 @@ impl DeviceClock {
         if !self.last.is_some_and(goes_on) {
             steady.restart(pair);
         }
-        steady.note_end(times.end);
-        (steady.time(times.begin), steady.time(times.end))
+        (steady.time(times.begin), steady.end_time(times.end))
     }
 
     /// Each new pair or estimate moves the clock a little. That must neither make work overlap, nor

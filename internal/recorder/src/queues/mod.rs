@@ -16,6 +16,7 @@ use gpu_annotate_core::id::unique_id;
 use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_core::thread;
 use gpu_annotate_trace::{DeviceWork, Expects};
+use gpu_annotate_types::argument::Text;
 use rustc_hash::FxHashMap;
 use std::fmt::Arguments;
 use std::sync::Arc;
@@ -113,12 +114,20 @@ impl DeviceQueue {
         }
     }
 
-    pub fn submit(&self, name: Arguments<'_>) -> SubmittedWork {
-        let submit = || {
-            let (queue, name) = (self.0.as_ref()?, format_text(name)?);
-            with_runtime_reentrant(|_| queue.submit(name.get().as_str()))?
-        };
-        SubmittedWork(submit())
+    #[inline]
+    pub fn submit<K>(&self, name: impl Text<K>) -> SubmittedWork {
+        match name.plain() {
+            Some(name) => self.submit_plain(name),
+            None => match name.with(format_text) {
+                Some(name) => self.submit_plain(name.get().as_str()),
+                None => SubmittedWork(None),
+            },
+        }
+    }
+
+    fn submit_plain(&self, name: &str) -> SubmittedWork {
+        let queue = self.0.as_ref().filter(|_| !thread::is_inside());
+        SubmittedWork(queue.and_then(|queue| with_runtime_reentrant(|_| queue.submit(name))?))
     }
 }
 

@@ -26,11 +26,13 @@ impl SteadyClock {
         self.origin.host_time(device, self.rate)
     }
 
-    pub fn note_end(&mut self, device: u64) {
+    /// The time of a work's end.
+    pub fn end_time(&mut self, device: u64) -> i64 {
         let host = self.time(device);
         if host > self.latest.host {
             self.latest = Pair { device, host };
         }
+        host
     }
 
     /// Changes the rate from the latest work on, without a step.

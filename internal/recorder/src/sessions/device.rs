@@ -7,7 +7,6 @@ use crate::records::clock::Scale;
 use crate::records::record::{Kind, NewRecord, Record};
 use gpu_annotate_core::events::values::{Role, ValueBuffer, Values};
 use gpu_annotate_trace::{DeviceWork, Expects, ThreadWriter, Value, WorkKind};
-use smallvec::SmallVec;
 
 /// The small numbers of a `Submit`.
 const EXPECTS_ANY: u32 = 0;
@@ -100,7 +99,8 @@ pub fn decode_work(record: &Record<'_>, scale: &Scale, writer: &mut ThreadWriter
     };
     let mut values = record.values();
     let (name, queue_title) = (next_text(&mut values), next_text(&mut values));
-    let mut fields = SmallVec::<[_; 2]>::new();
+    // A `Queue`'s work has none, and so allocates nothing.
+    let mut fields = Vec::new();
     while !values.is_empty() {
         let key = next_text(&mut values);
         fields.extend(values.next().map(|(_, stored)| (key, stored.value())));
@@ -120,6 +120,7 @@ pub fn decode_work(record: &Record<'_>, scale: &Scale, writer: &mut ThreadWriter
     });
 }
 
+#[inline(always)]
 fn next_text<'a>(values: &mut Values<'a>) -> &'a str {
     let text = values.next().and_then(|(_, stored)| stored.text());
     text.map_or("", |text| text.as_str())

@@ -14,6 +14,7 @@ mod shapes;
 mod shared;
 mod thread;
 mod tracks;
+mod work_packets;
 
 use crate::wire;
 pub use arguments::{EndFields, write_argument};

@@ -3,14 +3,13 @@
 use super::arguments::write_argument;
 use super::lanes::Lane;
 use super::recording::Recording;
-use super::sequence::{Sequence, write_event_at};
-use super::shapes::Submission;
+use super::sequence::Sequence;
 use super::shared::Shared;
 use super::thread::ThreadWriter;
 use super::tracks::{TrackField, TrackGroup};
-use super::wire::Wire;
+use super::work_packets::{HandedOver, Submission, WorkBegin, WorkEnd};
 use crate::event::{DeviceWork, Expects, Value};
-use crate::format::{EventType, TrackKind, event, extra, packet};
+use crate::format::{TrackKind, extra};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -28,26 +27,22 @@ impl ThreadWriter {
         if !self.has_packets() {
             return;
         }
-        let instant = Submission {
-            template: &self.end_template,
+        let step = self.sequence.step_to(time);
+        let arrow = self.recording.submission_base.wrapping_add(id);
+        self.sequence.add(Submission {
+            step,
+            id,
             name,
-            arrow: self.recording.submission_base.wrapping_add(id),
-        };
-        let field = match expects {
-            Expects::One => extra::SUBMITTED,
-            Expects::OneOrMore => extra::LAUNCHED_SOME,
-            Expects::Any => extra::LAUNCHED,
-        };
-        self.sequence
-            .write_with_extra(time, instant, Some((field, id)));
+            expects,
+            arrow,
+        });
     }
 
     /// Says that the device has just got the work of a submission, which may be any thread's.
     pub fn launched(&mut self, time: u64, id: u64) {
         let time = self.advance(time);
         if self.has_packets() {
-            self.sequence
-                .extra_at(time, |out| out.number(extra::HANDED_OVER, id));
+            self.sequence.add(HandedOver { time, id });
         }
     }
 
@@ -164,31 +159,18 @@ impl QueueTracks {
         sequence: &mut Sequence,
         recording: &Recording,
     ) {
-        let Some(duration) = work.duration() else {
+        if work.duration().is_none() {
             return sequence.extra(extra::WORK, work.id);
-        };
+        }
         let track = self.track_for(work, sequence, recording);
-        sequence.packet(|out| {
-            write_event_at(out, work.begin, EventType::Begin, |out| {
-                track.write(out);
-                out.text(event::NAME, work.name);
-                out.extend_from_slice(arguments);
-                if work.id != 0 {
-                    out.fixed(event::FLOW, recording.submission_base.wrapping_add(work.id));
-                }
-            });
-            out.message(packet::EXTRA, |out| {
-                out.number(extra::WORK, work.id);
-                out.number(extra::DURATION, duration);
-                out.number(extra::WORK_KIND, work.kind as u64);
-                out.number(extra::IS_ESTIMATE, work.is_estimate.into());
-                if work.shift != 0 {
-                    out.number(extra::SHIFT, work.shift as u64);
-                }
-            });
+        let arrow = recording.submission_base.wrapping_add(work.id);
+        sequence.add(WorkBegin {
+            work,
+            track,
+            arguments,
+            arrow,
         });
-        sequence
-            .packet(|out| write_event_at(out, work.end, EventType::End, |out| track.write(out)));
+        sequence.add(WorkEnd(work.end, track));
     }
 
     fn track_for(

@@ -1,7 +1,7 @@
 //! One thread's packets, which share interned names, a default track and a clock.
 
 use super::buffer::{PacketBuffer, Window};
-use super::wire::{BLOCK, Encoded, Wire, widen};
+use super::wire::{BLOCK, Encoded, VARINT, Wire, widen};
 use crate::format::{
     EventType, STEP_CLOCK, WALL_CLOCK, clock, defaults, event, extra, packet, snapshot, trace,
 };
@@ -32,18 +32,27 @@ pub fn write_clock(out: &mut Vec<u8>, id: u64) {
 }
 
 /// Writes, into a packet, an event that is out of step with its sequence.
-pub fn write_event_at(
-    out: &mut Vec<u8>,
-    time: u64,
-    kind: EventType,
-    body: impl FnOnce(&mut Vec<u8>),
-) {
+#[inline(always)]
+pub fn write_event_at<W: Wire>(out: &mut W, time: u64, kind: EventType, body: impl FnOnce(&mut W)) {
     out.number(packet::CLOCK, WALL_CLOCK);
-    out.number(packet::TIMESTAMP, time);
+    out.tag(packet::TIMESTAMP, VARINT);
+    // Any time between 1972 and 2262 takes nine bytes, which need no loop.
+    out.put_block(&low_bytes_of_varint(time), 8);
+    out.varint(time >> 56);
     out.message(packet::EVENT, |out| {
         out.number(event::TYPE, kind as u64);
         body(out);
     });
+}
+
+/// The first eight bytes of a varint that has more.
+#[inline(always)]
+pub fn low_bytes_of_varint(value: u64) -> [u8; 8] {
+    // Halves, then quarters and then eighths of the 56 bits move apart.
+    let bits = value & 0x0fff_ffff | (value & 0x00ff_ffff_f000_0000) << 4;
+    let bits = bits & 0x0000_3fff_0000_3fff | (bits & 0x0fff_c000_0fff_c000) << 2;
+    let bits = bits & 0x007f_007f_007f_007f | (bits & 0x3f80_3f80_3f80_3f80) << 1;
+    (bits | 0x8080_8080_8080_8080).to_le_bytes()
 }
 
 /// An event that can write itself, first into a window and, if that is too small, into a `Vec`.
@@ -55,6 +64,11 @@ pub trait Shape {
     fn other_type(&self) -> Option<EventType> {
         None
     }
+}
+
+/// A packet's fields, which like a [`Shape`] may be written twice.
+pub trait Fields {
+    fn write(&self, out: &mut impl Wire);
 }
 
 pub struct Sequence {
@@ -100,6 +114,31 @@ impl Sequence {
 
     pub fn packet(&mut self, body: impl FnOnce(&mut Vec<u8>)) {
         write_packet(self.buffer.packets(), self.id, body);
+    }
+
+    /// The same at a third of the cost, for packets that are many and mostly short.
+    #[inline(always)]
+    pub fn add(&mut self, fields: impl Fields) {
+        let id = self.id.into();
+        let is_written = self.buffer.add_short(
+            #[inline(always)]
+            |window| {
+                let length_at = window.open_message(trace::PACKET);
+                // Until the first field whose size varies, the compiler knows each byte's place.
+                fields.write(window);
+                window.number(packet::SEQUENCE, id);
+                window.close_message(length_at);
+            },
+        );
+        if !is_written {
+            self.packet(|out| fields.write(out));
+            self.buffer.make_room();
+        }
+    }
+
+    /// The timestamp of an event that is about to be added, and is not before the previous one.
+    pub fn step_to(&mut self, time: u64) -> u64 {
+        time - std::mem::replace(&mut self.stepped_to, time)
     }
 
     /// A packet that holds only a number of our own.
@@ -184,7 +223,7 @@ impl Sequence {
 
     /// Writes an event of any size, whose packet may also hold a number of our own.
     pub fn write_with_extra(&mut self, time: u64, event: impl Shape, extra: Option<(u32, u64)>) {
-        let step = time - std::mem::replace(&mut self.stepped_to, time);
+        let step = self.step_to(time);
         let out = self.buffer.packets();
         let start = out.len();
         event.write(out);
@@ -231,6 +270,16 @@ fn event_head(sequence: u32, kind: EventType) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_time_is_written_as_any_varint_is() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..1000 {
+            let (time, mut plain) = (random.u64(1 << 56..), Vec::new());
+            plain.varint(time);
+            assert_eq!(plain[..8], low_bytes_of_varint(time));
+        }
+    }
 
     #[test]
     fn the_fast_ways_write_what_the_slow_one_does() {

@@ -113,23 +113,3 @@ impl Shape for EndWith<'_> {
         out.put(&self.2.0);
     }
 }
-
-/// The instant at which the arrow to device work starts.
-pub struct Submission<'a> {
-    /// Any that has only a type.
-    pub template: &'a Encoded,
-    pub name: &'a str,
-    pub arrow: u64,
-}
-
-impl Shape for Submission<'_> {
-    fn write(&self, out: &mut impl Wire) {
-        self.template.write(out);
-        out.text(event::NAME, self.name);
-        out.fixed(event::FLOW, self.arrow);
-    }
-
-    fn other_type(&self) -> Option<EventType> {
-        Some(EventType::Instant)
-    }
-}

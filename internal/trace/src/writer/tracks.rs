@@ -1,7 +1,7 @@
 //! Tracks' descriptions.
 
 use super::recording::Recording;
-use super::sequence::Sequence;
+use super::sequence::{Sequence, low_bytes_of_varint};
 use super::wire::{VARINT, Wire};
 use crate::figures::Key;
 use crate::format::{TrackKind, UNITS, counter, event, extra, packet, thread, track};
@@ -16,10 +16,7 @@ pub struct TrackField(u64);
 impl TrackField {
     /// The uuid is a [`Recording`]'s, so it takes eight bytes.
     pub fn new(uuid: u64) -> Self {
-        let mut bytes = [0; 8];
-        for (place, byte) in bytes.iter_mut().enumerate() {
-            *byte = (uuid >> (7 * place)) as u8 | 0x80;
-        }
+        let mut bytes = low_bytes_of_varint(uuid);
         bytes[7] &= 0x7f;
         Self(u64::from_le_bytes(bytes))
     }

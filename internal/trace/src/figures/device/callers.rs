@@ -24,6 +24,8 @@ struct Caller {
 #[derive(Default)]
 pub struct Callers {
     latest: Caller,
+    /// What `known` has for it, unless it has changed.
+    latest_index: Option<usize>,
     /// For each of its rows, how many ranges lie beneath the outermost of that row.
     depths: Vec<usize>,
     /// Indices into `accounts`, continued by `without_account`.
@@ -37,7 +39,9 @@ pub struct Callers {
 impl Callers {
     /// Tells what has changed since the last call: `kept` of the ranges that were open then still
     /// are, and inside those are `pushed`, outermost first. The innermost is on `branch`.
+    #[inline]
     pub fn update(&mut self, kept: usize, pushed: impl Iterator<Item = RowId>, branch: BranchId) {
+        let before = (self.latest.rows.len(), self.latest.branch);
         let kept_rows = self.depths.partition_point(|depth| *depth < kept);
         self.depths.truncate(kept_rows);
         self.latest.rows.truncate(kept_rows);
@@ -48,17 +52,25 @@ impl Callers {
             }
         }
         self.latest.branch = branch;
+        if before != (kept_rows, branch) || self.latest.rows.len() != kept_rows {
+            self.latest_index = None;
+        }
     }
 
     /// Notes a submission under the ranges of the last update.
+    #[inline]
     pub fn submit(&mut self, id: u64, expects: Expects) {
-        let index = self.known.get(&self.latest).copied().unwrap_or_else(|| {
+        let known = self
+            .latest_index
+            .or_else(|| self.known.get(&self.latest).copied());
+        let index = known.unwrap_or_else(|| {
             let index = self.known.len();
             self.known.insert(self.latest.clone(), index);
             self.known_rows += self.latest.rows.len();
             self.without_account.push(self.latest.clone());
             index
         });
+        self.latest_index = Some(index);
         self.submissions.push((id, expects, index));
     }
 
@@ -73,6 +85,7 @@ impl Callers {
         }
         if self.known_rows > MOST_ROWS {
             self.known.clear();
+            self.latest_index = None;
             self.known_rows = 0;
             self.accounts.clear();
         }

@@ -48,19 +48,23 @@ struct Queue {
 }
 
 impl Queue {
-    fn add(&mut self, piece: &Piece) {
-        let (begin, end) = (piece.begin, piece.end);
-        let payers = piece.account.get().map_or(&[][..], |payers| payers);
-        self.calls += 1;
-        let mut is_exact = self.all.add(begin, end);
+    /// The pieces have one account.
+    fn add(&mut self, pieces: &[Piece]) {
+        let add_to = |time: &mut BusyTime| {
+            let is_late = |piece: &&Piece| !time.add(piece.begin, piece.end);
+            pieces.iter().filter(is_late).count()
+        };
+        let payers = pieces[0].account.get().map_or(&[][..], |payers| payers);
+        let mut too_late = add_to(&mut self.all);
         for payer in payers {
-            is_exact &= self.by_payer.entry(*payer).or_default().add(begin, end);
+            too_late = too_late.max(add_to(self.by_payer.entry(*payer).or_default()));
         }
         if payers.is_empty() {
-            self.unattributed_calls += 1;
-            self.unattributed.add(begin, end);
+            self.unattributed_calls += pieces.len() as u64;
+            add_to(&mut self.unattributed);
         }
-        self.too_late_calls += u64::from(!is_exact);
+        self.calls += pieces.len() as u64;
+        self.too_late_calls += too_late as u64;
     }
 
     fn add_to(self, figures: &mut Figures) {
@@ -132,8 +136,11 @@ impl DeviceTimes {
 
     fn unite_earliest(&mut self, count: usize) {
         self.waiting.sort_by_key(|piece| piece.begin);
-        for piece in self.waiting.drain(..count) {
-            self.queues[piece.queue].add(&piece);
+        let are_alike =
+            |a: &Piece, b: &Piece| a.queue == b.queue && Arc::ptr_eq(&a.account, &b.account);
+        for pieces in self.waiting[..count].chunk_by(are_alike) {
+            self.queues[pieces[0].queue].add(pieces);
         }
+        self.waiting.drain(..count);
     }
 }

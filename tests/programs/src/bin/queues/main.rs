@@ -279,6 +279,18 @@ fn outstanding(count: u64) {
     println!("{}", line.unwrap().split_whitespace().nth(1).unwrap());
 }
 
+/// For the benchmark: pieces that follow each other, inside two ranges.
+fn rounds(count: u64) {
+    let (queue, origin) = (Queue::new("gpu"), device_now(0.0));
+    queue.calibrate(origin);
+    scope!("step");
+    scope!("layer");
+    for round in 0..count {
+        let begin = origin + 1000 * round;
+        queue.submit("gemm").finish(begin, begin + 700);
+    }
+}
+
 /// What a program can notice: `errno`, formatting that panics, and work that crosses a fork.
 fn harmless() {
     struct Panics;
@@ -330,6 +342,7 @@ fn main() {
         ["captured"] => captured(),
         ["ring"] => ring(),
         ["outstanding", count] => outstanding(count.parse().unwrap()),
+        ["rounds", count] => rounds(count.parse().unwrap()),
         ["harmless"] => harmless(),
         _ => panic!("no such scenario: {arguments:?}"),
     }
