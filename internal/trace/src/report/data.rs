@@ -131,17 +131,7 @@ pub struct KernelRow {
     pub calls: u64,
     /// Its durations, added up.
     pub total: u64,
-    /// The mean duration.
-    pub mean: u64,
-    /// The shortest.
-    pub min: u64,
-    /// The median, to within 2%.
-    pub median: u64,
-    /// The 99th percentile, to within 2%.
-    pub p99: u64,
-    /// The longest.
-    pub max: u64,
-    /// For other quantiles.
+    /// Those of single calls.
     pub durations: Durations,
 }
 

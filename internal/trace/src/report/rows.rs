@@ -95,11 +95,6 @@ impl Figures {
                     kind: *kind,
                     calls: durations.count(),
                     total: durations.sum(),
-                    mean: durations.mean(),
-                    min: durations.min(),
-                    median: durations.quantile(0.5),
-                    p99: durations.quantile(0.99),
-                    max: durations.max(),
                     durations: durations.clone(),
                 });
             }

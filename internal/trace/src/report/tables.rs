@@ -2,6 +2,7 @@
 
 use super::data::{Report, Row, RowKind};
 use super::titles;
+use crate::figures::Durations;
 use crate::text::{Bytes, Escaped, Quantity, Table, Time, percent, time, time_or_dash};
 
 const MOST_KERNELS: usize = 20;
@@ -19,7 +20,7 @@ pub fn rows(report: &Report) -> Table {
             RowKind::Nested => {
                 cells.extend([row.total, row.self_time].map(time));
                 cells.extend([percent(row.share), time_or_dash(row.device_time)]);
-                cells.extend(spread(row));
+                cells.extend(spread(&row.durations));
             }
             RowKind::Mark => cells.push("mark".into()),
             RowKind::Overlapping => continue,
@@ -37,15 +38,12 @@ pub fn without_unused_device_column(mut table: Table, report: &Report) -> Table 
 }
 
 /// A row of cut ranges alone has none.
-fn spread(row: &Row) -> [String; 4] {
-    let cell = |value| {
-        if row.durations.count() > 0 {
-            time(value)
-        } else {
-            "-".into()
-        }
-    };
-    [row.mean, row.median, row.p99, row.max].map(cell)
+fn spread(all: &Durations) -> [String; 4] {
+    let times = [all.mean(), all.quantile(0.5), all.quantile(0.99), all.max()];
+    match all.count() {
+        0 => ["-"; 4].map(String::from),
+        _ => times.map(time),
+    }
 }
 
 fn title(row: &Row) -> String {
@@ -81,7 +79,7 @@ fn overlapping(report: &Report, most: usize) -> Table {
     );
     for row in rows.iter().take(most) {
         let mut cells = calls_and_times(row.calls, &[row.total]);
-        cells.extend(spread(row));
+        cells.extend(spread(&row.durations));
         table.add(cells, &title(row));
     }
     table.add_rest(rows.len(), most);
@@ -93,12 +91,10 @@ fn kernels(report: &Report, most: usize) -> Table {
     let mut table = Table::new(&headings, "Device work");
     let (shown, rest) = report.kernels.split_at(most.min(report.kernels.len()));
     for row in shown {
-        let times = [row.total, row.mean, row.median, row.p99, row.max];
+        let mut cells = calls_and_times(row.calls, &[row.total]);
+        cells.extend(spread(&row.durations));
         let name = Escaped(&row.name, LONGEST_KERNEL_NAME).to_string();
-        table.add(
-            calls_and_times(row.calls, &times),
-            &titles::title("", &name, &row.group),
-        );
+        table.add(cells, &titles::title("", &name, &row.group));
     }
     if !rest.is_empty() {
         let calls = rest.iter().map(|row| row.calls).sum();
