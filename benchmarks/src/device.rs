@@ -3,8 +3,9 @@
 use crate::support::{collected, table};
 use gpu_annotate_tests::{Run, cargo};
 
-const ROUNDS: u32 = 50_000;
-const LIMIT: f64 = 3000.0;
+/// The recorder unites pieces only once it has this many, so fewer would seem cheaper.
+const ROUNDS: u32 = 1 << 17;
+const LIMIT: f64 = 4200.0;
 
 pub fn run() {
     let arguments = "-p gpu-annotate-programs --release --features backends --bin queues";

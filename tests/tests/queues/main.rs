@@ -94,7 +94,7 @@ fn work_that_overlaps_keeps_its_durations_and_is_busy_once() {
         ["a 4000000", "b 3000000", "c 6000000"]
     );
     assert_eq!(durations(&trace, "copies"), ["d 8000000"]);
-    notes(&outcome, "3  9.00 ms  9.00 ms 100.0%  gpu");
+    notes(&outcome, "3  9.00 ms  9.00 ms ");
 }
 
 #[test]

@@ -64,13 +64,13 @@ impl ThreadWriter {
     pub(super) fn hand_over_device_work(&mut self, shared: &mut Shared) {
         self.figures.flush_to_device(&mut shared.device);
         let mut pending = std::mem::take(&mut self.work);
-        for id in pending.abandoned {
+        for id in pending.abandoned.drain(..) {
             shared.device.abandon(id);
         }
         // Of two that begin together, the outer must be written first.
         let outermost_first = |piece: &Piece| (piece.numbers.begin, Reverse(piece.numbers.end));
         pending.pieces.sort_by_key(outermost_first);
-        for piece in pending.pieces {
+        for piece in pending.pieces.drain(..) {
             let work = DeviceWork {
                 name: &pending.text[piece.name],
                 queue_title: &pending.text[piece.queue_title],
@@ -83,6 +83,10 @@ impl ThreadWriter {
                 tracks.write(&work, arguments, &mut self.sequence, &self.recording);
             }
         }
+        // Its room is used again.
+        pending.text.clear();
+        pending.arguments.clear();
+        self.work = pending;
     }
 }
 
