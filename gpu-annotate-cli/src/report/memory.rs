@@ -7,9 +7,6 @@ use std::fmt::{self, Write};
 const MOST_LISTED: usize = 10;
 
 pub fn write(out: &mut String, answers: &Answers) -> fmt::Result {
-    if !answers.memory.is_empty() {
-        writeln!(out)?;
-    }
     for usage in &answers.memory {
         let device = Escaped(&usage.device, 80);
         write!(out, "Memory on {device}")?;

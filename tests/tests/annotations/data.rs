@@ -159,10 +159,10 @@ fn spans_show_their_whole_life_beside_other_layers() {
     assert_eq!(
         values("layer"),
         [
-            "request: id=7 path=/a",
+            "request: id=7 late=5 level=INFO path=/a target=scenarios::layer",
             "request (recorded): late=5",
-            "step: ",
-            "polls:step: ",
+            "step: level=INFO target=scenarios::layer",
+            "polls:step: level=INFO target=scenarios::layer",
             "loaded 4 layers: level=WARN ratio=0.5 target=scenarios::layer"
         ]
     );

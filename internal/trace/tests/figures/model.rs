@@ -1,5 +1,6 @@
 //! What the figures mean, as a model that looks at every nanosecond.
 
+use gpu_annotate_trace::End;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A name and an origin.
@@ -18,8 +19,8 @@ pub struct Model {
     pub rows: BTreeMap<Code, Sums>,
     pub names: BTreeMap<&'static str, Sums>,
     pub paths: BTreeMap<Vec<Code>, Sums>,
-    pub durations: BTreeMap<Code, Vec<u64>>,
-    pub overlapping: BTreeMap<Code, Vec<u64>>,
+    pub durations: BTreeMap<Code, Vec<(u64, End)>>,
+    pub overlapping: BTreeMap<Code, Vec<(u64, End)>>,
     pub marks: BTreeMap<Code, u64>,
     pub paused: u64,
     pub unattributed_time: u64,
@@ -79,10 +80,10 @@ impl Model {
         }
     }
 
-    pub fn pop(&mut self, stack: &mut Stack, time: u64) {
+    pub fn pop(&mut self, stack: &mut Stack, time: u64, end: End) {
         self.change_innermost(stack, |sums| sums.calls += 1);
         if let Some((code, began)) = stack.pop() {
-            self.durations.entry(code).or_default().push(time - began);
+            self.durations.entry(code).or_default().push((time - began, end));
         }
     }
 

@@ -4,7 +4,7 @@ use crate::model::{Code, Model, Stack, Sums};
 use fastrand::Rng;
 use gpu_annotate_trace::format::Coverage;
 use gpu_annotate_trace::{
-    Definition, Details, DeviceWork, Expects, Key, LabelId, Process, Recording, Report, Row,
+    Definition, Details, DeviceWork, End, Expects, Key, LabelId, Process, Recording, Report, Row,
     RowKind, Shared, Stream, Thread, ThreadWriter, Wanted,
 };
 use std::collections::BTreeMap;
@@ -103,7 +103,7 @@ impl Program {
             10..20 => {
                 let worker = &mut self.workers[index];
                 worker.writer.pop(self.time);
-                self.model.pop(&mut worker.stack, self.time);
+                self.model.pop(&mut worker.stack, self.time, End::Whole);
             }
             _ if self.is_paused => {}
             _ => self.begin_something(index),
@@ -150,7 +150,7 @@ impl Program {
         if let Some((id, code, began)) = take_any(&mut self.started, &mut self.random) {
             self.workers[index].writer.end(self.time, id);
             let durations = self.model.overlapping.entry(code).or_default();
-            durations.push(self.time - began);
+            durations.push((self.time - began, End::Whole));
         }
     }
 
@@ -191,7 +191,7 @@ impl Program {
         for mut worker in self.workers {
             worker.writer.close_pushes(self.time);
             while !worker.stack.is_empty() {
-                self.model.pop(&mut worker.stack, self.time);
+                self.model.pop(&mut worker.stack, self.time, End::Unfinished);
             }
             if self.random.bool() {
                 worker.writer.finish(&mut self.shared);
@@ -203,7 +203,7 @@ impl Program {
         self.shared.close_ranges(self.time, &mut Vec::new());
         for (_, code, began) in self.started {
             let durations = self.model.overlapping.entry(code).or_default();
-            durations.push(self.time - began);
+            durations.push((self.time - began, End::Unfinished));
         }
         let mut figures = self.shared.figures();
         for writer in live {
@@ -258,16 +258,26 @@ fn sums_of(row: &Row) -> Sums {
     }
 }
 
-fn assert_spreads(report: &Report, kind: RowKind, model: BTreeMap<Code, Vec<u64>>) {
+fn total(calls: &[(u64, End)]) -> u64 {
+    calls.iter().map(|(duration, _)| duration).sum()
+}
+
+/// A range that was cut is in the calls and the total, and in no figure of one call.
+fn assert_spreads(report: &Report, kind: RowKind, model: BTreeMap<Code, Vec<(u64, End)>>) {
     let rows = by_code(&report.rows, kind, Row::clone);
     assert!(rows.keys().eq(model.keys()));
-    for (row, mut durations) in rows.values().zip(model.into_values()) {
+    for (row, calls) in rows.values().zip(model.into_values()) {
+        let whole = calls.iter().filter(|(_, end)| *end == End::Whole);
+        let mut durations: Vec<_> = whole.map(|(duration, _)| *duration).collect();
         durations.sort_unstable();
+        if durations.is_empty() {
+            durations.push(0);
+        }
         let (count, sum) = (durations.len(), durations.iter().sum::<u64>());
         assert_eq!(
             (row.calls, row.mean, row.min, row.max),
             (
-                count as u64,
+                calls.len() as u64,
                 sum / count as u64,
                 durations[0],
                 durations[count - 1]
@@ -276,7 +286,7 @@ fn assert_spreads(report: &Report, kind: RowKind, model: BTreeMap<Code, Vec<u64>
         let median = durations[(count - 1) / 2];
         assert!(row.median.abs_diff(median) <= median / 50);
         if kind == RowKind::Overlapping {
-            assert_eq!((row.total, row.self_time, row.share), (sum, 0, 0.0));
+            assert_eq!((row.total, row.self_time, row.share), (total(&calls), 0, 0.0));
         }
     }
 }
@@ -309,7 +319,7 @@ fn the_figures_are_the_models() {
         for ((name, _), durations) in &model.overlapping {
             if let Some(sums) = model.names.get_mut(name) {
                 sums.calls += durations.len() as u64;
-                sums.total += durations.iter().sum::<u64>();
+                sums.total += total(durations);
             }
         }
         assert_eq!(names, model.names);

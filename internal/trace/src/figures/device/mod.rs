@@ -24,7 +24,7 @@ enum Early {
 /// The device work of one process. Its submissions come from [`ThreadFigures::flush_to_device`], before or
 /// after their work.
 ///
-/// [`ThreadFigures::flush_to_device`]: crate::ThreadFigures::settle
+/// [`ThreadFigures::flush_to_device`]: crate::ThreadFigures::flush_to_device
 pub struct DeviceFigures {
     /// Without what `times` has.
     figures: Figures,
