@@ -6,6 +6,10 @@ mod diff;
 mod installing;
 mod merge;
 #[cfg(feature = "vendor")]
+mod nsys_exports;
+#[cfg(feature = "vendor")]
+mod nsys_reports;
+#[cfg(feature = "vendor")]
 mod perfetto;
 mod report;
 mod run;
