@@ -11,7 +11,6 @@ mod questions;
 mod read;
 mod report;
 mod run;
-mod table;
 mod terminal;
 #[cfg(not(feature = "nsys"))]
 mod without_nsys;
@@ -23,15 +22,15 @@ use without_nsys as nsys;
 
 /// The exit status of a `diff` that is over its threshold.
 const SLOWER: u8 = 1;
-/// The exit status for bad input. clap has the same for bad usage.
+/// The exit status for bad input, and of a gate that cannot judge. clap has the same for bad usage.
 const BAD_INPUT: u8 = 2;
 
 /// Report, compare and merge the traces of programs that are annotated with gpu-annotate.
 #[derive(Parser)]
 #[command(name = "gpu-annotate", version)]
 #[command(
-    after_help = "Exit status: 1 for a diff over its threshold, 2 for bad input or usage. \
-    `run` passes on its command's."
+    after_help = "Exit status: 1 for a diff over its threshold, 2 for one that cannot judge, and \
+    for bad input or usage. `run` passes on its command's."
 )]
 enum Verb {
     /// Run a command, keep one trace of all its processes, and print the report on stderr

@@ -1,109 +1,105 @@
-//! How often `diff --fail-above 10%` fails two runs of one example, and how often it passes a run in
-//! which one range takes 20% longer.
+//! `diff --fail-above 10%` as a classifier, beside the rule of the first release: how often it stops
+//! two sides of the same code, and how often it catches a change that adds 25% to a row's time.
 
-use crate::support::{cargo, dependency, project, table};
+mod pool;
+
+use crate::support::{cargo, table};
 use gpu_annotate_tests::{Run, repository};
+use pool::{CHANGES, LOADS, Pool, WORKLOADS, Workload};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use tempfile::TempDir;
 
-/// Each example, and the text after which its slow-down begins.
-const EXAMPLES: [(&str, &str); 3] = [
-    ("pipeline", "fn sweep(&mut self) {"),
-    (
-        "inference",
-        "input: &[f32]) -> Vec<f32> {\n        let neuron",
-    ),
-    ("server", "scope!(\"part\", payload = part);"),
-];
-/// Runs on each side of a comparison, and comparisons.
-const TRIALS: [(usize, usize); 3] = [(1, 100), (5, 40), (9, 20)];
+const FIRST_RELEASE: &str = "61aa291";
 
-/// Spins for a part of the time that its block has taken.
-const DELAY: &str = r#"
-struct Delay(std::time::Instant);
-
-impl Drop for Delay {
-    fn drop(&mut self) {
-        static FACTOR: std::sync::LazyLock<f64> =
-            std::sync::LazyLock::new(|| std::env::var("FACTOR").unwrap().parse().unwrap());
-        let wanted = self.0.elapsed().mul_f64(*FACTOR);
-        while self.0.elapsed() < wanted {}
-    }
-}
-"#;
-
+/// `GATE_POOL` names a folder in which the runs are kept, and from which they are taken if it has them.
 pub fn run(command: &Path) {
-    let programs = build_examples();
-    table(
-        "`diff --fail-above 10%` on the examples",
-        &[
-            "Example",
-            "Runs a side",
-            "False alarms",
-            "20% slow-downs missed",
-        ],
-    );
-    for (name, _) in EXAMPLES {
-        for (runs, trials) in TRIALS {
-            let (mut false_alarms, mut missed) = (0, 0);
-            for _ in 0..trials {
-                let [old, same, slow] = record(&programs.join(name), runs);
-                false_alarms += usize::from(fails(command, &old, &same));
-                missed += usize::from(!fails(command, &old, &slow));
+    let temporary = tempfile::tempdir().unwrap();
+    let pool = Pool(std::env::var_os("GATE_POOL").map_or(temporary.path().into(), PathBuf::from));
+    if !pool.0.join(LOADS[0]).exists() {
+        pool.record(&pool::build_workloads());
+    }
+    let commands = [command, &build_first_release()];
+    let columns = [&["Machine", "Workload", "False alarms"][..], &CHANGES].concat();
+    for runs in [5, 1] {
+        let title = format!(
+            "{runs} a side: false alarms and changes caught, in 100; in brackets by {FIRST_RELEASE}"
+        );
+        table(&title, &columns);
+        for load in LOADS {
+            for workload in &WORKLOADS {
+                let trials = Trials {
+                    pool: &pool,
+                    load,
+                    workload,
+                    runs,
+                };
+                let cells = trials.cells(commands).join(" | ");
+                println!("| {load} | {} | {cells} |", workload.name);
             }
-            println!("| {name} | {runs} | {false_alarms} of {trials} | {missed} of {trials} |");
         }
     }
 }
 
-/// Gives the folder of the programs.
-fn build_examples() -> PathBuf {
-    let folder = repository("benchmarks/target/gate");
-    let manifest = std::fs::read_to_string(repository("examples/Cargo.toml")).unwrap();
-    let is_needed = |line: &&str| {
-        ["rayon ", "tokio ", "tracing"]
-            .iter()
-            .any(|name| line.starts_with(name))
-    };
-    let others: Vec<_> = manifest.lines().filter(is_needed).collect();
-    let dependencies = dependency(&["trace", "tracing"]) + &others.join("\n") + "\n[workspace]\n";
-    project(&folder, &dependencies, "fn main() {}");
-
-    std::fs::create_dir_all(folder.join("src/bin")).unwrap();
-    for (name, place) in EXAMPLES {
-        let source = std::fs::read_to_string(repository(&format!("examples/{name}.rs"))).unwrap();
-        assert_eq!(source.matches(place).count(), 1, "{name}");
-        let (first_line, rest) = place.split_once('\n').unwrap_or((place, ""));
-        let planted =
-            format!("{first_line} let _delay = Delay(std::time::Instant::now());\n{rest}");
-        let source = source.replace(place, &planted) + DELAY;
-        std::fs::write(folder.join(format!("src/bin/{name}.rs")), source).unwrap();
+fn build_first_release() -> PathBuf {
+    let folder = repository("benchmarks/target").join(FIRST_RELEASE);
+    if !folder.exists() {
+        std::fs::create_dir_all(&folder).unwrap();
+        let unpack = format!("git -C \"$0\" archive {FIRST_RELEASE} | tar -x -C \"$1\"");
+        let shell = Run::program("sh").args(["-c", &unpack]);
+        shell.args([&repository(""), &folder]).succeed();
     }
-    cargo(&folder, "build --release");
-    folder.join("target/release")
+    cargo(&folder, "build --release -p gpu-annotate-cli");
+    folder.join("target/release/gpu-annotate")
 }
 
-/// The sides take turns, as the manual advises. The last is the slow one.
-fn record(program: &Path, runs: usize) -> [TempDir; 3] {
-    let folders = [(); 3].map(|()| tempfile::tempdir().unwrap());
-    for _ in 0..runs {
-        for (factor, folder) in ["1", "1", "1.2"].iter().zip(&folders) {
-            let run = Run::program(program)
-                .env("FACTOR", factor)
-                .env("GPU_ANNOTATE", "trace");
-            run.env("GPU_ANNOTATE_OUTPUT", folder.path()).succeed();
+/// Comparisons of so many rounds in a row, one from each round on.
+struct Trials<'a> {
+    pool: &'a Pool,
+    load: &'a str,
+    workload: &'a Workload,
+    runs: usize,
+}
+
+impl Trials<'_> {
+    fn cells(&self, commands: [&Path; 2]) -> Vec<String> {
+        let cell = |[new, old]: [f64; 2]| format!("{new:.0} ({old:.0})");
+        // A gate that cannot judge stops the same code too, and has caught nothing.
+        let false_alarms = commands.map(|command| {
+            let alone = self.rate(command, &["old"], &["same"], &[1, 2]);
+            let of_ranks = self.rate(command, &["old0", "old"], &["same0", "same"], &[1, 2]);
+            (alone + of_ranks) / 2.0
+        });
+        let caught = CHANGES.map(|change| {
+            commands.map(|command| match change {
+                "rank" => self.rate(command, &["old0", "old"], &["same0", change], &[1]),
+                _ => self.rate(command, &["old"], &[change], &[1]),
+            })
+        });
+        [false_alarms].into_iter().chain(caught).map(cell).collect()
+    }
+
+    /// How many of 100 comparisons end with one of these statuses.
+    fn rate(&self, command: &Path, old: &[&str], new: &[&str], statuses: &[i32]) -> f64 {
+        let firsts = 0..self.pool.rounds(self.load, self.workload) + 1 - self.runs;
+        let counted = firsts.clone().filter(|first| {
+            let diff = Run::program(command).args(["diff", "old", "new", "--fail-above=10%"]);
+            for (side, shapes) in [("old", old), ("new", new)] {
+                self.fill(&diff.path(side), shapes, *first..first + self.runs);
+            }
+            let outcome = diff.finish();
+            assert!(outcome.stdout.contains("Verdict"), "{}", outcome.stderr);
+            statuses.contains(&outcome.status.code().unwrap())
+        });
+        100.0 * counted.count() as f64 / firsts.len() as f64
+    }
+
+    fn fill(&self, side: &Path, shapes: &[&str], rounds: Range<usize>) {
+        std::fs::create_dir(side).unwrap();
+        for round in rounds {
+            for shape in shapes {
+                let file = self.pool.file(self.load, self.workload, shape, round);
+                std::fs::copy(&file, side.join(file.file_name().unwrap())).unwrap();
+            }
         }
     }
-    folders
-}
-
-fn fails(command: &Path, old: &TempDir, new: &TempDir) -> bool {
-    let diff = Run::program(command).args(["diff", "--fail-above=10%"]);
-    let outcome = diff.args([old.path(), new.path()]).finish();
-    assert!(
-        matches!(outcome.status.code(), Some(0 | 1)),
-        "{}",
-        outcome.stderr
-    );
-    !outcome.status.success()
 }

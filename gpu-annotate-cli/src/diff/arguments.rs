@@ -1,17 +1,42 @@
 //! The command line of `diff`.
 
-use clap::Args;
+use crate::read::{By, Skip};
+use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct DiffArguments {
-    /// A trace, a folder of traces, or a report that was saved with `--format json`
+    /// A trace or an nsys file, a folder of them, or a report that was saved with `--format json`
     pub old: PathBuf,
     /// The same for the new run
     pub new: PathBuf,
-    /// Exit with 1 if a row's calls have become slower by more than this, such as 10%
+    /// Exit with 1 if a row's calls have become slower by more than this, such as 10%, and with 2 if
+    /// that cannot be judged
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     pub fail_above: Option<f64>,
+    /// Split rows by rank, thread, name (as formatted), payload or a field; several with commas
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    pub by: Vec<By>,
+    /// Judge only the rows that match, as in GPU_ANNOTATE_FILTER; several with commas
+    #[arg(long, value_name = "PATTERN")]
+    pub only: Vec<String>,
+    /// Leave out the rows that match
+    #[arg(long, value_name = "PATTERN")]
+    pub ignore: Vec<String>,
+    /// Leave out each process's events until the Nth call of NAME has ended
+    #[arg(long, value_name = "NAME=N")]
+    pub skip: Option<Skip>,
+    /// Markdown is for a pull request
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Format {
+    #[default]
+    Table,
+    Json,
+    Markdown,
 }
 
 /// Gives 0.1 for `10%` and for `10`.

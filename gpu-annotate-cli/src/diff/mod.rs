@@ -1,193 +1,157 @@
 //! `gpu-annotate diff`: what changed between two runs, and whether that fails a gate.
 
 mod arguments;
+mod blind;
+mod entry;
+mod output;
+mod pairs;
+mod scatter;
 mod side;
+mod significance;
 mod verdict;
 
 pub use arguments::DiffArguments;
 
-use crate::table::{Table, time};
-use crate::terminal::{self, counted};
-use anstyle::{AnsiColor, Style};
-use anyhow::Result;
-use side::Entry;
-use std::collections::BTreeMap;
+use crate::read::NamePattern;
+use crate::terminal;
+use anyhow::{Result, bail};
+use entry::Entry;
+use pairs::Pair;
+use side::Side;
 use std::process::ExitCode;
-use verdict::Verdict;
+use verdict::{Moved, Rule, Verdict};
 
 /// What counts as a change when no `--fail-above` says.
 const USUAL_THRESHOLD: f64 = 0.1;
 
-const ONE_RUN: &str = "A shared machine can slow a whole run. To rule that out, record several runs \
-                       of each side in turn, and compare their folders.\n";
-
 /// A row of either run, with its twin in the other.
 struct Change<'a> {
-    old: Option<&'a Entry>,
-    new: Option<&'a Entry>,
+    rows: Pair<'a>,
     verdict: Verdict,
+    moved: Vec<Moved>,
+}
+
+struct Comparison<'a> {
+    sides: [&'a Side; 2],
+    threshold: f64,
+    /// Largest first.
+    changes: Vec<Change<'a>>,
+    /// Why the gate cannot pass, whatever the rows say.
+    blind_spots: Vec<String>,
 }
 
 pub fn main(arguments: &DiffArguments) -> Result<ExitCode> {
-    let Some([old, new]) = side::load_both([&arguments.old, &arguments.new])? else {
+    let Some([old, new]) = side::load_both(arguments)? else {
         return Ok(ExitCode::from(crate::BAD_INPUT));
     };
-    let threshold = arguments.fail_above.unwrap_or(USUAL_THRESHOLD);
-    let changes = compare(&old, &new, threshold);
-    let (table, conclusion) = (table(&changes), conclusion(&changes, threshold));
-    terminal::print_styled(&format!("{table}\n{conclusion}\n"))?;
-
-    let is_slower = changes.iter().any(|change| change.verdict.fails());
-    if !is_slower || arguments.fail_above.is_none() {
-        return Ok(ExitCode::SUCCESS);
-    }
-    if new.iter().all(|entry| entry.runs_deciles_ns.is_empty()) {
-        terminal::print_styled(ONE_RUN)?;
-    }
-    Ok(ExitCode::from(crate::SLOWER))
+    let comparison = Comparison::new([&old, &new], arguments)?;
+    comparison.print(arguments.format)?;
+    Ok(arguments
+        .fail_above
+        .map_or(0, |_| comparison.status())
+        .into())
 }
 
-/// Largest first.
-fn compare<'a>(old: &'a [Entry], new: &'a [Entry], threshold: f64) -> Vec<Change<'a>> {
-    let mut changes = Vec::new();
-    for (old, new) in pairs(old, new) {
-        let verdict = match (old, new) {
-            (Some(old), Some(new)) => verdict::judge(old, new, threshold),
-            (Some(_), None) => Verdict::Vanished,
-            (None, _) => Verdict::New,
+impl<'a> Comparison<'a> {
+    fn new(sides: [&'a Side; 2], arguments: &DiffArguments) -> Result<Self> {
+        let mut pairs = pairs::pairs(sides);
+        let twins = pairs.iter().filter_map(|[old, new]| old.zip(*new));
+        let runs: Vec<_> = twins
+            .map(|twins| <[_; 2]>::from(twins).map(verdict::whole_runs))
+            .collect();
+        let (only, unmatched) = patterns(&arguments.only, &pairs);
+        if let Some(text) = unmatched.first() {
+            bail!("`--only {text}` matches no row; without it, `diff` lists them");
+        }
+        let (ignored, unmatched) = patterns(&arguments.ignore, &pairs);
+        for text in unmatched {
+            terminal::say(format_args!("`--ignore {text}` matches no row"));
+        }
+        pairs.retain(|pair| {
+            let is_among =
+                |all: &[NamePattern<'_>]| all.iter().any(|pattern| matches(pattern, pair));
+            (only.is_empty() || is_among(&only)) && !is_among(&ignored)
+        });
+
+        let can_be_judged = |pair: &&Pair<'_>| matches!(pair, [Some(old), Some(new)] if verdict::obstacle(old, new).is_none());
+        let rule = Rule {
+            threshold: arguments.fail_above.unwrap_or(USUAL_THRESHOLD),
+            rows: pairs.iter().filter(can_be_judged).count(),
+            paces: significance::paces(&runs),
         };
-        changes.push(Change { old, new, verdict });
-    }
-    // A range's device time is only a sum, so it takes a kernel's row to tell a change from noise.
-    let device_does_more = changes.iter().any(Change::is_more_device_work);
-    for change in &mut changes {
-        if let (true, Some(old), Some(new)) = (device_does_more, change.old, change.new) {
-            if !change.verdict.fails() && verdict::has_more_device_time(old, new, threshold) {
-                change.verdict = Verdict::DeviceSlower;
+        let change = |rows: Pair<'a>| {
+            let (verdict, moved) = match rows {
+                [Some(old), Some(new)] => rule.judge(old, new),
+                [Some(_), None] => (Verdict::Vanished, Vec::new()),
+                [None, _] => (Verdict::New, Vec::new()),
+            };
+            Change {
+                rows,
+                verdict,
+                moved,
             }
+        };
+        let mut changes: Vec<_> = pairs.into_iter().map(change).collect();
+        changes.sort_by(|a, b| b.size().total_cmp(&a.size()));
+        Ok(Self {
+            sides,
+            threshold: rule.threshold,
+            blind_spots: blind::spots(sides, &changes),
+            changes,
+        })
+    }
+
+    fn count(&self, is_counted: impl Fn(Verdict) -> bool) -> usize {
+        self.changes
+            .iter()
+            .filter(|change| is_counted(change.verdict))
+            .count()
+    }
+
+    /// That of a gate.
+    fn status(&self) -> u8 {
+        if self.count(|verdict| verdict == Verdict::Slower) > 0 {
+            crate::SLOWER
+        } else if self.blind_spots.is_empty() {
+            0
+        } else {
+            crate::BAD_INPUT
         }
     }
-    changes.sort_by(|a, b| b.size().total_cmp(&a.size()));
-    changes
 }
 
-/// Code may move and still have its name, so origins count only among rows of one name.
-fn pairs<'a>(old: &'a [Entry], new: &'a [Entry]) -> Vec<(Option<&'a Entry>, Option<&'a Entry>)> {
-    let mut by_name: BTreeMap<_, [Vec<&Entry>; 2]> = BTreeMap::new();
-    for (side, entries) in [old, new].into_iter().enumerate() {
-        for entry in entries {
-            by_name.entry(entry.identity()).or_default()[side].push(entry);
-        }
-    }
-    let mut pairs = Vec::new();
-    for [olds, mut news] in by_name.into_values() {
-        let is_unique = olds.len() == 1 && news.len() == 1;
-        for old in olds {
-            let is_twin = |new: &&Entry| is_unique || new.origin == old.origin;
-            let twin = news.iter().position(is_twin);
-            pairs.push((Some(old), twin.map(|index| news.remove(index))));
-        }
-        pairs.extend(news.into_iter().map(|new| (None, Some(new))));
-    }
-    pairs
+/// Also gives the texts that match nothing. A comma parts patterns, unless it is part of a name.
+fn patterns<'a>(texts: &'a [String], pairs: &[Pair<'_>]) -> (Vec<NamePattern<'a>>, Vec<&'a str>) {
+    let matches_any = |text: &&str| {
+        let pattern = NamePattern::new(text);
+        pairs.iter().any(|pair| matches(&pattern, pair))
+    };
+    let parts = |text: &'a String| match matches_any(&text.as_str()) {
+        true => vec![text.as_str()],
+        false => text.split(',').map(str::trim).collect(),
+    };
+    let (found, unmatched): (Vec<_>, _) = texts.iter().flat_map(parts).partition(matches_any);
+    (found.into_iter().map(NamePattern::new).collect(), unmatched)
+}
+
+fn matches(pattern: &NamePattern<'_>, pair: &Pair<'_>) -> bool {
+    pair.iter()
+        .flatten()
+        .any(|row| pattern.closeness(&row.key()).is_some())
 }
 
 impl Change<'_> {
     fn entry(&self) -> &Entry {
-        self.new.or(self.old).expect("a change has a side")
+        self.rows[1].or(self.rows[0]).expect("a change has a side")
     }
 
     fn growth(&self, figure: fn(&Entry) -> f64) -> f64 {
-        self.new.map_or(0.0, figure) - self.old.map_or(0.0, figure)
+        self.rows[1].map_or(0.0, figure) - self.rows[0].map_or(0.0, figure)
     }
 
     fn size(&self) -> f64 {
         let on_host = self.growth(|entry| entry.total_ns);
         let on_device = self.growth(|entry| entry.device_ns);
         on_host.abs().max(on_device.abs())
-    }
-
-    fn is_more_device_work(&self) -> bool {
-        let has_more_calls = self.growth(|entry| entry.calls) > 0.0;
-        self.entry().is_on_device && (self.verdict.fails() || has_more_calls)
-    }
-
-    fn both(&self, show: impl Fn(&Entry) -> String) -> [String; 2] {
-        [self.old, self.new].map(|entry| entry.map_or("-".into(), &show))
-    }
-
-    fn cells(&self, with_device: bool) -> Vec<String> {
-        let calls = match self.both(|entry| entry.calls.to_string()) {
-            [old, new] if old == new => new,
-            [old, new] => format!("{old} > {new}"),
-        };
-        let per_call = self.old.zip(self.new);
-        let per_call = per_call.and_then(|(old, new)| verdict::typical_ratio(old, new));
-        let mut cells = vec![calls];
-        cells.extend(self.both(|entry| time(entry.total_ns as u64)));
-        cells.push(signed_time(self.growth(|entry| entry.total_ns)));
-        cells.push(signed_time(self.growth(|entry| entry.self_ns)));
-        cells.push(per_call.map_or("-".into(), |ratio| {
-            format!("{:+.0}%", 100.0 * (ratio - 1.0))
-        }));
-        if with_device {
-            cells.extend(self.both(|entry| match entry.device_ns as u64 {
-                0 => "-".into(),
-                on_device => time(on_device),
-            }));
-        }
-        cells.push(self.verdict.to_string());
-        cells
-    }
-}
-
-fn signed_time(nanoseconds: f64) -> String {
-    let sign = if nanoseconds < 0.0 { '-' } else { '+' };
-    format!("{sign}{}", time(nanoseconds.abs() as u64))
-}
-
-fn table(changes: &[Change<'_>]) -> Table {
-    let mut entries = changes
-        .iter()
-        .flat_map(|change| [change.old, change.new])
-        .flatten();
-    let with_device = entries.any(|entry| entry.device_ns > 0.0);
-    let mut headings = vec!["Calls", "Old", "New", "Change", "Self", "A call"];
-    if with_device {
-        headings.extend(["Old device", "New device"]);
-    }
-    headings.push("Verdict");
-
-    let mut table = Table::new(&headings, "Name");
-    for change in changes {
-        let style = match change.verdict {
-            verdict if verdict.fails() => AnsiColor::Red.on_default(),
-            Verdict::Faster => AnsiColor::Green.on_default(),
-            verdict if verdict.is_open() => Style::new().dimmed(),
-            _ => Style::new(),
-        };
-        table.add_styled(change.cells(with_device), &change.entry().title(), style);
-    }
-    table
-}
-
-fn conclusion(changes: &[Change<'_>], threshold: f64) -> String {
-    let count = |is_counted: fn(Verdict) -> bool| {
-        let verdicts = changes.iter().map(|change| change.verdict);
-        verdicts.filter(|verdict| is_counted(*verdict)).count()
-    };
-    let (slower, open) = (count(Verdict::fails), count(Verdict::is_open));
-    let passed = count(|verdict| matches!(verdict, Verdict::Same | Verdict::Faster));
-    if slower + passed == 0 {
-        return format!("No row could be judged: {}.", verdict::REQUIREMENT);
-    }
-    let percent = (threshold * 1e8).round() / 1e6;
-    let rows = match slower {
-        0 => "No row is".into(),
-        _ => counted(slower, "row is", "rows are"),
-    };
-    match open {
-        0 => format!("{rows} slower by more than {percent}%."),
-        _ => format!("{rows} slower by more than {percent}%; {open} could not be judged."),
     }
 }

@@ -1,119 +1,98 @@
-//! The rows of one run, from traces or from a saved report.
+//! One side of a comparison, from traces or from a saved report.
 
+use super::DiffArguments;
+use super::entry::Entry;
 use crate::file::input::Input;
 use crate::file::say_problems;
 use crate::questions;
-use crate::read::{self, By, Query};
-use crate::report::json;
+use crate::read::{By, Query, Sources};
+use crate::report::{self, json};
 use crate::terminal;
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
-/// What `diff` reads of a row. The numbers are floats, as tools that rewrite JSON may leave them.
-#[derive(Clone, Debug, Default, Deserialize)]
-pub struct Entry {
-    #[serde(default)]
-    pub domain: String,
-    pub name: String,
-    #[serde(default)]
-    pub origin: String,
-    #[serde(default)]
-    pub group: String,
-    #[serde(default)]
-    pub kind: String,
-    #[serde(default)]
-    pub title: String,
-    pub calls: f64,
-    pub total_ns: f64,
-    #[serde(default)]
-    pub self_ns: f64,
-    #[serde(default)]
-    pub device_ns: f64,
-    pub deciles_ns: Option<[f64; 9]>,
-    #[serde(default)]
-    pub runs_deciles_ns: Vec<[f64; 9]>,
-    /// It is a kernel, whose total is the device's time.
-    #[serde(skip)]
-    pub is_on_device: bool,
-}
-
-impl Entry {
-    pub fn identity(&self) -> (&str, &str, &str, &str) {
-        let kind = if self.kind.is_empty() {
-            json::RANGE
-        } else {
-            &self.kind
-        };
-        (&self.domain, &self.name, &self.group, kind)
-    }
-
-    pub fn title(&self) -> String {
-        if self.is_on_device {
-            format!("{} ({} on the device)", self.name, self.kind)
-        } else if !self.title.is_empty() {
-            self.title.clone()
-        } else if self.domain.is_empty() {
-            self.name.clone()
-        } else {
-            format!("{}: {}", self.domain, self.name)
-        }
-    }
-
-    fn check(&self) -> Result<()> {
-        let kind = self.identity().3;
-        ensure!(json::KINDS.contains(&kind), "the unknown kind {kind:?}");
-        let numbers = [self.calls, self.total_ns, self.self_ns, self.device_ns];
-        let deciles = self.deciles_ns.iter().chain(&self.runs_deciles_ns);
-        let mut numbers = numbers.iter().chain(deciles.flatten());
-        ensure!(numbers.all(|number| *number >= 0.0), "a negative figure");
-        Ok(())
-    }
-}
-
+/// What `diff` reads of a report.
 #[derive(Deserialize)]
-struct Saved {
+pub struct Side {
     #[serde(default)]
-    by: Vec<String>,
-    rows: Vec<Entry>,
+    pub by: Vec<String>,
+    skip: Option<String>,
+    /// Once it is loaded, the device work follows them.
+    pub rows: Vec<Entry>,
     #[serde(default)]
     kernels: Vec<Entry>,
+    #[serde(default)]
+    pub devices: Vec<Device>,
+    #[serde(default)]
+    processes: Vec<Process>,
     #[serde(default)]
     notes: Vec<String>,
 }
 
+#[derive(Deserialize, Serialize)]
+pub struct Device {
+    name: String,
+    pub busy_ns: f64,
+    pub late_ns: f64,
+    pub queued_ns: f64,
+    pub unknown_ns: f64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Process {
+    rank: Option<u64>,
+    ranks: Option<u64>,
+    ending: String,
+}
+
+impl Side {
+    /// The share of its processes that were cut off, or are missing from their job.
+    pub fn share_cut_off(&self) -> f64 {
+        let all = &self.processes;
+        let ranks: BTreeSet<_> = all.iter().filter_map(|process| process.rank).collect();
+        let size = all.iter().filter_map(|process| process.ranks).max();
+        let missing = size.unwrap_or(0).saturating_sub(ranks.len() as u64) as f64;
+        let is_cut = |process: &&Process| matches!(&*process.ending, "cut_off" | "ends_early");
+        (all.iter().filter(is_cut).count() as f64 + missing) / (all.len() as f64 + missing).max(1.0)
+    }
+}
+
 enum Source {
-    Saved(Saved),
+    Saved(Side),
     Trace(Input),
     Folder,
 }
 
 /// `None` if a trace was unusable, which has been said.
-pub fn load_both(paths: [&PathBuf; 2]) -> Result<Option<[Vec<Entry>; 2]>> {
-    let (old, new) = (open(paths[0])?, open(paths[1])?);
-    // A trace is split as the report was that it is compared with.
-    let by = match (&old, &new) {
-        (Source::Saved(old), Source::Saved(new)) if old.by != new.by => {
-            bail!(
-                "the reports were made with different `--by`: {:?} and {:?}",
-                old.by,
-                new.by
-            )
-        }
-        (Source::Saved(saved), _) | (_, Source::Saved(saved)) => &saved.by[..],
-        _ => &[],
-    };
-    let query = Query {
-        by: by.iter().map(|word| By::from(word.clone())).collect(),
+pub fn load_both(arguments: &DiffArguments) -> Result<Option<[Side; 2]>> {
+    let (old, new) = (open(&arguments.old)?, open(&arguments.new)?);
+    let mut query = Query {
+        by: arguments.by.clone(),
+        skip: arguments.skip.clone(),
+        runs: true,
+        idle: true,
         ..Query::default()
     };
-    let Some(old) = entries(paths[0], old, &query)? else {
+    // A trace is read as the report was that it is compared with.
+    if let (Source::Saved(saved), _) | (_, Source::Saved(saved)) = (&old, &new) {
+        if query.by.is_empty() {
+            query.by = saved.by.iter().cloned().map(By::from).collect();
+        }
+        query.skip = (query.skip.take()).or_else(|| saved.skip.as_ref()?.parse().ok());
+    }
+    let load = |path: &Path, source| {
+        load(path, source, &query).with_context(|| path.display().to_string())
+    };
+    let Some(old) = load(&arguments.old, old)? else {
         return Ok(None);
     };
-    Ok(entries(paths[1], new, &query)?.map(|new| [old, new]))
+    Ok(load(&arguments.new, new)?.map(|new| [old, new]))
 }
 
 fn open(path: &Path) -> Result<Source> {
@@ -138,7 +117,7 @@ fn open(path: &Path) -> Result<Source> {
     Ok(Source::Saved(saved))
 }
 
-fn parse(mut input: Input) -> Result<Saved> {
+fn parse(mut input: Input) -> Result<Side> {
     const FOREIGN: &str = "not a report of `gpu-annotate report --format json`";
     let mut bytes = Vec::new();
     input.content.read_to_end(&mut bytes)?;
@@ -163,13 +142,13 @@ fn parse(mut input: Input) -> Result<Saved> {
     serde_json::from_str(&text).context(FOREIGN)
 }
 
-fn entries(path: &Path, source: Source, query: &Query) -> Result<Option<Vec<Entry>>> {
-    let saved = match source {
+fn load(path: &Path, source: Source, query: &Query) -> Result<Option<Side>> {
+    let mut side = match source {
         Source::Saved(saved) => saved,
         traces => {
             let answers = match traces {
                 Source::Trace(pipe) if !path.is_file() => {
-                    questions::ask(&read::Sources::of_input(pipe, query), query)
+                    questions::ask(&Sources::of_input(pipe, query), query)
                 }
                 _ => questions::ask_files(&[path.into()], query),
             };
@@ -177,23 +156,38 @@ fn entries(path: &Path, source: Source, query: &Query) -> Result<Option<Vec<Entr
             if say_problems(&totals.problems, !totals.processes.is_empty()) != ExitCode::SUCCESS {
                 return Ok(None);
             }
+            report::require_names(&answers, query)?;
             // By way of JSON, so that a saved report and its traces cannot differ.
-            serde_json::from_value(serde_json::to_value(json::Document::new(&answers, query))?)?
+            serde_json::from_slice(&serde_json::to_vec(&json::Document::new(&answers, query))?)?
         }
     };
-    for note in &saved.notes {
+    let by: Vec<_> = query.by.iter().map(By::to_string).collect();
+    let skip = query.skip.as_ref().map(ToString::to_string);
+    for (option, saved, wanted) in [
+        ("by", side.by.join(","), by.join(",")),
+        (
+            "skip",
+            side.skip.take().unwrap_or_default(),
+            skip.unwrap_or_default(),
+        ),
+    ] {
+        ensure!(
+            saved == wanted,
+            "the report was made with a different `--{option}`: {saved:?} and not {wanted:?}; \
+             save it again from its traces"
+        );
+    }
+    for note in &side.notes {
         terminal::say(format_args!("{}: {note}", path.display()));
     }
-    let kernels = saved.kernels.into_iter().map(|kernel| Entry {
-        is_on_device: true,
-        ..kernel
-    });
-    let ranges = saved.rows.into_iter().filter(|row| row.kind != json::MARK);
-    let entries: Vec<_> = ranges.chain(kernels).collect();
-    for entry in &entries {
-        if let Err(fault) = entry.check() {
-            bail!("{}: the row {:?} has {fault}", path.display(), entry.name);
+    for kernel in &mut side.kernels {
+        kernel.is_on_device = true;
+    }
+    side.rows.append(&mut side.kernels);
+    for entry in &mut side.rows {
+        if let Err(fault) = entry.complete() {
+            bail!("the row {:?} has {fault}", entry.name);
         }
     }
-    Ok(Some(entries))
+    Ok(Some(side))
 }

@@ -1,31 +1,26 @@
 //! Whether a row's calls have become slower, or only seem to.
-//!
-//! A busy machine lengthens some calls, which moves means and tails. Slower code lengthens the quick
-//! calls too, and all by about as much. So the lower seven deciles are compared one by one, and
-//! must agree.
-//!
-//! A machine can also be slow for a whole run, though mostly for the next one too. So several runs are
-//! compared in pairs, in the order in which they began, and the middle pair counts.
 
-use super::side::Entry;
-use std::fmt;
+use super::entry::Entry;
+use super::significance::{Figure, Runs, Sample, Test};
+use serde::Serialize;
+use std::collections::BTreeMap;
 
-const FEWEST_CALLS: f64 = crate::read::FEWEST_CALLS as f64;
-/// With fewer calls than this, deciles share calls and agree by chance.
-const MANY_CALLS: f64 = 20.0;
-const DECILES: usize = 7;
+pub const ENOUGH_RUNS: usize = 5;
+/// How often the tests of all rows together may be wrong, and that of one row.
+const LEVEL_OF_GATE: f64 = 0.02;
+const LEVEL_WITH_FEW_RUNS: f64 = 0.05;
+const FEWEST_CALLS: f64 = 5.0;
 const LEAST_TOTAL_NS: f64 = 1e6;
 /// Below this, reading the clock is much of a call.
 const LEAST_CALL_NS: f64 = 1e3;
-pub const REQUIREMENT: &str = "one needs steady times, 5 calls of 1 µs or more, and 1 ms in all";
+pub const REQUIREMENT: &str = "one needs 5 calls of 1 µs or more on each side, and 1 ms in all";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
     Slower,
-    DeviceSlower,
     Faster,
     Same,
-    /// Some calls have changed and others have not.
+    /// It has changed by more than the threshold, but scatter explains that.
     Noisy,
     TooFew,
     TooSmall,
@@ -34,21 +29,13 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub fn fails(self) -> bool {
-        matches!(self, Self::Slower | Self::DeviceSlower)
+    pub fn is_judged(self) -> bool {
+        matches!(self, Self::Slower | Self::Faster | Self::Same | Self::Noisy)
     }
 
-    /// The row is in both runs, and could not be judged.
-    pub fn is_open(self) -> bool {
-        matches!(self, Self::Noisy | Self::TooFew | Self::TooSmall)
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+    pub fn word(self) -> &'static str {
+        match self {
             Self::Slower => "slower",
-            Self::DeviceSlower => "device slower",
             Self::Faster => "faster",
             Self::Same => "same",
             Self::Noisy => "noisy",
@@ -56,87 +43,123 @@ impl fmt::Display for Verdict {
             Self::TooSmall => "too small",
             Self::New => "new",
             Self::Vanished => "vanished",
-        })
+        }
     }
 }
 
-pub fn judge(old: &Entry, new: &Entry, threshold: f64) -> Verdict {
-    if old.calls.min(new.calls) < FEWEST_CALLS {
-        return Verdict::TooFew;
+/// A figure that has moved by more than the threshold and the scatter.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Moved {
+    pub figure: Figure,
+    /// Without one, on all together.
+    pub rank: Option<u64>,
+    /// New over old.
+    pub ratio: f64,
+}
+
+pub struct Rule {
+    pub threshold: f64,
+    /// How many rows it is to judge.
+    pub rows: usize,
+    pub paces: [Vec<f64>; 2],
+}
+
+impl Rule {
+    /// What has moved comes with it, the most telling first.
+    pub fn judge(&self, old: &Entry, new: &Entry) -> (Verdict, Vec<Moved>) {
+        if let Some(verdict) = obstacle(old, new) {
+            return (verdict, Vec::new());
+        }
+        let mut by_rank = BTreeMap::<_, [Vec<&Sample>; 2]>::new();
+        for (side, entry) in [old, new].into_iter().enumerate() {
+            for sample in entry.samples.iter().filter(|sample| sample.calls > 0.0) {
+                by_rank.entry(sample.rank).or_default()[side].push(sample);
+            }
+        }
+        let [old, new] = by_rank.remove(&None).unwrap_or_default();
+        let mut moved = Vec::new();
+        for (rank, [old, new]) in &by_rank {
+            moved.extend(self.moved([old, new], 1, *rank, by_rank.len()).first());
+        }
+        moved.sort_by(|a: &Moved, b| b.ratio.total_cmp(&a.ratio));
+        // What all ranks have in common is no one rank's doing.
+        let place = if moved.len() == by_rank.len() {
+            0
+        } else {
+            moved.len()
+        };
+        moved.splice(place..place, self.moved([&old, &new], 1, None, 1));
+        if !moved.is_empty() {
+            return (Verdict::Slower, moved);
+        }
+
+        let ratios = [Figure::Mean, Figure::Device].map(|figure| figure.ratio([&old, &new]));
+        let mut ratios = ratios.into_iter().flatten();
+        let has_changed = ratios.any(|ratio| ratio.max(1.0 / ratio) > 1.0 + self.threshold);
+        match self.moved([&old, &new], 0, None, 1) {
+            fallen if !fallen.is_empty() => (Verdict::Faster, fallen),
+            _ if has_changed => (Verdict::Noisy, moved),
+            _ => (Verdict::Same, moved),
+        }
     }
-    if is_small(old) && is_small(new) {
-        return Verdict::TooSmall;
+
+    /// The figures that are higher on the side `slower`, for one of so many ranks.
+    fn moved(&self, runs: Runs<'_>, slower: usize, rank: Option<u64>, ranks: usize) -> Vec<Moved> {
+        // Bonferroni's correction for the rows would leave a few runs no power at all.
+        let level = match runs.iter().all(|side| side.len() >= ENOUGH_RUNS) {
+            true => LEVEL_OF_GATE / self.rows as f64,
+            false => LEVEL_WITH_FEW_RUNS,
+        };
+        let order = [1 - slower, slower];
+        let test = Test {
+            threshold: self.threshold,
+            level: level / ranks as f64,
+            paces: order.map(|side| &self.paces[side][..]),
+        };
+        let has_calls = runs.iter().all(|side| calls(side) >= FEWEST_CALLS);
+        let moved = |figure: Figure| {
+            let counts = has_calls && runs.iter().any(|side| is_large(figure, side));
+            let has_moved = counts && test.has_risen(figure, order.map(|side| runs[side]));
+            let ratio = figure.ratio(runs).filter(|_| has_moved)?;
+            Some(Moved {
+                figure,
+                rank,
+                ratio,
+            })
+        };
+        let figures = [Figure::Mean, Figure::Device, Figure::P99];
+        figures.into_iter().filter_map(moved).collect()
     }
-    let is_within = |ratio: f64| ratio.max(1.0 / ratio) <= 1.0 + threshold;
-    if is_longer(new, old, threshold) {
-        Verdict::Slower
-    } else if is_longer(old, new, threshold) {
-        Verdict::Faster
-    } else if is_within(mean(new) / mean(old)) && is_within(ratios(new, old)[DECILES / 2]) {
-        Verdict::Same
+}
+
+fn calls(runs: &[&Sample]) -> f64 {
+    runs.iter().map(|run| run.calls).sum()
+}
+
+fn is_large(figure: Figure, runs: &[&Sample]) -> bool {
+    let of_call = |run: &Sample| match figure {
+        Figure::Device => run.device_mean_ns,
+        _ => run.mean_ns,
+    };
+    let total: f64 = runs.iter().map(|run| run.calls * of_call(run)).sum();
+    total >= LEAST_TOTAL_NS && total / calls(runs) >= LEAST_CALL_NS
+}
+
+/// Why these cannot be judged, if so.
+pub fn obstacle(old: &Entry, new: &Entry) -> Option<Verdict> {
+    let [old, new] = [old, new].map(whole_runs);
+    let has_large = |figure| is_large(figure, &old) || is_large(figure, &new);
+    if calls(&old).min(calls(&new)) < FEWEST_CALLS {
+        Some(Verdict::TooFew)
     } else {
-        Verdict::Noisy
+        (!has_large(Figure::Mean) && !has_large(Figure::Device)).then_some(Verdict::TooSmall)
     }
 }
 
-/// How much longer a call takes in the new run.
-pub fn typical_ratio(old: &Entry, new: &Entry) -> Option<f64> {
-    (old.total_ns > 0.0 && new.total_ns > 0.0).then(|| ratios(new, old)[DECILES / 2])
-}
-
-pub fn has_more_device_time(old: &Entry, new: &Entry, threshold: f64) -> bool {
-    old.calls.min(new.calls) >= FEWEST_CALLS
-        && new.device_ns >= LEAST_TOTAL_NS
-        && old.device_ns > 0.0
-        && new.device_ns / new.calls > (1.0 + threshold) * old.device_ns / old.calls
-}
-
-fn is_small(entry: &Entry) -> bool {
-    let median = entry.deciles_ns.map_or(mean(entry), |deciles| deciles[4]);
-    entry.total_ns < LEAST_TOTAL_NS || median < LEAST_CALL_NS
-}
-
-fn mean(entry: &Entry) -> f64 {
-    (entry.total_ns / entry.calls.max(1.0)).max(1.0)
-}
-
-/// Each of the lower deciles of one row over the same of the other, in ascending order.
-fn ratios(over: &Entry, under: &Entry) -> [f64; DECILES] {
-    let pairs = pairs_of_runs(over, under);
-    if pairs.is_empty() {
-        return [mean(over) / mean(under); DECILES];
-    }
-    let mut ratios = std::array::from_fn(|index| {
-        let ratio = |(over, under): &Pair| over[index].max(1.0) / under[index].max(1.0);
-        let mut of_pairs: Vec<_> = pairs.iter().map(ratio).collect();
-        of_pairs.sort_by(f64::total_cmp);
-        // Of two in the middle the lower, so that more than half must agree.
-        of_pairs[(of_pairs.len() - 1) / 2]
-    });
-    ratios.sort_by(f64::total_cmp);
-    ratios
-}
-
-type Pair<'a> = (&'a [f64; 9], &'a [f64; 9]);
-
-/// The side with fewer runs starts again. Without runs, all calls of a side count as one.
-fn pairs_of_runs<'a>(over: &'a Entry, under: &'a Entry) -> Vec<Pair<'a>> {
-    let [over, under] = [over, under].map(|entry| match &entry.runs_deciles_ns[..] {
-        [] => entry.deciles_ns.as_slice(),
-        runs => runs,
-    });
-    let pairs = over.iter().cycle().zip(under.iter().cycle());
-    pairs.take(over.len().max(under.len())).collect()
-}
-
-fn is_longer(longer: &Entry, shorter: &Entry, threshold: f64) -> bool {
-    let ratios = ratios(longer, shorter);
-    let calls = longer.calls.min(shorter.calls);
-    // Where calls are of several sizes, a decile between two of them jumps by chance.
-    let outliers = usize::from(calls >= MANY_CALLS);
-    let [least, middle, most] =
-        [outliers, DECILES / 2, DECILES - 1 - outliers].map(|at| ratios[at]);
-    let caution = (MANY_CALLS / calls).max(1.0).sqrt();
-    let disagreement = (most / least).powf(caution);
-    middle > 1.0 + threshold && least > 1.0 + threshold / 2.0 && middle > disagreement
+pub fn whole_runs(entry: &Entry) -> Vec<&Sample> {
+    entry
+        .samples
+        .iter()
+        .filter(|sample| sample.rank.is_none())
+        .collect()
 }

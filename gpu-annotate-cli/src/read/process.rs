@@ -1,5 +1,6 @@
 //! The figures of one process: its events go into the recorder's own accumulators.
 
+use super::courses::CourseFinder;
 use super::facts::{MOST_OPEN, OpenRange, OpenRanges};
 use super::sums::{Sums, Tally};
 use super::thread::ThreadSums;
@@ -16,10 +17,15 @@ pub fn add_up(
     other: &mut impl Consumer,
 ) -> (ProcessFacts, Sums) {
     let mut all = ProcessSums::new(query, process.facts());
+    let mut courses = (query.runs).then(|| CourseFinder::new(query, process.facts()));
     let mut facts = process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
         all.event(thread, time, event);
         other.event(thread, time, event);
+        if let Some(courses) = &mut courses {
+            courses.event(thread, time, event);
+        }
     });
+    all.sums.courses = courses.map(CourseFinder::finish);
     facts.open = all.left_open;
     facts
         .open

@@ -1,5 +1,6 @@
 //! What the reader is to work out.
 
+use super::Skip;
 use gpu_annotate_trace::Options;
 use std::fmt;
 
@@ -10,6 +11,9 @@ const ROOM_FOR_NAMES: usize = 6 << 20;
 pub struct Query {
     pub tree: bool,
     pub by: Vec<By>,
+    pub skip: Option<Skip>,
+    /// Whether to keep what `diff` needs of each run.
+    pub runs: bool,
     /// The fields to add up.
     pub rates: Vec<String>,
     pub idle: bool,

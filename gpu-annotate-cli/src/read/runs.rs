@@ -1,82 +1,119 @@
-//! What each row did in each of several runs of a program, each of which is a file.
+//! What each row did in each run of a program, and on each of its ranks.
 //!
-//! A whole run can be slow, for its neighbours on the machine or for where its memory lies. Its calls
-//! then agree on a change that the next run does not show.
+//! A file is a run. Where ranks have files of their own, the first of each rank make the first run.
 
-use foldhash::HashMap;
-use gpu_annotate_trace::{Durations, Figures, KernelRow, Key, Row, RowKind};
-use std::collections::BTreeSet;
-use std::hash::Hash;
+use super::ProcessFacts;
+use super::courses::{Course, Courses};
+use foldhash::{HashMap, HashSet};
+use gpu_annotate_trace::{Durations, Key, Report, RowKind};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-/// A row's calls in one run say too little if they are fewer.
-pub const FEWEST_CALLS: u64 = 5;
+/// Device work has no kind here.
+pub type RowName = (Key<'static>, Option<RowKind>);
 
-/// Only so many of a row's latest runs are kept.
-const MOST_RUNS: usize = 25;
-
-/// The durations that 10%, 20% .. 90% of the calls stay within.
-pub type Deciles = [u64; 9];
-
-pub fn deciles(durations: &Durations) -> Deciles {
-    std::array::from_fn(|index| durations.quantile((index + 1) as f64 / 10.0))
+/// A row in some processes of one run.
+#[derive(Clone, Default)]
+pub struct Part {
+    began: u64,
+    pub calls: u64,
+    pub durations: Durations,
+    pub device_time: u64,
+    pub course: Course,
 }
-
-/// When each run began, and a row's deciles in it. The earliest is first.
-type OfRow = Vec<(u64, Deciles)>;
 
 #[derive(Default)]
 pub struct Runs {
-    /// Those of the first file.
-    ranks: Option<BTreeSet<u64>>,
-    /// Files with different ranks are parts of one run, of which the slowest matters too.
-    are_parts: bool,
-    rows: HashMap<(Key<'static>, RowKind), OfRow>,
-    kernels: HashMap<String, OfRow>,
+    /// By rank, and then by file.
+    parts: HashMap<RowName, BTreeMap<Option<u64>, BTreeMap<PathBuf, Part>>>,
+    pub callers: HashMap<RowName, HashSet<Option<RowName>>>,
 }
 
 impl Runs {
-    pub fn add(&mut self, began: u64, ranks: BTreeSet<u64>, figures: &Figures) {
-        self.are_parts |= ranks != *self.ranks.get_or_insert_with(|| ranks.clone());
-        if self.are_parts {
-            return;
+    pub fn add(&mut self, path: &Path, facts: &ProcessFacts, report: Report, courses: Courses) {
+        let rows = report
+            .rows
+            .into_iter()
+            .filter(|row| row.kind != RowKind::Mark);
+        let rows = rows.map(|row| {
+            (
+                (row.key, Some(row.kind)),
+                row.calls,
+                row.durations,
+                row.device_time,
+            )
+        });
+        let kernels = report.kernels.into_iter();
+        let kernels =
+            kernels.map(|row| ((row.key().to_static(), None), row.calls, row.durations, 0));
+        for (name, calls, durations, device_time) in rows.chain(kernels) {
+            let part = Part {
+                began: facts.began_ns,
+                calls,
+                durations,
+                device_time,
+                course: courses
+                    .rows
+                    .get(&without_rank(&name))
+                    .cloned()
+                    .unwrap_or_default(),
+            };
+            let files = self
+                .parts
+                .entry(name)
+                .or_default()
+                .entry(facts.rank)
+                .or_default();
+            files.entry(path.into()).or_default().add(&part);
         }
-        let report = figures.report();
-        for row in report.rows {
-            add_run(&mut self.rows, (row.key, row.kind), began, &row.durations);
-        }
-        for kernel in report.kernels {
-            add_run(&mut self.kernels, kernel.name, began, &kernel.durations);
+        for (row, caller) in courses.callers {
+            self.callers.entry(row).or_default().insert(caller);
         }
     }
 
-    /// Empty unless there are several runs.
-    pub fn of_row(&self, row: &Row) -> Vec<Deciles> {
-        self.if_several(self.rows.get(&(row.key.clone(), row.kind)))
-    }
-
-    pub fn of_kernel(&self, kernel: &KernelRow) -> Vec<Deciles> {
-        self.if_several(self.kernels.get(&kernel.name))
-    }
-
-    fn if_several(&self, runs: Option<&OfRow>) -> Vec<Deciles> {
-        match runs {
-            Some(runs) if runs.len() > 1 && !self.are_parts => {
-                runs.iter().map(|(_, deciles)| *deciles).collect()
+    /// The whole runs, and then each rank's if there are several. The earliest are first.
+    pub fn of(&self, name: &RowName) -> Vec<(Option<u64>, Part)> {
+        let (mut whole, mut of_ranks) = (Vec::new(), Vec::new());
+        let ranks = self.parts.get(name).into_iter().flatten();
+        for (rank, files) in ranks.clone() {
+            let mut parts: Vec<_> = files.values().collect();
+            parts.sort_by_key(|part| part.began);
+            whole.resize(whole.len().max(parts.len()), (None, Part::default()));
+            for (part, (_, run)) in parts.into_iter().zip(&mut whole) {
+                run.add(part);
+                of_ranks.extend(rank.map(|rank| (Some(rank), part.clone())));
             }
-            _ => Vec::new(),
         }
+        if ranks.count() > 1 {
+            whole.append(&mut of_ranks);
+        }
+        whole
     }
 }
 
-fn add_run<K: Hash + Eq>(all: &mut HashMap<K, OfRow>, key: K, began: u64, durations: &Durations) {
-    if durations.count() < FEWEST_CALLS {
-        return;
-    }
-    let (runs, run) = (all.entry(key).or_default(), (began, deciles(durations)));
-    runs.insert(runs.partition_point(|earlier| *earlier < run), run);
-    // A copy of a file is no further run, and would put all later pairs out of step.
-    runs.dedup_by_key(|(began, _)| *began);
-    if runs.len() > MOST_RUNS {
-        runs.remove(0);
+/// Courses are of one process, so they do not split device work as `--by rank` does.
+pub fn without_rank((key, kind): &RowName) -> RowName {
+    let group = if kind.is_some() {
+        key.group.clone()
+    } else {
+        "".into()
+    };
+    (
+        Key {
+            group,
+            ..key.clone()
+        },
+        *kind,
+    )
+}
+
+impl Part {
+    fn add(&mut self, other: &Self) {
+        self.began = self.began.max(other.began);
+        self.calls += other.calls;
+        self.durations.merge(&other.durations);
+        self.device_time = self.device_time.saturating_add(other.device_time);
+        self.course.calls.append(&other.course.calls);
+        self.course.work.append(&other.course.work);
     }
 }

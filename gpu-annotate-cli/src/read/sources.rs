@@ -6,10 +6,9 @@ use crate::file::Problem;
 use crate::file::input::{self, Input};
 use crate::pftrace::{self, Trace};
 use crate::{nsys, terminal};
-use gpu_annotate_trace::Figures;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -80,12 +79,15 @@ impl Sources {
         let of_traces = of_traces.map(|process| late_fields::on_pushes(process, &keys));
         let processes = of_traces.chain(of_profiles).collect();
         progress.finish_and_clear();
-        Self {
+        let mut sources = Self {
             processes,
             traces,
             problems,
             progress,
-        }
+        };
+        let skipped = query.skip.as_ref().map(|skip| skip.apply(&mut sources));
+        sources.problems.extend(skipped.into_iter().flatten());
+        sources
     }
 
     /// Makes something of each process, on all cores and with a progress bar.
@@ -120,20 +122,14 @@ impl Sources {
             .chunk_by(|a, b| a.path() == b.path())
             .collect();
         let others = self.pass(&files, |processes| {
-            let mut figures = Figures::new(query.options());
-            let (mut began, mut ranks) = (u64::MAX, BTreeSet::new());
             let mut others: Vec<_> = processes
                 .iter()
                 .map(|process| new(process.facts()))
                 .collect();
             for (process, other) in processes.iter().zip(&mut others) {
                 let (facts, sums) = process::add_up(&**process, query, other);
-                figures.merge(&sums.figures);
-                ranks.extend(facts.rank);
-                began = began.min(facts.began_ns);
-                lock().add(facts, sums);
+                lock().add(process.path(), facts, sums);
             }
-            lock().runs.add(began, ranks, &figures);
             others
         });
 

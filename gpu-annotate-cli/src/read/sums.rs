@@ -1,6 +1,7 @@
 //! The recorder's figures, and beside them the names of the fields.
 
 use super::Query;
+use super::courses::Courses;
 use crate::events::Fields;
 use gpu_annotate_trace::{Figures, ThreadFigures};
 use std::collections::BTreeSet;
@@ -24,6 +25,8 @@ impl Tally {
 /// The finished tallies of any threads and processes.
 pub struct Sums {
     pub figures: Figures,
+    /// Those of one process, if the query is about runs.
+    pub courses: Option<Courses>,
     /// The names of the events' fields, if the query is about any.
     pub fields: BTreeSet<String>,
 }
@@ -32,6 +35,7 @@ impl Sums {
     pub fn new(query: &Query) -> Self {
         Self {
             figures: Figures::new(query.options()),
+            courses: None,
             fields: BTreeSet::new(),
         }
     }

@@ -7,6 +7,7 @@ use crate::file::Problem;
 use foldhash::HashMap;
 use gpu_annotate_trace::{Key, RowKind};
 use std::collections::BTreeMap;
+use std::path::Path;
 
 /// A row's total time on each rank that has the row.
 pub type RankTotals = BTreeMap<u64, u64>;
@@ -33,7 +34,7 @@ impl Totals {
         }
     }
 
-    pub fn add(&mut self, facts: ProcessFacts, sums: Sums) {
+    pub fn add(&mut self, path: &Path, facts: ProcessFacts, mut sums: Sums) {
         if let Some(rank) = facts.rank {
             let report = sums.figures.report();
             for row in report.rows {
@@ -44,6 +45,9 @@ impl Totals {
                 let totals = self.kernels_by_rank.entry(kernel.name);
                 add_to_rank(totals.or_default(), rank, kernel.total);
             }
+        }
+        if let Some(courses) = sums.courses.take() {
+            self.runs.add(path, &facts, sums.figures.report(), courses);
         }
         self.sums.add(sums);
         self.processes.push(facts);

@@ -1,6 +1,6 @@
 //! The command line of `report`.
 
-use crate::read::By;
+use crate::read::{By, Skip};
 use clap::{Args, ValueEnum};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -16,6 +16,9 @@ pub struct ReportArguments {
     /// Split rows by rank, thread, name (as formatted), payload or a field; several with commas
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
     pub by: Vec<By>,
+    /// Leave out each process's events until the Nth call of NAME has ended
+    #[arg(long, value_name = "NAME=N")]
+    pub skip: Option<Skip>,
     /// Add up fields, such as tokens or bytes, and give them per second; several with commas
     #[arg(long, value_name = "FIELD", value_delimiter = ',')]
     pub rate: Vec<String>,

@@ -1,13 +1,14 @@
 //! The saved report. It is a stored format: a later version may add keys, and changes none.
 
 use super::ranks::{Ranks, Spread};
+use super::samples::{Deciles, ForDiff, Samples, deciles};
 use super::titles::Titles;
 use super::{rates, slowest, steps, text};
 use crate::questions::Answers;
 use crate::questions::idle::{DeviceTimes, HostTimes};
 use crate::questions::memory::Usage;
 use crate::questions::rates::{Amount, Rate};
-use crate::read::{Deciles, ProcessFacts, Query, deciles};
+use crate::read::{ProcessFacts, Query};
 use gpu_annotate_trace::{self as figures, Durations, Key, RowKind, WorkKind};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -25,6 +26,8 @@ pub const KINDS: [&str; 6] = [RANGE, MARK, OVERLAPPING, KERNEL, COPY, MEMSET];
 pub struct Document<'a> {
     version: u64,
     by: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skip: Option<String>,
     pub rows: Vec<Row>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tree: Option<Vec<Node>>,
@@ -74,9 +77,8 @@ pub struct Row {
     pub p99_ns: u64,
     pub max_ns: u64,
     deciles_ns: Deciles,
-    /// Those of each run, if there are several.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    runs_deciles_ns: Vec<Deciles>,
+    #[serde(flatten)]
+    for_diff: ForDiff,
     incomplete: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ranks: Option<Spread>,
@@ -148,8 +150,9 @@ impl<'a> Document<'a> {
             ..
         } = answers;
         let ranks = Ranks::new(totals, query);
+        let samples = Samples::new(&totals.runs, report);
         let row = |row: &figures::Row| Row {
-            runs_deciles_ns: totals.runs.of_row(row),
+            for_diff: samples.of(&(row.key.clone(), Some(row.kind))),
             ranks: ranks.of_row(row),
             idle: idle.as_ref().map(|idle| idle.of_row(row)),
             imbalance_ns: steps
@@ -158,13 +161,14 @@ impl<'a> Document<'a> {
             ..Row::from(row).with_rates(answers, |rate| rate.of_row(row))
         };
         let kernel = |kernel: &figures::KernelRow| Row {
-            runs_deciles_ns: totals.runs.of_kernel(kernel),
+            for_diff: samples.of(&(kernel.key().to_static(), None)),
             ranks: ranks.of_kernel(kernel),
             ..Row::from(kernel).with_rates(answers, |rate| rate.of_kernel(kernel))
         };
         Self {
             version: VERSION,
             by: query.by.iter().map(ToString::to_string).collect(),
+            skip: query.skip.as_ref().map(ToString::to_string),
             rows: report.rows.iter().map(row).collect(),
             tree: query
                 .tree
@@ -189,19 +193,23 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// JSON may hold raw characters that steer a terminal; here they are escapes.
     pub fn to_text(&self) -> serde_json::Result<String> {
-        let mut text = String::new();
-        for c in serde_json::to_string_pretty(self)?.chars() {
-            match c {
-                '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                    text += &format!("\\u{:04x}", u32::from(c));
-                }
-                _ => text.push(c),
-            }
-        }
-        Ok(text + "\n")
+        to_text(self)
     }
+}
+
+/// JSON may hold raw characters that steer a terminal; here they are escapes.
+pub fn to_text(value: &impl Serialize) -> serde_json::Result<String> {
+    let mut text = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars() {
+        match c {
+            '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                text += &format!("\\u{:04x}", u32::from(c));
+            }
+            _ => text.push(c),
+        }
+    }
+    Ok(text + "\n")
 }
 
 impl Names {
@@ -233,7 +241,7 @@ impl Row {
             p99_ns: durations.quantile(0.99),
             max_ns: durations.max(),
             deciles_ns: deciles(durations),
-            runs_deciles_ns: Vec::new(),
+            for_diff: ForDiff::default(),
             incomplete: false,
             ranks: None,
             rate: None,

@@ -8,6 +8,7 @@ pub mod json;
 mod memory;
 mod ranks;
 mod rates;
+pub mod samples;
 mod slowest;
 mod standing;
 mod steps;
@@ -30,6 +31,8 @@ pub fn main(arguments: &ReportArguments) -> Result<ExitCode> {
     let mut query = Query {
         tree: arguments.tree || arguments.flamegraph.is_some(),
         by: arguments.by.clone(),
+        skip: arguments.skip.clone(),
+        runs: matches!(arguments.format, Format::Json),
         rates: arguments
             .rate
             .iter()
@@ -74,7 +77,7 @@ pub fn main(arguments: &ReportArguments) -> Result<ExitCode> {
 }
 
 /// A misspelt field would otherwise look like a row that does not split.
-fn require_names(answers: &Answers, query: &Query) -> Result<()> {
+pub fn require_names(answers: &Answers, query: &Query) -> Result<()> {
     let seen = &answers.totals.sums.fields;
     if let Some(field) = query.fields().find(|field| !seen.contains(*field)) {
         let seen: Vec<_> = seen.iter().map(String::as_str).collect();

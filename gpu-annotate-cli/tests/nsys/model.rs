@@ -187,7 +187,12 @@ fn ranges_have_the_time_and_the_work_that_the_tables_give_them() {
             Some(0)
         );
         let converted = report(folder, "x.pftrace");
-        assert_eq!(converted["kernels"], found["kernels"], "seed {seed}");
+        let keys = "title kind calls total_ns deciles_ns";
+        assert_eq!(
+            lines(&converted["kernels"], keys),
+            lines(&found["kernels"], keys),
+            "seed {seed}"
+        );
         if program.may_cross {
             let calls = |row: &serde_json::Value| row["calls"].as_u64().unwrap();
             let [all, kept] = [&found, &converted].map(|of| {

@@ -276,8 +276,13 @@ impl Case {
     }
 }
 
+/// Without the samples, which depend on the order in which threads take turns in a file.
 fn report_rows(outcome: &Outcome, path: &str) -> Value {
-    report(outcome.folder(), path)["rows"].take()
+    let mut rows = report(outcome.folder(), path)["rows"].take();
+    for row in rows.as_array_mut().unwrap() {
+        row["samples"].take();
+    }
+    rows
 }
 
 #[test]

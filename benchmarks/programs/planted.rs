@@ -1,0 +1,68 @@
+//! A slow-down for the gate to find. The benchmark adds this module to each of its workloads.
+
+use gpu_annotate::{Queue, Work};
+use std::sync::{LazyLock, Mutex};
+use std::time::{Duration, Instant};
+
+static QUEUE: LazyLock<Queue> = LazyLock::new(|| Queue::new("device"));
+static SHAPE: LazyLock<String> = LazyLock::new(|| std::env::var("SHAPE").unwrap());
+static STATE: Mutex<State> = Mutex::new(State {
+    calls: 0,
+    owed: Duration::ZERO,
+    device_clock: 1,
+});
+
+struct State {
+    calls: u32,
+    /// Delay that a later call will have.
+    owed: Duration,
+    device_clock: u64,
+}
+
+/// Adds a quarter to the time of its block's calls. The block also stands in for a kernel.
+pub struct Planted {
+    began: Instant,
+    calls_in_run: u32,
+    work: Option<Work>,
+}
+
+impl Planted {
+    pub fn new(calls_in_run: u32) -> Self {
+        Self {
+            work: Some(QUEUE.submit("kernel")),
+            began: Instant::now(),
+            calls_in_run,
+        }
+    }
+}
+
+impl Drop for Planted {
+    fn drop(&mut self) {
+        let taken = self.began.elapsed();
+        let mut state = STATE.lock().unwrap();
+        state.calls += 1;
+        let progress = f64::from(state.calls) / f64::from(self.calls_in_run + 1);
+        // What each call adds to the delay, and every how many calls that is paid.
+        let (part, period) = match SHAPE.as_str() {
+            "all" => (0.25, 1),
+            "some" => (0.25, 4),
+            "tail" => (0.25, self.calls_in_run / 2),
+            "drift" => (0.5 * progress, 1),
+            // It is one of two.
+            "rank" => (0.5, 1),
+            _ => (0.0, 1),
+        };
+        state.owed += taken.mul_f64(part);
+        let delay = match state.calls % period {
+            0 => std::mem::take(&mut state.owed),
+            _ => Duration::ZERO,
+        };
+
+        let on_device = taken.mul_f64(if *SHAPE == "device" { 1.25 } else { 1.0 });
+        let begin = state.device_clock;
+        state.device_clock += on_device.as_nanos() as u64;
+        self.work.take().unwrap().finish(begin, state.device_clock);
+        drop(state);
+        while self.began.elapsed() < taken + delay {}
+    }
+}

@@ -1,0 +1,8 @@
+//! `diff`, on runs whose times are made up, so that the machine's load does not matter.
+
+mod blind;
+mod choices;
+mod made_up;
+mod output;
+mod rule;
+mod saved;
