@@ -7,12 +7,12 @@ use crate::file::input::{self, Input};
 use crate::file::output::Output;
 use crate::file::packet::Packet;
 use crate::file::stream::{self, PACKET_TAG};
-use crate::file::wire::{Malformed, put_varint};
 use crate::file::{Problem, say_problems};
 use crate::pftrace::{self, Trace};
 use crate::{nsys, terminal};
 use anyhow::{Context, Result};
 use gpu_annotate_trace::format::{self, extra, packet, snapshot};
+use gpu_annotate_trace::wire::{Malformed, Wire};
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -197,7 +197,7 @@ impl<'a> Joiner<'a> {
     fn put(&mut self, packet: &[u8]) {
         self.has_packets = true;
         self.pending.push(PACKET_TAG);
-        put_varint(&mut self.pending, packet.len() as u64);
+        self.pending.varint(packet.len() as u64);
         self.pending.extend_from_slice(packet);
         if self.pending.len() >= WRITE_AT_ONCE {
             if self.written.is_ok() {

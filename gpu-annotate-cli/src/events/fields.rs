@@ -3,6 +3,7 @@
 use gpu_annotate_trace::Value;
 use gpu_annotate_trace::format::{argument, event};
 use gpu_annotate_trace::wire::{Content, Message};
+use serde::{Serialize, Serializer};
 use std::fmt;
 
 /// Arguments, as an event in a trace has them. Of those with one key, the last counts.
@@ -27,6 +28,25 @@ impl<'a> Fields<'a> {
     pub fn iter(self) -> impl Iterator<Item = (&'a str, Value<'a>)> {
         let arguments = self.0.messages(event::ARGUMENT);
         arguments.filter_map(|found| Some((text(found.message(argument::NAME)?.0), value(found)?)))
+    }
+
+    /// In the order in which they were first given, each with its last value.
+    pub fn to_list(self) -> FieldList {
+        let mut list: Vec<(String, _)> = Vec::new();
+        for (key, value) in self.iter() {
+            let value = match value {
+                Value::Bool(flag) => flag.into(),
+                Value::U64(integer) => integer.into(),
+                Value::I64(integer) => integer.into(),
+                Value::F64(float) if float.is_finite() => float.into(),
+                other => Shown(other).to_string().into(),
+            };
+            match list.iter_mut().find(|field| field.0 == key) {
+                Some(field) => field.1 = value,
+                None => list.push((key.into(), value)),
+            }
+        }
+        FieldList(list)
     }
 
     /// Bytes that are the same for two events only if their values of this key are.
@@ -79,6 +99,30 @@ fn value(encoded: Message<'_>) -> Option<Value<'_>> {
 /// Only damage makes it anything but UTF-8.
 fn text(bytes: &[u8]) -> &str {
     std::str::from_utf8(bytes).unwrap_or("\u{fffd}")
+}
+
+/// Fields as a report has them.
+#[derive(Clone)]
+pub struct FieldList(Vec<(String, serde_json::Value)>);
+
+impl FieldList {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// As text, without the flow, which only ties ranges together.
+    pub fn after(&self, title: &str) -> String {
+        let shown = self.0.iter().filter(|(key, _)| key != "flow");
+        let fields = shown.map(|(key, value)| format!(" {key}={value}"));
+        let text = format!("{title} {}", String::from_iter(fields));
+        text.trim_end().into()
+    }
+}
+
+impl Serialize for FieldList {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
 }
 
 /// A value as a user would write it.

@@ -8,7 +8,7 @@ mod fields;
 mod threads;
 
 pub use annotation::{Annotation, KeptAnnotation, Label};
-pub use fields::{Fields, Shown};
+pub use fields::{FieldList, Fields, Shown};
 pub use gpu_annotate_trace::End;
 pub use threads::{PerThread, Thread};
 
@@ -45,7 +45,6 @@ impl<F: FnMut(&Arc<Thread>, u64, &Event<'_>)> Consumer for F {
 }
 
 #[derive(Clone, Copy)]
-#[allow(dead_code)]
 pub enum Event<'a> {
     Push(Annotation<'a>),
     Pop {

@@ -7,14 +7,6 @@ pub mod packet;
 pub mod stored;
 pub mod stream;
 
-pub mod wire {
-    pub use gpu_annotate_trace::wire::*;
-
-    pub fn put_varint(out: &mut Vec<u8>, value: u64) {
-        out.varint(value);
-    }
-}
-
 use std::fmt::Display;
 use std::path::Path;
 use std::process::ExitCode;

@@ -36,7 +36,6 @@ fn write_process(process: &dyn Source, file: &mut File) -> io::Result<()> {
         id_offset: (facts.rank.unwrap_or(0) % 200 * IDS_A_RANK) as u32,
         seed: facts.uuid,
         began: facts.began_ns,
-        ..trace::Process::default()
     };
     let wanted = trace::Wanted {
         packets: true,

@@ -1,9 +1,9 @@
 //! What is known of a process, apart from its figures.
 
-use crate::events::{Fields, Thread};
+use crate::events::{FieldList, Thread};
 use gpu_annotate_trace::format::{CAUSE_LIMIT, Coverage, extra, process};
 use gpu_annotate_trace::wire::Message;
-use gpu_annotate_trace::{Caveats, DROPPED_THREADS, Value};
+use gpu_annotate_trace::{Caveats, DROPPED_THREADS};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -100,25 +100,9 @@ pub struct OpenRanges {
 pub struct OpenRange {
     pub domain: String,
     pub name: String,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub fields: BTreeMap<String, serde_json::Value>,
+    #[serde(skip_serializing_if = "FieldList::is_empty")]
+    pub fields: FieldList,
     pub open_for_ns: u64,
-}
-
-impl OpenRange {
-    pub fn fields(fields: Fields<'_>) -> BTreeMap<String, serde_json::Value> {
-        let as_json = |value| match value {
-            Value::Bool(flag) => flag.into(),
-            Value::U64(number) => number.into(),
-            Value::I64(number) => number.into(),
-            Value::F64(number) => number.into(),
-            Value::Str(text) => text.into(),
-        };
-        fields
-            .iter()
-            .map(|(key, value)| (key.into(), as_json(value)))
-            .collect()
-    }
 }
 
 /// What a thread has in common with its like in other ranks.

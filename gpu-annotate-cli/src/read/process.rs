@@ -2,12 +2,12 @@
 
 use super::courses::CourseFinder;
 use super::facts::{MOST_OPEN, OpenRange, OpenRanges};
-use super::sums::{Sums, Tally};
+use super::sums::Sums;
 use super::thread::ThreadSums;
 use super::{ProcessFacts, Query, RowFinder};
 use crate::events::{Consumer, End, Event, Fields, PerThread, Range, Source, Thread};
-use gpu_annotate_trace::DeviceFigures;
 use gpu_annotate_trace::format::Coverage;
+use gpu_annotate_trace::{DeviceFigures, ThreadFigures};
 use std::sync::Arc;
 
 /// `other` gets the events too.
@@ -30,7 +30,7 @@ pub fn add_up(
     facts
         .open
         .extend((all.open_ranges.count > 0).then_some(all.open_ranges));
-    all.sums.add_tally(&all.ranges);
+    all.sums.figures.merge(all.ranges.figures());
     all.sums.figures.merge(&all.device.figures());
     facts.add_caveats(&mut all.sums.figures.caveats);
     (facts, all.sums)
@@ -44,7 +44,7 @@ struct ProcessSums<'a> {
     sums: Sums,
     left_open: Vec<OpenRanges>,
     /// Start/end ranges belong to no thread.
-    ranges: Tally,
+    ranges: ThreadFigures,
     rows_of_ranges: RowFinder<'a>,
     open_ranges: OpenRanges,
     device: DeviceFigures,
@@ -60,7 +60,7 @@ impl<'a> ProcessSums<'a> {
             threads: PerThread::default(),
             sums: Sums::new(query),
             left_open: Vec::new(),
-            ranges: Tally::new(query),
+            ranges: ThreadFigures::new(query.options()),
             rows_of_ranges: RowFinder::new(query, facts),
             open_ranges: OpenRanges {
                 thread: None,
@@ -89,17 +89,15 @@ impl<'a> ProcessSums<'a> {
     fn range(&mut self, thread: &Thread, time: u64, range: &Range<'_>) {
         let (of, duration) = (&range.annotation, time - range.began);
         self.notice_fields(of.fields);
-        let row = self
-            .rows_of_ranges
-            .row(thread, of, &mut self.ranges.figures);
-        self.ranges.figures.overlapping(row, duration, range.end);
+        let row = self.rows_of_ranges.row(thread, of, &mut self.ranges);
+        self.ranges.overlapping(row, duration, range.end);
         if range.end == End::Unfinished {
             self.open_ranges.count += 1;
             let oldest = &mut self.open_ranges.ranges;
             let open = OpenRange {
                 domain: of.label.domain.clone(),
                 name: of.full_name().into_owned(),
-                fields: OpenRange::fields(of.fields),
+                fields: of.fields.to_list(),
                 open_for_ns: duration,
             };
             oldest.insert(
@@ -124,7 +122,7 @@ impl<'a> ProcessSums<'a> {
             }
             Event::Launch { id, expects, .. } => {
                 let new = || ThreadSums::new(self.query, self.facts);
-                let figures = &mut self.threads.get(thread, new).tally.figures;
+                let figures = &mut self.threads.get(thread, new).figures;
                 figures.submit(id, expects);
                 figures.flush_to_device(&mut self.device);
             }
@@ -133,21 +131,13 @@ impl<'a> ProcessSums<'a> {
                 self.device.work(work);
                 self.notice_fields(fields);
             }
-            Event::Pause => self
-                .thread(thread)
-                .tally
-                .figures
-                .cover(time, Coverage::Paused),
-            Event::Gap => self.thread(thread).tally.figures.cover(time, Coverage::Gap),
-            Event::Resume => self
-                .thread(thread)
-                .tally
-                .figures
-                .cover(time, Coverage::Recorded),
-            Event::Lost { count, cause } => self.ranges.figures.lost(count, cause),
+            Event::Pause => self.thread(thread).figures.cover(time, Coverage::Paused),
+            Event::Gap => self.thread(thread).figures.cover(time, Coverage::Gap),
+            Event::Resume => self.thread(thread).figures.cover(time, Coverage::Recorded),
+            Event::Lost { count, cause } => self.ranges.lost(count, cause),
             Event::ThreadEnd => {
                 if let Some(ended) = self.threads.remove(thread) {
-                    self.sums.add_tally(&ended.tally);
+                    self.sums.figures.merge(ended.figures.figures());
                     self.left_open.extend(ended.left_open);
                 }
             }

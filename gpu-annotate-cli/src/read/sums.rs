@@ -3,26 +3,13 @@
 use super::Query;
 use super::courses::Courses;
 use crate::events::Fields;
-use gpu_annotate_trace::{Figures, ThreadFigures};
+use gpu_annotate_trace::Figures;
 use std::collections::BTreeSet;
 
 /// So many fields' names are kept, to suggest them.
 const MOST_FIELDS: usize = 200;
 
-/// What is being added up for one thread, or for one process's start/end ranges.
-pub struct Tally {
-    pub figures: ThreadFigures,
-}
-
-impl Tally {
-    pub fn new(query: &Query) -> Self {
-        Self {
-            figures: ThreadFigures::new(query.options()),
-        }
-    }
-}
-
-/// The finished tallies of any threads and processes.
+/// Of any threads and processes that have been read to their ends.
 pub struct Sums {
     pub figures: Figures,
     /// Those of one process, if the query is about runs.
@@ -51,10 +38,6 @@ impl Sums {
             }
         }
         query.fields().all(|field| self.fields.contains(field))
-    }
-
-    pub fn add_tally(&mut self, tally: &Tally) {
-        self.figures.merge(tally.figures.figures());
     }
 
     pub fn add(&mut self, other: Self) {

@@ -1,10 +1,9 @@
 //! The figures of one thread's push/pop ranges, marks and samples.
 
 use super::facts::{MOST_OPEN, OpenRange, OpenRanges, role_of};
-use super::sums::Tally;
 use super::{ProcessFacts, Query, RowFinder};
 use crate::events::{Annotation, End, Fields, Label, Thread};
-use gpu_annotate_trace::RowId;
+use gpu_annotate_trace::{RowId, ThreadFigures};
 use std::ops::Range;
 
 /// What an open push has that the figures do not keep.
@@ -17,7 +16,7 @@ struct OpenPush {
 }
 
 pub struct ThreadSums<'a> {
-    pub tally: Tally,
+    pub figures: ThreadFigures,
     rows: RowFinder<'a>,
     open: Vec<OpenPush>,
     texts: Vec<u8>,
@@ -29,7 +28,7 @@ pub struct ThreadSums<'a> {
 impl<'a> ThreadSums<'a> {
     pub fn new(query: &'a Query, process: &ProcessFacts) -> Self {
         Self {
-            tally: Tally::new(query),
+            figures: ThreadFigures::new(query.options()),
             rows: RowFinder::new(query, process),
             open: Vec::new(),
             texts: Vec::new(),
@@ -40,7 +39,7 @@ impl<'a> ThreadSums<'a> {
 
     #[inline]
     pub fn push(&mut self, thread: &Thread, time: u64, of: &Annotation<'_>) {
-        let row = self.rows.row(thread, of, &mut self.tally.figures);
+        let row = self.rows.row(thread, of, &mut self.figures);
         let name_start = self.open.last().map_or(0, |outer| outer.fields_end);
         self.texts.truncate(name_start);
         if let Some(name) = of.name {
@@ -56,7 +55,7 @@ impl<'a> ThreadSums<'a> {
             name,
             fields_end: self.texts.len(),
         });
-        self.tally.figures.push(time, row);
+        self.figures.push(time, row);
     }
 
     #[inline]
@@ -64,17 +63,17 @@ impl<'a> ThreadSums<'a> {
         if end == End::Unfinished && self.left_open.is_none() {
             self.left_open = Some(self.open_ranges(thread, time));
         }
-        self.tally.figures.end_push(time, beneath, end);
+        self.figures.end_push(time, beneath, end);
         self.open.remove(self.open.len() - 1 - beneath);
     }
 
     pub fn mark(&mut self, thread: &Thread, of: &Annotation<'_>) {
-        let row = self.rows.row(thread, of, &mut self.tally.figures);
-        self.tally.figures.mark(row);
+        let row = self.rows.row(thread, of, &mut self.figures);
+        self.figures.mark(row);
     }
 
     pub fn sample(&mut self, thread: &Thread, time: u64, label: &'static Label, value: f64) {
-        let figures = &mut self.tally.figures;
+        let figures = &mut self.figures;
         let row = self.rows.row(thread, &Annotation::plain(label), figures);
         figures.set_unit(row, &label.unit);
         figures.sample(time, row, value);
@@ -84,14 +83,14 @@ impl<'a> ThreadSums<'a> {
     fn open_ranges(&self, thread: &Thread, now: u64) -> OpenRanges {
         let innermost = &self.open[self.open.len().saturating_sub(MOST_OPEN)..];
         let ranges = innermost.iter().map(|push| {
-            let key = self.tally.figures.key(push.row);
+            let key = self.figures.key(push.row);
             OpenRange {
                 domain: key.domain.into_owned(),
                 name: match &self.texts[push.name.clone()] {
                     [] => key.name.into_owned(),
                     name => String::from_utf8_lossy(name).into_owned(),
                 },
-                fields: OpenRange::fields(Fields::new(&self.texts[push.name.end..push.fields_end])),
+                fields: Fields::new(&self.texts[push.name.end..push.fields_end]).to_list(),
                 open_for_ns: now - push.began,
             }
         });

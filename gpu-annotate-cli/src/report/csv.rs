@@ -1,7 +1,8 @@
 //! The rows and the device work, or the tree, the slowest calls or the steps, for a spreadsheet.
 
 use super::json::{Document, Names, Node, Row};
-use super::slowest::{FieldList, SavedCall, SavedStage};
+use super::slowest::{SavedCall, SavedStage};
+use crate::events::FieldList;
 use anyhow::Result;
 use gpu_annotate_trace::text::Escaped;
 

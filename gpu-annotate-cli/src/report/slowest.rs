@@ -1,12 +1,12 @@
 //! The slowest calls and their stages, as text and for JSON.
 
 use super::titles::Titles;
-use crate::events::{Annotation, End, Shown};
+use crate::events::{End, FieldList};
 use crate::questions::slowest::{SAMPLE, SlowCall, Slowest, Usual};
 use crate::questions::stages::Stage;
 use gpu_annotate_trace::text::{Escaped, Table, Time, counted, time, time_or_dash};
-use gpu_annotate_trace::{Key, RowKind, Value};
-use serde::{Serialize, Serializer};
+use gpu_annotate_trace::{Key, RowKind};
+use serde::Serialize;
 use std::cmp::Reverse;
 use std::fmt::{self, Write};
 
@@ -48,46 +48,6 @@ pub struct SavedStage {
     pub fields: FieldList,
 }
 
-/// In the order in which they were first given, each with its last value.
-pub struct FieldList(Vec<(String, serde_json::Value)>);
-
-impl FieldList {
-    fn of(annotation: &Annotation<'_>) -> Self {
-        let mut list: Vec<(String, _)> = Vec::new();
-        for (key, value) in annotation.fields.iter() {
-            let value = match value {
-                Value::Bool(flag) => flag.into(),
-                Value::U64(integer) => integer.into(),
-                Value::I64(integer) => integer.into(),
-                Value::F64(float) if float.is_finite() => float.into(),
-                other => Shown(other).to_string().into(),
-            };
-            match list.iter_mut().find(|field| field.0 == key) {
-                Some(field) => field.1 = value,
-                None => list.push((key.into(), value)),
-            }
-        }
-        Self(list)
-    }
-
-    /// The flow only ties the stages together.
-    fn after(&self, title: &str) -> String {
-        let shown = self.0.iter().filter(|(key, _)| key != "flow");
-        shown
-            .fold(format!("{title} "), |text, (key, value)| {
-                format!("{text} {key}={value}")
-            })
-            .trim_end()
-            .into()
-    }
-}
-
-impl Serialize for FieldList {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_map(self.0.iter().map(|(key, value)| (key, value)))
-    }
-}
-
 pub fn saved(slowest: &Slowest, titles: &Titles<'_>) -> Vec<SavedCall> {
     let stages = |slow: &SlowCall, list: &[(Key<'static>, Stage)]| {
         let stage = |(place, (key, stage)): (usize, &(Key<'static>, Stage))| {
@@ -105,7 +65,7 @@ pub fn saved(slowest: &Slowest, titles: &Titles<'_>) -> Vec<SavedCall> {
                 median_ns: median,
                 share_of_calls: share,
                 longest: stage.longest.get().full_name().into(),
-                fields: FieldList::of(&stage.longest.get()),
+                fields: stage.longest.get().fields.to_list(),
             }
         };
         list.iter().enumerate().map(stage).collect()
@@ -118,7 +78,7 @@ pub fn saved(slowest: &Slowest, titles: &Titles<'_>) -> Vec<SavedCall> {
         duration_ns: slow.call.span.duration(),
         median_ns: slowest.median,
         cut: slow.end != End::Whole,
-        fields: FieldList::of(&slow.annotation.get()),
+        fields: slow.annotation.get().fields.to_list(),
         stages: stages(slow, &slow.found.stages),
         ahead: stages(slow, &slow.found.ahead),
     };

@@ -243,10 +243,9 @@ fn write_ranges(out: &mut String, open: &OpenRanges) -> fmt::Result {
     for (depth, range) in open.ranges.iter().enumerate() {
         let indent = if open.thread.is_some() { 2 * depth } else { 0 };
         let separator = if range.domain.is_empty() { "" } else { ": " };
-        let mut title = format!("{}{separator}{}", range.domain, range.name);
-        for (key, value) in &range.fields {
-            write!(title, " {key}={value}")?;
-        }
+        let title = range
+            .fields
+            .after(&format!("{}{separator}{}", range.domain, range.name));
         let time = Time(range.open_for_ns);
         writeln!(out, "{time:10}    {:indent$}{}", "", Escaped(&title, 260))?;
     }

@@ -128,7 +128,7 @@ fn a_hang_has_its_time_and_its_fields_and_the_file_does_not_grow() {
     let report = report(outcomes[1].folder(), ".");
     let open = &report["processes"][0]["open"][0]["ranges"][0];
     assert!(number(open, "open_for_ns") > 1500 * MS, "{open}");
-    assert!(text(outcomes[1].folder()).contains("hosts: function stuck steps=2"));
+    assert!(text(outcomes[1].folder()).contains("hosts: function stuck  steps=2"));
     let [short, long] = outcomes.map(|outcome| outcome.traces()[0].metadata().unwrap().len());
     assert!(long.abs_diff(short) < 24, "{short}, {long}");
 }

@@ -83,7 +83,10 @@ impl Model {
     pub fn pop(&mut self, stack: &mut Stack, time: u64, end: End) {
         self.change_innermost(stack, |sums| sums.calls += 1);
         if let Some((code, began)) = stack.pop() {
-            self.durations.entry(code).or_default().push((time - began, end));
+            self.durations
+                .entry(code)
+                .or_default()
+                .push((time - began, end));
         }
     }
 

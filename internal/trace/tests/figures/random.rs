@@ -191,7 +191,8 @@ impl Program {
         for mut worker in self.workers {
             worker.writer.close_pushes(self.time);
             while !worker.stack.is_empty() {
-                self.model.pop(&mut worker.stack, self.time, End::Unfinished);
+                self.model
+                    .pop(&mut worker.stack, self.time, End::Unfinished);
             }
             if self.random.bool() {
                 worker.writer.finish(&mut self.shared);
@@ -286,7 +287,10 @@ fn assert_spreads(report: &Report, kind: RowKind, model: BTreeMap<Code, Vec<(u64
         let median = durations[(count - 1) / 2];
         assert!(row.median.abs_diff(median) <= median / 50);
         if kind == RowKind::Overlapping {
-            assert_eq!((row.total, row.self_time, row.share), (total(&calls), 0, 0.0));
+            assert_eq!(
+                (row.total, row.self_time, row.share),
+                (total(&calls), 0, 0.0)
+            );
         }
     }
 }

@@ -84,7 +84,7 @@ impl Worker {
             scope!("nested", payload = id, handle = call);
             stamp(id);
             body(self, id);
-            if id % 3 == 0 {
+            if id.is_multiple_of(3) {
                 record!(call, late = id);
             }
             stamp(id);
@@ -136,7 +136,7 @@ impl Worker {
         let (id, range) = started.swap_remove(index);
         drop(started);
         LOG.lock().unwrap()[id].thread = self.thread;
-        if id % 3 == 0 {
+        if id.is_multiple_of(3) {
             record!(range, late = id);
         }
         stamp(id);
