@@ -85,7 +85,8 @@ pub enum Event<'a> {
         device: &'a Device,
         fields: Fields<'a>,
     },
-    /// A call begins that waits for the device.
+    /// A call begins that waits for the device. Only profiles have those.
+    #[cfg_attr(not(feature = "nsys"), expect(dead_code))]
     Wait {
         until: u64,
     },

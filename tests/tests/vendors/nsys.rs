@@ -227,10 +227,10 @@ fn the_layer_shows_a_futures_whole_life_and_an_events_message() {
     assert_eq!(
         timeline.values(),
         [
-            "request: id=7 path=/a",
+            "request: id=7 level=INFO path=/a target=scenarios::layer",
             "request (recorded): late=5",
-            "step: ",
-            "polls:step: ",
+            "step: level=INFO target=scenarios::layer",
+            "polls:step: level=INFO target=scenarios::layer",
             "loaded 4 layers: level=WARN ratio=0.5 target=scenarios::layer"
         ]
     );

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 fn wine() -> Run {
     Run::program("timeout")
         .args(["--signal=KILL", "120", "wine"])
-        .env("WINEPREFIX", scratch().join("windows/prefix"))
+        .env("WINEPREFIX", scratch().join("wine-prefix"))
         .env("WINEDEBUG", "-all")
 }
 
