@@ -9,7 +9,7 @@ mod server;
 mod support;
 mod timing;
 
-const SECTIONS: [(&str, fn()); 10] = [
+const SECTIONS: [(&str, fn()); 11] = [
     ("instructions", instructions::run),
     ("device", device::run),
     ("vendors", timing::vendors),

@@ -57,7 +57,8 @@ pub struct Pool(pub PathBuf);
 impl Pool {
     pub fn file(&self, load: &str, workload: &Workload, shape: &str, round: usize) -> PathBuf {
         let name = workload.name;
-        self.0.join(format!("{load}/{name}/{shape}-{round}.pftrace"))
+        self.0
+            .join(format!("{load}/{name}/{shape}-{round}.pftrace"))
     }
 
     pub fn rounds(&self, load: &str, workload: &Workload) -> usize {
