@@ -86,13 +86,15 @@ impl<'a> Process<'a> {
             to,
             ..
         } = self.common;
+        // A full file may lack the end of a range, and have other threads' later events.
+        let until = facts.known_until();
         for sequence in self.sequences.drain() {
             if let Some(since) = sequence.outside_ranges_since() {
                 facts.notice_outside(&sequence.thread, since);
             }
-            sequence.end(facts.ended_ns, to);
+            sequence.end(until, to);
         }
-        ranges.close(facts.ended_ns, to);
+        ranges.close(until, to);
         facts
     }
 }

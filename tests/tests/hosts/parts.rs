@@ -186,6 +186,13 @@ fn a_full_file_says_that_it_ends_early_and_counts_no_loss() {
 }
 
 #[test]
+fn so_does_one_whose_last_event_was_too_large_for_it() {
+    let run = host::prepare(RECORDED, "mark long:60000").env("GPU_ANNOTATE_LIMIT", "16K");
+    let report = report(run.succeed().folder(), ".");
+    assert_eq!(report["processes"][0]["ending"], "ends_early");
+}
+
+#[test]
 fn the_ranges_of_two_copies_of_the_crate_nest() {
     let script = "load guard:outer { in-plugin { guard:inner { sleep:100 } } }";
     let outcome = host::run(RECORDED, script);

@@ -23,6 +23,8 @@ pub struct Decoder {
     latest: u64,
     /// The file had no room for the record of that time.
     is_cut_short: bool,
+    /// The file has all of the thread's events before this time.
+    sent_until: u64,
 }
 
 impl Decoder {
@@ -35,6 +37,7 @@ impl Decoder {
             writer.cover(0, Coverage::Paused);
         }
         Self {
+            sent_until: session.wall_time(session.began),
             session,
             writer,
             labels: KnownLabels::new(),
@@ -65,7 +68,7 @@ impl Decoder {
                 self.latest = scale.time(record.head).max(self.latest);
                 self.apply(record, scale, &mut last_stream);
             }
-            self.session.send(self.writer.packets());
+            self.send();
         }
         if let Some(left_out) = records.next() {
             self.latest = scale.time(left_out.head).max(self.latest);
@@ -203,11 +206,19 @@ impl Decoder {
         }
     }
 
+    fn send(&mut self) {
+        if self.session.send(self.writer.packets()) {
+            self.sent_until = self.sent_until.max(self.latest);
+        } else {
+            self.session.end_early(self.sent_until);
+        }
+    }
+
     /// Passes on what concerns other threads, and all packets.
     pub fn flush_to_shared(&mut self) {
         self.session
             .with_shared(|shared| self.writer.flush_to_shared(shared));
-        self.session.send(self.writer.packets());
+        self.send();
     }
 
     pub fn has_open_pushes(&self) -> bool {

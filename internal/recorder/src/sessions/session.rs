@@ -23,7 +23,7 @@ const STREAM_HEARTBEAT_NS: u64 = 800_000_000;
 pub struct Session {
     pub recording: Recording,
     /// On the steady clock, as are all times that a session is given.
-    began: u64,
+    pub began: u64,
     /// Taken once, so that times never step.
     pub to_wall: u64,
     pub output: Option<FileWriter>,
@@ -181,20 +181,22 @@ impl Session {
         (self.room() / 16).clamp(1, PIECE) as usize
     }
 
-    /// Takes whole packets, and leaves the buffer empty.
-    pub fn send(&self, packets: &mut Vec<u8>) {
-        if let Some(output) = self.output.as_ref().filter(|_| !packets.is_empty()) {
-            let length = packets.len() as u64;
-            let total = self.sent.fetch_add(length, Relaxed) + length;
-            // The run marker and the closing packet have their room.
-            if self
-                .limit
-                .is_none_or(|limit| total + total / 64 + 128 <= limit)
-            {
-                output.send(packets);
-            }
+    /// Takes whole packets, and leaves the buffer empty. Says whether the limit had room for them.
+    pub fn send(&self, packets: &mut Vec<u8>) -> bool {
+        let Some(output) = self.output.as_ref().filter(|_| !packets.is_empty()) else {
+            packets.clear();
+            return true;
+        };
+        let length = packets.len() as u64;
+        let total = self.sent.fetch_add(length, Relaxed) + length;
+        // The run marker and the closing packet have their room.
+        let needed = total + total / 64 + 128;
+        let has_room = self.limit.is_none_or(|limit| needed <= limit);
+        if has_room {
+            output.send(packets);
         }
         packets.clear();
+        has_room
     }
 
     pub fn hand_over(&self) {
