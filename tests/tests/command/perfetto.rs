@@ -60,8 +60,9 @@ fn message(field: u64, parts: &[Vec<u8>]) -> Vec<u8> {
 }
 
 /// A trace on the boot clock, laid out as Perfetto's SDK does it for rocprofv3. Its slices begin a
-/// second before `wall`. Its first sequences count steps on a clock with the id that ours use.
-fn boot_clock_trace(wall: u64) -> Vec<u8> {
+/// second before `wall`, if it tells the wall clock. Its first sequences count steps on a clock with
+/// the id that ours use.
+fn boot_clock_trace(wall: Option<u64>) -> Vec<u8> {
     let clock = |id, time, is_incremental| {
         message(
             1,
@@ -76,7 +77,8 @@ fn boot_clock_trace(wall: u64) -> Vec<u8> {
         )
     };
     let boot = clock(6, BOOTED_FOR, 0);
-    let service = message(6, &[boot.clone(), clock(1, wall - SECOND, 0), varint(2, 6)]);
+    let other = wall.map_or(clock(3, BOOTED_FOR, 0), |wall| clock(1, wall - SECOND, 0));
+    let service = message(6, &[boot.clone(), other, varint(2, 6)]);
     let mut trace = packet(1, &[service]);
     for sequence in 2..6 {
         let track = message(60, &[varint(1, sequence), message(2, &["queue".into()])]);
@@ -107,7 +109,7 @@ fn a_boot_clock_trace_lines_up_in_either_order() {
             perfetto::query(&ours, [&format!("select '' || {first}"), &listing(first)]);
         assert!(expected.len() > 30);
 
-        let theirs = boot_clock_trace(start[0].parse().unwrap());
+        let theirs = boot_clock_trace(Some(start[0].parse().unwrap()));
         let file = merged(&[&ours, &theirs]);
         assert_eq!(file, merged(&[&theirs, &ours]));
         let kernels = "select '' || ts from slice where name = 'kernel'";
@@ -123,5 +125,19 @@ fn a_boot_clock_trace_lines_up_in_either_order() {
             assert_eq!(report(&joined).stdout, report(&ours).stdout);
         }
         report(&theirs).complains(&["x: another tool's Perfetto trace"]);
+    }
+}
+
+#[test]
+fn a_trace_without_the_wall_clock_shows_beside_ours() {
+    let (path, _folder) = record("everything");
+    let (ours, theirs) = (std::fs::read(path).unwrap(), boot_clock_trace(None));
+    let slices = "select name || ' ' || dur from slice where name != 'kernel' order by 1";
+    let kernels = "select '' || count(*) from slice where name = 'kernel'";
+    let [expected] = perfetto::query(&ours, [slices]);
+    assert!(expected.len() > 30);
+    for files in [[&ours[..], &theirs], [&theirs, &ours]] {
+        let found = perfetto::query(&merged(&files), [slices, kernels]);
+        assert_eq!(found, [expected.clone(), vec!["5".into()]]);
     }
 }
