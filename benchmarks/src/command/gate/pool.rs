@@ -71,7 +71,11 @@ impl Pool {
         self.record_under(quiet, programs);
         let is_done = AtomicBool::new(false);
         std::thread::scope(|threads| {
-            threads.spawn(|| while !is_done.load(Ordering::Relaxed) {});
+            threads.spawn(|| {
+                while !is_done.load(Ordering::Relaxed) {
+                    std::hint::black_box(());
+                }
+            });
             // Joined by hand, so that the loop ends after a panic too.
             let recorded = threads.spawn(|| self.record_under(busy, programs)).join();
             is_done.store(true, Ordering::Relaxed);

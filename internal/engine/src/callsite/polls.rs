@@ -35,7 +35,7 @@ impl Pending {
         handle
     }
 
-    /// The first statement of the future in a [`PerPoll`].
+    /// The first statement of the future in a `PerPoll`.
     #[inline]
     pub fn begin_polls(self) {
         #[cold]
