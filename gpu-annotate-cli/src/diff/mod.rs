@@ -5,6 +5,7 @@ mod blind;
 mod entry;
 mod output;
 mod pairs;
+mod permutation;
 mod scatter;
 mod side;
 mod significance;
@@ -55,9 +56,8 @@ pub fn main(arguments: &DiffArguments) -> Result<ExitCode> {
 impl<'a> Comparison<'a> {
     fn new(sides: [&'a Side; 2], arguments: &DiffArguments) -> Result<Self> {
         let mut pairs = pairs::pairs(sides);
-        let twins = pairs.iter().filter_map(|[old, new]| old.zip(*new));
-        let runs: Vec<_> = twins
-            .map(|twins| <[_; 2]>::from(twins).map(verdict::whole_runs))
+        let runs: Vec<_> = twins(&pairs)
+            .map(|row| row.map(verdict::whole_runs))
             .collect();
         let (only, unmatched) = patterns(&arguments.only, &pairs);
         if let Some(text) = unmatched.first() {
@@ -73,12 +73,9 @@ impl<'a> Comparison<'a> {
             (only.is_empty() || is_among(&only)) && !is_among(&ignored)
         });
 
-        let can_be_judged = |pair: &&Pair<'_>| matches!(pair, [Some(old), Some(new)] if verdict::obstacle(old, new).is_none());
-        let rule = Rule {
-            threshold: arguments.fail_above.unwrap_or(USUAL_THRESHOLD),
-            rows: pairs.iter().filter(can_be_judged).count(),
-            paces: significance::paces(&runs),
-        };
+        let threshold = arguments.fail_above.unwrap_or(USUAL_THRESHOLD);
+        let judged = twins(&pairs).filter(|[old, new]| verdict::obstacle(old, new).is_none());
+        let rule = Rule::new(threshold, judged, significance::paces(&runs));
         let change = |rows: Pair<'a>| {
             let (verdict, moved) = match rows {
                 [Some(old), Some(new)] => rule.judge(old, new),
@@ -95,7 +92,7 @@ impl<'a> Comparison<'a> {
         changes.sort_by(|a, b| b.size().total_cmp(&a.size()));
         Ok(Self {
             sides,
-            threshold: rule.threshold,
+            threshold,
             blind_spots: blind::spots(sides, &changes),
             changes,
         })
@@ -118,6 +115,13 @@ impl<'a> Comparison<'a> {
             crate::BAD_INPUT
         }
     }
+}
+
+/// The rows that both sides have.
+fn twins<'a>(pairs: &[Pair<'a>]) -> impl Iterator<Item = [&'a Entry; 2]> {
+    pairs
+        .iter()
+        .filter_map(|[old, new]| Some([(*old)?, (*new)?]))
 }
 
 /// Also gives the texts that match nothing. A comma parts patterns, unless it is part of a name.

@@ -77,46 +77,49 @@ pub fn paces(rows: &[[Vec<&Sample>; 2]]) -> [Vec<f64>; 2] {
 
 pub struct Test<'a> {
     pub threshold: f64,
-    /// How often scatter alone may pass it.
-    pub level: f64,
     pub paces: [&'a [f64]; 2],
 }
 
 impl Test<'_> {
-    pub fn has_risen(&self, figure: Figure, runs: Runs<'_>) -> bool {
+    /// The p-value: how often scatter alone gives such a rise. 1 for one within the threshold.
+    pub fn chance(&self, figure: Figure, runs: Runs<'_>) -> f64 {
         let own = logarithms(runs, |_, run| figure.of(run));
-        if own.iter().any(Vec::is_empty) {
-            false
+        if !self.is_over_threshold(&own) {
+            1.0
         } else if own.iter().all(|side| side.len() >= SEVERAL_RUNS) {
+            let chance = self.chance_of(&own, None);
             // A busy machine adds more to a mean than most changes do, and less to the quicker calls.
             let trimmed = || logarithms(runs, |_, run| trimmed_mean(run));
-            self.is_over_threshold(&own)
-                && (self.is_higher(&own, None)
-                    || figure == Figure::Mean && self.is_higher(&trimmed(), None))
+            match figure {
+                Figure::Mean => chance.min(self.chance_of(&trimmed(), None)),
+                _ => chance,
+            }
         } else if figure == Figure::P99 {
             // The least rise that the order statistics allow.
-            self.is_higher(
-                &logarithms(runs, |side, run| run.p99_within_ns[1 - side]),
-                None,
-            )
+            let least = logarithms(runs, |side, run| run.p99_within_ns[1 - side]);
+            self.chance_of(&least, None)
         } else {
-            self.is_higher(&own, Scatter::within(figure, runs[0][0], runs[1][0]))
+            self.chance_of(&own, Scatter::within(figure, runs[0][0], runs[1][0]))
         }
     }
 
+    /// Not if a side is empty.
     fn is_over_threshold(&self, [from, to]: &[Vec<f64>; 2]) -> bool {
         to.mean() - from.mean() > self.threshold.ln_1p()
     }
 
     /// The scatter between runs is taken to be at least that `within` them.
-    fn is_higher(&self, values: &[Vec<f64>; 2], within: Option<Scatter>) -> bool {
+    fn chance_of(&self, values: &[Vec<f64>; 2], within: Option<Scatter>) -> f64 {
+        if !self.is_over_threshold(values) {
+            return 1.0;
+        }
         let [from, to] = values.each_ref().map(Vec::as_slice);
         let (rise, deviations) = split([from, to]);
         let (squares, freedom) = (dot(&deviations, &deviations), deviations.len() as f64 - 2.0);
         let weight = 1.0 / from.len() as f64 + 1.0 / to.len() as f64;
         let between = Scatter::of(squares, freedom);
         let within = within.filter(|within| within.variance >= between.variance);
-        let mut is_higher = self.exceeds(rise, weight, within.unwrap_or(between));
+        let mut chance = student(rise, weight, within.unwrap_or(between));
 
         let counts = [from.len(), to.len()];
         if counts == self.paces.map(<[f64]>::len) && counts[0].min(counts[1]) >= SEVERAL_RUNS {
@@ -125,17 +128,20 @@ impl Test<'_> {
             let slope = dot(&paces, &deviations) / spread;
             let rest = Scatter::of(squares - slope * slope * spread, freedom - 1.0);
             let rise = rise - slope * shift;
-            is_higher |= rise > self.threshold.ln_1p()
-                && self.exceeds(rise, weight + shift * shift / spread, rest);
+            if rise > self.threshold.ln_1p() {
+                chance = chance.min(student(rise, weight + shift * shift / spread, rest));
+            }
         }
-        is_higher && self.is_over_threshold(values)
+        chance
     }
+}
 
-    /// `weight` is the variance of `rise` over that of one run.
-    fn exceeds(&self, rise: f64, weight: f64, scatter: Scatter) -> bool {
-        let t = rise / (scatter.variance * weight).sqrt().max(1e-9);
-        let distribution = StudentsT::new(0.0, 1.0, scatter.freedom.max(1.0));
-        t.is_finite() && distribution.is_ok_and(|distribution| distribution.sf(t) < self.level)
+/// The p-value of `rise`. `weight` is its variance over that of one run.
+fn student(rise: f64, weight: f64, scatter: Scatter) -> f64 {
+    let t = rise / (scatter.variance * weight).sqrt().max(1e-9);
+    match StudentsT::new(0.0, 1.0, scatter.freedom.max(1.0)) {
+        Ok(distribution) if t.is_finite() => distribution.sf(t),
+        _ => 1.0,
     }
 }
 

@@ -1,14 +1,14 @@
 //! Whether a row's calls have become slower, or only seem to.
 
 use super::entry::Entry;
+use super::permutation;
 use super::significance::{Figure, Runs, Sample, Test};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
 pub const ENOUGH_RUNS: usize = 5;
-/// How often the tests of all rows together may be wrong, and that of one row.
-const LEVEL_OF_GATE: f64 = 0.02;
-const LEVEL_WITH_FEW_RUNS: f64 = 0.05;
+/// How often the test of one row may be wrong.
+const LEVEL_OF_ROW: f64 = 0.05;
 const FEWEST_CALLS: f64 = 5.0;
 const LEAST_TOTAL_NS: f64 = 1e6;
 /// Below this, reading the clock is much of a call.
@@ -58,24 +58,38 @@ pub struct Moved {
 }
 
 pub struct Rule {
-    pub threshold: f64,
-    /// How many rows it is to judge.
-    pub rows: usize,
-    pub paces: [Vec<f64>; 2],
+    threshold: f64,
+    paces: [Vec<f64>; 2],
+    /// That of one test, at which all tests together are seldom wrong.
+    strict_level: f64,
 }
 
 impl Rule {
+    /// For judging these rows.
+    pub fn new<'a>(
+        threshold: f64,
+        rows: impl Iterator<Item = [&'a Entry; 2]>,
+        paces: [Vec<f64>; 2],
+    ) -> Self {
+        let all = rows.flat_map(|row| by_rank(row).into_values());
+        let mut tests = Vec::new();
+        for runs in all.filter(|[old, new]| has_enough([old, new])) {
+            let figures = figures([&runs[0], &runs[1]]);
+            tests.push((runs, figures));
+        }
+        Self {
+            threshold,
+            strict_level: permutation::level(&tests, threshold, &paces).min(LEVEL_OF_ROW),
+            paces,
+        }
+    }
+
     /// What has moved comes with it, the most telling first.
     pub fn judge(&self, old: &Entry, new: &Entry) -> (Verdict, Vec<Moved>) {
         if let Some(verdict) = obstacle(old, new) {
             return (verdict, Vec::new());
         }
-        let mut by_rank = BTreeMap::<_, [Vec<&Sample>; 2]>::new();
-        for (side, entry) in [old, new].into_iter().enumerate() {
-            for sample in entry.samples.iter().filter(|sample| sample.calls > 0.0) {
-                by_rank.entry(sample.rank).or_default()[side].push(sample);
-            }
-        }
+        let mut by_rank = by_rank([old, new]);
         let [old, new] = by_rank.remove(&None).unwrap_or_default();
         let mut moved = Vec::new();
         for (rank, [old, new]) in &by_rank {
@@ -105,21 +119,18 @@ impl Rule {
 
     /// The figures that are higher on the side `slower`, for one of so many ranks.
     fn moved(&self, runs: Runs<'_>, slower: usize, rank: Option<u64>, ranks: usize) -> Vec<Moved> {
-        // Bonferroni's correction for the rows would leave a few runs no power at all.
-        let level = match runs.iter().all(|side| side.len() >= ENOUGH_RUNS) {
-            true => LEVEL_OF_GATE / self.rows as f64,
-            false => LEVEL_WITH_FEW_RUNS,
+        // A correction for the rows would leave a few runs no power at all.
+        let level = match has_enough(runs) {
+            true => self.strict_level,
+            false => LEVEL_OF_ROW / ranks as f64,
         };
         let order = [1 - slower, slower];
         let test = Test {
             threshold: self.threshold,
-            level: level / ranks as f64,
             paces: order.map(|side| &self.paces[side][..]),
         };
-        let has_calls = runs.iter().all(|side| calls(side) >= FEWEST_CALLS);
         let moved = |figure: Figure| {
-            let counts = has_calls && runs.iter().any(|side| is_large(figure, side));
-            let has_moved = counts && test.has_risen(figure, order.map(|side| runs[side]));
+            let has_moved = test.chance(figure, order.map(|side| runs[side])) < level;
             let ratio = figure.ratio(runs).filter(|_| has_moved)?;
             Some(Moved {
                 figure,
@@ -127,9 +138,33 @@ impl Rule {
                 ratio,
             })
         };
-        let figures = [Figure::Mean, Figure::Device, Figure::P99];
-        figures.into_iter().filter_map(moved).collect()
+        figures(runs).into_iter().filter_map(moved).collect()
     }
+}
+
+/// A row's runs on each side, for each rank and for all together.
+fn by_rank(row: [&Entry; 2]) -> BTreeMap<Option<u64>, [Vec<&Sample>; 2]> {
+    let mut by_rank = BTreeMap::<_, [Vec<_>; 2]>::new();
+    for (side, entry) in row.into_iter().enumerate() {
+        for sample in entry.samples.iter().filter(|sample| sample.calls > 0.0) {
+            by_rank.entry(sample.rank).or_default()[side].push(sample);
+        }
+    }
+    by_rank
+}
+
+fn has_enough(runs: Runs<'_>) -> bool {
+    runs.iter().all(|side| side.len() >= ENOUGH_RUNS)
+}
+
+/// Those that can be judged.
+fn figures(runs: Runs<'_>) -> Vec<Figure> {
+    let has_calls = runs.iter().all(|side| calls(side) >= FEWEST_CALLS);
+    let counts = |figure: &Figure| has_calls && runs.iter().any(|side| is_large(*figure, side));
+    [Figure::Mean, Figure::Device, Figure::P99]
+        .into_iter()
+        .filter(counts)
+        .collect()
 }
 
 fn calls(runs: &[&Sample]) -> f64 {
