@@ -5,7 +5,7 @@ use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec};
 
 fn main() {
     let bytes = std::fs::read(std::env::current_exe().unwrap()).unwrap();
-    for piece in bytes.chunks_exact(12_000).take(40) {
+    for piece in bytes.chunks_exact(12_000).cycle().take(40) {
         scope!("piece");
         let packed = {
             scope!("pack");

@@ -1,4 +1,4 @@
-//! `diff --fail-above 10%` as a classifier, beside the rule of the first release: how often it stops
+//! `diff --fail-above 10%` as a classifier, beside an earlier release's rule: how often it stops
 //! two sides of the same code, and how often it catches a change that adds 25% to a row's time.
 
 mod pool;
@@ -9,7 +9,7 @@ use pool::{CHANGES, LOADS, Pool, WORKLOADS, Workload};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-const FIRST_RELEASE: &str = "61aa291";
+const EARLIER: &str = "61aa291";
 
 /// `GATE_POOL` names a folder in which the runs are kept, and from which they are taken if it has them.
 pub fn run(command: &Path) {
@@ -18,11 +18,11 @@ pub fn run(command: &Path) {
     if !pool.0.join(LOADS[0]).exists() {
         pool.record(&pool::build_workloads());
     }
-    let commands = [command, &build_first_release()];
+    let commands = [command, &build_earlier_release()];
     let columns = [&["Machine", "Workload", "False alarms"][..], &CHANGES].concat();
     for runs in [5, 1] {
         let title = format!(
-            "{runs} a side: false alarms and changes caught, in 100; in brackets by {FIRST_RELEASE}"
+            "{runs} a side: false alarms and changes caught, in 100; in brackets by {EARLIER}"
         );
         table(&title, &columns);
         for load in LOADS {
@@ -40,11 +40,11 @@ pub fn run(command: &Path) {
     }
 }
 
-fn build_first_release() -> PathBuf {
-    let folder = repository("benchmarks/target").join(FIRST_RELEASE);
+fn build_earlier_release() -> PathBuf {
+    let folder = repository("benchmarks/target").join(EARLIER);
     if !folder.exists() {
         std::fs::create_dir_all(&folder).unwrap();
-        let unpack = format!("git -C \"$0\" archive {FIRST_RELEASE} | tar -x -C \"$1\"");
+        let unpack = format!("git -C \"$0\" archive {EARLIER} | tar -x -C \"$1\"");
         let shell = Run::program("sh").args(["-c", &unpack]);
         shell.args([&repository(""), &folder]).succeed();
     }

@@ -20,6 +20,8 @@ pub struct Workload {
     source: &'static str,
     /// The line after which the slow-down begins, and how often it runs.
     place: (&'static str, u32),
+    /// It ends with a number that the work is in proportion to.
+    amount: &'static str,
     filter: &'static str,
 }
 
@@ -28,24 +30,28 @@ pub const WORKLOADS: [Workload; 4] = [
         name: "pipeline",
         source: "examples/pipeline.rs",
         place: ("fn sweep(&mut self) {", 40),
+        amount: "const SWEEPS: usize = 8",
         filter: "info",
     },
     Workload {
         name: "inference",
         source: "examples/inference.rs",
         place: ("weights: &[f32], input: &[f32]) -> Vec<f32> {", 32),
+        amount: "Mutex::new((0..8",
         filter: "info",
     },
     Workload {
         name: "server",
         source: "examples/server.rs",
         place: ("scope!(\"part\", payload = part);", 48),
+        amount: "const REQUESTS: u64 = 12",
         filter: "info",
     },
     Workload {
         name: "miniz_oxide",
         source: "benchmarks/programs/deflate.rs",
         place: ("scope!(\"pack\");", 40),
+        amount: ".take(40",
         // Not the functions that run for each byte.
         filter: "off,piece=info,pack=info,*compress*=info,*_block=info,*_table=info,init_tree=info",
     },
@@ -106,8 +112,9 @@ impl Pool {
     }
 }
 
-/// Gives the folder of the programs.
+/// Gives the folder of the programs. `GATE_LENGTH` makes them do so many times their work.
 pub fn build_workloads() -> PathBuf {
+    let length: u32 = std::env::var("GATE_LENGTH").map_or(1, |text| text.parse().unwrap());
     let folder = repository("benchmarks/target/gate");
     let read = |path| std::fs::read_to_string(repository(path)).unwrap();
     let manifest = read("examples/Cargo.toml");
@@ -131,8 +138,11 @@ pub fn build_workloads() -> PathBuf {
     let module = read("benchmarks/programs/planted.rs");
     for workload in &WORKLOADS {
         let (source, (place, calls)) = (read(workload.source), workload.place);
-        assert_eq!(source.matches(place).count(), 1, "{}", workload.name);
-        let planted = format!("{place} let _planted = planted::Planted::new({calls});");
+        for text in [place, workload.amount] {
+            assert_eq!(source.matches(text).count(), 1, "{text}");
+        }
+        let source = source.replace(workload.amount, &format!("{} * {length}", workload.amount));
+        let planted = format!("{place} let _planted = planted::Planted::new({calls} * {length});");
         // The server's one slow client and its primes would take most of the benchmark's time.
         let source = source.replace("from_millis(250)", "from_millis(20)");
         let source = source.replace("100_000 *", "30_000 *");
