@@ -11,7 +11,7 @@ use crate::file::{Problem, say_problems};
 use crate::pftrace::{self, Trace};
 use crate::{nsys, terminal};
 use anyhow::{Context, Result};
-use gpu_annotate_trace::format::{self, extra, packet, snapshot};
+use gpu_annotate_trace::format::{self, clock, extra, packet, snapshot};
 use gpu_annotate_trace::wire::{Malformed, Wire};
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
@@ -64,17 +64,23 @@ pub fn cannot_write(path: &Path) -> String {
 pub fn join(files: &[PathBuf], output: Output, problems: &mut Vec<Problem>) -> io::Result<bool> {
     let progress = terminal::progress("Merging", input::total_size(files));
     let mut joiner = Joiner::new(output, problems);
-    let (mut ours, mut profiles) = (Vec::new(), Vec::new());
+    let mut ours = Vec::new();
+    let as_trace = |input: Input| match input.is_profile() {
+        true => nsys::to_trace(input, &progress),
+        false => require_trace(input),
+    };
     for path in files {
-        match Input::open(path, &progress).and_then(require_trace) {
+        match Input::open(path, &progress).and_then(as_trace) {
             Ok(input) if input.is_ours() => match Trace::open(input, &progress) {
                 Ok(trace) => ours.push(trace),
                 Err(problem) => joiner.problems.push(problem),
             },
-            Ok(input) if input.is_profile() => profiles.push(input),
             Ok(input) => joiner.add_foreign(input),
             Err(problem) => joiner.problems.push(problem),
         }
+    }
+    if let Some(began) = ours.iter().filter_map(|trace| trace.began_ns()).min() {
+        joiner.make_conversion(began);
     }
     progress.inc_length(ours.iter().map(|trace| 2 * trace.size()).sum());
     let mut problems = Vec::new();
@@ -82,17 +88,11 @@ pub fn join(files: &[PathBuf], output: Output, problems: &mut Vec<Problem>) -> i
         joiner.copy(packet, path)
     });
     joiner.problems.extend(problems);
-    for profile in profiles {
-        match nsys::to_trace(profile, &progress) {
-            Ok(input) => joiner.add(input),
-            Err(problem) => joiner.problems.push(problem),
-        }
-    }
     joiner.finish()
 }
 
 fn require_trace(input: Input) -> Result<Input, Problem> {
-    if input.is_ours() || input.is_perfetto() || input.is_profile() {
+    if input.is_ours() || input.is_perfetto() {
         return Ok(input);
     }
     let unknown = || Problem::bad_input(&input.path, "not a Perfetto trace");
@@ -121,6 +121,8 @@ struct Joiner<'a> {
     has_foreign_trace: bool,
     /// A foreign snapshot relates the wall clock to another.
     has_conversion: bool,
+    /// The id and the time of the first of another tool's clocks that all sequences share.
+    foreign_reading: Option<(u64, u64)>,
 }
 
 impl<'a> Joiner<'a> {
@@ -135,26 +137,40 @@ impl<'a> Joiner<'a> {
             processes: HashSet::new(),
             has_foreign_trace: false,
             has_conversion: false,
+            foreign_reading: None,
         }
     }
 
     fn add_foreign(&mut self, input: Input) {
-        let path = input.path.clone();
-        self.has_foreign_trace = true;
-        self.add(input);
+        let Input { path, content, .. } = input;
+        (self.has_foreign_trace, self.writer) = (true, Writer::Foreign);
+        let flaws =
+            stream::for_each_packet(content, |bytes, _| self.copy(&Packet::parse(bytes)?, &path));
+        let problem = flaws.describe().map(|flaws| Problem::note(&path, flaws));
+        self.problems.extend(problem);
         if !self.has_conversion {
             let cause = "it has no snapshot of the wall clock, so it cannot be lined up with ours";
             self.problems.push(Problem::note(&path, cause));
         }
     }
 
-    fn add(&mut self, input: Input) {
-        let Input { path, content, .. } = input;
-        self.writer = Writer::Foreign;
-        let flaws =
-            stream::for_each_packet(content, |bytes, _| self.copy(&Packet::parse(bytes)?, &path));
-        let problem = flaws.describe().map(|flaws| Problem::note(&path, flaws));
-        self.problems.extend(problem);
+    /// Perfetto drops the events whose times it cannot convert. So if the other tools do not tell
+    /// how, their traces and ours begin together.
+    fn make_conversion(&mut self, began: u64) {
+        let Some(reading) = self.foreign_reading.filter(|_| !self.has_conversion) else {
+            return;
+        };
+        let mut bytes = Vec::new();
+        bytes.message(packet::CLOCK_SNAPSHOT, |out| {
+            for (id, time) in [reading, (format::WALL_CLOCK, began)] {
+                out.message(snapshot::CLOCK, |out| {
+                    out.number(clock::ID, id);
+                    out.number(clock::TIME, time);
+                });
+            }
+        });
+        self.put(&bytes);
+        self.has_conversion = true;
     }
 
     fn copy(&mut self, packet: &Packet<'_>, path: &Path) -> Result<(), Malformed> {
@@ -180,6 +196,11 @@ impl<'a> Joiner<'a> {
         } else if packet.has_foreign_clock() {
             self.writer = Writer::Foreign;
             self.has_conversion |= packet.clocks().any(|id| id == format::WALL_CLOCK);
+            let clocks = packet.snapshot().messages(snapshot::CLOCK);
+            let mut readings =
+                clocks.filter_map(|it| it.number(clock::ID).zip(it.number(clock::TIME)));
+            let shared = readings.find(|(id, _)| *id < format::STEP_CLOCK);
+            self.foreign_reading = self.foreign_reading.or(shared);
         } else if let (Writer::Ours, Some((uuid, _))) = (self.writer, packet.process()) {
             let version = packet.extra.number(extra::VERSION).unwrap_or(1);
             if version > format::VERSION {

@@ -83,6 +83,12 @@ impl Trace {
         })
     }
 
+    /// When its first process began.
+    pub fn began_ns(&self) -> Option<u64> {
+        let processes = self.sections.iter().filter_map(|(_, facts)| facts.as_ref());
+        processes.map(|facts| facts.began_ns).min()
+    }
+
     /// How many bytes it has, unpacked.
     pub fn size(&self) -> u64 {
         self.sections.last().map_or(0, |(bytes, _)| bytes.end)

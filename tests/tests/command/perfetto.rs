@@ -130,14 +130,19 @@ fn a_boot_clock_trace_lines_up_in_either_order() {
 
 #[test]
 fn a_trace_without_the_wall_clock_shows_beside_ours() {
-    let (path, _folder) = record("everything");
-    let (ours, theirs) = (std::fs::read(path).unwrap(), boot_clock_trace(None));
+    let (new, _folder) = record("everything");
     let slices = "select name || ' ' || dur from slice where name != 'kernel' order by 1";
     let kernels = "select '' || count(*) from slice where name = 'kernel'";
-    let [expected] = perfetto::query(&ours, [slices]);
-    assert!(expected.len() > 30);
-    for files in [[&ours[..], &theirs], [&theirs, &ours]] {
-        let found = perfetto::query(&merged(&files), [slices, kernels]);
-        assert_eq!(found, [expected.clone(), vec!["5".into()]]);
+    let tens_of_seconds = "select '' || ((max(ts) - min(ts)) / 10000000000) from slice";
+    // Format 1 does not say when its process began.
+    for (path, is_near) in [(new, true), (fixture("format-1/everything.pftrace"), false)] {
+        let (ours, theirs) = (std::fs::read(path).unwrap(), boot_clock_trace(None));
+        let [expected] = perfetto::query(&ours, [slices]);
+        assert!(expected.len() > 30);
+        let file = merged(&[&ours, &theirs]);
+        assert_eq!(file, merged(&[&theirs, &ours]));
+        let [found, kernels, span] = perfetto::query(&file, [slices, kernels, tens_of_seconds]);
+        assert_eq!((found, kernels), (expected, vec!["5".into()]));
+        assert_eq!(span == ["0"], is_near);
     }
 }
