@@ -56,7 +56,7 @@ impl Entry {
 
     /// Of one that has ended.
     fn shortest(&self) -> u64 {
-        if self.ended[1] == NEVER {
+        if self.ended[1] == NEVER || self.kind == "mark" {
             0
         } else {
             self.ended[0] - self.began[1]
@@ -272,8 +272,8 @@ impl Case {
         }
         command(self.outcome.folder(), "merge . -o merged").succeed();
         // Samples depend on the order in which threads take turns in a file. And without its repeated
-        // events, a full file may not show that it covers the moment before another part begins.
-        let open_keys: &[_] = match joined.says(&["early"]) {
+        // events, a part may not show that it covers the moment before another begins.
+        let open_keys: &[_] = match self.answer("merged").says(&["Not recorded"]) {
             true => &["samples", "self_ns", "share"],
             false => &["samples"],
         };
