@@ -162,8 +162,8 @@ impl Case {
                 assert_eq!([&row["mean_ns"], &row["median_ns"]], [0, 0], "{context}");
             }
             // A capture lacks the children that were open at its start.
-            let is_noted =
-                answer.says(&["Cut off", "Lost"]) || path == "." && answer.says(&["Only "]);
+            let is_noted = answer.says(&["Cut off", "Lost"])
+                || !path.ends_with(".pftrace") && answer.says(&["Only "]);
             assert!(
                 number(row, "self_ns") + in_children[*id] <= longest || is_noted,
                 "{context}"

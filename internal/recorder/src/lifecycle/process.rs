@@ -19,6 +19,7 @@ use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_core::sync::slot::Slot;
 use gpu_annotate_core::sync::wait;
 use gpu_annotate_trace::{Figures, Thread};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 pub struct Process {
@@ -225,10 +226,13 @@ impl Process {
 
     /// From here on, all threads' events go to the session.
     pub fn begin(&self, session: &Arc<Session>) {
+        session.is_joining.store(true, Ordering::SeqCst);
         // Threads join before sites send again, so that no event falls between the two.
         self.each_thread(|contents| contents.join(session));
         self.change(|registry| registry.sessions.push(session.clone()));
         self.each_thread(|contents| contents.join(session));
+        self.drain();
+        session.is_joining.store(false, Ordering::SeqCst);
     }
 
     /// Ends what is open, and completes the file. Says whether this call was the first.

@@ -12,6 +12,7 @@ use gpu_annotate_core::pause::HeardPushes;
 use gpu_annotate_trace::format::Coverage;
 use gpu_annotate_trace::{EndFields, Figures, LabelId, Number, Thread, ThreadWriter};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 pub struct Decoder {
     pub session: Arc<Session>,
@@ -59,6 +60,9 @@ impl Decoder {
             return;
         }
         self.latest = self.latest.max(scale.floor);
+        if self.session.is_joining.load(Ordering::SeqCst) {
+            return self.read_while_joining(batch, scale);
+        }
         let mut records = batch.records();
         let mut last_stream = LastStream::default();
         while !self.session.is_full() {
@@ -74,6 +78,19 @@ impl Decoder {
             self.latest = scale.time(left_out.head).max(self.latest);
             self.is_cut_short = true;
             self.session.end_early(self.latest);
+        }
+    }
+
+    /// Nothing begins yet: a thread that has not joined might end it unheard.
+    #[cold]
+    fn read_while_joining(&mut self, batch: Batch<'_>, scale: &Scale) {
+        for record in batch.records() {
+            self.latest = scale.time(record.head).max(self.latest);
+            match record.kind {
+                Kind::End => self.end_with_fields(&record),
+                Kind::Pause | Kind::Resume => self.set_paused(record.kind == Kind::Pause),
+                _ => {}
+            }
         }
     }
 

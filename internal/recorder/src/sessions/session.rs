@@ -34,6 +34,8 @@ pub struct Session {
     /// The wall-clock time of the first event that the file had no room for, or the largest number.
     full_at: AtomicU64,
     next_heartbeat: AtomicU64,
+    /// Some threads may not send to it yet.
+    pub is_joining: AtomicBool,
     has_ended: AtomicBool,
 }
 
@@ -106,6 +108,7 @@ impl Session {
             sent: AtomicU64::new(0),
             full_at: AtomicU64::new(u64::MAX),
             next_heartbeat: AtomicU64::new(0),
+            is_joining: AtomicBool::new(false),
             has_ended: AtomicBool::new(false),
         })
     }
