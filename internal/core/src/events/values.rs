@@ -1,7 +1,7 @@
 //! What one event adds to its label, as bytes: written once as the arguments are evaluated, read in
 //! place by a vendor's back end, and copied whole by the recorder.
 //!
-//! Each entry starts with a word that holds its [`Role`], its [`Form`] and a text's length. A number
+//! Each entry starts with a word that holds its [`Role`], its `Form` and a text's length. A number
 //! follows in one word; a text with its NUL, padded to whole words.
 
 use super::text::{CleanStr, TextWriter, append};
