@@ -7,8 +7,8 @@
 use super::significance::{Figure, Sample, Test};
 
 const DEALS: u64 = 500;
-/// How often the tests of all rows together may be wrong.
-const LEVEL_OF_GATE: f64 = 0.02;
+/// How many of them may give a lower p-value than one that counts.
+const EXCEPTIONS: usize = 4;
 
 /// `tests` has the runs of each row and rank, with the figures to be judged.
 pub fn level(
@@ -31,9 +31,12 @@ pub fn level(
         }
         lowest
     };
-    let mut lowest: Vec<_> = (0..DEALS).map(lowest_chance).collect();
+    // With five runs a side, one deal in 252 is the true one, which tells nothing of chance.
+    let sides = [0, 1].map(|side| vec![side; paces[side].len()]);
+    let deals = (0..DEALS).filter(|deal| dealt(&sides, *deal) != sides);
+    let mut lowest: Vec<_> = deals.map(lowest_chance).collect();
     lowest.sort_by(f64::total_cmp);
-    lowest[(LEVEL_OF_GATE * DEALS as f64) as usize - 1]
+    lowest.get(EXCEPTIONS).copied().unwrap_or(1.0)
 }
 
 /// One `deal` orders all lists of one length alike, so a run's rows stay together.
