@@ -20,12 +20,10 @@ pub fn build(arguments: &str) -> BTreeMap<String, PathBuf> {
 }
 
 pub fn scratch() -> PathBuf {
-    std::env::current_exe()
-        .unwrap()
-        .ancestors()
-        .nth(3)
-        .unwrap()
-        .join("nested")
+    let program = std::env::current_exe().unwrap();
+    let is_of_profile = |folder: &&std::path::Path| folder.join("deps").is_dir();
+    let profile = program.ancestors().find(is_of_profile).unwrap();
+    profile.with_file_name("nested")
 }
 
 pub fn cargo() -> Command {

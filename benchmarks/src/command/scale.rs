@@ -71,11 +71,10 @@ pub fn record(command: &Path, program: &str, ranges: u64) -> (PathBuf, Outcome) 
 pub fn count_calls(command: &Path, input: &Path) -> u64 {
     let report = Run::program(command).args(["report", "--format=json"]);
     let json = report.args([input]).succeed().stdout;
-    let calls = |line: &str| {
-        let number = line.trim().strip_prefix("\"calls\": ")?;
-        number.trim_end_matches(',').parse::<u64>().ok()
-    };
-    json.lines().filter_map(calls).sum()
+    let report: serde_json::Value = serde_json::from_str(&json).unwrap();
+    let lists = ["rows", "kernels"].map(|key| report[key].as_array().unwrap());
+    let rows = lists.into_iter().flatten();
+    rows.map(|row| row["calls"].as_u64().unwrap()).sum()
 }
 
 fn size(path: &Path) -> u64 {
