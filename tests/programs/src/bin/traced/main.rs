@@ -302,7 +302,7 @@ fn flood_samples(marks: u64) {
     }
 }
 
-/// So many ranges of a server: requests that wait, in eights, for a batch that they share.
+/// So many ranges and marks of a server: requests that wait, in eights, for a batch that they share.
 fn flood_batched(ranges: u64) {
     scope!("serve");
     for batch in 0..ranges / 50 {
@@ -314,7 +314,7 @@ fn flood_batched(ranges: u64) {
         for id in ids() {
             mark!("joined", flow = id);
         }
-        for layer in u64::from(batch == 0)..33 {
+        for layer in u64::from(batch == 0)..25 {
             scope!("layer {layer}");
         }
     }
