@@ -31,9 +31,10 @@ pub fn level(
         }
         lowest
     };
-    // With five runs a side, one deal in 252 is the true one, which tells nothing of chance.
+    // With five runs a side, one deal in 126 keeps the sides apart, and tells nothing of chance.
     let sides = [0, 1].map(|side| vec![side; paces[side].len()]);
-    let deals = (0..DEALS).filter(|deal| dealt(&sides, *deal) != sides);
+    let is_mixed = |side: &Vec<usize>| side.contains(&0) && side.contains(&1);
+    let deals = (0..DEALS).filter(|deal| dealt(&sides, *deal).iter().any(is_mixed));
     let mut lowest: Vec<_> = deals.map(lowest_chance).collect();
     lowest.sort_by(f64::total_cmp);
     lowest.get(EXCEPTIONS).copied().unwrap_or(1.0)
