@@ -109,7 +109,16 @@ fn clear_a_texture(gpu: &Gpu, encoder: &mut CommandEncoder) {
     });
 }
 
+/// On a busy machine, the few tries of `Timer::new` may leave the places estimates.
+fn line_clocks_up(gpu: &Gpu, timer: &Timer) {
+    for _ in 0..10 * TRIES {
+        launch(gpu, timer, "empty", 0);
+        gpu.wait();
+    }
+}
+
 fn nested_scopes((gpu, timer): (Gpu, Timer)) {
+    line_clocks_up(&gpu, &timer);
     let mut encoder = new_encoder(&timer);
     {
         scope!("frame");
@@ -156,6 +165,7 @@ fn scopes_need_only_the_timestamps_of_passes() {
 fn work_is_charged_where_it_was_encoded_and_stands_where_it_was_submitted() {
     let program = || {
         let (gpu, timer) = open();
+        line_clocks_up(&gpu, &timer);
         let encode = |name, groups| {
             let mut encoder = new_encoder(&timer);
             pass(&gpu, &mut encoder, name, groups);
