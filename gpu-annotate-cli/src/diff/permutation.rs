@@ -5,6 +5,7 @@
 //! number of tests, this costs nothing for rows that move together, as a range and its callers do.
 
 use super::significance::{Figure, Sample, Test};
+use rayon::prelude::*;
 
 const DEALS: u64 = 500;
 /// How many of them may give a lower p-value than one that counts.
@@ -34,7 +35,9 @@ pub fn level(
     // With five runs a side, one deal in 126 keeps the sides apart, and tells nothing of chance.
     let sides = [0, 1].map(|side| vec![side; paces[side].len()]);
     let is_mixed = |side: &Vec<usize>| side.contains(&0) && side.contains(&1);
-    let deals = (0..DEALS).filter(|deal| dealt(&sides, *deal).iter().any(is_mixed));
+    let deals = (0..DEALS)
+        .into_par_iter()
+        .filter(|deal| dealt(&sides, *deal).iter().any(is_mixed));
     let mut lowest: Vec<_> = deals.map(lowest_chance).collect();
     lowest.sort_by(f64::total_cmp);
     lowest.get(EXCEPTIONS).copied().unwrap_or(1.0)
