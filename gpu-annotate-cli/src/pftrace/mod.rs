@@ -83,7 +83,7 @@ impl Trace {
         })
     }
 
-    /// When its first process began.
+    /// No event in it is earlier. Format 1 does not tell, and gives 0.
     pub fn began_ns(&self) -> Option<u64> {
         let processes = self.sections.iter().filter_map(|(_, facts)| facts.as_ref());
         processes.map(|facts| facts.began_ns).min()
