@@ -5,23 +5,27 @@ use gpu_annotate_tests::{Run, cargo};
 
 /// The recorder unites pieces only once it has this many, so fewer would seem cheaper.
 const ROUNDS: u32 = 1 << 17;
-const LIMIT: f64 = 4200.0;
+/// The program's scenarios, and their limits. A piece of `frames` also pays for half a range.
+const SHAPES: [(&str, f64); 2] = [("rounds", 3000.0), ("frames", 3600.0)];
 
 pub fn run() {
     let arguments = "-p gpu-annotate-programs --release --features backends --bin queues";
     let program = &cargo::build(arguments)["queues"];
-    let count = |request: &str, rounds: u32| {
+    let count = |shape: &str, request: &str, rounds: u32| {
         let run = Run::program("valgrind").args(["--tool=callgrind".as_ref(), program.as_os_str()]);
-        let run = run.args(["rounds", &rounds.to_string()]);
+        let run = run.args([shape, &rounds.to_string()]);
         collected(&run.env("GPU_ANNOTATE", request).succeed())
     };
     table(
         "Instructions of a submit and its finish",
-        &["Setting", "Instructions"],
+        &["Shape", "Setting", "Instructions"],
     );
-    for request in ["off", "standby", "summary", "trace"] {
-        let each = (count(request, 2 * ROUNDS) - count(request, ROUNDS)) / f64::from(ROUNDS);
-        println!("| {request} | {each:.0} |");
-        assert!(each <= LIMIT, "over {LIMIT} instructions");
+    for (shape, limit) in SHAPES {
+        for request in ["off", "standby", "summary", "trace"] {
+            let [once, twice] = [1, 2].map(|times| count(shape, request, times * ROUNDS));
+            let each = (twice - once) / f64::from(ROUNDS);
+            println!("| {shape} | {request} | {each:.0} |");
+            assert!(each <= limit, "over {limit} instructions");
+        }
     }
 }

@@ -25,6 +25,8 @@ pub mod fork {
     // Loom runs all threads of a model on the test's own.
     thread_local!(pub static GENERATION: std::cell::Cell<u32> = const { std::cell::Cell::new(1) });
 
+    pub use watched_fork_generation as fork_generation;
+
     pub fn watched_fork_generation() -> u32 {
         GENERATION.get()
     }

@@ -25,6 +25,7 @@ impl WorkRecorder {
 
     /// Work is about to be given to a device, under the ranges that are open on this thread. Its id
     /// is not 0, and no other has it. Says whether it is recorded.
+    #[inline(always)]
     pub fn submit(&self, id: u64, expects: Expects, text: &SubmissionText) -> bool {
         let is_taken = Self::is_recording();
         if is_taken {
@@ -44,6 +45,7 @@ impl WorkRecorder {
     }
 
     /// Its times are those of `os::monotonic_ns`, and `text` stands for its texts and fields.
+    #[inline(always)]
     pub fn device_work(&self, work: &DeviceWork<'_>, text: &WorkText) {
         receiver::write(self.0, &device::encode_work(work, text));
     }

@@ -28,7 +28,8 @@ impl<'a> CleanStr<'a> {
 
     #[inline]
     pub fn as_str(self) -> &'a str {
-        &self.0[..self.0.len() - 1]
+        // SAFETY: the last byte is a NUL. Checking that took a third of the time to read a text.
+        unsafe { self.0.get_unchecked(..self.0.len() - 1) }
     }
 
     #[inline]

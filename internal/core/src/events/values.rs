@@ -72,6 +72,12 @@ const fn header(role: Role, form: Form, length: usize) -> u64 {
     role as u64 | (form as u64) << 8 | (length as u64) << 32
 }
 
+/// As `next_multiple_of`, which takes a branch.
+#[inline(always)]
+const fn whole_words(bytes: usize) -> usize {
+    (bytes + WORD - 1) / WORD * WORD
+}
+
 /// With a word that holds a stream's id after it, this is a whole entry.
 pub const STREAM_HEADER: u64 = header(Role::Stream, Form::U64, 0);
 
@@ -140,8 +146,7 @@ impl ValueBuffer {
         if is_whole {
             let header = header(role, Form::Text, length);
             self.0[start..start + WORD].copy_from_slice(&header.to_le_bytes());
-            self.0
-                .truncate(start + WORD + length.next_multiple_of(WORD));
+            self.0.truncate(start + WORD + whole_words(length));
         } else {
             self.0.truncate(start);
         }
@@ -215,6 +220,26 @@ impl<'a> Values<'a> {
         })
     }
 
+    /// The next entry, for one who knows that it is a text.
+    #[inline(always)]
+    pub fn next_text(&mut self) -> &'a str {
+        let header = self
+            .word()
+            .filter(|header| (header >> 8) as u8 == Form::Text as u8);
+        let text = header.and_then(|header| self.text_after(header));
+        text.map_or("", CleanStr::as_str)
+    }
+
+    /// The header is a text's.
+    #[inline(always)]
+    fn text_after(&mut self, header: u64) -> Option<CleanStr<'a>> {
+        let length = (header >> 32) as usize;
+        let (padded, rest) = self.0.split_at_checked(whole_words(length))?;
+        self.0 = rest;
+        // SAFETY: `add_text` gave the header the length of what one writer appended.
+        Some(unsafe { CleanStr::from_written(padded.get(..length)?) })
+    }
+
     #[inline(always)]
     fn word(&mut self) -> Option<u64> {
         let (word, rest) = self.0.split_first_chunk()?;
@@ -234,13 +259,7 @@ impl<'a> Iterator for Values<'a> {
             Form::I64 => Stored::Number(Value::I64(self.word()? as i64)),
             Form::F64 => Stored::Number(Value::F64(f64::from_bits(self.word()?))),
             Form::Bool => Stored::Number(Value::Bool(self.word()? != 0)),
-            Form::Text => {
-                let length = (header >> 32) as usize;
-                let (padded, rest) = self.0.split_at_checked(length.next_multiple_of(WORD))?;
-                self.0 = rest;
-                // SAFETY: `add_text` gave the header the length of what one writer appended.
-                Stored::Text(unsafe { CleanStr::from_written(padded.get(..length)?) })
-            }
+            Form::Text => Stored::Text(self.text_after(header)?),
         };
         Some((Role::from_byte(header as u8)?, stored))
     }

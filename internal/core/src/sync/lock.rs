@@ -4,7 +4,7 @@ use super::primitives::atomic::AtomicU32;
 use super::primitives::{Mutex, MutexGuard, constant, yield_now};
 use super::slot::Slot;
 use super::wait;
-use crate::fork::watched_fork_generation;
+use crate::fork::{fork_generation, watched_fork_generation};
 use crate::thread::{LockSection, holds_lock};
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{PoisonError, TryLockError};
@@ -71,14 +71,23 @@ impl<T: Default> Lock<T> {
         self.replacement.get().unwrap_or(&self.first)
     }
 
-    /// Until this check is done no thread of this process locks, so a holder is one that was lost.
+    #[inline]
     fn usable_mutex(&self) -> &Mutex<T> {
+        if self.checked.load(Acquire) != 2 * fork_generation() {
+            self.replace_if_lost();
+        }
+        self.mutex()
+    }
+
+    /// Until this check is done no thread of this process locks, so a holder is one that was lost.
+    #[cold]
+    fn replace_if_lost(&self) {
         let done = 2 * watched_fork_generation();
         let checking = done + 1;
         loop {
             let seen = self.checked.load(Acquire);
             if seen == done {
-                return self.mutex();
+                return;
             }
             let take_turn = || {
                 self.checked

@@ -158,15 +158,23 @@ pub struct ReentryGuard {
 }
 
 impl ReentryGuard {
-    #[inline(never)]
+    #[inline]
     pub fn enter() -> Self {
-        if is_inside() {
-            return Self { errno: None };
-        }
-        with(ThreadState::cross);
         Self {
-            errno: Some(ErrorSlot::of_this_thread().get()),
+            errno: (!is_inside()).then(Self::go_inside),
         }
+    }
+
+    #[inline(never)]
+    fn go_inside() -> i32 {
+        with(ThreadState::cross);
+        ErrorSlot::of_this_thread().get()
+    }
+
+    #[inline(never)]
+    fn go_outside(errno: i32) {
+        ErrorSlot::of_this_thread().set(errno);
+        with(ThreadState::cross);
     }
 
     #[inline]
@@ -176,11 +184,10 @@ impl ReentryGuard {
 }
 
 impl Drop for ReentryGuard {
-    #[inline(never)]
+    #[inline]
     fn drop(&mut self) {
         if let Some(errno) = self.errno {
-            ErrorSlot::of_this_thread().set(errno);
-            with(ThreadState::cross);
+            Self::go_outside(errno);
         }
     }
 }
@@ -191,7 +198,7 @@ pub struct LockSection {
 }
 
 impl LockSection {
-    #[inline(never)]
+    #[inline]
     pub fn enter() -> Self {
         let _inside = ReentryGuard::enter();
         with(|thread| thread.locks_held.set(thread.locks_held.get() + 1));
@@ -200,7 +207,7 @@ impl LockSection {
 }
 
 impl Drop for LockSection {
-    #[inline(never)]
+    #[inline]
     fn drop(&mut self) {
         with(|thread| thread.locks_held.set(thread.locks_held.get() - 1));
     }

@@ -94,9 +94,9 @@ impl Edges {
                 }
                 Kind::Cut => self.cut(edge),
                 Kind::Pause | Kind::Resume => edge.is_paused = record.kind == Kind::Pause,
-                Kind::Start | Kind::End => match self.ranges.remove(&record.word(0)) {
+                Kind::Start | Kind::End => match self.ranges.remove(&record.word()) {
                     Some(other) => *self.bytes_of(other.kind) -= other.bytes(),
-                    None => self.hold(record.word(0), half()),
+                    None => self.hold(record.word(), half()),
                 },
                 _ => {}
             }

@@ -37,9 +37,9 @@ impl Piece {
             };
             match record.kind {
                 Kind::Pop | Kind::PopWith => end(PUSH),
-                Kind::End => end(record.word(0)),
+                Kind::End => end(record.word()),
                 Kind::Push => loose.push((PUSH, left)),
-                Kind::Start => loose.push((record.word(0), left)),
+                Kind::Start => loose.push((record.word(), left)),
                 Kind::Skipped | Kind::Pause | Kind::Resume | Kind::Cut => {
                     loose.push((NOTHING, left))
                 }

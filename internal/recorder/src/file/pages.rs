@@ -4,22 +4,23 @@
 //! is later appended to the file. So a packet that would cross a page starts on the next one, behind
 //! empty packets. Only one that is longer than a page can still be cut.
 
+use gpu_annotate_trace::wire::take_message;
+
 const PAGE: usize = 4096;
 const EMPTY_PACKET: [u8; 2] = [0x0A, 0x00];
 /// The same with its length in two bytes, for a gap that is odd.
 const LONG_EMPTY_PACKET: [u8; 3] = [0x0A, 0x80, 0x00];
 
-/// The length of the packet at the start, with its tag and its length.
-#[inline]
-fn packet_length(packets: &[u8]) -> usize {
-    let mut length = 0;
-    for (index, byte) in packets.iter().skip(1).take(5).enumerate() {
-        length |= usize::from(byte & 0x7F) << (7 * index);
-        if byte & 0x80 == 0 {
-            return (2 + index + length).min(packets.len());
-        }
+/// The length of the packet that begins there, with its tag and its length. `None` after the last.
+#[inline(always)]
+fn packet_length(packets: &[u8], at: usize) -> Option<usize> {
+    let first = *packets.get(at + 1)?;
+    if first < 0x80 {
+        return Some(2 + usize::from(first));
     }
-    packets.len()
+    let mut rest = &packets[at + 1..];
+    take_message(&mut rest).ok()?;
+    Some(packets.len() - rest.len() - at)
 }
 
 /// Appends to `padded` what is written at `offset` in the file, from the start of `packets` until it
@@ -27,7 +28,7 @@ fn packet_length(packets: &[u8]) -> usize {
 pub fn pad<'a>(mut packets: &'a [u8], offset: u64, most: usize, padded: &mut Vec<u8>) -> &'a [u8] {
     while !packets.is_empty() && padded.len() < most {
         let room = PAGE - (offset as usize + padded.len()) % PAGE;
-        let (fitting, rest) = packets.split_at(fitting_bytes(packets, room));
+        let (fitting, rest) = packets.split_at(fitting_bytes(packets, room).min(packets.len()));
         padded.extend_from_slice(fitting);
         packets = rest;
         if fitting.len() < room && !rest.is_empty() {
@@ -40,9 +41,8 @@ pub fn pad<'a>(mut packets: &'a [u8], offset: u64, most: usize, padded: &mut Vec
 /// How many bytes of whole packets go in before the next gap.
 fn fitting_bytes(packets: &[u8], room: usize) -> usize {
     let mut taken = 0;
-    while taken < packets.len() {
-        let length = packet_length(&packets[taken..]);
-        if !fits(length, room - taken) {
+    while let Some(length) = packet_length(packets, taken) {
+        if !fits(taken + length, room) {
             // A gap before the first packet is of no use if that needs more than a page.
             let gap_helps = room >= EMPTY_PACKET.len() && fits(length, PAGE);
             return if taken == 0 && !gap_helps {
@@ -53,12 +53,12 @@ fn fitting_bytes(packets: &[u8], room: usize) -> usize {
         }
         taken += length;
     }
-    taken
+    packets.len()
 }
 
 /// Whether a packet fills the room, or leaves enough for an empty one.
 fn fits(length: usize, room: usize) -> bool {
-    length == room || length + EMPTY_PACKET.len() <= room
+    length + EMPTY_PACKET.len() <= room || length == room
 }
 
 fn fill(mut gap: usize, padded: &mut Vec<u8>) {
@@ -105,7 +105,7 @@ mod tests {
             }
             let (mut found, mut at) = (Vec::new(), 0);
             while at < file.len() {
-                let packet = &file[at..at + packet_length(&file[at..])];
+                let packet = &file[at..at + packet_length(&file, at).unwrap()];
                 let crosses = at / PAGE != (at + packet.len() - 1) / PAGE;
                 assert!(!crosses || longest > PAGE, "{} bytes at {at}", packet.len());
                 if packet != EMPTY_PACKET && packet != LONG_EMPTY_PACKET {

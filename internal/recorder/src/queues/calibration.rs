@@ -75,6 +75,7 @@ impl Calibration {
     }
 
     /// When the device's clock showed `device`. `None` without a pair.
+    #[inline]
     pub fn host_time(&self, device: u64) -> Option<i64> {
         if let Some(last) = self.pairs.last().filter(|last| last.device <= device) {
             return Some(last.host_time(device, self.rate()));

@@ -141,8 +141,8 @@ impl QueueEntry {
     }
 
     fn submit(self: &Arc<Self>, name: &str) -> Option<Outstanding> {
-        let title = self.title.get().as_str();
-        let (id, name) = (unique_id(), self.names.with(|names| names.get(name, title)));
+        let name = self.names.with(|names| names.get(name, &self.title));
+        let id = unique_id();
         let is_taken = self.recorder.submit(id, Expects::One, &name.in_submission);
         is_taken.then(|| Outstanding {
             queue: Arc::clone(self),
@@ -156,10 +156,16 @@ impl QueueEntry {
 }
 
 impl Names {
-    fn get(&mut self, text: &str, queue_title: &str) -> Arc<Name> {
-        if let Some(known) = self.known.get(text) {
-            return Arc::clone(known);
+    #[inline]
+    fn get(&mut self, text: &str, queue_title: &CleanString) -> Arc<Name> {
+        match self.known.get(text) {
+            Some(known) => Arc::clone(known),
+            None => self.add(text, queue_title.get().as_str()),
         }
+    }
+
+    #[cold]
+    fn add(&mut self, text: &str, queue_title: &str) -> Arc<Name> {
         if self.bytes > MOST_NAME_BYTES {
             *self = Self::default();
         }

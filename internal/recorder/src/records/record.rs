@@ -286,11 +286,17 @@ impl<'a> Iterator for Records<'a> {
 }
 
 impl<'a> Record<'a> {
-    /// One of the kind's own words.
+    /// The first of the kind's own words.
     #[inline(always)]
-    pub fn word(&self, index: usize) -> u64 {
-        let mut from_there = self.body.get(index * WORD..).unwrap_or_default();
-        take_word(&mut from_there).unwrap_or(0)
+    pub fn word(&self) -> u64 {
+        take_word(&mut { self.body }).unwrap_or(0)
+    }
+
+    /// The first so many of them.
+    #[inline(always)]
+    pub fn words<const N: usize>(&self) -> Option<[u64; N]> {
+        let mut words = self.body.get(..N * WORD)?;
+        Some(std::array::from_fn(|_| take_word(&mut words).unwrap_or(0)))
     }
 
     #[inline(always)]

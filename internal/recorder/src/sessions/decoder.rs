@@ -152,7 +152,7 @@ impl Decoder {
             }
             Kind::Start => {
                 if let Some(label) = self.label(record.small) {
-                    let id = record.word(0);
+                    let id = record.word();
                     with_details(
                         record.values(),
                         last_stream,
@@ -161,17 +161,17 @@ impl Decoder {
                     );
                 }
             }
-            Kind::End if record.values().is_empty() => self.writer.end(time, record.word(0)),
+            Kind::End if record.values().is_empty() => self.writer.end(time, record.word()),
             Kind::End | Kind::PopWith => self.end_with_fields(&{ record }),
-            Kind::Integer => self.sample(record.small, Number::Integer(record.word(0) as i64)),
-            Kind::Float => self.sample(record.small, Number::Float(f64::from_bits(record.word(0)))),
+            Kind::Integer => self.sample(record.small, Number::Integer(record.word() as i64)),
+            Kind::Float => self.sample(record.small, Number::Float(f64::from_bits(record.word()))),
             Kind::Skipped => self.open.push_unheard(record.small),
             Kind::Pause => self.set_paused(true),
             Kind::Resume => self.set_paused(false),
             Kind::Cut => self.cut(time),
-            Kind::Lost => self.lost(record.word(0), name_in(record.values())),
+            Kind::Lost => self.lost(record.word(), name_in(record.values())),
             Kind::Submit => device::decode_submission(&{ record }, time, &mut self.writer),
-            Kind::Abandon => self.writer.abandon(record.word(0)),
+            Kind::Abandon => self.writer.abandon(record.word()),
             // A copy, since lending the record itself would keep every record in memory.
             Kind::Work => device::decode_work(&{ record }, scale, &mut self.writer),
         }
@@ -205,7 +205,7 @@ impl Decoder {
         let fields = record.values().keyed();
         let late = EndFields::new(fields.map(|(key, value)| (key.as_str(), value)));
         if record.kind == Kind::End {
-            self.writer.end_with(self.latest, record.word(0), late);
+            self.writer.end_with(self.latest, record.word(), late);
         } else if self.open.pop() {
             self.writer.pop_with(self.latest, &late);
         }

@@ -5,7 +5,7 @@
 
 use crate::records::clock::Scale;
 use crate::records::record::{Kind, NewRecord, Record};
-use gpu_annotate_core::events::values::{Role, ValueBuffer, Values};
+use gpu_annotate_core::events::values::{Role, ValueBuffer};
 use gpu_annotate_trace::{DeviceWork, Expects, ThreadWriter, Value, WorkKind};
 
 /// The small numbers of a `Submit`.
@@ -47,6 +47,7 @@ impl WorkText {
     }
 }
 
+#[inline]
 pub fn encode_submission(id: u64, expects: Expects, text: &SubmissionText) -> NewRecord<'_> {
     let small = match expects {
         Expects::Any => EXPECTS_ANY,
@@ -63,17 +64,20 @@ pub fn encode_launched(id: u64) -> NewRecord<'static> {
     NewRecord::with_word(Kind::Submit, LAUNCHED, id)
 }
 
+#[inline(never)]
 pub fn decode_submission(record: &Record<'_>, time: u64, writer: &mut ThreadWriter) {
-    let (id, name) = (record.word(0), next_text(&mut record.values()));
-    match record.small {
-        LAUNCHED => writer.launched(time, id),
-        EXPECTS_ONE => writer.submit(time, id, name, Expects::One),
-        EXPECTS_ONE_OR_MORE => writer.submit(time, id, name, Expects::OneOrMore),
-        _ => writer.submit(time, id, name, Expects::Any),
-    }
+    let (id, name) = (record.word(), record.values().next_text());
+    let expects = match record.small {
+        LAUNCHED => return writer.launched(time, id),
+        EXPECTS_ONE => Expects::One,
+        EXPECTS_ONE_OR_MORE => Expects::OneOrMore,
+        _ => Expects::Any,
+    };
+    writer.submit(time, id, name, expects);
 }
 
 /// `text` stands for the work's own texts and fields.
+#[inline]
 pub fn encode_work<'a>(work: &DeviceWork<'_>, text: &'a WorkText) -> NewRecord<'a> {
     let kind = match work.kind {
         WorkKind::Kernel => 0,
@@ -91,6 +95,9 @@ pub fn encode_work<'a>(work: &DeviceWork<'_>, text: &'a WorkText) -> NewRecord<'
 }
 
 pub fn decode_work(record: &Record<'_>, scale: &Scale, writer: &mut ThreadWriter) {
+    let Some([id, queue, begin, end, shift]) = record.words() else {
+        return;
+    };
     let has = |flag: u32| record.small & flag != 0;
     let kind = match (has(IS_COPY), has(IS_MEMSET)) {
         (true, _) => WorkKind::Copy,
@@ -98,30 +105,24 @@ pub fn decode_work(record: &Record<'_>, scale: &Scale, writer: &mut ThreadWriter
         _ => WorkKind::Kernel,
     };
     let mut values = record.values();
-    let (name, queue_title) = (next_text(&mut values), next_text(&mut values));
+    let (name, queue_title) = (values.next_text(), values.next_text());
     // A `Queue`'s work has none, and so allocates nothing.
     let mut fields = Vec::new();
     while !values.is_empty() {
-        let key = next_text(&mut values);
+        let key = values.next_text();
         fields.extend(values.next().map(|(_, stored)| (key, stored.value())));
     }
     writer.device_work(&DeviceWork {
-        id: record.word(0),
-        queue: record.word(1),
+        id,
+        queue,
         queue_title,
         name,
         kind,
-        begin: scale.wall_time(record.word(2)),
-        end: scale.wall_time(record.word(3)),
-        shift: record.word(4) as i64,
+        begin: scale.wall_time(begin),
+        end: scale.wall_time(end),
+        shift: shift as i64,
         is_estimate: has(IS_ESTIMATE),
         is_invalid: has(IS_INVALID),
         fields: &fields,
     });
-}
-
-#[inline(always)]
-fn next_text<'a>(values: &mut Values<'a>) -> &'a str {
-    let text = values.next().and_then(|(_, stored)| stored.text());
-    text.map_or("", |text| text.as_str())
 }

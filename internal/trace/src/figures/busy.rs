@@ -1,9 +1,9 @@
 //! How long anything ran, of work that overlaps and comes in any order, in bounded memory.
 
-/// So many of the latest blocks are never joined.
+/// So many of the latest blocks are left as they are when old ones are joined.
 const EXACT_BLOCKS: usize = 64;
 /// An older block may be as long as its age divided by this.
-const AGE_PER_LENGTH: u64 = 8;
+const AGE_PER_LENGTH: u64 = 32;
 
 /// The figures of one queue.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +27,17 @@ struct Block {
 }
 
 impl Block {
+    fn whole(begin: u64, end: u64) -> Self {
+        let busy = end - begin;
+        Self { begin, end, busy }
+    }
+
+    /// The other lies after it.
+    fn append(&mut self, later: Self) {
+        self.end = later.end;
+        self.busy += later.busy;
+    }
+
     /// Each is taken to fill the other's gaps, which is exact if neither has any.
     fn join(self, other: Self) -> Self {
         let (begin, end) = (self.begin.min(other.begin), self.end.max(other.end));
@@ -42,7 +53,7 @@ impl Block {
 /// The union of intervals. It is exact if they come roughly in the order of their beginnings.
 #[derive(Clone, Default)]
 pub struct BusyTime {
-    /// In order, and apart from each other.
+    /// In order, and none overlaps another.
     blocks: Vec<Block>,
     /// How many there were after old ones were last joined.
     joined_count: usize,
@@ -50,18 +61,34 @@ pub struct BusyTime {
 
 impl BusyTime {
     /// Adds an interval. False if it came so late that its overlap with the others is a guess.
-    #[inline]
     pub fn add(&mut self, begin: u64, end: u64) -> bool {
         if self.blocks.len() >= 2 * self.joined_count.max(EXACT_BLOCKS) {
             self.join_old_blocks();
         }
-        let busy = end - begin;
-        let new = Block { begin, end, busy };
-        if self.blocks.last().is_none_or(|last| last.end < begin) {
-            self.blocks.push(new);
-            return true;
+        let new = Block::whole(begin, end);
+        match self.blocks.last_mut() {
+            Some(last) if begin < last.begin || begin <= last.end && last.has_gaps() => {
+                return self.insert(new);
+            }
+            Some(last) if begin <= last.end => *last = last.join(new),
+            _ => self.blocks.push(new),
         }
-        self.insert(new)
+        true
+    }
+
+    /// The same for one of a sorted run, whose last begins at `now`. Blocks that will be old by then
+    /// are joined at once, at a third of the cost.
+    #[inline]
+    pub fn add_in_order(&mut self, begin: u64, end: u64, now: u64) -> bool {
+        let longest = (now - begin) / AGE_PER_LENGTH;
+        match &mut self.blocks[..] {
+            [.., earlier, last] if last.end < begin && last.end - earlier.begin <= longest => {
+                earlier.append(*last);
+                *last = Block::whole(begin, end);
+                true
+            }
+            _ => self.add(begin, end),
+        }
     }
 
     /// The time that is in any interval.
@@ -76,10 +103,21 @@ impl BusyTime {
     }
 
     fn insert(&mut self, new: Block) -> bool {
-        let from = self.blocks.partition_point(|block| block.end < new.begin);
+        let mut from = self.blocks.partition_point(|block| block.end < new.begin);
+        let mut is_exact = true;
+        // Joined to gaps before it, the new block would make guesses of all that comes inside it.
+        let leads_into_it = |block: &&mut Block| {
+            block.has_gaps() && block.begin < new.begin && block.end <= new.end
+        };
+        if let Some(before) = self.blocks.get_mut(from).filter(leads_into_it) {
+            is_exact = before.end == new.begin;
+            before.end = new.begin;
+            before.busy = before.busy.min(before.end - before.begin);
+            from += 1;
+        }
         let touched = self.blocks[from..].iter();
         let touched = touched.take_while(|block| block.begin <= new.end);
-        let (mut joined, mut until, mut is_exact) = (new, from, true);
+        let (mut joined, mut until) = (new, from);
         for block in touched {
             until += 1;
             let is_covered = new.begin <= block.begin && block.end <= new.end;
@@ -100,7 +138,7 @@ impl BusyTime {
             let age = now.saturating_sub(later.end);
             let is_joined = later.end - earlier.begin <= age / AGE_PER_LENGTH;
             if is_joined {
-                *earlier = earlier.join(*later);
+                earlier.append(*later);
             }
             is_joined
         });

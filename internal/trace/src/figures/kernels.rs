@@ -3,21 +3,24 @@
 use super::durations::Durations;
 use super::key::OTHER_NAMES;
 use crate::event::WorkKind;
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 /// Bytes for names, each of which counts for 512 more than its length.
 const ROOM: usize = 8 << 20;
 
+const KINDS: [WorkKind; 3] = [WorkKind::Kernel, WorkKind::Copy, WorkKind::Memset];
+
 #[derive(Clone, Default)]
 pub struct Kernels {
-    pub by_kind: BTreeMap<WorkKind, BTreeMap<String, Durations>>,
+    by_kind: [FxHashMap<String, Durations>; KINDS.len()],
     used: usize,
 }
 
 impl Kernels {
     /// Changes the durations of this name, or of the other names if there is no room for it.
+    #[inline]
     pub fn update(&mut self, kind: WorkKind, name: &str, change: impl FnOnce(&mut Durations)) {
-        let by_name = self.by_kind.entry(kind).or_default();
+        let by_name = &mut self.by_kind[kind as usize];
         if let Some(durations) = by_name.get_mut(name) {
             return change(durations);
         }
@@ -26,11 +29,17 @@ impl Kernels {
         change(by_name.entry(name.into()).or_default());
     }
 
+    /// In no order.
+    pub fn iter(&self) -> impl Iterator<Item = (WorkKind, &str, &Durations)> {
+        KINDS.into_iter().flat_map(|kind| {
+            let by_name = self.by_kind[kind as usize].iter();
+            by_name.map(move |(name, durations)| (kind, name.as_str(), durations))
+        })
+    }
+
     pub fn merge(&mut self, other: &Self) {
-        for (kind, by_name) in &other.by_kind {
-            for (name, foreign) in by_name {
-                self.update(*kind, name, |durations| durations.merge(foreign));
-            }
+        for (kind, name, foreign) in other.iter() {
+            self.update(kind, name, |durations| durations.merge(foreign));
         }
     }
 }

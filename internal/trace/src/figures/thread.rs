@@ -45,6 +45,8 @@ pub struct ThreadFigures {
     coverage: Coverage,
     has_tree: bool,
     callers: Callers,
+    /// How many ranges were open when `callers` were last told.
+    told_depth: usize,
 }
 
 impl ThreadFigures {
@@ -58,6 +60,7 @@ impl ThreadFigures {
             coverage: Coverage::Recorded,
             has_tree: options.tree,
             callers: Callers::default(),
+            told_depth: 0,
         }
     }
 
@@ -223,18 +226,25 @@ impl ThreadFigures {
     }
 
     /// Remembers the ranges that are open, for the device work with this id.
+    #[inline]
     pub fn submit(&mut self, id: u64, expects: Expects) {
+        let is_told = self.stack.last().is_none_or(|frame| frame.is_told);
+        if !is_told || self.stack.len() != self.told_depth {
+            self.tell_callers();
+        }
+        self.callers.submit(id, expects);
+    }
+
+    fn tell_callers(&mut self) {
         let innermost_told = self.stack.iter().rposition(|frame| frame.is_told);
-        let (kept, branch) = (
-            innermost_told.map_or(0, |index| index + 1),
-            self.innermost_branch(),
-        );
+        let kept = innermost_told.map_or(0, |index| index + 1);
+        let branch = self.innermost_branch();
         let pushed = self.stack[kept..].iter_mut().map(|frame| {
             frame.is_told = true;
             frame.row
         });
         self.callers.update(kept, pushed, branch);
-        self.callers.submit(id, expects);
+        self.told_depth = self.stack.len();
     }
 
     /// Hands over the submissions since the last call, always to the same `device`.

@@ -86,21 +86,17 @@ impl Figures {
     }
 
     fn kernel_rows(&self) -> Vec<KernelRow> {
-        let mut kernels = Vec::new();
-        for (kind, by_name) in &self.kernels.by_kind {
-            for (name, durations) in by_name {
-                kernels.push(KernelRow {
-                    name: name.clone(),
-                    group: String::new(),
-                    kind: *kind,
-                    calls: durations.count(),
-                    total: durations.sum(),
-                    durations: durations.clone(),
-                });
-            }
-        }
-        kernels.sort_by_key(|kernel| Reverse(kernel.total));
-        kernels
+        let mut kernels: Vec<_> = self.kernels.iter().collect();
+        kernels.sort_by_key(|&(kind, name, durations)| (Reverse(durations.sum()), kind, name));
+        let row = |(kind, name, durations): (_, &str, &Durations)| KernelRow {
+            name: name.into(),
+            group: String::new(),
+            kind,
+            calls: durations.count(),
+            total: durations.sum(),
+            durations: durations.clone(),
+        };
+        kernels.into_iter().map(row).collect()
     }
 
     fn queue_rows(&self) -> Vec<QueueRow> {

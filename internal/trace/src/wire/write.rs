@@ -32,14 +32,27 @@ pub trait Wire: Sized {
     /// Begins a field.
     #[inline(always)]
     fn tag(&mut self, field: u32, wire_type: u32) {
-        self.varint((field << 3 | wire_type).into());
+        let (bytes, length) = tag_and_byte(field, wire_type, 0);
+        self.put_block(&bytes, length - 1);
     }
 
     /// Adds a field that holds a varint.
     #[inline(always)]
     fn number(&mut self, field: u32, value: u64) {
-        self.tag(field, VARINT);
-        self.varint(value);
+        self.tag_and_varint(field, VARINT, value);
+    }
+
+    /// Most varints have one byte, which goes in one block with the tag.
+    #[inline(always)]
+    fn tag_and_varint(&mut self, field: u32, wire_type: u32, value: u64) {
+        if value < 0x80 {
+            let (bytes, length) = tag_and_byte(field, wire_type, value as u8);
+            self.put_block(&bytes, length);
+        } else {
+            let (bytes, length) = tag_and_byte(field, wire_type, value as u8 | 0x80);
+            self.put_block(&bytes, length);
+            self.varint(value >> 7);
+        }
     }
 
     /// Adds a field that holds eight bytes.
@@ -52,16 +65,14 @@ pub trait Wire: Sized {
     /// Adds a field that holds text.
     #[inline(always)]
     fn text(&mut self, field: u32, value: &str) {
-        self.tag(field, DELIMITED);
-        self.varint(value.len() as u64);
+        self.tag_and_varint(field, DELIMITED, value.len() as u64);
         self.put(value.as_bytes());
     }
 
     /// Begins a message, and gives the place of its length.
     #[inline(always)]
     fn open_message(&mut self, field: u32) -> usize {
-        self.tag(field, DELIMITED);
-        self.put_block(&[0], 1);
+        self.tag_and_varint(field, DELIMITED, 0);
         self.position() - 1
     }
 
@@ -72,6 +83,18 @@ pub trait Wire: Sized {
         body(self);
         self.close_message(length_at);
     }
+}
+
+/// A tag with one byte after it, and their length.
+#[inline(always)]
+fn tag_and_byte(field: u32, wire_type: u32, byte: u8) -> ([u8; 8], usize) {
+    let (mut tag, mut bytes, mut last) = (field << 3 | wire_type, [0; 8], 0);
+    while tag >= 0x80 {
+        bytes[last] = tag as u8 | 0x80;
+        (tag, last) = (tag >> 7, last + 1);
+    }
+    (bytes[last], bytes[last + 1]) = (tag as u8, byte);
+    (bytes, last + 2)
 }
 
 impl Wire for Vec<u8> {
@@ -157,6 +180,19 @@ impl Encoded {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_field_is_its_tag_and_its_value_whatever_their_sizes() {
+        for field in (0..29).map(|bits| (1 << bits) | 1) {
+            for value in (0..64).map(|bits| u64::MAX >> bits) {
+                let (mut plain, mut whole) = (Vec::new(), Vec::new());
+                plain.varint(u64::from(field << 3));
+                plain.varint(value);
+                whole.number(field, value);
+                assert_eq!(whole, plain);
+            }
+        }
+    }
 
     #[test]
     fn a_message_gets_its_length_whatever_its_size() {

@@ -15,27 +15,17 @@ struct Edge {
     is_begin: bool,
 }
 
-/// One of a queue's tracks.
+/// What stands on one of a queue's tracks.
+#[derive(Default)]
 pub struct Lane {
-    pub uuid: u64,
-    /// The sequence that described it last.
-    pub described_by: u32,
     /// In the order in which Perfetto takes them.
     edges: Vec<Edge>,
     forgotten_until: Option<u64>,
 }
 
 impl Lane {
-    pub fn new(uuid: u64) -> Self {
-        Self {
-            uuid,
-            described_by: 0,
-            edges: Vec::new(),
-            forgotten_until: None,
-        }
-    }
-
     /// Takes a slice that `sequence` is about to write, unless that would change another's duration.
+    #[inline]
     pub fn try_add(&mut self, begin: u64, end: u64, sequence: u32) -> bool {
         let edge = |time, is_begin| Edge {
             time,
@@ -112,7 +102,7 @@ mod tests {
     fn what_a_lane_takes_keeps_its_duration() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..3000 {
-            let (mut lane, mut taken) = (Lane::new(0), Vec::new());
+            let (mut lane, mut taken) = (Lane::default(), Vec::new());
             for _ in 0..12 {
                 let (begin, sequence) = (random.u64(..20), random.u32(..2));
                 let end = begin + random.u64(..10);
@@ -128,17 +118,17 @@ mod tests {
     #[test]
     fn nested_work_shares_a_lane_in_either_order() {
         let mut slices = [(10, 100), (20, 30), (30, 100), (31, 32)];
-        let mut lane = Lane::new(0);
+        let mut lane = Lane::default();
         assert!(slices.iter().all(|slice| lane.try_add(slice.0, slice.1, 1)));
         slices.rotate_left(1);
-        let mut lane = Lane::new(0);
+        let mut lane = Lane::default();
         assert!(slices.iter().all(|slice| lane.try_add(slice.0, slice.1, 1)));
         assert!(!lane.try_add(25, 35, 1));
     }
 
     #[test]
     fn nothing_is_put_among_edges_that_are_forgotten() {
-        let mut lane = Lane::new(0);
+        let mut lane = Lane::default();
         assert!((0..10_000).all(|step| lane.try_add(10 * step, 10 * step + 5, 1)));
         assert!(lane.edges.len() < MOST_EDGES);
         assert!(!lane.try_add(3, 8, 1));

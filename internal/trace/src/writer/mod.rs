@@ -7,6 +7,7 @@ mod label;
 mod lanes;
 mod open_ranges;
 mod pools;
+mod queue_tracks;
 mod queues;
 mod recording;
 mod sequence;

@@ -36,9 +36,9 @@ pub fn write_clock(out: &mut Vec<u8>, id: u64) {
 pub fn write_event_at<W: Wire>(out: &mut W, time: u64, kind: EventType, body: impl FnOnce(&mut W)) {
     out.number(packet::CLOCK, WALL_CLOCK);
     out.tag(packet::TIMESTAMP, VARINT);
-    // Any time between 1972 and 2262 takes nine bytes, which need no loop.
+    // Nine bytes need no loop, and hold any time that Perfetto can, up to the year 2262.
     out.put_block(&low_bytes_of_varint(time), 8);
-    out.varint(time >> 56);
+    out.put_block(&[(time >> 56) as u8 & 0x7f], 1);
     out.message(packet::EVENT, |out| {
         out.number(event::TYPE, kind as u64);
         body(out);

@@ -3,7 +3,7 @@
 use super::arguments::EndFields;
 use super::open_ranges::{OpenRange, RangeEnd};
 use super::pools::Lease;
-use super::queues::QueueTracks;
+use super::queue_tracks::QueueTracks;
 use super::recording::Recording;
 use super::sequence::{PROCESS_SEQUENCE, Sequence, write_event_at, write_packet};
 use super::wire::Wire;

@@ -1,8 +1,9 @@
 //! The packets of a submission and its work.
 
+use super::arguments::write_argument;
 use super::sequence::{Fields, write_event_at};
 use super::tracks::TrackField;
-use crate::event::{DeviceWork, Expects, WorkKind};
+use crate::event::{DeviceWork, Expects, Value, WorkKind};
 use crate::format::{EventType, event, extra, packet};
 use crate::wire::Wire;
 
@@ -69,6 +70,9 @@ impl Fields for WorkBegin<'_> {
                 self.track.write(out);
                 if work.id != 0 {
                     out.fixed(event::FLOW, self.arrow);
+                }
+                if work.is_estimate {
+                    write_argument(out, "estimated", Value::Bool(true));
                 }
                 out.text(event::NAME, work.name);
                 if !self.arguments.is_empty() {

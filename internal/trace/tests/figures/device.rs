@@ -129,6 +129,30 @@ fn work_that_never_overlaps_is_exact_over_a_long_run_in_either_order() {
 }
 
 #[test]
+fn work_that_is_a_little_late_all_through_a_long_run_is_exact() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut pieces: Vec<_> = (0..2 * MANY)
+        .map(|n| (10 * n, 10 * n + 1 + random.u64(..4) * random.u64(..8)))
+        .collect();
+    let (mut exact, mut covered) = (0, 0);
+    for (begin, end) in &pieces {
+        exact += end.saturating_sub(*begin.max(&covered));
+        covered = covered.max(*end);
+    }
+    pieces
+        .chunks_mut(60_000)
+        .for_each(|some| random.shuffle(some));
+    let hear = |device: &mut DeviceFigures| {
+        for (begin, end) in pieces {
+            device.work(&work(1, begin, end));
+        }
+    };
+    let report = with_submissions(1, Expects::Any, |_| {}, hear);
+    assert_eq!(row(&report, "step").device_time, exact);
+    assert_eq!(report.caveats, Caveats::default());
+}
+
+#[test]
 fn work_around_a_whole_long_run_counts_once() {
     let report = long_run(0..MANY, Some((0, 10 * MANY)));
     assert_eq!(row(&report, "step").device_time, 10 * MANY);
@@ -137,11 +161,13 @@ fn work_around_a_whole_long_run_counts_once() {
 
 #[test]
 fn work_that_begins_among_long_forgotten_pieces_is_close_and_said_to_be_a_guess() {
-    let report = long_run(0..MANY, Some((100_000, 10 * MANY)));
-    let exact = 40_000 + 10 * MANY - 100_000;
-    let time = row(&report, "step").device_time;
-    assert!((exact..exact + exact / 50).contains(&time), "{time}");
-    assert_eq!(report.caveats.too_late, 1);
+    for begin in (50_002..1_000_000).step_by(150_000) {
+        let report = long_run(0..MANY, Some((begin, 10 * MANY)));
+        let exact = begin / 10 * 4 + 2 + 10 * MANY - begin;
+        let time = row(&report, "step").device_time;
+        assert!((exact..exact + exact / 50).contains(&time), "{time}");
+        assert_eq!(report.caveats.too_late, 1);
+    }
 }
 
 #[test]

@@ -49,12 +49,18 @@ impl DeviceFigures {
 
     /// Counts one piece of work.
     pub fn work(&mut self, work: &DeviceWork<'_>) {
+        self.work_on(&mut None, work);
+    }
+
+    /// The same for one of several on one queue, which is looked up for the first alone.
+    #[inline(always)]
+    pub(crate) fn work_on(&mut self, queue: &mut Option<usize>, work: &DeviceWork<'_>) {
         let account = self.account_of(work.id);
         let Some(duration) = work.duration() else {
             self.figures.caveats.invalid += 1;
             return;
         };
-        let queue = self.times.queue(work.queue, work.queue_title);
+        let queue = *queue.get_or_insert_with(|| self.times.queue(work.queue, work.queue_title));
         let begin = work.begin.wrapping_sub(work.shift as u64);
         let end = begin.saturating_add(duration);
         self.times.add(queue, begin, end, account);
@@ -81,6 +87,7 @@ impl DeviceFigures {
         figures
     }
 
+    #[inline]
     fn account_of(&mut self, id: u64) -> Arc<Account> {
         if let Some(account) = self.submissions.remove(id) {
             return account;
@@ -103,6 +110,7 @@ impl DeviceFigures {
         self.early.insert(id, early);
     }
 
+    #[inline]
     fn submitted(&mut self, id: u64, expects: Expects, account: &Arc<Account>) {
         let early = self.early.remove(id);
         match &early {

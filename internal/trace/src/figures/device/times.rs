@@ -45,13 +45,15 @@ struct Queue {
     unattributed_calls: u64,
     unattributed: BusyTime,
     too_late_calls: u64,
+    /// The begin of the last of the pieces that are being added.
+    now: u64,
 }
 
 impl Queue {
     /// The pieces have one account.
     fn add(&mut self, pieces: &[Piece]) {
         let add_to = |time: &mut BusyTime| {
-            let is_late = |piece: &&Piece| !time.add(piece.begin, piece.end);
+            let is_late = |piece: &&Piece| !time.add_in_order(piece.begin, piece.end, self.now);
             pieces.iter().filter(is_late).count()
         };
         let payers = pieces[0].account.get().map_or(&[][..], |payers| payers);
@@ -114,6 +116,7 @@ impl DeviceTimes {
         index
     }
 
+    #[inline]
     pub fn add(&mut self, queue: usize, begin: u64, end: u64, account: Arc<Account>) {
         if self.waiting.len() == 2 * MOST_LATE {
             self.unite_earliest(MOST_LATE);
@@ -136,6 +139,9 @@ impl DeviceTimes {
 
     fn unite_earliest(&mut self, count: usize) {
         self.waiting.sort_by_key(|piece| piece.begin);
+        for piece in &self.waiting[..count] {
+            self.queues[piece.queue].now = piece.begin;
+        }
         let are_alike =
             |a: &Piece, b: &Piece| a.queue == b.queue && Arc::ptr_eq(&a.account, &b.account);
         for pieces in self.waiting[..count].chunk_by(are_alike) {

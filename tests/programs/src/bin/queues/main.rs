@@ -291,6 +291,23 @@ fn rounds(count: u64) {
     }
 }
 
+/// For the benchmark: frames of four pieces with names of their own, each finished a frame later.
+fn frames(count: u64) {
+    let (queue, origin) = (Queue::new("NVIDIA GeForce RTX 4090"), device_now(0.0));
+    queue.calibrate(origin);
+    let (mut in_flight, mut time) = (Vec::<Work>::new(), origin);
+    for _ in 0..count / 4 {
+        scope!("frame");
+        for work in in_flight.drain(..) {
+            time += 1000;
+            work.finish(time, time + 700);
+        }
+        in_flight.extend(["shadows", "geometry", "lighting"].map(|name| queue.submit(name)));
+        scope!("post");
+        in_flight.push(queue.submit("tone mapping"));
+    }
+}
+
 /// What a program can notice: `errno`, formatting that panics, and work that crosses a fork.
 fn harmless() {
     struct Panics;
@@ -343,6 +360,7 @@ fn main() {
         ["ring"] => ring(),
         ["outstanding", count] => outstanding(count.parse().unwrap()),
         ["rounds", count] => rounds(count.parse().unwrap()),
+        ["frames", count] => frames(count.parse().unwrap()),
         ["harmless"] => harmless(),
         _ => panic!("no such scenario: {arguments:?}"),
     }
