@@ -12,7 +12,7 @@ mod gpu;
 
 use gpu::{Gpu, labelled};
 use gpu_annotate_wgpu::Timer;
-use wgpu_profiler::GpuProfiler;
+use wgpu_profiler::{GpuProfiler, GpuProfilerQuery};
 
 const FRAMES: usize = 301;
 
@@ -26,68 +26,146 @@ fn thread_time_ns() -> i64 {
     time.tv_sec * 1_000_000_000 + time.tv_nsec
 }
 
-fn plain_frame(gpu: &Gpu, passes: usize) {
-    let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    for _ in 0..passes {
-        gpu.dispatch(&mut encoder.begin_compute_pass(&labelled("pass")), 0);
-    }
-    gpu.queue.submit([encoder.finish()]);
-    gpu.wait();
+/// The smallest pass of one kind.
+struct Passes<'a> {
+    gpu: &'a Gpu,
+    /// `None` for compute passes.
+    target: Option<wgpu::TextureView>,
+    encoders: usize,
+    /// In each encoder.
+    count: usize,
 }
 
-fn our_frame(gpu: &Gpu, timer: &Timer, passes: usize) {
-    let mut encoder = timer.create_command_encoder(&Default::default());
-    for _ in 0..passes {
-        gpu.dispatch(&mut encoder.begin_compute_pass(&labelled("pass")), 0);
-    }
-    timer.submit([encoder.finish()]);
-    gpu.wait();
+/// Encodes one with either kind of encoder, and with wgpu-profiler's query if there is one.
+macro_rules! encode {
+    ($passes:expr, $encoder:expr, $query:expr) => {{
+        let query: Option<&GpuProfilerQuery> = $query;
+        match &$passes.target {
+            None => {
+                let descriptor = wgpu::ComputePassDescriptor {
+                    timestamp_writes: query.and_then(|it| it.compute_pass_timestamp_writes()),
+                    ..labelled("pass")
+                };
+                let mut pass = $encoder.begin_compute_pass(&descriptor);
+                $passes.gpu.dispatch(&mut pass, 0);
+            }
+            Some(view) => drop($encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+                label: Some("pass"),
+                color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                    view,
+                    depth_slice: None,
+                    resolve_target: None,
+                    ops: Default::default(),
+                })],
+                timestamp_writes: query.and_then(|it| it.render_pass_timestamp_writes()),
+                ..Default::default()
+            })),
+        }
+    }};
 }
 
-fn their_frame(gpu: &Gpu, profiler: &mut GpuProfiler, passes: usize) {
-    let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    for _ in 0..passes {
-        let query = profiler.begin_pass_query("pass", &mut encoder);
-        let descriptor = wgpu::ComputePassDescriptor {
-            label: Some("pass"),
-            timestamp_writes: query.compute_pass_timestamp_writes(),
-        };
-        gpu.dispatch(&mut encoder.begin_compute_pass(&descriptor), 0);
-        profiler.end_query(&mut encoder, query);
+impl Passes<'_> {
+    fn plain_frame(&self) {
+        let buffers = (0..self.encoders).map(|_| {
+            let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+            for _ in 0..self.count {
+                encode!(self, encoder, None);
+            }
+            encoder.finish()
+        });
+        self.gpu.queue.submit(Vec::from_iter(buffers));
+        self.gpu.wait();
     }
-    profiler.resolve_queries(&mut encoder);
-    gpu.queue.submit([encoder.finish()]);
-    profiler.end_frame().unwrap();
-    gpu.wait();
-    let times = profiler.process_finished_frame(gpu.queue.get_timestamp_period());
-    assert_eq!(times.unwrap().len(), passes);
-}
 
-fn main() {
-    assert!(gpu_annotate::is_active(), "set GPU_ANNOTATE=trace");
-    let gpu = Gpu::open(gpu_annotate_wgpu::features).unwrap();
-    let timer = Timer::new(&gpu.device, &gpu.queue);
-    let mut profiler = GpuProfiler::new(&gpu.device, Default::default()).unwrap();
+    fn our_frame(&self, timer: &Timer) {
+        let buffers = (0..self.encoders).map(|_| {
+            let mut encoder = timer.create_command_encoder(&Default::default());
+            for _ in 0..self.count {
+                encode!(self, encoder, None);
+            }
+            encoder.finish()
+        });
+        timer.submit(Vec::from_iter(buffers));
+        self.gpu.wait();
+    }
 
-    println!("Passes a frame   Plain  wgpu-profiler    Ours  Ours / wgpu-profiler");
-    for passes in [1, 10, 100, 1000] {
+    fn their_frame(&self, profiler: &mut GpuProfiler) {
+        let buffers = (1..=self.encoders).map(|number| {
+            let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+            for _ in 0..self.count {
+                let query = profiler.begin_pass_query("pass", &mut encoder);
+                encode!(self, encoder, Some(&query));
+                profiler.end_query(&mut encoder, query);
+            }
+            if number == self.encoders {
+                profiler.resolve_queries(&mut encoder);
+            }
+            encoder.finish()
+        });
+        self.gpu.queue.submit(Vec::from_iter(buffers));
+        profiler.end_frame().unwrap();
+        self.gpu.wait();
+        let times = profiler.process_finished_frame(self.gpu.queue.get_timestamp_period());
+        assert_eq!(times.unwrap().len(), self.encoders * self.count);
+    }
+
+    /// Microseconds for each pass: plain, theirs and ours.
+    fn measure(&self) -> [f64; 3] {
+        let timer = Timer::new(&self.gpu.device, &self.gpu.queue);
+        let mut profiler = GpuProfiler::new(&self.gpu.device, Default::default()).unwrap();
         let mut times = [const { Vec::new() }; 3];
         for turn in 0..3 * FRAMES {
             // Each round starts with another, since a frame pays for some of the one before it.
             let index = (turn + turn / 3) % 3;
             let began = thread_time_ns();
             match index {
-                0 => plain_frame(&gpu, passes),
-                1 => their_frame(&gpu, &mut profiler, passes),
-                _ => our_frame(&gpu, &timer, passes),
+                0 => self.plain_frame(),
+                1 => self.their_frame(&mut profiler),
+                _ => self.our_frame(&timer),
             }
             times[index].push(thread_time_ns() - began);
         }
-        let [plain, theirs, ours] = times.map(|mut times| {
+        times.map(|mut times| {
             times.sort_unstable();
-            times[FRAMES / 2] as f64 / 1000.0 / passes as f64
-        });
-        let ratio = ours / theirs;
-        println!("{passes:14} {plain:4.1} µs {theirs:11.1} µs {ours:4.1} µs {ratio:21.2}");
+            times[FRAMES / 2] as f64 / 1000.0 / (self.encoders * self.count) as f64
+        })
+    }
+}
+
+fn one_pixel(device: &wgpu::Device) -> wgpu::TextureView {
+    let texture = device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size: Default::default(),
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    });
+    texture.create_view(&Default::default())
+}
+
+fn main() {
+    assert!(gpu_annotate::is_active(), "set GPU_ANNOTATE=trace");
+    println!("| Encoders × passes | Plain wgpu, µs | wgpu-profiler | Ours | Ratio |");
+    for kind in ["compute", "render"] {
+        for (encoders, count) in [(1, 1), (1, 10), (1, 100), (1, 1000), (10, 10), (10, 1)] {
+            // A device's encoders stay as slow to reset as its largest frame has made them.
+            let gpu = &Gpu::open(gpu_annotate_wgpu::features).unwrap();
+            let target = (kind == "render").then(|| one_pixel(&gpu.device));
+            let passes = Passes {
+                gpu,
+                target,
+                encoders,
+                count,
+            };
+            let [plain, theirs, ours] = passes.measure();
+            let ratio = ours / theirs;
+            println!(
+                "| {encoders} × {count} {kind} | {plain:.1} | {theirs:.1} | {ours:.1} | {ratio:.2} |"
+            );
+        }
     }
 }

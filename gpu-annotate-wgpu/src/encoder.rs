@@ -87,7 +87,7 @@ impl CommandEncoder {
     /// Finishes the commands.
     #[inline]
     pub fn finish(mut self) -> CommandBuffer {
-        if let Some(timestamps) = if_on(&mut self.timestamps) {
+        if let Some(timestamps) = if_on(&mut self.timestamps).filter(|all| !all.is_empty()) {
             timestamps.resolve(&mut self.plain);
         }
         CommandBuffer {

@@ -54,7 +54,9 @@ impl Pool {
             if self.sets.len() == MOST_SETS {
                 return None;
             }
-            self.spare = wgpu::QUERY_SET_MAX_QUERIES;
+            // wgpu looks at each query of a set for every render pass, so sets start small.
+            let doubled = SMALLEST_PAGE << self.sets.len();
+            self.spare = doubled.clamp(capacity, wgpu::QUERY_SET_MAX_QUERIES);
             self.sets
                 .push(device.create_query_set(&wgpu::QuerySetDescriptor {
                     label: LABEL,

@@ -69,26 +69,10 @@ impl Timer {
             plain.push(buffer.plain);
             timed.extend(buffer.timestamps.filter(|all| !all.is_empty()));
         }
-        if timed.is_empty() {
-            self.queue.submit(plain)
-        } else {
-            self.submit_timed(plain, timed)
-        }
-    }
-
-    fn submit_timed(
-        &self,
-        mut buffers: Vec<wgpu::CommandBuffer>,
-        timed: Vec<Timestamps>,
-    ) -> Option<wgpu::SubmissionIndex> {
-        let mut copies = self.device.create_command_encoder(&Default::default());
-        timed.iter().for_each(|all| all.copy(&mut copies));
-        buffers.push(copies.finish());
-
         timed.iter().for_each(Timestamps::launched);
         let submitted = Instant::now();
         // If it fails, the buffers still hold the times of earlier work.
-        let index = self.queue.submit(buffers)?;
+        let index = self.queue.submit(plain)?;
         for timestamps in timed {
             timestamps.report_when_done(submitted);
         }

@@ -115,23 +115,28 @@ impl Timestamps {
         Some((&page.set, page.first + page.used - count))
     }
 
-    /// For the end of their own encoder.
+    /// Copies them to where the host can read them, at the end of their encoder.
     pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder) {
         for page in &self.pages {
             let queries = page.first..page.first + page.used;
             encoder.resolve_query_set(&page.set, queries, &page.resolved, 0);
         }
-    }
-
-    /// For a later encoder. In the one that resolves them, some Vulkan drivers copy zeros.
-    pub fn copy(&self, encoder: &mut wgpu::CommandEncoder) {
+        // Some Vulkan drivers copy zeros in the command buffer that has resolved the queries. wgpu
+        // gives the driver a new one after each pass. A second encoder would do the same, but wgpu
+        // reuses encoders in turn, and resetting one takes as long as its largest frame ever did.
+        encoder.begin_compute_pass(&Default::default());
         for page in &self.pages {
             encoder.copy_buffer_to_buffer(&page.resolved, 0, &page.readable, 0, page.used_bytes());
         }
     }
 
+    /// Only what begins first can have kept the device waiting.
     pub fn launched(&self) {
-        self.spans.iter().for_each(|span| span.work.launched());
+        let first = self
+            .spans
+            .iter()
+            .take_while(|span| span.timestamps.start == 0);
+        first.for_each(|span| span.work.launched());
     }
 
     /// Has them reported once the device is done, in whichever `submit` or `poll` notices that.
