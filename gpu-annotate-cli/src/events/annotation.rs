@@ -72,10 +72,14 @@ impl<'a> Annotation<'a> {
     }
 
     pub fn keep(&self) -> KeptAnnotation {
+        let (name, fields) = (self.name.unwrap_or_default(), self.fields.encoded());
+        let mut bytes = Vec::with_capacity(name.len() + fields.len());
+        bytes.extend_from_slice(name);
+        bytes.extend_from_slice(fields);
         KeptAnnotation {
             label: self.label,
             name_length: self.name.map(<[u8]>::len),
-            bytes: [self.name.unwrap_or_default(), self.fields.encoded()].concat(),
+            bytes,
         }
     }
 }

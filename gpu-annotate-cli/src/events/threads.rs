@@ -45,13 +45,18 @@ impl<T> PerThread<T> {
         self.by_id(thread.id, new)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn by_id(&mut self, id: u64, new: impl FnOnce() -> T) -> &mut T {
-        if self.latest.as_ref().is_some_and(|latest| latest.0 != id) {
-            self.others.extend(self.latest.take());
+        if self.latest.as_ref().is_none_or(|latest| latest.0 != id) {
+            self.turn_to(id, new);
         }
-        let find = || (id, self.others.remove(&id).unwrap_or_else(|| new().into()));
-        &mut self.latest.get_or_insert_with(find).1
+        &mut self.latest.as_mut().expect("it has just been set").1
+    }
+
+    #[inline(never)]
+    fn turn_to(&mut self, id: u64, new: impl FnOnce() -> T) {
+        let value = self.others.remove(&id).unwrap_or_else(|| new().into());
+        self.others.extend(self.latest.replace((id, value)));
     }
 
     pub fn remove(&mut self, thread: &Thread) -> Option<T> {

@@ -243,7 +243,7 @@ impl Common<'_> {
                     annotation: sequence.annotation(event).keep(),
                     is_allocation: matches!(known, Some(Track::Allocations)),
                 };
-                self.ranges.start(track, start)
+                self.ranges.start(track, start.into())
             }
             _ => {
                 // In version 1 only a pop counts in steps.
@@ -262,7 +262,7 @@ impl Common<'_> {
                 self.ranges.finish(track, finish)
             }
         };
-        if let Some((start, finish)) = range {
+        if let Some((mut start, finish)) = range {
             // A track is never used again once another thread has ended a range on it, nor ever
             // in version 1.
             let has_changed_threads =

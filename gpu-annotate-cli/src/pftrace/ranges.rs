@@ -25,9 +25,10 @@ pub struct Finish {
 #[derive(Default)]
 pub struct Ranges {
     /// The latest of each track, which holds one range at a time.
-    starts: HashMap<u64, Start>,
+    /// Boxed, since a table of 100,000 whole ones would miss the cache at each use.
+    starts: HashMap<u64, Box<Start>>,
     /// By track and time: those whose ends come later in the file than their track's next start.
-    overtaken: HashMap<(u64, u64), Start>,
+    overtaken: HashMap<(u64, u64), Box<Start>>,
     /// By track and `began`.
     early_ends: HashMap<(u64, Option<u64>), Finish>,
 }
@@ -38,7 +39,8 @@ impl Ranges {
     }
 
     /// Gives the range, if its end has come before.
-    pub fn start(&mut self, track: u64, start: Start) -> Option<(Start, Finish)> {
+    #[inline]
+    pub fn start(&mut self, track: u64, start: Box<Start>) -> Option<(Box<Start>, Finish)> {
         if !self.early_ends.is_empty() {
             let mut keys = [Some(start.time), None].into_iter();
             if let Some(finish) = keys.find_map(|began| self.early_ends.remove(&(track, began))) {
@@ -52,18 +54,19 @@ impl Ranges {
     }
 
     /// Gives the range, if its start has come before.
-    pub fn finish(&mut self, track: u64, finish: Finish) -> Option<(Start, Finish)> {
+    #[inline]
+    pub fn finish(&mut self, track: u64, finish: Finish) -> Option<(Box<Start>, Finish)> {
         let is_meant = |start: &Start| finish.began.is_none_or(|began| began == start.time);
         let start = match (self.starts.entry(track), finish.began) {
             (Entry::Occupied(latest), _) if is_meant(latest.get()) => Some(latest.remove()),
             (_, Some(began)) => self.overtaken.remove(&(track, began)),
             (_, None) => None,
         };
-        if start.is_none() {
+        let Some(start) = start else {
             self.early_ends.insert((track, finish.began), finish);
             return None;
-        }
-        start.zip(Some(finish))
+        };
+        Some((start, finish))
     }
 
     /// Ends the ranges that the program has not ended.
@@ -71,14 +74,14 @@ impl Ranges {
         let mut open: Vec<_> = self.starts.into_values().collect();
         open.extend(self.overtaken.into_values());
         open.sort_by_key(|start| start.time);
-        for start in open {
+        for mut start in open {
             start.tell(time, End::Unfinished, Fields::default(), to);
         }
     }
 }
 
 impl Start {
-    pub fn tell(mut self, time: u64, end: End, late: Fields<'_>, to: &mut dyn Consumer) {
+    pub fn tell(&mut self, time: u64, end: End, late: Fields<'_>, to: &mut dyn Consumer) {
         self.annotation.add_fields(late);
         let range = Range {
             annotation: self.annotation.get(),

@@ -28,16 +28,33 @@ pub fn take_varint(bytes: &mut &[u8]) -> Result<u64, Malformed> {
     Ok(value)
 }
 
+/// Tracks and times take eight bytes or nine, so the first eight are read at once.
 #[inline]
 fn long_varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
-    let mut value = 0;
-    for (index, byte) in bytes.iter().take(10).enumerate() {
-        value |= u64::from(byte & 0x7f) << (7 * index);
-        if *byte < 0x80 {
-            return Some((value, &bytes[index + 1..]));
-        }
+    const MORE: u64 = 0x8080_8080_8080_8080;
+    let word = match bytes.first_chunk() {
+        Some(eight) => u64::from_le_bytes(*eight),
+        None => (bytes.iter().rev()).fold(MORE, |word, byte| word << 8 | u64::from(*byte)),
+    };
+    let last_bytes = !word & MORE;
+    let up_to_the_first = last_bytes ^ last_bytes.wrapping_sub(1);
+    // Groups of 7 bits close up in pairs, and then those of 14 and of 28.
+    let bits = word & up_to_the_first;
+    let bits = bits & 0x007f_007f_007f_007f | (bits & 0x7f00_7f00_7f00_7f00) >> 1;
+    let bits = bits & 0x0000_3fff_0000_3fff | (bits & 0x3fff_0000_3fff_0000) >> 2;
+    let value = bits & 0x0fff_ffff | (bits & 0x0fff_ffff_0000_0000) >> 4;
+    if last_bytes != 0 {
+        return Some((
+            value,
+            &bytes[last_bytes.trailing_zeros() as usize / 8 + 1..],
+        ));
     }
-    None
+    let (high, rest) = match bytes.get(8..)? {
+        [ninth @ ..0x80, rest @ ..] => (*ninth, rest),
+        [ninth, tenth @ ..0x80, rest @ ..] => (ninth & 0x7f | tenth << 7, rest),
+        _ => return None,
+    };
+    Some((value | u64::from(high) << 56, rest))
 }
 
 /// What follows a [`bytes_tag`].
@@ -101,8 +118,13 @@ impl<'a> Message<'a> {
     }
 
     /// The first varint in this field.
-    #[inline]
+    #[inline(always)]
     pub fn number(self, wanted: u32) -> Option<u64> {
+        // Most are empty, which is not worth a call.
+        (!self.0.is_empty()).then(|| self.find_number(wanted))?
+    }
+
+    fn find_number(self, wanted: u32) -> Option<u64> {
         take_varint(&mut self.after(varint_tag(wanted))?).ok()
     }
 
@@ -151,6 +173,7 @@ mod tests {
             let (value, mut bytes) = (0x9e37_79b9_7f4a_7c15 >> shift, Vec::new());
             bytes.varint(value);
             assert_eq!(take_varint(&mut &bytes[..bytes.len() - 1]), Err(Malformed));
+            assert_eq!(take_varint(&mut &bytes[..]), Ok(value));
             bytes.extend([0xff; 9]);
             let mut rest = &bytes[..];
             assert_eq!((take_varint(&mut rest), rest.len()), (Ok(value), 9));
