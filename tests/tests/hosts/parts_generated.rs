@@ -271,27 +271,18 @@ impl Case {
             );
         }
         command(self.outcome.folder(), "merge . -o merged").succeed();
-        // Samples depend on the order in which threads take turns in a file. And without its repeated
-        // events, a part may not show that it covers the moment before another begins.
-        let open_keys: &[_] = match self.answer("merged").says(&["Not recorded"]) {
-            true => &["samples", "self_ns", "share"],
-            false => &["samples"],
-        };
-        let [merged, apart] = ["merged", "."].map(|path| self.rows_without(path, open_keys));
-        assert_eq!(merged, apart);
+        let merged = report_rows(&self.outcome, "merged");
+        assert_eq!(merged, report_rows(&self.outcome, "."));
     }
+}
 
-    fn rows_without(&self, path: &str, keys: &[&str]) -> Vec<Value> {
-        let mut rows = report(self.outcome.folder(), path)["rows"]
-            .as_array()
-            .unwrap()
-            .clone();
-        for row in &mut rows {
-            keys.iter().for_each(|key| drop(row[key].take()));
-        }
-        rows.sort_by_key(|row| row["title"].to_string());
-        rows
+/// Without the samples, which depend on the order in which threads take turns in a file.
+fn report_rows(outcome: &Outcome, path: &str) -> Value {
+    let mut rows = report(outcome.folder(), path)["rows"].take();
+    for row in rows.as_array_mut().unwrap() {
+        row["samples"].take();
     }
+    rows
 }
 
 #[test]

@@ -9,7 +9,8 @@ use crate::pftrace::begins_a_process;
 use crate::pftrace::track_event::TrackEvent;
 use foldhash::{HashMap, HashSet};
 use gpu_annotate_trace::format::{Coverage, EventType, extra, packet};
-use gpu_annotate_trace::wire::Malformed;
+use gpu_annotate_trace::wire::{Malformed, Wire};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 /// What parts of one copy of the crate have.
@@ -43,7 +44,7 @@ pub fn for_each_new_packet(
             known,
             shift: part.shift,
             found: Known::default(),
-            sequences: HashMap::default(),
+            sequences: BTreeMap::new(),
             tracks: HashMap::default(),
         };
         let mut processes_begun = 0;
@@ -76,11 +77,13 @@ pub fn for_each_new_packet(
         known.begins.extend(found.begins);
         known.work.extend(found.work);
         for (id, sequence) in sequences {
-            known
-                .stretches
-                .entry(id)
-                .or_default()
-                .extend(sequence.stretch);
+            if sequence.left_out_time > 0 {
+                let notice = sequence.notice_of_reach(id);
+                let _ =
+                    Packet::parse(&notice).and_then(|it| visit(Some(index), &it, sequence.latest));
+            }
+            let stretches = known.stretches.entry(id).or_default();
+            stretches.extend(sequence.stretch);
         }
     }
 }
@@ -90,7 +93,7 @@ struct Sieve<'a> {
     known: &'a Known,
     shift: u64,
     found: Known,
-    sequences: HashMap<u64, Sequence>,
+    sequences: BTreeMap<u64, Sequence>,
     /// By uuid, or for a thread's own by its sequence.
     tracks: HashMap<u64, Track>,
 }
@@ -115,6 +118,14 @@ struct Track {
 }
 
 impl Sequence {
+    /// A packet that says how far the part covers this thread, in place of its last events.
+    fn notice_of_reach(&self, id: u64) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        bytes.number(packet::SEQUENCE, id);
+        bytes.message(packet::EXTRA, |out| out.number(extra::TIME, self.clock));
+        bytes
+    }
+
     fn extend_stretch(&mut self, time: u64) {
         let first = self.stretch.as_ref().map_or(time, |so_far| *so_far.start());
         self.stretch = Some(first..=time);
@@ -163,10 +174,10 @@ impl Sieve<'_> {
     fn is_new_notice(&mut self, packet: &Packet<'_>) -> bool {
         let time = packet.extra.number(extra::TIME).filter(|time| *time > 0);
         let time = time.map(|time| time.wrapping_add(self.shift));
+        let sequence = self.sequences.entry(packet.sequence).or_default();
+        sequence.latest = time.unwrap_or(sequence.latest);
         if let Some(coverage) = packet.extra.number(extra::PAUSED) {
-            let sequence = self.sequences.entry(packet.sequence).or_default();
             sequence.is_in_gap = Coverage::from_number(coverage) == Coverage::Gap;
-            sequence.latest = time.unwrap_or(sequence.latest);
         } else if let Some(invalid) = packet.extra.number(extra::WORK) {
             self.found.work.insert((invalid, 0));
             return !self.known.work.contains(&(invalid, 0));
