@@ -3,11 +3,16 @@
 use crate::thread::ReentryGuard;
 use std::ffi::CStr;
 use std::fmt::{self, Write};
+use std::mem::MaybeUninit;
 
 /// The most bytes of one text. nsys drops an event whose name passes 65,284 bytes, and its pop then
 /// closes the wrong range.
 pub const LIMIT: usize = 65_000;
 const CUT: char = '…';
+/// Enough to fill a text's last word.
+const NULS: [u8; 8] = [0; 8];
+/// A piece of text below this length is copied byte by byte, which is faster than a call.
+const SHORT: usize = 16;
 
 /// A text with its closing NUL.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,7 +24,7 @@ impl<'a> CleanStr<'a> {
     pub const FLOW_ALIAS: Self = Self("_flow\0");
 
     /// # Safety
-    /// `bytes` are those that one [`TextWriter`] appended.
+    /// `bytes` are those that one [`TextWriter`] appended, up to the first NUL.
     #[inline]
     pub unsafe fn from_written(bytes: &'a [u8]) -> Self {
         // SAFETY: a writer appends whole characters only.
@@ -62,7 +67,8 @@ impl CleanString {
         let mut bytes = Vec::new();
         let mut writer = TextWriter::new(&mut bytes);
         writer.format(text);
-        writer.finish();
+        let length = writer.finish();
+        bytes.truncate(length.unwrap_or(0));
         Self(bytes)
     }
 
@@ -99,6 +105,7 @@ pub struct TextWriter<'a> {
     start: usize,
     /// One character more than the limit at least, so that a longer text can be told from one that fits.
     room: usize,
+    may_have_nul: bool,
 }
 
 impl<'a> TextWriter<'a> {
@@ -108,11 +115,30 @@ impl<'a> TextWriter<'a> {
             start: bytes.len(),
             bytes,
             room: LIMIT + 4,
+            may_have_nul: false,
         }
     }
 
     #[inline]
     pub fn push(&mut self, text: &str) {
+        let (end, spare) = (
+            self.bytes.len() + text.len(),
+            self.bytes.spare_capacity_mut(),
+        );
+        let is_short = text.len() < SHORT && text.len() <= spare.len().min(self.room);
+        let copy = |(place, byte): (&mut MaybeUninit<u8>, u8)| *place.write(byte) != 0;
+        if !(is_short && spare.iter_mut().zip(text.bytes()).all(copy)) {
+            return self.push_any(text);
+        }
+        // SAFETY: all bytes up to there have been written. With `memcpy` and a search for NULs
+        // afterwards, a formatted name took a tenth longer.
+        unsafe { self.bytes.set_len(end) };
+        self.room -= text.len();
+    }
+
+    #[inline(never)]
+    fn push_any(&mut self, text: &str) {
+        self.may_have_nul = true;
         match self.room.checked_sub(text.len()) {
             Some(room) if append(self.bytes, text.as_bytes()) => self.room = room,
             _ => self.fill(text),
@@ -131,22 +157,21 @@ impl<'a> TextWriter<'a> {
         let _ = fmt::write(self, text);
     }
 
-    /// Ends the text, and gives its length with the NUL; 0 if there was no memory for it.
+    /// Ends the text with a word of NULs, and gives its length with the first of them. `None` if there was no
+    /// memory for that.
     #[inline]
-    pub fn finish(self) -> usize {
-        let Self { bytes, start, .. } = self;
+    pub fn finish(self) -> Option<usize> {
+        let (bytes, start) = (self.bytes, self.start);
         let length = bytes.len() - start;
-        if !append(bytes, &[0]) {
-            bytes.truncate(start);
-            return 0;
-        }
+        append(bytes, &NULS).then_some(())?;
         // SAFETY: there is a NUL at the end. This one search by libc takes 13 instructions for a
         // short name; `contains` on each piece took about 90.
-        let before_nul = unsafe { CStr::from_ptr(bytes.as_ptr().add(start).cast()) }.count_bytes();
-        if before_nul < length || length > LIMIT {
-            repair(bytes, start);
+        let before_nul =
+            || unsafe { CStr::from_ptr(bytes.as_ptr().add(start).cast()) }.count_bytes();
+        if self.may_have_nul && before_nul() < length || length > LIMIT {
+            return Some(repair(bytes, start, length) + 1);
         }
-        bytes.len() - start
+        Some(length + 1)
     }
 }
 
@@ -158,13 +183,14 @@ impl Write for TextWriter<'_> {
     }
 }
 
-/// Replaces NULs in the last text, and cuts it to the limit.
+/// Replaces NULs in the last text, and cuts it to the limit. Gives its new length.
 #[cold]
-fn repair(bytes: &mut Vec<u8>, start: usize) {
+fn repair(bytes: &mut Vec<u8>, start: usize, length: usize) -> usize {
     let _inside = ReentryGuard::enter();
-    let text = String::from_utf8_lossy(&bytes[start..bytes.len() - 1]).replace('\0', "␀");
-    bytes.truncate(start);
-    bytes.extend_from_slice(format!("{}\0", Cut(&text, LIMIT)).as_bytes());
+    let text = String::from_utf8_lossy(&bytes[start..][..length]).replace('\0', "␀");
+    let text = Cut(&text, LIMIT).to_string();
+    bytes.splice(start..start + length, text.bytes());
+    text.len()
 }
 
 /// Says whether there was memory for it.
@@ -231,6 +257,18 @@ mod tests {
                     .as_str()
                     .ends_with(if last.len() > short { "x…" } else { last })
             );
+        }
+    }
+
+    #[test]
+    fn a_nul_is_replaced_anywhere_in_pieces_of_any_length() {
+        for (before, after) in (0..20).flat_map(|before| (0..20).map(move |after| (before, after)))
+        {
+            let (before, after) = ("a".repeat(before), "b".repeat(after));
+            let piece = format!("{before}\0{after}");
+            let text = CleanString::new(format_args!("{after}{piece}{before}"));
+            let expected = format!("{after}{before}␀{after}{before}");
+            assert_eq!(text.get().as_str(), expected);
         }
     }
 

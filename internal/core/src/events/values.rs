@@ -75,7 +75,7 @@ const fn header(role: Role, form: Form, length: usize) -> u64 {
 /// As `next_multiple_of`, which takes a branch.
 #[inline(always)]
 const fn whole_words(bytes: usize) -> usize {
-    (bytes + WORD - 1) / WORD * WORD
+    (bytes + WORD - 1) & !(WORD - 1)
 }
 
 /// With a word that holds a stream's id after it, this is a whole entry.
@@ -141,9 +141,7 @@ impl ValueBuffer {
         }
         let mut writer = TextWriter::new(&mut self.0);
         let has_returned = write(&mut writer);
-        let length = writer.finish();
-        let is_whole = has_returned && length > 0 && append(&mut self.0, &[0; WORD]);
-        if is_whole {
+        if let Some(length) = writer.finish().filter(|_| has_returned) {
             let header = header(role, Form::Text, length);
             self.0[start..start + WORD].copy_from_slice(&header.to_le_bytes());
             self.0.truncate(start + WORD + whole_words(length));
