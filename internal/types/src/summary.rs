@@ -127,7 +127,7 @@ pub struct SummaryRow {
     pub self_time: Duration,
     /// This row's part of all rows' self time, from 0 to 1.
     pub share: f64,
-    /// The sum of the device work that was submitted inside them, nested ranges included.
+    /// The time in which work that was launched inside them ran, counted once on each queue.
     pub device_time: Duration,
     /// The mean duration. Without recursion, that is the total divided by the calls.
     pub mean: Duration,
@@ -196,7 +196,7 @@ pub struct SummaryNode {
     pub self_time: Duration,
     /// Its part of its parent's total, or of all outermost nodes', from 0 to 1.
     pub share: f64,
-    /// The sum of the device work that was submitted in it and below it.
+    /// The time in which work that was launched in it or below it ran, counted once on each queue.
     pub device_time: Duration,
 }
 
