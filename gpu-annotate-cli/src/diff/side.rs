@@ -99,8 +99,7 @@ fn open(path: &Path) -> Result<Source> {
     if path.is_dir() {
         return Ok(Source::Folder);
     }
-    let hidden = indicatif::ProgressBar::hidden();
-    let input = Input::open(path, &hidden).map_err(|problem| anyhow::anyhow!(problem.message))?;
+    let input = Input::peek(path).map_err(|problem| anyhow::anyhow!(problem.message))?;
     if !input.is_json() {
         let is_named_json = path
             .extension()

@@ -4,7 +4,6 @@ use gpu_annotate_trace::Value;
 use gpu_annotate_trace::format::{argument, event};
 use gpu_annotate_trace::wire::{Content, Message};
 use serde::{Serialize, Serializer};
-use std::fmt;
 
 /// Arguments, as an event in a trace has them. Of those with one key, the last counts.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,7 +38,7 @@ impl<'a> Fields<'a> {
                 Value::U64(integer) => integer.into(),
                 Value::I64(integer) => integer.into(),
                 Value::F64(float) if float.is_finite() => float.into(),
-                other => Shown(other).to_string().into(),
+                other => other.to_string().into(),
             };
             match list.iter_mut().find(|field| field.0 == key) {
                 Some(field) => field.1 = value,
@@ -122,20 +121,5 @@ impl FieldList {
 impl Serialize for FieldList {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         to.collect_map(self.0.iter().map(|(key, value)| (key, value)))
-    }
-}
-
-/// A value as a user would write it.
-pub struct Shown<'a>(pub Value<'a>);
-
-impl fmt::Display for Shown<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            Value::Bool(flag) => flag.fmt(f),
-            Value::U64(integer) => integer.fmt(f),
-            Value::I64(integer) => integer.fmt(f),
-            Value::F64(float) => float.fmt(f),
-            Value::Str(text) => text.fmt(f),
-        }
     }
 }

@@ -8,7 +8,7 @@ mod fields;
 mod threads;
 
 pub use annotation::{Annotation, KeptAnnotation, Label};
-pub use fields::{FieldList, Fields, Shown};
+pub use fields::{FieldList, Fields};
 pub use gpu_annotate_trace::End;
 pub use threads::{PerThread, Thread};
 

@@ -73,6 +73,11 @@ impl Input {
         open().map_err(|error| Problem::bad_input(path, error))
     }
 
+    /// To see what a file is, with no progress bar.
+    pub fn peek(path: &Path) -> Result<Self, Problem> {
+        Self::open(path, &ProgressBar::hidden())
+    }
+
     pub fn new(path: &Path, mut source: impl Read + Send + 'static) -> io::Result<Self> {
         let mut head = Vec::new();
         source.by_ref().take(HEAD_LENGTH).read_to_end(&mut head)?;

@@ -2,7 +2,6 @@
 
 use super::input::{self, Input};
 use anyhow::{Context, Result, ensure};
-use indicatif::ProgressBar;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -57,6 +56,6 @@ impl Output {
 }
 
 fn is_replaceable(path: &Path) -> bool {
-    Input::open(path, &ProgressBar::hidden())
+    Input::peek(path)
         .is_ok_and(|input| input.head.is_empty() || input.is_ours() || input.is_perfetto())
 }

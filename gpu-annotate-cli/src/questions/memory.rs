@@ -4,7 +4,7 @@
 //! At exit it ends the ranges that are left, and samples nothing. So those that were never released
 //! are the last to end, and add up to the last sample.
 
-use crate::events::{End, Label, Range, Shown};
+use crate::events::{End, Label, Range};
 use crate::read::ProcessFacts;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -78,7 +78,7 @@ impl Allocations {
         let (Some(device), Some(bytes)) = (fields.get("device"), fields.number("bytes")) else {
             return;
         };
-        let device = self.devices.entry(Shown(device).to_string()).or_default();
+        let device = self.devices.entry(device.to_string()).or_default();
         let later = &mut device.ended_later;
         if later.len() == later.capacity() {
             later.retain(|allocation| allocation.ended >= device.sampled_at);

@@ -1,7 +1,7 @@
 //! The part of a row that `--by` puts an event in.
 
 use super::By;
-use crate::events::{Fields, Shown, Thread};
+use crate::events::{Fields, Thread};
 use std::fmt::{Display, Write};
 
 /// The groups of one process's events.
@@ -40,7 +40,7 @@ impl<'a> Groups<'a> {
                 }
                 By::Field(field) => {
                     if let Some(value) = fields.get(field) {
-                        append(&mut self.text, format_args!("{field}={}", Shown(value)));
+                        append(&mut self.text, format_args!("{field}={value}"));
                     }
                 }
             }

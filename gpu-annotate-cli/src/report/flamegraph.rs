@@ -16,8 +16,7 @@ const WORD_JOINER: char = '\u{2060}';
 
 pub fn save(tree: &[Node], path: &Path) -> Result<()> {
     let save = || {
-        let hidden = indicatif::ProgressBar::hidden();
-        let is_trace = path.is_file() && Input::open(path, &hidden).is_ok_and(|old| old.is_ours());
+        let is_trace = path.is_file() && Input::peek(path).is_ok_and(|old| old.is_ours());
         ensure!(!is_trace, "that is a trace; name the picture to write");
         Ok(std::fs::write(path, draw(tree)?)?)
     };

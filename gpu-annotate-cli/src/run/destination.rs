@@ -4,7 +4,6 @@ use super::{RunArguments, system};
 use crate::file::input::Input;
 use anyhow::{Result, ensure};
 use gpu_annotate_trace::naming;
-use indicatif::ProgressBar;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -129,7 +128,7 @@ fn version(path: &Path) -> io::Result<Version> {
 }
 
 fn is_recording(path: &Path, of_nsys: bool) -> bool {
-    Input::open(path, &ProgressBar::hidden()).is_ok_and(|input| match of_nsys {
+    Input::peek(path).is_ok_and(|input| match of_nsys {
         _ if input.head.is_empty() => true,
         true => input.is_profile() && !input.is_sqlite(),
         false => input.is_ours() || input.is_perfetto(),

@@ -15,7 +15,6 @@ pub use rules::Kind;
 pub use values::{Category, Color};
 
 use proc_macro2::{Ident, Span, TokenStream};
-use syn::Result;
 
 #[derive(Default)]
 pub struct Options {
@@ -39,10 +38,6 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn parse(kind: Kind, tokens: TokenStream) -> Result<Self> {
-        reader::read(kind, tokens)
-    }
-
     /// Fills what a function left open from the options of an item around it.
     pub fn inherit(self, outer: Self, is_async: bool) -> Self {
         Self {

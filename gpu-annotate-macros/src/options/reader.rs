@@ -14,16 +14,18 @@ struct Reader {
     seen: Vec<String>,
 }
 
-pub fn read(kind: Kind, tokens: TokenStream) -> Result<Options> {
-    let mut reader = Reader {
-        kind,
-        options: Options::default(),
-        seen: Vec::new(),
-    };
-    let read_all = |input: ParseStream<'_>| reader.all(input);
-    read_all.parse2(tokens)?;
-    rules::check_together(kind, &reader.options, &reader.seen)?;
-    Ok(reader.options)
+impl Options {
+    pub fn parse(kind: Kind, tokens: TokenStream) -> Result<Self> {
+        let mut reader = Reader {
+            kind,
+            options: Self::default(),
+            seen: Vec::new(),
+        };
+        let read_all = |input: ParseStream<'_>| reader.all(input);
+        read_all.parse2(tokens)?;
+        rules::check_together(kind, &reader.options, &reader.seen)?;
+        Ok(reader.options)
+    }
 }
 
 impl Reader {

@@ -67,9 +67,7 @@ impl Color {
     pub const fn to_argb(self) -> Option<u32> {
         if self.0 == 0 { None } else { Some(self.0) }
     }
-}
 
-impl Color {
     gpu_annotate_macros::css_colors!();
 }
 
