@@ -92,7 +92,7 @@ pub fn join(files: &[PathBuf], output: Output, problems: &mut Vec<Problem>) -> i
 }
 
 fn require_trace(input: Input) -> Result<Input, Problem> {
-    if input.is_ours() || input.is_perfetto() {
+    if input.is_trace() {
         return Ok(input);
     }
     let unknown = || Problem::bad_input(&input.path, "not a Perfetto trace");

@@ -110,6 +110,11 @@ impl Input {
             && !self.head.iter().all(is_text)
     }
 
+    /// Ours or another tool's.
+    pub fn is_trace(&self) -> bool {
+        self.is_ours() || self.is_perfetto()
+    }
+
     /// Whether it is for the reader of Nsight Systems' profiles: a report, or any database.
     pub fn is_profile(&self) -> bool {
         self.is_sqlite() || self.head.starts_with(b"NVIDIA Tegra Profiler Report")

@@ -56,6 +56,5 @@ impl Output {
 }
 
 fn is_replaceable(path: &Path) -> bool {
-    Input::peek(path)
-        .is_ok_and(|input| input.head.is_empty() || input.is_ours() || input.is_perfetto())
+    Input::peek(path).is_ok_and(|input| input.head.is_empty() || input.is_trace())
 }

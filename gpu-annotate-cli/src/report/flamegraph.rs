@@ -16,8 +16,12 @@ const WORD_JOINER: char = '\u{2060}';
 
 pub fn save(tree: &[Node], path: &Path) -> Result<()> {
     let save = || {
-        let is_trace = path.is_file() && Input::peek(path).is_ok_and(|old| old.is_ours());
-        ensure!(!is_trace, "that is a trace; name the picture to write");
+        let is_trace =
+            path.is_file() && Input::peek(path).is_ok_and(|old| old.is_trace() || old.is_profile());
+        ensure!(
+            !is_trace,
+            "that is a trace or a profile; name the picture to write"
+        );
         Ok(std::fs::write(path, draw(tree)?)?)
     };
     save().with_context(|| format!("cannot draw {}", path.display()))

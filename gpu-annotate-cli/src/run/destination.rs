@@ -131,6 +131,6 @@ fn is_recording(path: &Path, of_nsys: bool) -> bool {
     Input::peek(path).is_ok_and(|input| match of_nsys {
         _ if input.head.is_empty() => true,
         true => input.is_profile() && !input.is_sqlite(),
-        false => input.is_ours() || input.is_perfetto(),
+        false => input.is_trace(),
     })
 }

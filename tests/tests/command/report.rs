@@ -322,15 +322,31 @@ fn the_flame_graph_has_the_trees_times() {
     let svg = std::fs::read_to_string(outcome.folder().join("out.svg")).unwrap();
     assert!(svg.contains("<title>work (55,966,069 ns"), "{svg}");
 
-    let slip = with_file(
-        command("report --flamegraph a.pftrace"),
-        "a.pftrace",
+    let recordings = [
         bytes_of("format-1/killed.pftrace"),
+        // Another tool's packet, with a timestamp and a sequence.
+        b"\x0a\x04\x40\x01\x50\x01".repeat(8),
+        b"SQLite format 3\0".to_vec(),
+        b"NVIDIA Tegra Profiler Report".to_vec(),
+    ];
+    for bytes in recordings {
+        let slip = with_file(
+            command("report --flamegraph a.pftrace"),
+            "a.pftrace",
+            bytes.clone(),
+        );
+        let outcome = slip.args([&trace]).finish();
+        outcome.complains(&["a.pftrace", "that is a trace"]);
+        let kept = std::fs::read(outcome.folder().join("a.pftrace")).unwrap();
+        assert_eq!(kept, bytes);
+    }
+
+    let again = with_file(
+        command("report --flamegraph out.svg"),
+        "out.svg",
+        svg.into_bytes(),
     );
-    let outcome = slip.args([&trace]).finish();
-    outcome.complains(&["a.pftrace", "that is a trace"]);
-    let kept = std::fs::read(outcome.folder().join("a.pftrace")).unwrap();
-    assert_eq!(kept, bytes_of("format-1/killed.pftrace"));
+    again.args([&trace]).succeed();
 }
 
 #[test]
