@@ -151,7 +151,15 @@ fn main() {
     assert!(gpu_annotate::is_active(), "set GPU_ANNOTATE=trace");
     println!("| Encoders × passes | Plain wgpu, µs | wgpu-profiler | Ours | Ratio |");
     for kind in ["compute", "render"] {
-        for (encoders, count) in [(1, 1), (1, 10), (1, 100), (1, 1000), (10, 10), (10, 1)] {
+        for (encoders, count) in [
+            (1, 1),
+            (1, 10),
+            (1, 100),
+            (1, 1000),
+            (10, 10),
+            (10, 1),
+            (100, 1),
+        ] {
             // A device's encoders stay as slow to reset as its largest frame has made them.
             let gpu = &Gpu::open(gpu_annotate_wgpu::features).unwrap();
             let target = (kind == "render").then(|| one_pixel(&gpu.device));
