@@ -1,29 +1,17 @@
 //! The `gpu-annotate` command: run a program, and report, compare and merge its traces.
 
-mod diff;
-mod events;
-mod file;
-mod merge;
-#[cfg(feature = "nsys")]
-mod nsys;
-mod pftrace;
-mod questions;
-mod read;
-mod report;
-mod run;
-mod terminal;
-#[cfg(not(feature = "nsys"))]
-mod without_nsys;
+mod analysis;
+mod commands;
+mod filters;
+mod formats;
+mod io;
+mod model;
+mod output;
 
 use clap::Parser;
+use commands::{diff, merge, report, run};
+use io::{BAD_INPUT, terminal};
 use std::process::ExitCode;
-#[cfg(not(feature = "nsys"))]
-use without_nsys as nsys;
-
-/// The exit status of a `diff` that is over its threshold.
-const SLOWER: u8 = 1;
-/// The exit status for bad input, and of a gate that cannot judge. clap has the same for bad usage.
-const BAD_INPUT: u8 = 2;
 
 /// Report, compare and merge the traces of programs that are annotated with gpu-annotate.
 #[derive(Parser)]

@@ -4,13 +4,16 @@ mod bad_input;
 mod diff;
 #[cfg(feature = "vendor")]
 mod installing;
+mod late_fields;
 mod merge;
+mod nsys;
 #[cfg(feature = "vendor")]
 mod nsys_exports;
 #[cfg(feature = "vendor")]
 mod nsys_reports;
 #[cfg(feature = "vendor")]
 mod perfetto;
+mod questions;
 mod report;
 mod run;
 mod run_files;

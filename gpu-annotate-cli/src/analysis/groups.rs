@@ -1,0 +1,55 @@
+//! The part of a row that `--by` puts an event in.
+
+use crate::analysis::query::By;
+use crate::model::{Fields, Thread};
+use std::fmt::{Display, Write};
+
+/// The groups of one process's events.
+pub struct Groups<'a> {
+    by: &'a [By],
+    process: String,
+    /// Reused for each event.
+    text: String,
+}
+
+impl<'a> Groups<'a> {
+    pub fn new(by: &'a [By], process: String) -> Self {
+        Self {
+            by,
+            process,
+            text: String::new(),
+        }
+    }
+
+    /// Empty if the event has none of the things that are asked for.
+    pub fn of(
+        &mut self,
+        thread: &Thread,
+        formatted_name: Option<&[u8]>,
+        fields: Fields<'_>,
+    ) -> &str {
+        self.text.clear();
+        for by in self.by {
+            match by {
+                By::Rank => append(&mut self.text, &self.process),
+                By::Thread => append(&mut self.text, &thread.title),
+                By::Name => {
+                    if let Some(name) = formatted_name {
+                        append(&mut self.text, String::from_utf8_lossy(name));
+                    }
+                }
+                By::Field(field) => {
+                    if let Some(value) = fields.get(field) {
+                        append(&mut self.text, format_args!("{field}={value}"));
+                    }
+                }
+            }
+        }
+        &self.text
+    }
+}
+
+fn append(text: &mut String, part: impl Display) {
+    let separator = if text.is_empty() { "" } else { ", " };
+    write!(text, "{separator}{part}").expect("a string takes any text");
+}

@@ -1,0 +1,61 @@
+//! All that has been read.
+
+use super::sums::Sums;
+use crate::analysis::query::Query;
+use crate::analysis::run_samples::Runs;
+use crate::model::Problem;
+use crate::model::ProcessInfo;
+use foldhash::HashMap;
+use gpu_annotate_trace::{Key, RowKind};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// A row's total time on each rank that has the row.
+pub type RankTotals = BTreeMap<u64, u64>;
+
+pub struct Totals {
+    pub sums: Sums,
+    pub processes: Vec<ProcessInfo>,
+    pub rows_by_rank: HashMap<(Key<'static>, RowKind), RankTotals>,
+    /// By the work's name.
+    pub kernels_by_rank: HashMap<String, RankTotals>,
+    pub runs: Runs,
+    pub problems: Vec<Problem>,
+}
+
+impl Totals {
+    pub fn new(query: &Query) -> Self {
+        Self {
+            sums: Sums::new(query),
+            processes: Vec::new(),
+            rows_by_rank: HashMap::default(),
+            kernels_by_rank: HashMap::default(),
+            runs: Runs::default(),
+            problems: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, path: &Path, facts: ProcessInfo, mut sums: Sums) {
+        if let Some(rank) = facts.rank {
+            let report = sums.figures.report();
+            for row in report.rows {
+                let totals = self.rows_by_rank.entry((row.key, row.kind));
+                add_to_rank(totals.or_default(), rank, row.total);
+            }
+            for kernel in report.kernels {
+                let totals = self.kernels_by_rank.entry(kernel.name);
+                add_to_rank(totals.or_default(), rank, kernel.total);
+            }
+        }
+        if let Some(courses) = sums.courses.take() {
+            self.runs.add(path, &facts, sums.figures.report(), courses);
+        }
+        self.sums.add(sums);
+        self.processes.push(facts);
+    }
+}
+
+fn add_to_rank(totals: &mut RankTotals, rank: u64, time: u64) {
+    let total = totals.entry(rank).or_default();
+    *total = total.saturating_add(time);
+}

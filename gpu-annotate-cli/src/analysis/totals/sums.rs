@@ -1,0 +1,47 @@
+//! The recorder's figures, and beside them the names of the fields.
+
+use crate::analysis::query::Query;
+use crate::analysis::run_samples::Courses;
+use crate::model::Fields;
+use gpu_annotate_trace::Figures;
+use std::collections::BTreeSet;
+
+/// So many fields' names are kept, to suggest them.
+const MOST_FIELDS: usize = 200;
+
+/// Of any threads and processes that have been read to their ends.
+pub struct Sums {
+    pub figures: Figures,
+    /// Those of one process, if the query is about runs.
+    pub courses: Option<Courses>,
+    /// The names of the events' fields, if the query is about any.
+    pub fields: BTreeSet<String>,
+}
+
+impl Sums {
+    pub fn new(query: &Query) -> Self {
+        Self {
+            figures: Figures::new(query.options()),
+            courses: None,
+            fields: BTreeSet::new(),
+        }
+    }
+
+    /// Says whether each field that the query names has now been seen.
+    #[cold]
+    pub fn notice_fields(&mut self, fields: Fields<'_>, query: &Query) -> bool {
+        for (name, _) in fields.iter() {
+            let is_asked_for = query.fields().any(|field| *field == name);
+            let has_room = self.fields.len() < MOST_FIELDS;
+            if (is_asked_for || has_room) && !self.fields.contains(name) {
+                self.fields.insert(name.into());
+            }
+        }
+        query.fields().all(|field| self.fields.contains(field))
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.figures.merge(&other.figures);
+        self.fields.extend(other.fields);
+    }
+}

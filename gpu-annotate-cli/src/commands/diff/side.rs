@@ -1,0 +1,194 @@
+//! One side of a comparison, from traces or from a saved report.
+
+use super::DiffArguments;
+use super::entry::Entry;
+use crate::analysis;
+use crate::analysis::query::{By, Query};
+use crate::analysis::sources::Sources;
+use crate::commands::report;
+use crate::io::input::Input;
+use crate::io::say_problems;
+use crate::io::terminal;
+use crate::output::json;
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+/// What `diff` reads of a report.
+#[derive(Deserialize)]
+pub struct Side {
+    #[serde(default)]
+    pub by: Vec<String>,
+    skip: Option<String>,
+    /// Once it is loaded, the device work follows them.
+    pub rows: Vec<Entry>,
+    #[serde(default)]
+    kernels: Vec<Entry>,
+    #[serde(default)]
+    pub devices: Vec<Device>,
+    #[serde(default)]
+    processes: Vec<Process>,
+    #[serde(default)]
+    notes: Vec<String>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Device {
+    name: String,
+    pub busy_ns: f64,
+    pub late_ns: f64,
+    pub queued_ns: f64,
+    pub unknown_ns: f64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Process {
+    rank: Option<u64>,
+    ranks: Option<u64>,
+    ending: String,
+}
+
+impl Side {
+    /// The share of its processes that were cut off, or are missing from their job.
+    pub fn share_cut_off(&self) -> f64 {
+        let all = &self.processes;
+        let ranks: BTreeSet<_> = all.iter().filter_map(|process| process.rank).collect();
+        let size = all.iter().filter_map(|process| process.ranks).max();
+        let missing = size.unwrap_or(0).saturating_sub(ranks.len() as u64) as f64;
+        let is_cut = |process: &&Process| matches!(&*process.ending, "cut_off" | "ends_early");
+        (all.iter().filter(is_cut).count() as f64 + missing) / (all.len() as f64 + missing).max(1.0)
+    }
+}
+
+enum Source {
+    Saved(Side),
+    Trace(Input),
+    Folder,
+}
+
+/// `None` if a trace was unusable, which has been said.
+pub fn load_both(arguments: &DiffArguments) -> Result<Option<[Side; 2]>> {
+    let (old, new) = (open(&arguments.old)?, open(&arguments.new)?);
+    let mut query = Query {
+        by: arguments.by.clone(),
+        skip: arguments.skip.clone(),
+        runs: true,
+        idle: true,
+        ..Query::default()
+    };
+    // A trace is read as the report was that it is compared with.
+    if let (Source::Saved(saved), _) | (_, Source::Saved(saved)) = (&old, &new) {
+        if query.by.is_empty() {
+            query.by = saved.by.iter().cloned().map(By::from).collect();
+        }
+        query.skip = (query.skip.take()).or_else(|| saved.skip.as_ref()?.parse().ok());
+    }
+    let load = |path: &Path, source| {
+        load(path, source, &query).with_context(|| path.display().to_string())
+    };
+    let Some(old) = load(&arguments.old, old)? else {
+        return Ok(None);
+    };
+    Ok(load(&arguments.new, new)?.map(|new| [old, new]))
+}
+
+fn open(path: &Path) -> Result<Source> {
+    if path.is_dir() {
+        return Ok(Source::Folder);
+    }
+    let input = Input::peek(path).map_err(|problem| anyhow::anyhow!(problem.message))?;
+    if !input.is_json() {
+        let is_named_json = path
+            .extension()
+            .is_some_and(|extension| extension == "json");
+        let is_other_text = is_named_json && !input.head.is_empty() && !input.is_perfetto();
+        ensure!(
+            !is_other_text,
+            "{}: not valid JSON: it does not begin with `{{`",
+            path.display()
+        );
+        return Ok(Source::Trace(input));
+    }
+    let saved = parse(input).with_context(|| path.display().to_string())?;
+    Ok(Source::Saved(saved))
+}
+
+fn parse(mut input: Input) -> Result<Side> {
+    const FOREIGN: &str = "not a report of `gpu-annotate report --format json`";
+    let mut bytes = Vec::new();
+    input.content.read_to_end(&mut bytes)?;
+    // PowerShell's `>` writes UTF-16, which its byte-order mark gives away.
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!has_errors, "its text is not UTF-8");
+
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: Option<Value>,
+    }
+    ensure!(text.trim_start().starts_with('{'), FOREIGN);
+    let versioned: Versioned = serde_json::from_str(&text).context("not valid JSON")?;
+    let version = versioned.version.as_ref().and_then(Value::as_f64);
+    let version = version.with_context(|| format!("{FOREIGN}: it has no number as `version`"))?;
+    ensure!(
+        version <= json::VERSION as f64,
+        "the report has version {version}, and this command knows versions up to {}; \
+         install a newer gpu-annotate-cli",
+        json::VERSION
+    );
+    serde_json::from_str(&text).context(FOREIGN)
+}
+
+fn load(path: &Path, source: Source, query: &Query) -> Result<Option<Side>> {
+    let mut side = match source {
+        Source::Saved(saved) => saved,
+        traces => {
+            let answers = match traces {
+                Source::Trace(pipe) if !path.is_file() => {
+                    analysis::ask(&Sources::of_input(pipe, query), query)
+                }
+                _ => analysis::ask_files(&[path.into()], query),
+            };
+            let totals = &answers.totals;
+            if say_problems(&totals.problems, !totals.processes.is_empty()) != ExitCode::SUCCESS {
+                return Ok(None);
+            }
+            report::require_names(&answers, query)?;
+            // By way of JSON, so that a saved report and its traces cannot differ.
+            serde_json::from_slice(&serde_json::to_vec(&json::Document::new(&answers, query))?)?
+        }
+    };
+    let by: Vec<_> = query.by.iter().map(By::to_string).collect();
+    let skip = query.skip.as_ref().map(ToString::to_string);
+    for (option, saved, wanted) in [
+        ("by", side.by.join(","), by.join(",")),
+        (
+            "skip",
+            side.skip.take().unwrap_or_default(),
+            skip.unwrap_or_default(),
+        ),
+    ] {
+        ensure!(
+            saved == wanted,
+            "the report was made with a different `--{option}`: {saved:?} and not {wanted:?}; \
+             save it again from its traces"
+        );
+    }
+    for note in &side.notes {
+        terminal::say(format_args!("{}: {note}", path.display()));
+    }
+    for kernel in &mut side.kernels {
+        kernel.is_on_device = true;
+    }
+    side.rows.append(&mut side.kernels);
+    for entry in &mut side.rows {
+        if let Err(fault) = entry.complete() {
+            bail!("the row {:?} has {fault}", entry.name);
+        }
+    }
+    Ok(Some(side))
+}

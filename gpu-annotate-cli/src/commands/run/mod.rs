@@ -1,0 +1,222 @@
+//! `gpu-annotate run`: the command records into a folder, whose files then become one result.
+
+mod arguments;
+mod destination;
+mod nsys;
+mod parts;
+mod silence;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(not(unix), path = "portable.rs")]
+mod system;
+mod words;
+
+pub use arguments::RunArguments;
+pub use system::survive_file_size_limit;
+
+use crate::analysis::query::Query;
+use crate::analysis::totals::Totals;
+use crate::commands::merge;
+use crate::io::output::Output;
+use crate::io::say_problems;
+use crate::io::terminal::{self, counted, say};
+use crate::model::{Ending, ProcessInfo};
+use crate::{analysis, output};
+use anyhow::{Context, Result, bail};
+use destination::Destination;
+use gpu_annotate_trace::Report;
+use parts::Parts;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::process::{ExitCode, ExitStatus};
+use words::Words;
+
+/// The statuses that shells give.
+const CANNOT_EXECUTE: u8 = 126;
+const NOT_FOUND: u8 = 127;
+
+/// A command that has ended.
+struct Run<'a> {
+    arguments: &'a RunArguments,
+    words: Words,
+    status: ExitStatus,
+    parts: Parts,
+    destination: Destination,
+}
+
+pub fn main(arguments: &RunArguments) -> Result<ExitCode> {
+    if !arguments.with_streams.is_empty() {
+        let error = system::become_command(&arguments.command, &arguments.with_streams);
+        return Ok(cannot_run(arguments, &error));
+    }
+    let cannot_write =
+        || merge::cannot_write(arguments.output.as_deref().unwrap_or(Path::new(".")));
+    let destination = Destination::open(arguments).with_context(cannot_write)?;
+    let parts = destination
+        .folder_for_parts()
+        .and_then(|folder| Parts::create(&folder));
+    let parts = parts.with_context(cannot_write)?;
+    let words = Words::from_environment();
+
+    let said_by_nsys = arguments
+        .nsys
+        .then(|| tempfile::tempfile_in(&parts.folder))
+        .transpose()?;
+    let mut command = match &said_by_nsys {
+        Some(said) => nsys::command(&arguments.command, &parts, said)?,
+        None => system::command(&arguments.command),
+    };
+    command.env("GPU_ANNOTATE", words.for_command(arguments.nsys));
+    if !arguments.nsys {
+        command.env(parts::VARIABLE, parts.setting());
+    }
+    let mut signals = system::Relay::new().context("cannot handle signals")?;
+    let status = match command.spawn() {
+        Ok(mut child) => signals.wait_for(&mut child)?,
+        Err(error) if arguments.nsys => bail!("{}: {error}", nsys::MISSING),
+        Err(error) => return Ok(cannot_run(arguments, &error)),
+    };
+
+    parts.wait();
+    if let Some(said) = said_by_nsys.filter(|_| parts.files().is_empty()) {
+        nsys::repeat(said);
+        bail!("nsys has left no profile ({status})");
+    }
+    Run {
+        arguments,
+        words,
+        status,
+        parts,
+        destination,
+    }
+    .conclude(signals);
+    Ok(system::end_like(status))
+}
+
+fn cannot_run(arguments: &RunArguments, error: &io::Error) -> ExitCode {
+    let program = arguments.command[0].to_string_lossy();
+    say(format_args!("cannot run {program}: {error}"));
+    ExitCode::from(match error.kind() {
+        ErrorKind::NotFound => NOT_FOUND,
+        _ => CANNOT_EXECUTE,
+    })
+}
+
+impl Run<'_> {
+    /// The report is made from the parts, so that it needs no room on the disk. It goes to stderr,
+    /// so that the command's output stays its own.
+    fn conclude(mut self, signals: system::Relay) {
+        let files = self.parts.files();
+        let writers = parts::count_writers(&files);
+        let query = Query {
+            tree: self.words.has("tree"),
+            ..Query::default()
+        };
+        let answers = analysis::ask_files(&files, &query);
+        let totals = &answers.totals;
+        let is_damaged = totals.problems.iter().any(|problem| problem.is_bad_input);
+        let has_events = answers.report != Report::default();
+        if !has_events {
+            // A run that has nothing to show replaces nothing.
+            self.explain_silence(&files, totals, is_damaged);
+            self.destination.earlier = None;
+        }
+        let is_worth_keeping = has_events || self.arguments.nsys;
+        let saved = is_worth_keeping.then(|| self.save(&files)).transpose();
+        if saved.is_ok() && !is_damaged && writers == 0 {
+            files
+                .iter()
+                .for_each(|file| drop(std::fs::remove_file(file)));
+        }
+        signals.stop();
+        if has_events {
+            terminal::print_aside(&output::as_text(&answers, &query));
+        }
+        if has_events || is_damaged {
+            say_problems(&totals.problems, true);
+        }
+        match saved {
+            Ok(Some(path)) => self.say_where(&path),
+            Ok(None) => {}
+            Err(error) => say(format_args!(
+                "{}: {error:#}",
+                merge::cannot_write(&self.destination.path)
+            )),
+        }
+        self.say_what_is_missing(writers);
+    }
+
+    fn save(&mut self, files: &[PathBuf]) -> Result<PathBuf> {
+        if self.arguments.nsys {
+            return Ok(self.destination.take(&files[0])?);
+        }
+        let joined = self.parts.folder.join("joined");
+        // The report has the same problems to tell.
+        merge::join(files, Output::create(&joined)?, &mut Vec::new())?;
+        let taken = self.destination.take(&joined);
+        let _ = std::fs::remove_file(&joined);
+        Ok(taken?)
+    }
+
+    fn explain_silence(&self, files: &[PathBuf], totals: &Totals, is_damaged: bool) {
+        let is_cut_off = |process: &ProcessInfo| process.ending == Ending::CutOff;
+        let has_only_stumps = totals.processes.is_empty() && !files.is_empty();
+        let mut cause = if is_damaged || self.parts.was_emptied() {
+            return;
+        } else if !self.arguments.nsys
+            && (has_only_stumps || totals.processes.iter().any(is_cut_off))
+        {
+            silence::CUT_OFF.into()
+        } else {
+            silence::cause(self.arguments, &self.words, self.status)
+        };
+        if self.destination.has_earlier_file() {
+            cause += &format!(
+                "; {} is still that of an earlier run",
+                self.destination.path.display()
+            );
+        }
+        say(format_args!("nothing was recorded: {cause}"));
+    }
+
+    fn say_where(&self, path: &Path) {
+        if path != self.destination.path {
+            say(format_args!(
+                "{} holds another recording, and is left as it is",
+                self.destination.path.display()
+            ));
+        }
+        say(match self.arguments.nsys {
+            true => format!(
+                "the profile is {}; open it in Nsight Systems, or ask `gpu-annotate report`",
+                path.display()
+            ),
+            false => format!(
+                "the trace is {}; open it at https://ui.perfetto.dev",
+                path.display()
+            ),
+        });
+    }
+
+    /// What the result lacks, and where that is.
+    fn say_what_is_missing(self, writers: usize) {
+        let (folder, heirs) = (self.parts.folder.clone(), self.parts.count_heirs());
+        let name = folder.display();
+        if self.parts.was_emptied() {
+            say(format_args!(
+                "{name} was deleted or emptied during the run; what had been recorded until then is lost"
+            ));
+        }
+        drop(self.parts);
+        let [writing, running] =
+            [writers, heirs].map(|count| counted(count, "process is", "processes are"));
+        if writers > 0 {
+            say(format_args!("{writing} still recording into {name}"));
+        } else if folder.exists() {
+            say(format_args!("each process's trace stays in {name}"));
+        } else if heirs > 0 {
+            say(format_args!(
+                "{running} still running, and would record into {name}"
+            ));
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Telling the fields that ranges get while they are open with their pushes already.
+//!
+//! A range's row is settled at its push, since its children and its device work refer to it. So a
+//! first replay finds the values on the pops, and later ones tell them with the pushes.
+
+use crate::model::ProcessInfo;
+use crate::model::{Consumer, Event, Fields, PerThread, Source, Thread};
+use foldhash::HashMap;
+use gpu_annotate_trace::{Value, write_argument};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+/// Far more than there is room for rows.
+const MOST_SETS: usize = 200_000;
+
+/// What one process's pops have.
+#[derive(Default)]
+pub struct LateFields {
+    /// Each set of values once, encoded.
+    sets: Vec<Vec<u8>>,
+    /// For each thread's pushes in their order: 0, or one more than a place in `sets`.
+    by_thread: HashMap<u64, Vec<u32>>,
+}
+
+impl LateFields {
+    /// `pick` writes what matters of a pop's fields.
+    pub fn find(process: &dyn Source, pick: impl Fn(Fields<'_>, &mut Vec<u8>)) -> Self {
+        let (mut found, mut numbers) = (Self::default(), HashMap::default());
+        // The places of the open pushes among their thread's, and how many that has had.
+        let mut stacks = PerThread::<(Vec<usize>, usize)>::default();
+        process.replay(&mut |thread: &Arc<Thread>, _, event: &Event<'_>| {
+            let (open, pushes) = stacks.get(thread, Default::default);
+            if let Event::Push(_) = event {
+                open.push(*pushes);
+                *pushes += 1;
+            } else if let Event::Pop {
+                beneath, fields, ..
+            } = *event
+            {
+                let (push, mut set) = (open.remove(open.len() - 1 - beneath), Vec::new());
+                pick(fields, &mut set);
+                if !set.is_empty() {
+                    found.add(thread, push, set, &mut numbers);
+                }
+            }
+        });
+        found
+    }
+
+    fn add(
+        &mut self,
+        thread: &Thread,
+        push: usize,
+        mut set: Vec<u8>,
+        numbers: &mut HashMap<Vec<u8>, u32>,
+    ) {
+        if self.sets.len() >= MOST_SETS && !numbers.contains_key(&set) {
+            for (key, _) in Fields::new(&std::mem::take(&mut set)).iter() {
+                write_argument(&mut set, key, Value::Str("(other values)"));
+            }
+        }
+        let of_pushes = self.by_thread.entry(thread.id).or_default();
+        of_pushes.resize(of_pushes.len().max(push + 1), 0);
+        of_pushes[push] = *numbers.entry(set).or_insert_with_key(|set| {
+            self.sets.push(set.clone());
+            self.sets.len() as u32
+        });
+    }
+
+    /// Replays the process in which they were found.
+    pub fn replay(&self, process: &dyn Source, to: &mut dyn Consumer) -> ProcessInfo {
+        if self.sets.is_empty() {
+            return process.replay(to);
+        }
+        let mut to_come = PerThread::default();
+        process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
+            if let Event::Push(early) = event {
+                let numbers = || self.by_thread.get(&thread.id).into_iter().flatten();
+                if let Some(&number @ 1..) = to_come.get(thread, numbers).next() {
+                    let mut all = early.keep();
+                    all.add_fields(Fields::new(&self.sets[number as usize - 1]));
+                    return to.event(thread, time, &Event::Push(all.get()));
+                }
+            }
+            to.event(thread, time, event);
+        })
+    }
+}
+
+/// The stage for `--by`: its pushes have the late values of these keys.
+pub fn on_pushes(process: Box<dyn Source>, keys: &[String]) -> Box<dyn Source> {
+    if keys.is_empty() {
+        return process;
+    }
+    let (keys, found) = (keys.into(), OnceLock::new());
+    Box::new(Stage {
+        process,
+        keys,
+        found,
+    })
+}
+
+struct Stage {
+    process: Box<dyn Source>,
+    keys: Vec<String>,
+    found: OnceLock<LateFields>,
+}
+
+impl Source for Stage {
+    fn path(&self) -> &Path {
+        self.process.path()
+    }
+
+    fn info(&self) -> &ProcessInfo {
+        self.process.info()
+    }
+
+    fn replay(&self, to: &mut dyn Consumer) -> ProcessInfo {
+        let pick = |fields: Fields<'_>, set: &mut Vec<u8>| {
+            for key in &self.keys {
+                if let Some(value) = fields.get(key) {
+                    write_argument(set, key, value);
+                }
+            }
+        };
+        let found = self
+            .found
+            .get_or_init(|| LateFields::find(&*self.process, pick));
+        found.replay(&*self.process, to)
+    }
+}

@@ -1,0 +1,8 @@
+//! The file formats that the command reads. Each turns a file into sources of events.
+
+mod folder;
+#[cfg_attr(not(feature = "nsys"), path = "without_nsys.rs")]
+pub mod nsys;
+pub mod perfetto;
+
+pub use folder::find;

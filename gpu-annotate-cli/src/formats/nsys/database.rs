@@ -1,0 +1,204 @@
+//! An export, opened for reading. Any table may be missing, and columns move between releases.
+
+use super::export::export;
+use crate::io::input::Input;
+use crate::io::stored::{no_room, unpack};
+use anyhow::{Result, bail, ensure};
+use indicatif::ProgressBar;
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
+use std::fmt;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use tempfile::TempDir;
+
+/// The first number of `EXPORT_SCHEMA_VERSION` rises when a table changes its meaning.
+const NEWEST_SCHEMA: u64 = 3;
+/// The second was the name until 2023.
+const TABLES_OF_VERSIONS: [&str; 2] = ["META_DATA_EXPORT", "EXPORT_META_DATA"];
+/// About so many bytes of a file are a row's. That is exact enough for a progress bar.
+const ROW_BYTES: u64 = 64;
+const ROWS_A_TICK: u64 = 4096;
+
+pub struct Database {
+    connection: Connection,
+    progress: ProgressBar,
+    /// Holds the export or a copy of it, unless the user's file is read.
+    _folder: Option<TempDir>,
+}
+
+/// It is SQLite, but not Nsight Systems'.
+#[derive(Debug)]
+pub struct Foreign;
+
+impl fmt::Display for Foreign {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(
+            "an SQLite database, but no export of Nsight Systems; `nsys export -t sqlite` makes one",
+        )
+    }
+}
+
+impl Database {
+    pub fn open(input: Input, progress: &ProgressBar) -> Result<Self> {
+        let (path, folder) = readable_export(input)?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(std::path::absolute(&path)?, flags)?;
+        connection.busy_timeout(Duration::from_secs(1))?;
+        // All tables are then read as they were at one moment.
+        connection.execute_batch("begin")?;
+        let database = Self {
+            connection,
+            progress: progress.clone(),
+            _folder: folder,
+        };
+        if !database.has("StringIds")? && !database.has("NVTX_EVENTS")? {
+            bail!(Foreign);
+        }
+        // SQLite misses whole pages, but fills up half of one with zeros.
+        let connection = &database.connection;
+        let page: u64 = connection.pragma_query_value(None, "page_size", |row| row.get(0))?;
+        ensure!(path.metadata()?.len() % page == 0, DAMAGED);
+        let version = database
+            .setting("EXPORT_SCHEMA_VERSION")?
+            .unwrap_or_default();
+        let major = version
+            .split('.')
+            .next()
+            .and_then(|major| major.parse().ok());
+        ensure!(
+            major <= Some(NEWEST_SCHEMA),
+            "the export has schema {version}, and this command knows those up to {NEWEST_SCHEMA}; \
+             install a newer gpu-annotate-cli, or export the report with an older nsys"
+        );
+        Ok(database)
+    }
+
+    pub fn has(&self, table: &str) -> Result<bool> {
+        let sql = "select 1 from sqlite_master where type = 'table' and name = ?";
+        Ok(self.connection.prepare(sql)?.exists([table])?)
+    }
+
+    /// What the exporter says of itself.
+    pub fn setting(&self, name: &str) -> Result<Option<String>> {
+        let mut value = None;
+        for table in TABLES_OF_VERSIONS {
+            self.each_where(table, "value", &format!("name = '{name}'"), |row| {
+                value = Some(text(row, 0));
+                Ok(())
+            })?;
+        }
+        Ok(value)
+    }
+
+    /// Visits a table's rows. A column whose name ends in `?` is NULL where the table lacks it.
+    pub fn each(
+        &self,
+        table: &str,
+        columns: &str,
+        visit: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.each_where(table, columns, "true", visit)
+    }
+
+    pub fn each_where(
+        &self,
+        table: &str,
+        columns: &str,
+        condition: &str,
+        mut visit: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        if !self.has(table)? {
+            return Ok(());
+        }
+        let mut selected = Vec::new();
+        for column in columns.split_whitespace() {
+            let name = column.trim_end_matches('?');
+            let is_there = self.connection.column_exists(None, table, name)?;
+            ensure!(
+                is_there || column != name,
+                "its schema is unknown: the table {table} has no column {name}; \
+                 install a newer gpu-annotate-cli, or export the report with another nsys"
+            );
+            selected.push(if is_there { name } else { "null" });
+        }
+        let sql = format!(
+            "select {} from {table} where {condition}",
+            selected.join(", ")
+        );
+        let mut statement = self.connection.prepare(&sql)?;
+        let (mut rows, mut count) = (statement.query([])?, 0);
+        while let Some(row) = rows.next()? {
+            visit(row)?;
+            count += 1;
+            if count % ROWS_A_TICK == 0 {
+                self.progress.inc(ROWS_A_TICK * ROW_BYTES);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `None` for NULL.
+#[inline]
+pub fn integer(row: &Row<'_>, column: usize) -> Option<i64> {
+    row.get_ref(column).ok()?.as_i64_or_null().ok()?
+}
+
+/// Programs give NVTX any bytes as names.
+#[inline]
+pub fn bytes<'a>(row: &'a Row<'_>, column: usize) -> Option<&'a [u8]> {
+    row.get_ref(column).ok()?.as_bytes_or_null().ok()?
+}
+
+/// Empty for NULL.
+pub fn text(row: &Row<'_>, column: usize) -> String {
+    String::from_utf8_lossy(bytes(row, column).unwrap_or_default()).into_owned()
+}
+
+/// Where SQLite can read the export and write nothing beside the user's file.
+fn readable_export(mut input: Input) -> Result<(PathBuf, Option<TempDir>)> {
+    // SQLite makes files beside a database that has a write-ahead log, even to read it.
+    let has_log = input.is_sqlite() && input.head.get(19) == Some(&2);
+    if input.is_sqlite() && input.is_plain_file && !has_log {
+        return Ok((input.path, None));
+    }
+    let log = Path::new(&format!("{}-wal", input.path.display())).metadata();
+    ensure!(!(has_log && log.is_ok_and(|log| log.len() > 0)), LOCKED);
+
+    let folder = tempfile::tempdir().map_err(no_room)?;
+    let [mut report, database] = ["x.nsys-rep", "x.sqlite"].map(|name| folder.path().join(name));
+    if input.is_plain_file && !input.is_sqlite() {
+        report.clone_from(&input.path);
+    } else {
+        let copy = if input.is_sqlite() {
+            &database
+        } else {
+            &report
+        };
+        if let Some(error) = unpack(&mut input.content, &mut File::create(copy)?)? {
+            bail!("it cannot be read to its end ({error}); copy it again");
+        }
+    }
+    if !input.is_sqlite() {
+        export(&report, &database)?;
+    }
+    Ok((database, Some(folder)))
+}
+
+const DAMAGED: &str = "the database is cut off or damaged; copy or export it again";
+const LOCKED: &str = "the database is locked by a program that writes to it; \
+                      wait for that to end, or close it";
+
+/// The cause and the fix, in place of SQLite's own words.
+pub fn explain(error: anyhow::Error) -> String {
+    let sqlite = error.downcast_ref::<rusqlite::Error>();
+    match sqlite.and_then(rusqlite::Error::sqlite_error_code) {
+        Some(ErrorCode::DatabaseBusy) => LOCKED.into(),
+        // A journal lies beside it that would have to be rolled back.
+        Some(ErrorCode::ReadOnly | ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+            DAMAGED.into()
+        }
+        _ => error.to_string(),
+    }
+}

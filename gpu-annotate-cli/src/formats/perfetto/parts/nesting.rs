@@ -1,0 +1,214 @@
+//! From the events that several parts have of a thread, in the order of time, to one thread's.
+
+use super::Part;
+use super::lanes::Lane;
+use crate::model::{Consumer, End, Event, Range, Thread};
+use foldhash::HashMap;
+use gpu_annotate_trace::DeviceWork;
+use gpu_annotate_trace::format::Coverage;
+use std::sync::Arc;
+
+pub struct Nesting<'a> {
+    parts: &'a [Part],
+    to: &'a mut dyn Consumer,
+    /// By the system's id.
+    threads: HashMap<u64, Arc<Thread>>,
+    /// Whose events come now.
+    pub part: usize,
+    lane: usize,
+    tid: u64,
+    /// Each lane's copy of the crate, and what it knows of the thread now, if anything.
+    lanes: Vec<(u64, Option<Coverage>)>,
+    /// The lane of each open push.
+    open: Vec<usize>,
+    told: Coverage,
+    latest: u64,
+    /// How many ranges went on after their part.
+    pub cut_ranges: u64,
+}
+
+impl<'a> Nesting<'a> {
+    pub fn new(parts: &'a [Part], to: &'a mut dyn Consumer) -> Self {
+        Self {
+            parts,
+            to,
+            threads: HashMap::default(),
+            part: 0,
+            lane: 0,
+            tid: 0,
+            lanes: Vec::new(),
+            open: Vec::new(),
+            told: Coverage::Recorded,
+            latest: 0,
+            cut_ranges: 0,
+        }
+    }
+
+    pub fn begin_thread(&mut self, lanes: &[Lane]) {
+        let at_first = |lane: &Lane| {
+            let facts = &self.parts[lane.part].facts;
+            (
+                facts.copy_id,
+                (facts.captures == 0).then_some(Coverage::Recorded),
+            )
+        };
+        self.lanes = lanes.iter().map(at_first).collect();
+        (self.tid, self.told, self.latest) = (lanes[0].tid, Coverage::Recorded, 0);
+    }
+
+    pub fn enter(&mut self, lane: usize, part: usize) {
+        (self.lane, self.part) = (lane, part);
+    }
+
+    pub fn end_thread(&mut self) {
+        self.tell(self.latest, &Event::ThreadEnd);
+    }
+
+    pub fn event(&mut self, thread: &Thread, time: u64, event: &Event<'_>) {
+        let joined = self.joined(thread);
+        match *event {
+            Event::Push(_) => {
+                self.lanes[self.lane].1.get_or_insert(Coverage::Recorded);
+                self.open.push(self.lane);
+                self.tell(time, event);
+            }
+            Event::Pop { end, fields, .. } => {
+                let Some(beneath) = self.open.iter().rev().position(|lane| *lane == self.lane)
+                else {
+                    return;
+                };
+                self.open.remove(self.open.len() - 1 - beneath);
+                let end = self.true_end(end);
+                self.tell(
+                    time,
+                    &Event::Pop {
+                        beneath,
+                        end,
+                        fields,
+                    },
+                );
+            }
+            Event::Resume => self.lanes[self.lane].1 = Some(Coverage::Recorded),
+            Event::Pause => self.lanes[self.lane].1 = Some(Coverage::Paused),
+            Event::Gap => self.lanes[self.lane].1 = Some(Coverage::Gap),
+            Event::ThreadEnd => self.lanes[self.lane].1 = None,
+            Event::Mark(_) => self.tell(time, event),
+            Event::Launch {
+                id,
+                expects,
+                returned,
+            } => {
+                let id = self.distinct(id);
+                self.tell(
+                    time,
+                    &Event::Launch {
+                        id,
+                        expects,
+                        returned,
+                    },
+                );
+            }
+            Event::Launched { id } => self.to.event(
+                &joined,
+                time,
+                &Event::Launched {
+                    id: self.distinct(id),
+                },
+            ),
+            Event::Abandoned { id } => self.to.event(
+                &joined,
+                time,
+                &Event::Abandoned {
+                    id: self.distinct(id),
+                },
+            ),
+            Event::Work {
+                work,
+                device,
+                fields,
+            } => {
+                let (id, queue) = (self.distinct(work.id), self.distinct(work.queue));
+                let work = &DeviceWork { id, queue, ..*work };
+                self.to.event(
+                    &joined,
+                    time,
+                    &Event::Work {
+                        work,
+                        device,
+                        fields,
+                    },
+                );
+            }
+            Event::Range(range) => {
+                let end = self.true_end(range.end);
+                self.to
+                    .event(&joined, time, &Event::Range(Range { end, ..range }));
+            }
+            _ => self.to.event(&joined, time, event),
+        }
+        if matches!(
+            event,
+            Event::Push(_)
+                | Event::Pop { .. }
+                | Event::Resume
+                | Event::Pause
+                | Event::Gap
+                | Event::ThreadEnd
+        ) {
+            self.tell_coverage(time);
+        }
+    }
+
+    /// The thread of the process, under the last name that a part has for it.
+    fn joined(&mut self, thread: &Thread) -> Arc<Thread> {
+        let renumbered = || {
+            Arc::new(Thread {
+                id: thread.tid,
+                ..thread.clone()
+            })
+        };
+        let joined = self.threads.entry(thread.tid).or_insert_with(renumbered);
+        if joined.title != thread.title && thread.name().is_some() {
+            *joined = renumbered();
+        }
+        Arc::clone(joined)
+    }
+
+    /// Each copy of the crate numbers its launches and queues from 1.
+    fn distinct(&self, id: u64) -> u64 {
+        match id {
+            0 => 0,
+            _ => id.wrapping_add(self.parts[self.part].facts.copy_id),
+        }
+    }
+
+    /// A range that a part leaves unfinished was only cut, if its copy of the crate has a later part.
+    fn true_end(&mut self, end: End) -> End {
+        let (later, own) = (&self.parts[..self.part], &self.parts[self.part].facts);
+        if end == End::Whole || later.iter().all(|part| part.facts.copy_id != own.copy_id) {
+            return end;
+        }
+        self.cut_ranges += 1;
+        End::Cut
+    }
+
+    /// The thread is as well known as any part knows it, of the copy that its innermost range is from.
+    fn tell_coverage(&mut self, time: u64) {
+        let copy = self.lanes[*self.open.last().unwrap_or(&self.lane)].0;
+        let of_copy = self.lanes.iter().filter(|lane| lane.0 == copy);
+        let coverage = of_copy
+            .filter_map(|lane| lane.1)
+            .min()
+            .unwrap_or(Coverage::Gap);
+        if coverage != std::mem::replace(&mut self.told, coverage) {
+            self.tell(time, &Event::of_coverage(coverage));
+        }
+    }
+
+    fn tell(&mut self, time: u64, event: &Event<'_>) {
+        self.latest = self.latest.max(time);
+        if let Some(thread) = self.threads.get(&self.tid) {
+            self.to.event(thread, self.latest, event);
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Leaving out of a part what the parts before it have.
+//!
+//! All parts give an event the same sequence and the same time. So a part has an event if it has
+//! its thread's events from before it until after it, or if its ring has kept that very one.
+
+use super::Part;
+use crate::formats::perfetto::begins_a_process;
+use crate::formats::perfetto::packet::Packet;
+use crate::formats::perfetto::track_event::TrackEvent;
+use foldhash::{HashMap, HashSet};
+use gpu_annotate_trace::format::{Coverage, EventType, extra, packet};
+use gpu_annotate_trace::wire::{Malformed, Wire};
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+/// What parts of one copy of the crate have.
+#[derive(Default)]
+struct Known {
+    /// By sequence, the times from which no event is missing.
+    stretches: HashMap<u64, Vec<RangeInclusive<u64>>>,
+    /// The sequences and times of the begins in gaps.
+    begins: HashSet<(u64, u64)>,
+    /// The ids and times of device work, which is reported out of order.
+    work: HashSet<(u64, u64)>,
+}
+
+impl Known {
+    fn has(&self, sequence: u64, time: u64) -> bool {
+        let mut stretches = self.stretches.get(&sequence).into_iter().flatten();
+        stretches.any(|stretch| stretch.contains(&time)) || self.begins.contains(&(sequence, time))
+    }
+}
+
+/// Gives each packet that is left, with the time that its sequence has reached, and with its part's
+/// place if it follows that one's header.
+pub fn for_each_new_packet(
+    parts: &[Part],
+    mut visit: impl FnMut(Option<usize>, &Packet<'_>, u64) -> Result<(), Malformed>,
+) {
+    let mut by_copy = HashMap::<u64, Known>::default();
+    for (index, part) in parts.iter().enumerate() {
+        let known = by_copy.entry(part.facts.copy_id).or_default();
+        let mut sieve = Sieve {
+            known,
+            shift: part.shift,
+            found: Known::default(),
+            sequences: BTreeMap::new(),
+            tracks: HashMap::default(),
+        };
+        let mut processes_begun = 0;
+        part.section.for_each_packet(|bytes, _| {
+            let packet = Packet::parse(bytes)?;
+            // Another tool's trace may follow with no run marker between.
+            processes_begun += u32::from(begins_a_process(&packet));
+            if processes_begun != 1 || begins_a_process(&packet) {
+                return visit(None, &packet, 0);
+            }
+            let is_new = sieve.is_new(&packet)?;
+            let sequence = sieve.sequences.entry(packet.sequence).or_default();
+            if packet.event.is_some() && !packet.names_clock {
+                let step = packet.timestamp.saturating_add(sequence.left_out_time);
+                sequence.left_out_time = if is_new { 0 } else { step };
+                if is_new && step != packet.timestamp {
+                    let stepped = packet.with_number(packet::TIMESTAMP, step)?;
+                    return visit(Some(index), &Packet::parse(&stepped)?, sequence.latest);
+                }
+            }
+            if is_new {
+                visit(Some(index), &packet, sequence.latest)
+            } else {
+                Ok(())
+            }
+        });
+        let Sieve {
+            found, sequences, ..
+        } = sieve;
+        known.begins.extend(found.begins);
+        known.work.extend(found.work);
+        for (id, sequence) in sequences {
+            if sequence.left_out_time > 0 {
+                let notice = sequence.notice_of_reach(id);
+                let _ =
+                    Packet::parse(&notice).and_then(|it| visit(Some(index), &it, sequence.latest));
+            }
+            let stretches = known.stretches.entry(id).or_default();
+            stretches.extend(sequence.stretch);
+        }
+    }
+}
+
+/// Takes one part's packets.
+struct Sieve<'a> {
+    known: &'a Known,
+    shift: u64,
+    found: Known,
+    sequences: BTreeMap<u64, Sequence>,
+    /// By uuid, or for a thread's own by its sequence.
+    tracks: HashMap<u64, Track>,
+}
+
+#[derive(Default)]
+struct Sequence {
+    /// The sum of its steps.
+    clock: u64,
+    /// That of the steps which were left out since its last event.
+    left_out_time: u64,
+    latest: u64,
+    is_in_gap: bool,
+    stretch: Option<RangeInclusive<u64>>,
+}
+
+#[derive(Default)]
+struct Track {
+    /// The one that its begins are on.
+    sequence: u64,
+    /// For each open slice, whether it is new.
+    open: Vec<bool>,
+}
+
+impl Sequence {
+    /// A packet that says how far the part covers this thread, in place of its last events.
+    fn notice_of_reach(&self, id: u64) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        bytes.number(packet::SEQUENCE, id);
+        bytes.message(packet::EXTRA, |out| out.number(extra::TIME, self.clock));
+        bytes
+    }
+
+    fn extend_stretch(&mut self, time: u64) {
+        let first = self.stretch.as_ref().map_or(time, |so_far| *so_far.start());
+        self.stretch = Some(first..=time);
+    }
+}
+
+impl Sieve<'_> {
+    fn is_new(&mut self, packet: &Packet<'_>) -> Result<bool, Malformed> {
+        let Some(event) = packet.event else {
+            return Ok(self.is_new_notice(packet));
+        };
+        let (event, id) = (TrackEvent::parse(event)?, packet.sequence);
+        let sequence = self.sequences.entry(id).or_default();
+        let mut time = packet.timestamp.wrapping_add(self.shift);
+        if !packet.names_clock {
+            sequence.clock = sequence.clock.saturating_add(packet.timestamp);
+            time = sequence.clock.wrapping_add(self.shift);
+            sequence.latest = time;
+        }
+        let track = self.tracks.entry(event.track.unwrap_or(id)).or_default();
+        if event.kind == Some(EventType::End) {
+            return Ok(match packet.extra.number(extra::BEGAN) {
+                Some(began) => !self
+                    .known
+                    .has(track.sequence, began.wrapping_add(self.shift)),
+                None => track.open.pop().unwrap_or(true),
+            });
+        }
+        let is_new = if let Some(work) = packet.extra.number(extra::WORK) {
+            self.found.work.insert((work, time));
+            !self.known.work.contains(&(work, time))
+        } else {
+            match sequence.is_in_gap {
+                true => drop(self.found.begins.insert((id, time))),
+                false => sequence.extend_stretch(time),
+            }
+            !self.known.has(id, time)
+        };
+        if event.kind == Some(EventType::Begin) {
+            track.sequence = id;
+            track.open.push(is_new);
+        }
+        Ok(is_new)
+    }
+
+    fn is_new_notice(&mut self, packet: &Packet<'_>) -> bool {
+        let time = packet.extra.number(extra::TIME).filter(|time| *time > 0);
+        let time = time.map(|time| time.wrapping_add(self.shift));
+        let sequence = self.sequences.entry(packet.sequence).or_default();
+        sequence.latest = time.unwrap_or(sequence.latest);
+        if let Some(coverage) = packet.extra.number(extra::PAUSED) {
+            sequence.is_in_gap = Coverage::from_number(coverage) == Coverage::Gap;
+        } else if let Some(invalid) = packet.extra.number(extra::WORK) {
+            self.found.work.insert((invalid, 0));
+            return !self.known.work.contains(&(invalid, 0));
+        }
+        let loss = time.filter(|_| packet.extra.flag(extra::LOST));
+        !loss.is_some_and(|time| self.known.has(packet.sequence, time))
+    }
+}

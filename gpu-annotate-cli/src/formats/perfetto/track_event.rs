@@ -1,0 +1,76 @@
+//! The event in a packet, read in one pass.
+
+use crate::model::{End, Fields};
+use gpu_annotate_trace::format::{EventType, UNFINISHED, event};
+use gpu_annotate_trace::wire::{
+    Malformed, Message, bytes_tag, fixed_tag, take_content, take_message, take_varint, varint_tag,
+};
+
+#[derive(Default)]
+pub struct TrackEvent<'a> {
+    pub kind: Option<EventType>,
+    /// `None` for the thread's own.
+    pub track: Option<u64>,
+    pub label: Option<u64>,
+    pub domain: Option<u64>,
+    /// A name that was formatted or made at run time.
+    pub name: Option<&'a [u8]>,
+    /// That of a counter's sample.
+    pub value: Option<f64>,
+    pub fields: Fields<'a>,
+}
+
+impl<'a> TrackEvent<'a> {
+    #[inline(always)]
+    pub fn parse(Message(mut bytes): Message<'a>) -> Result<Self, Malformed> {
+        const TYPE: u64 = varint_tag(event::TYPE);
+        const TRACK: u64 = varint_tag(event::TRACK);
+        const NAME_ID: u64 = varint_tag(event::NAME_ID);
+        const LOCATION_ID: u64 = varint_tag(event::LOCATION_ID);
+        const CATEGORY_ID: u64 = varint_tag(event::CATEGORY_ID);
+        const NAME: u64 = bytes_tag(event::NAME);
+        const ARGUMENT: u64 = bytes_tag(event::ARGUMENT);
+        const INTEGER: u64 = varint_tag(event::INTEGER);
+        const FLOAT: u64 = fixed_tag(event::FLOAT);
+
+        let mut parsed = Self::default();
+        let rest = &mut bytes;
+        while !rest.is_empty() {
+            let from_here = *rest;
+            match take_varint(rest)? {
+                TYPE => parsed.kind = event_type(take_varint(rest)?),
+                TRACK => parsed.track = Some(take_varint(rest)?),
+                NAME_ID | LOCATION_ID => parsed.label = Some(take_varint(rest)?),
+                CATEGORY_ID => parsed.domain = Some(take_varint(rest)?),
+                INTEGER => parsed.value = Some(take_varint(rest)? as i64 as f64),
+                NAME => parsed.name = Some(take_message(rest)?.0),
+                other => {
+                    if other == ARGUMENT && parsed.fields.is_empty() {
+                        parsed.fields = Fields::new(from_here);
+                    } else if other == FLOAT {
+                        parsed.value = rest.first_chunk().copied().map(f64::from_le_bytes);
+                    }
+                    take_content(other, rest)?;
+                }
+            }
+        }
+        Ok(parsed)
+    }
+
+    /// How the range ended, of which this is the end.
+    #[inline]
+    pub fn end(&self) -> End {
+        match !self.fields.is_empty() && self.fields.encoded_value(UNFINISHED).is_some() {
+            true => End::Unfinished,
+            false => End::Whole,
+        }
+    }
+}
+
+#[inline(always)]
+fn event_type(number: u64) -> Option<EventType> {
+    use EventType::{Begin, Counter, End, Instant};
+    [Begin, End, Instant, Counter]
+        .into_iter()
+        .find(|kind| *kind as u64 == number)
+}

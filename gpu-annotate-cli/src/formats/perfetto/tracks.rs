@@ -1,0 +1,121 @@
+//! What the events on a track are.
+
+use crate::model::{Device, Label};
+use gpu_annotate_trace::format::{
+    self, EventType, TrackKind, counter, event, extra, packet, track,
+};
+use gpu_annotate_trace::wire::{Message, Wire, varint_tag};
+use memchr::memmem;
+
+/// The value of `track::MERGE` that version 1 gave streams' tracks.
+const MERGE_BY_KEY: u64 = 3;
+/// How far a version 1 file is searched for the next event on a track.
+const SEARCHED_BYTES: usize = 128 << 10;
+
+/// Tracks of start/end ranges are not among these: there may be one for each range, so any track
+/// that is not known is taken for one.
+pub enum Track {
+    /// Push/pop ranges and marks.
+    Stream {
+        open_pushes: u64,
+    },
+    Allocations,
+    Counter(&'static Label),
+    Queue(Box<Queue>),
+}
+
+pub struct Queue {
+    pub id: u64,
+    pub title: String,
+    pub device: Device,
+}
+
+impl Queue {
+    /// CUDA's streams name their device. Any other queue is a device of its own. Nothing in a trace
+    /// says whether processes share one.
+    fn new(id: u64, title: String, process: u64) -> Self {
+        let (name, scope) = match title.split_once(" stream ") {
+            Some((device, _)) if device.starts_with("CUDA ") => (device.into(), process),
+            _ => (title.clone(), process.wrapping_add(id)),
+        };
+        let device = Device { name, scope };
+        Self { id, title, device }
+    }
+}
+
+impl Track {
+    pub fn described_by(description: Message<'_>, more: Message<'_>, process: u64) -> Option<Self> {
+        if let Some(counter) = description.message(track::COUNTER) {
+            let (domain, name) = (more.string(extra::DOMAIN), more.string(extra::NAME));
+            return Some(Self::counter(domain, name, counter));
+        }
+        let is_of_kind = |kind: TrackKind| more.number(extra::TRACK_KIND) == Some(kind as u64);
+        if is_of_kind(TrackKind::Stream) {
+            Some(Self::Stream { open_pushes: 0 })
+        } else if is_of_kind(TrackKind::Queue) {
+            let id = more.number(extra::QUEUE).unwrap_or(0);
+            let queue = Queue::new(id, description.string(track::NAME), process);
+            Some(Self::Queue(queue.into()))
+        } else {
+            is_of_kind(TrackKind::Allocations).then_some(Self::Allocations)
+        }
+    }
+
+    /// `ahead` has the packets that follow the description.
+    pub fn described_in_version_1(
+        uuid: u64,
+        description: Message<'_>,
+        ahead: &[u8],
+    ) -> Option<Self> {
+        let title = description.text(track::NAME).unwrap_or_default();
+        if let Some(counter) = description.message(track::COUNTER) {
+            let (domain, name) = title.split_once(": ").unwrap_or(("", &title));
+            return Some(Self::counter(domain.into(), name.into(), counter));
+        }
+        if description.number(track::MERGE) == Some(MERGE_BY_KEY) {
+            return holds_pushes(uuid, ahead).then_some(Self::Stream { open_pushes: 0 });
+        }
+        (title == "allocations").then_some(Self::Allocations)
+    }
+
+    fn counter(domain: String, name: String, description: Message<'_>) -> Self {
+        let index = description
+            .number(counter::UNIT)
+            .and_then(|unit| unit.checked_sub(1));
+        let unit = match index.and_then(|index| format::UNITS.get(index as usize)) {
+            Some(unit) => (*unit).into(),
+            None => description.string(counter::UNIT_NAME),
+        };
+        let label = Label {
+            domain,
+            name,
+            unit,
+            ..Label::default()
+        };
+        Self::Counter(label.intern())
+    }
+}
+
+/// In version 1, a push and a start on a stream begin with the same packets. But a start's track
+/// has only one more event: an end that names the wall clock. If that event is too far away to
+/// see, this says no, and the first push on the stream counts as a start/end range.
+///
+/// That version wrote an event's type, then its track, and after a plain end its time.
+fn holds_pushes(uuid: u64, ahead: &[u8]) -> bool {
+    let tag = |field: u32| varint_tag(field) as u8;
+    let mut track_field = Vec::new();
+    track_field.number(event::TRACK, uuid);
+    let ahead = &ahead[..ahead.len().min(SEARCHED_BYTES)];
+    let mut events = memmem::find_iter(ahead, &track_field).map(|at| {
+        let kind = ahead[..at].last().copied().unwrap_or(0);
+        (kind, ahead.get(at + track_field.len()).copied())
+    });
+    let is_begin = |kind: u8| kind == EventType::Begin as u8;
+    match (events.next(), events.next()) {
+        (Some((first, _)), _) if !is_begin(first) => true,
+        (_, Some((second, next_byte))) => {
+            second != EventType::End as u8 || next_byte == Some(tag(packet::TIMESTAMP))
+        }
+        (_, None) => false,
+    }
+}

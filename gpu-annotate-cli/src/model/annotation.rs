@@ -1,0 +1,110 @@
+//! What a range or a mark is called, and what it carries.
+
+use super::fields::Fields;
+use foldhash::HashMap;
+use std::borrow::Cow;
+use std::sync::{LazyLock, Mutex};
+
+/// What is static about an annotation. There is one of each for all files.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Label {
+    /// Given by [`intern`](Self::intern). Equal labels have the same, and no others.
+    pub id: u32,
+    /// Empty for the default domain.
+    pub domain: String,
+    /// The name, or the template of a formatted one.
+    pub name: String,
+    /// What tells code apart that has this name by accident.
+    pub origin: String,
+    /// A counter's.
+    pub unit: String,
+    /// Its events bring names of their own, each of which gets a row.
+    pub is_unnamed: bool,
+}
+
+impl Label {
+    pub fn intern(self) -> &'static Self {
+        static ALL: LazyLock<Mutex<HashMap<Label, &Label>>> = LazyLock::new(Mutex::default);
+        let mut all = ALL.lock().expect("no reader panics");
+        let id = all.len() as u32;
+        all.entry(Self { id: 0, ..self })
+            .or_insert_with_key(|label| {
+                Box::leak(Box::new(Self {
+                    id,
+                    ..label.clone()
+                }))
+            })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Annotation<'a> {
+    pub label: &'static Label,
+    /// A name that was formatted or made at run time. It is checked for UTF-8 only if it is shown.
+    pub name: Option<&'a [u8]>,
+    pub fields: Fields<'a>,
+}
+
+impl<'a> Annotation<'a> {
+    /// One with nothing but its label.
+    pub fn plain(label: &'static Label) -> Self {
+        Self {
+            label,
+            name: None,
+            fields: Fields::default(),
+        }
+    }
+
+    /// The name as a timeline shows it.
+    pub fn full_name(&self) -> Cow<'a, str> {
+        match self.name {
+            Some(name) => String::from_utf8_lossy(name),
+            None => self.label.name.as_str().into(),
+        }
+    }
+
+    /// The name as its row has it.
+    pub fn row_name(&self) -> Cow<'a, str> {
+        match self.label.is_unnamed {
+            true => self.full_name(),
+            false => self.label.name.as_str().into(),
+        }
+    }
+
+    pub fn keep(&self) -> KeptAnnotation {
+        let (name, fields) = (self.name.unwrap_or_default(), self.fields.encoded());
+        let mut bytes = Vec::with_capacity(name.len() + fields.len());
+        bytes.extend_from_slice(name);
+        bytes.extend_from_slice(fields);
+        KeptAnnotation {
+            label: self.label,
+            name_length: self.name.map(<[u8]>::len),
+            bytes,
+        }
+    }
+}
+
+/// An [`Annotation`] that borrows nothing.
+#[derive(Clone)]
+pub struct KeptAnnotation {
+    label: &'static Label,
+    name_length: Option<usize>,
+    /// The name, and then the fields.
+    bytes: Vec<u8>,
+}
+
+impl KeptAnnotation {
+    pub fn get(&self) -> Annotation<'_> {
+        let (name, fields) = self.bytes.split_at(self.name_length.unwrap_or(0));
+        Annotation {
+            label: self.label,
+            name: self.name_length.map(|_| name),
+            fields: Fields::new(fields),
+        }
+    }
+
+    /// They replace those of the same keys.
+    pub fn add_fields(&mut self, later: Fields<'_>) {
+        self.bytes.extend_from_slice(later.encoded());
+    }
+}

@@ -1,0 +1,33 @@
+//! The two ends of an event stream.
+
+use super::event::Event;
+use super::process_info::ProcessInfo;
+use super::thread::Thread;
+use std::path::Path;
+use std::sync::Arc;
+
+/// One process's events.
+///
+/// On each thread, pushes, pops, marks, launches, waits and pauses never go back in time, and
+/// every push gets its pop. Threads take turns in any order.
+pub trait Source: Send + Sync {
+    /// The file that it comes from.
+    fn path(&self) -> &Path;
+
+    /// What is known before any event has been read.
+    fn info(&self) -> &ProcessInfo;
+
+    /// Tells all events, and gives the facts with the process's end.
+    fn replay(&self, to: &mut dyn Consumer) -> ProcessInfo;
+}
+
+pub trait Consumer {
+    /// `time` is in nanoseconds on the wall clock.
+    fn event(&mut self, thread: &Arc<Thread>, time: u64, event: &Event<'_>);
+}
+
+impl<F: FnMut(&Arc<Thread>, u64, &Event<'_>)> Consumer for F {
+    fn event(&mut self, thread: &Arc<Thread>, time: u64, event: &Event<'_>) {
+        self(thread, time, event);
+    }
+}

@@ -1,0 +1,164 @@
+//! The rows and the device work, or the tree, the slowest calls or the steps, for a spreadsheet.
+
+use super::json::{Document, Names, Node, Row};
+use super::slowest::{SavedCall, SavedStage};
+use crate::model::FieldList;
+use anyhow::Result;
+use gpu_annotate_trace::text::Escaped;
+
+const NAME_COLUMNS: &str = "domain,name,origin,group";
+const ROW_COLUMNS: &str =
+    "kind,calls,total_ns,self_ns,device_ns,mean_ns,min_ns,median_ns,p99_ns,max_ns";
+const RANK_COLUMNS: &str = "rank_min_ns,rank_mean_ns,rank_max_ns,slowest_rank";
+const NODE_COLUMNS: &str = "node,parent,depth,calls,total_ns,self_ns,device_ns";
+const STEP_COLUMNS: &str = "step,began_ns,duration_ns,ranks,title,mean_ns,max_ns,max_on";
+const CALL_COLUMNS: &str = "call,part,title,process,began_ns,calls,total_ns,median_ns,fields";
+
+/// `fields` are those of `--rate`.
+pub fn write(document: &Document<'_>, fields: &[String]) -> Result<Vec<u8>> {
+    let mut writer = csv::WriterBuilder::new()
+        .has_headers(false)
+        .from_writer(Vec::new());
+    if let Some(steps) = &document.steps {
+        writer.write_record(STEP_COLUMNS.split(','))?;
+        for step in steps.iter() {
+            let of_step = (step.step, step.began_ns, step.duration_ns, step.ranks);
+            for row in step.rows {
+                writer.serialize((
+                    of_step,
+                    inert(row.title),
+                    row.mean_ns,
+                    row.max_ns,
+                    row.max_on,
+                ))?;
+            }
+        }
+    } else if let Some(calls) = &document.slowest {
+        writer.write_record(CALL_COLUMNS.split(','))?;
+        for (index, call) in calls.iter().enumerate() {
+            write_call(&mut writer, index, call)?;
+        }
+    } else if let Some(tree) = &document.tree {
+        writer.write_record([NAME_COLUMNS, NODE_COLUMNS].join(",").split(','))?;
+        for (index, node) in tree.iter().enumerate() {
+            writer.write_record(node_cells(index, node))?;
+        }
+    } else {
+        let columns = [NAME_COLUMNS, ROW_COLUMNS, RANK_COLUMNS, "sum,per_second"].join(",");
+        let mut columns: Vec<_> = columns.split(',').map(String::from).collect();
+        columns.extend(fields.first().map(|_| "per_device_second".into()));
+        for field in fields.iter().skip(1) {
+            let parts = ["sum", "per_second", "per_device_second"];
+            columns.extend(parts.map(|part| inert(&format!("{field}_{part}"))));
+        }
+        let has_idle = document.devices.is_some();
+        columns.extend(
+            ["starved_ns", "wait_ns"]
+                .map(String::from)
+                .into_iter()
+                .filter(|_| has_idle),
+        );
+        writer.write_record(columns)?;
+        for row in document.rows.iter().chain(&document.kernels) {
+            let mut cells = row_cells(row, fields);
+            if has_idle {
+                let times = [
+                    row.idle.map(|own| own.starved_ns),
+                    row.idle.map(|own| own.wait_ns),
+                ];
+                cells.extend(times.map(optional));
+            }
+            writer.write_record(cells)?;
+        }
+    }
+    Ok(writer.into_inner()?)
+}
+
+/// A line for the call, and one for each of its stages.
+fn write_call(writer: &mut csv::Writer<Vec<u8>>, index: usize, call: &SavedCall) -> Result<()> {
+    let mut write = |part, title: &str, figures: [u64; 4], fields: &FieldList| {
+        let fields = inert(&serde_json::to_string(fields)?);
+        anyhow::Ok(writer.serialize((index, part, inert(title), &call.process, figures, fields))?)
+    };
+    write(
+        "call",
+        &call.name,
+        [call.began_ns, 1, call.duration_ns, call.median_ns],
+        &call.fields,
+    )?;
+    for (part, stages) in [("stage", &call.stages), ("ahead", &call.ahead)] {
+        for stage @ &SavedStage {
+            calls,
+            total_ns,
+            median_ns,
+            ..
+        } in stages
+        {
+            let began = call.began_ns.wrapping_add_signed(stage.offset_ns);
+            write(
+                part,
+                &stage.title,
+                [began, calls, total_ns, median_ns],
+                &stage.fields,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn row_cells(row: &Row, fields: &[String]) -> Vec<String> {
+    let mut cells = name_cells(&row.names);
+    cells.push(row.kind.into());
+    let sums = [row.calls, row.total_ns, row.self_ns, row.device_ns];
+    let durations = [
+        row.mean_ns,
+        row.min_ns,
+        row.median_ns,
+        row.p99_ns,
+        row.max_ns,
+    ];
+    cells.extend(sums.iter().chain(&durations).map(u64::to_string));
+
+    let ranks = row
+        .ranks
+        .map(|ranks| [ranks.min_ns, ranks.mean_ns, ranks.max_ns, ranks.slowest]);
+    cells.extend(ranks.map_or_else(Default::default, |ranks| {
+        ranks.map(|number| number.to_string())
+    }));
+    if fields.is_empty() {
+        cells.extend([String::new(), String::new()]);
+    }
+    for rate in fields.iter().map(|field| row.rates.get(field)) {
+        let parts = rate.map(|rate| [Some(rate.sum), rate.per_second, rate.per_device_second]);
+        cells.extend(parts.unwrap_or_default().map(optional));
+    }
+    cells
+}
+
+fn node_cells(index: usize, node: &Node) -> Vec<String> {
+    let mut cells = name_cells(&node.names);
+    cells.extend([Some(index), node.parent, Some(node.depth)].map(optional));
+    let sums = [node.calls, node.total_ns, node.self_ns, node.device_ns];
+    cells.extend(sums.iter().map(u64::to_string));
+    cells
+}
+
+fn name_cells(names: &Names) -> Vec<String> {
+    let texts = [&names.domain, &names.name, &names.origin, &names.group];
+    texts.into_iter().map(|text| inert(text)).collect()
+}
+
+fn optional(number: Option<impl ToString>) -> String {
+    number.map(|number| number.to_string()).unwrap_or_default()
+}
+
+/// Spreadsheets take a cell that begins with an apostrophe for text, whatever follows.
+fn inert(text: &str) -> String {
+    let text = Escaped(text, usize::MAX).to_string();
+    let formula_signs = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+    if text.trim_start().starts_with(formula_signs) {
+        format!("'{text}")
+    } else {
+        text
+    }
+}

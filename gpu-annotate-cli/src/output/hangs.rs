@@ -1,0 +1,253 @@
+//! Where each thread stood when its trace ended. Threads at one place share an entry, and the
+//! rarest places come first: in a hung job, the odd one out is what the others wait for.
+
+use crate::model::{Ending, OpenRanges, ProcessInfo};
+use gpu_annotate_trace::text::{Escaped, Time, counted};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Write};
+
+const MOST_PLACES: usize = 40;
+const MOST_HOLDERS: usize = 3;
+const MOST_NAMED: usize = 8;
+/// A process that lives says so far more often.
+const SILENCE_NS: u64 = 2_000_000_000;
+
+/// Of places that are equally rare, the earlier kind comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Place<'a> {
+    /// A rank has ended while others go on.
+    Ended,
+    /// For threads of this role. Most idle threads are no news, so roles do not share it.
+    Outside(Option<&'a str>),
+    Inside(Vec<(&'a str, &'a str)>),
+    StartEndRanges(Vec<(&'a str, &'a str)>),
+}
+
+struct Holder<'a> {
+    process: &'a ProcessInfo,
+    thread: &'a str,
+    /// What it has open, or else since when it has had nothing.
+    standing: Result<&'a OpenRanges, u64>,
+}
+
+/// Which processes' ends, and which ranks, the files lack.
+pub fn notes(processes: &[ProcessInfo]) -> Vec<String> {
+    let cut = processes
+        .iter()
+        .filter(|process| process.ending == Ending::CutOff);
+    let cut = listed(cut.map(ProcessInfo::short_title), MOST_NAMED, ", ").map(|names| {
+        format!("Cut off (killed, crashed or still running), so the last events may be missing: {names}.")
+    });
+    let missing = missing_ranks(processes).map(|ranks| {
+        format!(
+            "Missing, of the job's {} ranks: {ranks}.",
+            job_size(processes)
+        )
+    });
+    cut.into_iter().chain(missing).collect()
+}
+
+/// 0 unless a launcher told.
+pub fn job_size(processes: &[ProcessInfo]) -> u64 {
+    processes
+        .iter()
+        .filter_map(|process| process.ranks)
+        .max()
+        .unwrap_or(0)
+}
+
+fn missing_ranks(processes: &[ProcessInfo]) -> Option<String> {
+    let (size, mut next) = (job_size(processes), 0);
+    let present = BTreeSet::from_iter(processes.iter().filter_map(|process| process.rank));
+    let gaps = present.range(..size).chain([&size]).filter_map(|rank| {
+        let first = std::mem::replace(&mut next, rank.saturating_add(1));
+        match rank - first {
+            0 => None,
+            1 => Some(format!("rank {first}")),
+            _ => Some(format!("ranks {first} to {}", rank - 1)),
+        }
+    });
+    listed(gaps, MOST_NAMED, ", ")
+}
+
+pub fn write(out: &mut String, processes: &[ProcessInfo]) -> fmt::Result {
+    let is_cut_off = |process: &ProcessInfo| process.ending == Ending::CutOff;
+    let job_goes_on = processes
+        .iter()
+        .any(|process| process.rank.is_some() && is_cut_off(process));
+    let last = processes
+        .iter()
+        .map(|process| process.ended_ns)
+        .max()
+        .unwrap_or(0);
+    let silence = |process: &ProcessInfo| {
+        Some(last - process.ended_ns).filter(|time| is_cut_off(process) && *time > SILENCE_NS)
+    };
+
+    let mut by_place = BTreeMap::<_, Vec<_>>::new();
+    for process in processes {
+        let mut here = holders(process);
+        if job_goes_on
+            && here.is_empty()
+            && process.rank.is_some()
+            && process.ending == Ending::Closed
+        {
+            let standing = Err(process.ended_ns);
+            here.push((
+                Place::Ended,
+                Holder {
+                    process,
+                    thread: "",
+                    standing,
+                },
+            ));
+        }
+        for (place, holder) in here {
+            by_place
+                .entry((silence(process).is_none(), place))
+                .or_default()
+                .push(holder);
+        }
+    }
+    // A thread outside ranges is odd only where its like in another process is inside some.
+    let all_open = || processes.iter().flat_map(|process| &process.open);
+    let is_last = |place: &Place<'_>, holders: &[Holder<'_>]| match place {
+        Place::Outside(role) => {
+            !all_open().any(|open| open.thread.is_some() && open.role.as_deref() == *role)
+                || holders.len() == 1 && processes.len() == 1
+        }
+        other => matches!(other, Place::StartEndRanges(_)),
+    };
+    let mut places = Vec::from_iter(by_place);
+    places.sort_by_cached_key(|((_, place), holders)| (is_last(place, holders), holders.len()));
+
+    if !places.is_empty() {
+        writeln!(
+            out,
+            "\n  At least  Where each thread stood, and for how long"
+        )?;
+    }
+    if let Some(ranks) = missing_ranks(processes).filter(|_| job_goes_on && !places.is_empty()) {
+        writeln!(
+            out,
+            "{:12}{ranks}:\n{:14}(missing: no file, or no annotation yet)",
+            "", ""
+        )?;
+    }
+    for ((_, place), holders) in places.iter().take(MOST_PLACES) {
+        let names = listed(holders.iter().map(Holder::title), MOST_HOLDERS, "; ");
+        writeln!(
+            out,
+            "{:12}{}:",
+            "",
+            Escaped(&names.unwrap_or_default(), 400)
+        )?;
+        let process = holders[0].process;
+        match holders[0].standing {
+            Ok(open) => write_ranges(out, open)?,
+            Err(since) if *place == Place::Ended => {
+                writeln!(out, "{:10}    (has ended)", Time(last - since))?
+            }
+            Err(since) => {
+                let time = Time(process.ended_ns.saturating_sub(since));
+                writeln!(
+                    out,
+                    "{time:10}    (outside any range, since its last event)"
+                )?;
+            }
+        }
+        if let Some(time) = silence(process) {
+            writeln!(
+                out,
+                "{:10}    (silent since then: killed or stopped)",
+                Time(time)
+            )?;
+        }
+    }
+    if places.len() > MOST_PLACES {
+        let rest = places.len() - MOST_PLACES;
+        writeln!(out, "{:12}({rest} more places, which the JSON has)", "")?;
+    }
+    Ok(())
+}
+
+fn holders(process: &ProcessInfo) -> Vec<(Place<'_>, Holder<'_>)> {
+    let mut all = Vec::new();
+    for open in &process.open {
+        let names = open
+            .ranges
+            .iter()
+            .map(|range| (&*range.domain, &*range.name));
+        let (place, thread) = match &open.thread {
+            Some(thread) => (Place::Inside(names.collect()), thread.as_str()),
+            None => (Place::StartEndRanges(names.collect()), "start/end ranges"),
+        };
+        all.push((
+            place,
+            Holder {
+                process,
+                thread,
+                standing: Ok(open),
+            },
+        ));
+    }
+    // Each copy of the crate tells of a thread, and the one that heard it last knows best.
+    for outside in &process.outside_ranges {
+        let thread = outside.thread.as_str();
+        if all.iter().all(|(_, holder)| holder.thread != thread) {
+            let all_told = process
+                .outside_ranges
+                .iter()
+                .filter(|other| other.thread == thread);
+            let standing = Err(all_told.map(|other| other.since_ns).max().unwrap_or(0));
+            all.push((
+                Place::Outside(outside.role.as_deref()),
+                Holder {
+                    process,
+                    thread,
+                    standing,
+                },
+            ));
+        }
+    }
+    all
+}
+
+impl Holder<'_> {
+    fn title(&self) -> String {
+        match self.thread {
+            "" => self.process.short_title(),
+            thread => format!("{}, {thread}", self.process.short_title()),
+        }
+    }
+}
+
+/// The first few, and how many others there are. `None` if there is none.
+fn listed(mut names: impl Iterator<Item = String>, most: usize, separator: &str) -> Option<String> {
+    let mut shown: Vec<_> = names.by_ref().take(most).collect();
+    if let rest @ 1.. = names.count() {
+        shown.push(format!("and {}", counted(rest, "other", "others")));
+    }
+    (!shown.is_empty()).then(|| shown.join(separator))
+}
+
+fn write_ranges(out: &mut String, open: &OpenRanges) -> fmt::Result {
+    let unlisted = open.count - open.ranges.len();
+    if unlisted > 0 {
+        writeln!(
+            out,
+            "{:14}({unlisted} of {} are not listed)",
+            "", open.count
+        )?;
+    }
+    for (depth, range) in open.ranges.iter().enumerate() {
+        let indent = if open.thread.is_some() { 2 * depth } else { 0 };
+        let separator = if range.domain.is_empty() { "" } else { ": " };
+        let title = range
+            .fields
+            .after(&format!("{}{separator}{}", range.domain, range.name));
+        let time = Time(range.open_for_ns);
+        writeln!(out, "{time:10}    {:indent$}{}", "", Escaped(&title, 260))?;
+    }
+    Ok(())
+}
