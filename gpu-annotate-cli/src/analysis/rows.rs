@@ -85,7 +85,7 @@ impl<'a> RowFinder<'a> {
                 By::Rank => {}
                 By::Thread => add(Some(thread.title.as_bytes())),
                 By::Name => add(of.name),
-                By::Field(field) => add(of.fields.encoded_value(field).map(|value| value.0)),
+                By::Field(field) => add(of.fields.encoded_value(field)),
             }
         }
     }

@@ -1,22 +1,20 @@
 //! An event's fields and payload. They stay encoded until someone asks, since most never are.
 
-use gpu_annotate_trace::Value;
-use gpu_annotate_trace::format::{argument, event};
-use gpu_annotate_trace::wire::{Content, Message};
+use gpu_annotate_trace::{Value, find_argument, read_arguments, read_value};
 use serde::{Serialize, Serializer};
 
 /// Arguments, as an event in a trace has them. Of those with one key, the last counts.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Fields<'a>(Message<'a>);
+pub struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
     /// Whatever else of an event's is among these bytes is skipped.
     pub fn new(encoded: &'a [u8]) -> Self {
-        Self(Message(encoded))
+        Self(encoded)
     }
 
     pub fn encoded(self) -> &'a [u8] {
-        self.0.0
+        self.0
     }
 
     pub fn is_empty(self) -> bool {
@@ -25,8 +23,7 @@ impl<'a> Fields<'a> {
 
     /// In their order, so a key may come again with a later value.
     pub fn iter(self) -> impl Iterator<Item = (&'a str, Value<'a>)> {
-        let arguments = self.0.messages(event::ARGUMENT);
-        arguments.filter_map(|found| Some((text(found.message(argument::NAME)?.0), value(found)?)))
+        read_arguments(self.0)
     }
 
     /// In the order in which they were first given, each with its last value.
@@ -49,16 +46,12 @@ impl<'a> Fields<'a> {
     }
 
     /// Bytes that are the same for two events only if their values of this key are.
-    pub fn encoded_value(self, key: &str) -> Option<Message<'a>> {
-        // A key is written before its value.
-        let with_key = |mut found: Message<'a>| {
-            (found.take_next(argument::NAME)?.0 == key.as_bytes()).then_some(found)
-        };
-        self.0.messages(event::ARGUMENT).filter_map(with_key).last()
+    pub fn encoded_value(self, key: &str) -> Option<&'a [u8]> {
+        find_argument(self.0, key)
     }
 
     pub fn get(self, key: &str) -> Option<Value<'a>> {
-        value(self.encoded_value(key)?)
+        read_value(self.encoded_value(key)?)
     }
 
     /// Text counts if it spells a number, as that of `%tokens` does.
@@ -82,22 +75,6 @@ impl<'a> Fields<'a> {
             _ => None,
         }
     }
-}
-
-fn value(encoded: Message<'_>) -> Option<Value<'_>> {
-    encoded.fields().find_map(|field| match field {
-        (argument::BOOL, Content::Number(bits)) => Some(Value::Bool(bits != 0)),
-        (argument::UNSIGNED, Content::Number(bits)) => Some(Value::U64(bits)),
-        (argument::SIGNED, Content::Number(bits)) => Some(Value::I64(bits as i64)),
-        (argument::FLOAT, Content::Number(bits)) => Some(Value::F64(f64::from_bits(bits))),
-        (argument::TEXT, Content::Bytes(bytes)) => Some(Value::Str(text(bytes))),
-        _ => None,
-    })
-}
-
-/// Only damage makes it anything but UTF-8.
-fn text(bytes: &[u8]) -> &str {
-    std::str::from_utf8(bytes).unwrap_or("\u{fffd}")
 }
 
 /// Fields as a report has them.

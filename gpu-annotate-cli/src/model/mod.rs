@@ -15,6 +15,6 @@ pub use event::{Device, Event, Range};
 pub use fields::{FieldList, Fields};
 pub use gpu_annotate_trace::End;
 pub use problem::Problem;
-pub use process_info::{Ending, MOST_OPEN, OpenRange, OpenRanges, ProcessInfo, role_of};
+pub use process_info::{Ending, MOST_OPEN, OpenRange, OpenRanges, ProcessInfo, Reach, role_of};
 pub use source::{Consumer, Source};
 pub use thread::{PerThread, Thread};

@@ -2,9 +2,7 @@
 
 use super::fields::FieldList;
 use super::thread::Thread;
-use gpu_annotate_trace::format::{CAUSE_LIMIT, Coverage, extra, process};
-use gpu_annotate_trace::wire::Message;
-use gpu_annotate_trace::{Caveats, DROPPED_THREADS};
+use gpu_annotate_trace::Caveats;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -37,7 +35,7 @@ pub struct ProcessInfo {
     pub ended_ns: u64,
     /// It may have later events, and may lack some of those.
     #[serde(skip)]
-    closed_ns: Option<u64>,
+    pub closed_ns: Option<u64>,
     pub ending: Ending,
     pub open: Vec<OpenRanges>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -49,17 +47,17 @@ pub struct ProcessInfo {
     pub captures: u64,
     /// By copy of the crate and id, the threads whose older events a ring has dropped.
     #[serde(skip)]
-    reaches: BTreeMap<(u64, u64), Reach>,
+    pub reaches: BTreeMap<(u64, u64), Reach>,
 }
 
 /// The last stretch of time from which none of a thread's events is missing.
 #[derive(Clone)]
-struct Reach {
-    whom: String,
+pub struct Reach {
+    pub whom: String,
     /// `None` while the gap lasts.
-    since: Option<u64>,
+    pub since: Option<u64>,
     /// `None` for the process's end.
-    until: Option<u64>,
+    pub until: Option<u64>,
 }
 
 /// Each says less of the process's end than the one before.
@@ -117,31 +115,6 @@ pub fn role_of(thread: &Thread, pid: u64) -> Option<String> {
 }
 
 impl ProcessInfo {
-    pub fn new(uuid: u64, version: u64, description: Message<'_>, more: Message<'_>) -> Self {
-        let title = description.string(process::NAME);
-        let began = more.number(extra::TIME).unwrap_or(0);
-        let (rank, ending) = match version {
-            ..=1 => (rank_in_title(&title), Ending::Unknown),
-            _ => (more.number(extra::RANK), Ending::CutOff),
-        };
-        Self {
-            uuid,
-            process_id: more.number(extra::PROCESS_ID),
-            copy_id: more.number(extra::COPY_ID).unwrap_or(0),
-            clock_offset: more.number(extra::CLOCK_OFFSET).unwrap_or(0),
-            title,
-            pid: description.number(process::PID).unwrap_or(0),
-            rank,
-            ranks: more.number(extra::RANKS).filter(|ranks| *ranks > 0),
-            format_version: version,
-            began_ns: began,
-            ended_ns: began,
-            ending,
-            captures: more.flag(extra::IS_CAPTURE).into(),
-            ..Self::default()
-        }
-    }
-
     pub fn short_title(&self) -> String {
         match self.rank {
             Some(rank) => format!("rank {rank}"),
@@ -154,36 +127,6 @@ impl ProcessInfo {
         self.ended_ns = self.ended_ns.max(time);
         if time < self.began_ns || self.began_ns == 0 {
             self.began_ns = time;
-        }
-    }
-
-    /// Takes in a packet without an event.
-    pub fn notice(&mut self, more: Message<'_>, time: Option<u64>, thread: &Thread) {
-        if let Some(time) = time {
-            self.notice_time(time);
-        }
-        if more.flag(extra::CLOSED) {
-            self.closed_ns = time;
-        }
-        if more.flag(extra::ENDS_EARLY) || more.string(extra::CAUSE) == CAUSE_LIMIT {
-            self.ending = Ending::EndsEarly;
-        } else if more.flag(extra::CLOSED) && self.ending != Ending::EndsEarly {
-            self.ending = Ending::Closed;
-        }
-        let key = (self.copy_id, thread.tid);
-        let reach = |whom: &str, since| Reach {
-            whom: whom.into(),
-            since,
-            until: None,
-        };
-        if let since @ Some(_) = more.number(extra::DROPPED_UNTIL) {
-            self.reaches.insert(key, reach(DROPPED_THREADS, since));
-        }
-        let coverage = more.number(extra::PAUSED).map(Coverage::from_number);
-        if coverage == Some(Coverage::Gap) {
-            self.reaches.insert(key, reach(&thread.title, None));
-        } else if let Some(reach) = coverage.and(self.reaches.get_mut(&key)) {
-            reach.since = reach.since.or(time);
         }
     }
 
@@ -285,10 +228,4 @@ impl ProcessInfo {
                 .push((until.saturating_sub(since.unwrap_or(until)), whom));
         }
     }
-}
-
-/// From `program (rank 3 on host)`.
-fn rank_in_title(title: &str) -> Option<u64> {
-    let (rank, _host) = title.rsplit_once(" (rank ")?.1.split_once(" on ")?;
-    rank.parse().ok()
 }

@@ -17,6 +17,7 @@
 
 #![forbid(unsafe_code)]
 
+mod arguments;
 mod event;
 mod figures;
 pub mod format;
@@ -27,6 +28,7 @@ pub mod text;
 pub mod wire;
 mod writer;
 
+pub use arguments::{find_argument, read_arguments, read_value};
 pub use event::{Definition, Details, DeviceWork, Expects, Number, Stream, Value, WorkKind};
 pub use figures::{
     BusyTime, Caveats, DROPPED_THREADS, DeviceFigures, Durations, End, Figures, Key, Options,

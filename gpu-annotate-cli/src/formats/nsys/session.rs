@@ -8,7 +8,6 @@ use anyhow::Result;
 use foldhash::HashMap;
 use gpu_annotate_trace::format::VERSION;
 use gpu_annotate_trace::naming::rank_and_size;
-use gpu_annotate_trace::wire::Message;
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::Path;
@@ -157,8 +156,12 @@ impl Session {
                     threads.entry(tid).or_insert_with(new);
                 }
             }
-            let (pid, nothing) = (thread_of(process), Message::default());
-            let mut facts = ProcessInfo::new(hash((session, process)), VERSION, nothing, nothing);
+            let pid = thread_of(process);
+            let mut facts = ProcessInfo {
+                uuid: hash((session, process)),
+                format_version: VERSION,
+                ..ProcessInfo::default()
+            };
             let title = titles.get(&process).or(name_of(pid));
             facts.title = title.map_or("process".into(), String::clone);
             facts.pid = pid.into();

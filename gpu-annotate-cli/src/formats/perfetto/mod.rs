@@ -5,6 +5,7 @@ pub mod convert;
 pub mod packet;
 mod parts;
 mod process;
+mod process_info;
 mod ranges;
 mod sequence;
 pub mod stream;
@@ -207,7 +208,12 @@ fn header(head: &[u8]) -> Option<ProcessInfo> {
     let first = packets.find(begins_a_process)?;
     let (uuid, description) = first.process()?;
     let version = first.extra.number(extra::VERSION).unwrap_or(1);
-    Some(ProcessInfo::new(uuid, version, description, first.extra))
+    Some(process_info::from_header(
+        uuid,
+        version,
+        description,
+        first.extra,
+    ))
 }
 
 /// Of ours, or of another tool's.

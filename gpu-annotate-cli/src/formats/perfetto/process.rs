@@ -132,7 +132,7 @@ impl Common<'_> {
         // A thread that began in a pause or a gap has no time for that.
         let time = more.number(extra::TIME).filter(|time| *time > 0);
         let time = time.map(|time| time.wrapping_add(self.shift));
-        self.facts.notice(more, time, &sequence.thread);
+        super::process_info::notice(&mut self.facts, more, time, &sequence.thread);
         if let Some(coverage) = more.number(extra::PAUSED).map(Coverage::from_number) {
             sequence.tell(time.unwrap_or(0), &Event::of_coverage(coverage), self.to);
         }
