@@ -88,7 +88,7 @@ impl Consumer for Launches {
             thread: thread.id,
         };
         match *event {
-            Event::Launch { id, returned, .. } => self.launches.push(launch(id, false, returned)),
+            Event::Launch(call) => self.launches.push(launch(call.id, false, call.returned)),
             Event::Launched { id } => self.launches.push(launch(id, true, time)),
             Event::Work { work, device, .. } if work.duration().is_some() => {
                 let work = Work {
@@ -259,10 +259,7 @@ fn host_times(
     let mut of_rows: Vec<Option<(RowId, HostTimes)>> = Vec::new();
     let mut outside = HostTimes::default();
     process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
-        if !matches!(
-            event,
-            Event::Push(_) | Event::Pop { .. } | Event::Wait { .. }
-        ) {
+        if !matches!(event, Event::Push(_) | Event::Pop { .. } | Event::Call(_)) {
             return;
         }
         let host = hosts.get(thread, || new_host(thread.id));
@@ -277,7 +274,7 @@ fn host_times(
         match event {
             Event::Push(annotation) => host.stack.push(rows.of(thread, annotation)),
             Event::Pop { beneath, .. } => drop(pop(&mut host.stack, *beneath)),
-            Event::Wait { until } => host.waits_until = host.waits_until.max(*until),
+            Event::Call(call) => host.waits_until = host.waits_until.max(call.end),
             _ => {}
         }
     });

@@ -7,7 +7,7 @@ use crate::analysis::rows::RowFinder;
 use crate::analysis::sources::Sources;
 use crate::filters::LateFields;
 use crate::model::ProcessInfo;
-use crate::model::{Consumer, Event, PerThread, Source, Thread};
+use crate::model::{Consumer, Event, Launch, PerThread, Source, Thread};
 use foldhash::HashMap;
 use gpu_annotate_trace::{
     DeviceFigures, Figures, KernelRow, Key, Row, RowId, RowKind, ThreadFigures, Value,
@@ -156,7 +156,7 @@ fn device_times(process: &dyn Source, query: &Query, field: &str) -> Figures {
                         figures.end_push(time, above, end);
                     }
                 }
-                Event::Launch { id, expects, .. } => {
+                Event::Launch(Launch { id, expects, .. }) => {
                     figures.submit(id, expects);
                     figures.flush_to_device(&mut device);
                 }

@@ -4,7 +4,7 @@ use crate::filters::NamePattern;
 use crate::model::Problem;
 use crate::model::ProcessInfo;
 use crate::model::{
-    Annotation, Consumer, End, Event, KeptAnnotation, PerThread, Range, Source, Thread,
+    Annotation, Consumer, End, Event, KeptAnnotation, Launch, PerThread, Range, Source, Thread,
 };
 use foldhash::{HashMap, HashSet};
 use gpu_annotate_trace::Key;
@@ -87,7 +87,7 @@ impl Skip {
         let mut launches = HashSet::default();
         if has_launches {
             process.replay(&mut |_: &Arc<Thread>, time, event: &Event<'_>| {
-                if let (Event::Launch { id, .. }, true) = (event, time < until) {
+                if let (Event::Launch(Launch { id, .. }), true) = (event, time < until) {
                     launches.insert(*id);
                 }
             });
@@ -116,7 +116,7 @@ impl Skip {
         // Only the closest matches count, so that `step` does not mean `step::inner` too.
         let (mut closest, mut ends, mut has_launches) = (None, BinaryHeap::new(), false);
         process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
-            has_launches |= matches!(event, Event::Launch { .. });
+            has_launches |= matches!(event, Event::Launch(_));
             let stack = stacks.get(thread, Vec::new);
             let ended = match *event {
                 Event::Push(of) => return stack.push(closeness(&of)),
@@ -190,7 +190,7 @@ impl WarmUp {
                 self.launches.contains(&work.id) || has_place && work.end <= until
             }
             Event::Launched { id } | Event::Abandoned { id } => self.launches.contains(id),
-            Event::Launch { .. } | Event::Wait { .. } => time < until,
+            Event::Launch(_) | Event::Call(_) => time < until,
             Event::Mark(_) | Event::Sample { .. } | Event::Allocation(_) => time <= until,
             _ => false,
         }

@@ -20,6 +20,8 @@ pub struct Label {
     pub unit: String,
     /// Its events bring names of their own, each of which gets a row.
     pub is_unnamed: bool,
+    /// The label belongs to a `per_poll` function, whose start/end ranges are its calls.
+    pub is_polled: bool,
 }
 
 impl Label {

@@ -3,7 +3,7 @@
 use super::annotation::{Annotation, Label};
 use super::fields::Fields;
 use gpu_annotate_trace::format::Coverage;
-use gpu_annotate_trace::{DeviceWork, End, Expects};
+use gpu_annotate_trace::{ApiCall, DeviceMemory, DeviceWork, End, Expects};
 
 #[derive(Clone, Copy)]
 pub enum Event<'a> {
@@ -26,13 +26,9 @@ pub enum Event<'a> {
         label: &'static Label,
         value: f64,
     },
-    /// A call begins that leads to device work. The ranges that are open pay for that.
-    Launch {
-        id: u64,
-        expects: Expects,
-        returned: u64,
-    },
-    /// The device gets a launch's work only now.
+    /// A call begins that leads to device work, or that allocates or releases device memory.
+    Launch(Launch<'a>),
+    /// The device gets a launch's work only now, as when a command buffer is submitted.
     Launched {
         id: u64,
     },
@@ -40,16 +36,24 @@ pub enum Event<'a> {
     Abandoned {
         id: u64,
     },
-    /// It may come before its launch, and on any thread.
+    /// Work that a device has run. It may come before its launch, and on any thread.
     Work {
         work: &'a DeviceWork<'a>,
         device: &'a Device,
         fields: Fields<'a>,
     },
-    /// A call begins that waits for the device. Only profiles have those.
-    #[cfg_attr(not(feature = "nsys"), expect(dead_code))]
-    Wait {
-        until: u64,
+    /// A CUDA call begins that synchronises, fails, is slow or never returns.
+    Call(ApiCall<'a>),
+    /// A graph node is captured. The thread's ranges that began at `capture_began` or later are
+    /// charged for the node's replays.
+    Captured {
+        node: u64,
+        capture_began: u64,
+    },
+    /// CUDA allocates or releases device memory. It may come before its call, and on any thread.
+    Memory {
+        memory: DeviceMemory,
+        device: &'a Device,
     },
     Pause,
     /// From here on the file has only the begins and ends of some long ranges.
@@ -71,6 +75,17 @@ impl Event<'_> {
             Coverage::Gap => Self::Gap,
         }
     }
+}
+
+/// A call whose effects on a device are reported later, under its id.
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub id: u64,
+    pub expects: Expects,
+    /// When the call returned.
+    pub returned: u64,
+    /// The kernel's name where the launch knows it, or else empty.
+    pub name: &'a str,
 }
 
 #[derive(Clone, Copy)]

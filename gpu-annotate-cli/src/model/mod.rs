@@ -11,7 +11,7 @@ mod source;
 mod thread;
 
 pub use annotation::{Annotation, KeptAnnotation, Label};
-pub use event::{Device, Event, Range};
+pub use event::{Device, Event, Launch, Range};
 pub use fields::{FieldList, Fields};
 pub use gpu_annotate_trace::End;
 pub use problem::Problem;

@@ -46,6 +46,9 @@ pub struct Definition<'a> {
     pub is_lifetime: bool,
     /// Its events bring names of their own, each of which gets a row.
     pub is_unnamed: bool,
+    /// The label belongs to a `per_poll` function. Its push/pop ranges are the polls, and its
+    /// start/end ranges are the calls, whose row shows the polls' device time.
+    pub is_polled: bool,
 }
 
 /// What one event adds to its [`Definition`].
@@ -127,6 +130,11 @@ pub struct DeviceWork<'a> {
     pub is_estimate: bool,
     /// The device gave no usable times. Work that ends before it begins, or at 0, is invalid too.
     pub is_invalid: bool,
+    /// The executable graph whose replay it belongs to, or 0.
+    pub graph: u64,
+    /// The captured node that it descends from. It is 0 outside graphs, and for a replay that was
+    /// timed as a whole.
+    pub node: u64,
     /// Its arguments on the timeline.
     pub fields: &'a [(&'a str, Value<'a>)],
 }
@@ -137,4 +145,36 @@ impl DeviceWork<'_> {
         let is_valid = !self.is_invalid && self.begin <= self.end && self.end > 0;
         is_valid.then(|| self.end - self.begin)
     }
+}
+
+/// A CUDA call that synchronises, failed, was slow or never returned.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ApiCall<'a> {
+    /// The function's name, such as `cuStreamSynchronize`.
+    pub name: &'a str,
+    /// When the call began.
+    pub begin: u64,
+    /// When the call returned, or else when the recording ended.
+    pub end: u64,
+    /// The recording ended while the thread was still in the call.
+    pub is_unfinished: bool,
+    /// The function always waits for the device, so all of its time is a wait.
+    pub is_synchronizing: bool,
+    /// The id of the work that the call launched, or 0.
+    pub launch: u64,
+    /// CUDA's error code, or 0 for success and for "not ready".
+    pub error: u32,
+}
+
+/// CUDA allocated or released device memory.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DeviceMemory {
+    /// The id of the submission that stands for the CUDA call, or 0 if that is unknown.
+    pub call: u64,
+    /// The allocation's address.
+    pub address: u64,
+    /// The allocation's size.
+    pub bytes: u64,
+    /// The memory was released, not allocated.
+    pub is_release: bool,
 }

@@ -29,10 +29,14 @@ pub mod wire;
 mod writer;
 
 pub use arguments::{find_argument, read_arguments, read_value};
-pub use event::{Definition, Details, DeviceWork, Expects, Number, Stream, Value, WorkKind};
+pub use event::{
+    ApiCall, Definition, Details, DeviceMemory, DeviceWork, Expects, Number, Stream, Value,
+    WorkKind,
+};
 pub use figures::{
-    BusyTime, Caveats, DROPPED_THREADS, DeviceFigures, Durations, End, Figures, Key, Options,
-    RowId, ThreadFigures,
+    Backlog, BranchId, BusyTime, Caveats, DROPPED_THREADS, DeviceFigures, DeviceTime, Durations,
+    End, Figures, Key, LaunchedWork, Load, Options, OwnCopy, ROOT, RowId, SLOW_CALL_NS,
+    ThreadFigures, wait_end,
 };
 pub use report::{CounterRow, KernelRow, Node, QueueRow, Report, Row, RowKind};
 pub use writer::{

@@ -3,7 +3,7 @@
 use crate::analysis::query::Query;
 use crate::analysis::rows::RowFinder;
 use crate::model::ProcessInfo;
-use crate::model::{Consumer, End, Event, PerThread, Thread};
+use crate::model::{Consumer, End, Event, Launch, PerThread, Thread};
 use foldhash::{HashMap, HashSet};
 use gpu_annotate_trace::{Key, RowId, RowKind, ThreadFigures};
 use std::sync::Arc;
@@ -174,7 +174,7 @@ impl Consumer for CourseFinder<'_> {
                 let duration = time.saturating_sub(range.began);
                 self.call((row, Some(RowKind::Overlapping)), None, duration, range.end);
             }
-            Event::Launch { id, .. } => {
+            Event::Launch(Launch { id, .. }) => {
                 let around = stack.iter().rev().take(DEEPEST).map(|(row, _)| *row);
                 self.launches[0].insert(id, around.collect());
             }

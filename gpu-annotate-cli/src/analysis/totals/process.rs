@@ -6,7 +6,7 @@ use crate::analysis::query::Query;
 use crate::analysis::rows::RowFinder;
 use crate::analysis::run_samples::CourseFinder;
 use crate::model::ProcessInfo;
-use crate::model::{Consumer, End, Event, Fields, PerThread, Range, Source, Thread};
+use crate::model::{Consumer, End, Event, Fields, Launch, PerThread, Range, Source, Thread};
 use crate::model::{MOST_OPEN, OpenRange, OpenRanges};
 use gpu_annotate_trace::format::Coverage;
 use gpu_annotate_trace::{DeviceFigures, ThreadFigures};
@@ -92,6 +92,9 @@ impl<'a> ProcessSums<'a> {
         let (of, duration) = (&range.annotation, time - range.began);
         self.notice_fields(of.fields);
         let row = self.rows_of_ranges.row(thread, of, &mut self.ranges);
+        if of.label.is_polled {
+            self.ranges.set_polled(row);
+        }
         self.ranges.overlapping(row, duration, range.end);
         if range.end == End::Unfinished {
             self.open_ranges.count += 1;
@@ -122,7 +125,7 @@ impl<'a> ProcessSums<'a> {
             Event::Sample { label, value } => {
                 self.thread(thread).sample(thread, time, label, value)
             }
-            Event::Launch { id, expects, .. } => {
+            Event::Launch(Launch { id, expects, .. }) => {
                 let new = || ThreadSums::new(self.query, self.facts);
                 let figures = &mut self.threads.get(thread, new).figures;
                 figures.submit(id, expects);

@@ -2,10 +2,11 @@
 
 use crate::model::ProcessInfo;
 use crate::model::{
-    Annotation, Consumer, Device, End, Event, Fields, Label, PerThread, Range, Source, Thread,
+    Annotation, Consumer, Device, End, Event, Fields, Label, Launch, PerThread, Range, Source,
+    Thread,
 };
 use foldhash::HashMap;
-use gpu_annotate_trace::{DeviceWork, Expects, WorkKind};
+use gpu_annotate_trace::{ApiCall, DeviceWork, Expects, WorkKind};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::path::{Path, PathBuf};
@@ -239,8 +240,13 @@ impl Replay<'_> {
                 // The runtime's call may have one of the driver's inside it.
                 if waits && self.stack(item).waits_until <= Some(item.start) {
                     self.stack(item).waits_until = Some(item.end);
-                    let until = self.wall_clock(item.end);
-                    self.tell(item, item.start, &Event::Wait { until });
+                    let call = ApiCall {
+                        begin: self.wall_clock(item.start),
+                        end: self.wall_clock(item.end),
+                        is_synchronizing: true,
+                        ..ApiCall::default()
+                    };
+                    self.tell(item, item.start, &Event::Call(call));
                 }
             }
             Kind::Work {
@@ -278,11 +284,12 @@ impl Replay<'_> {
 
     fn launch(&mut self, item: &Item, time: i64) {
         if let Kind::Call { launch, .. } = item.kind {
-            let event = Event::Launch {
+            let event = Event::Launch(Launch {
                 id: launch.into(),
                 expects: Expects::Any,
                 returned: self.wall_clock(item.end),
-            };
+                name: "",
+            });
             self.tell(item, time, &event);
         }
     }

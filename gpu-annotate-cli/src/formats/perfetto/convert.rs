@@ -1,7 +1,7 @@
 //! A profile's processes as a trace of ours, made by the recorder's own writer.
 
 use crate::io::stored::no_room;
-use crate::model::{Annotation, End, Event, KeptAnnotation, PerThread, Source, Thread};
+use crate::model::{Annotation, End, Event, KeptAnnotation, Launch, PerThread, Source, Thread};
 use foldhash::{HashMap, HashSet};
 use gpu_annotate_trace as trace;
 use std::fs::File;
@@ -114,7 +114,7 @@ fn overlapping(process: &dyn Source) -> Overlapping {
                 (began, annotation, end)
             }
             Event::Range(range) => (range.began, range.annotation.keep(), range.end),
-            Event::Launch { id, returned, .. } => {
+            Event::Launch(Launch { id, returned, .. }) => {
                 return found.edges.push(edge(returned, id, EdgeKind::Return));
             }
             _ => return,
@@ -188,7 +188,9 @@ impl Converter {
             Event::Mark(of) => {
                 writer.write(&of, |to, label, details| to.mark(time, label, details))
             }
-            Event::Launch { id, expects, .. } => writer.packets.submit(time, id, "launch", expects),
+            Event::Launch(Launch { id, expects, .. }) => {
+                writer.packets.submit(time, id, "launch", expects)
+            }
             Event::Work { work, fields, .. } => {
                 let (fields, queue) = (&Vec::from_iter(fields.iter()), work.queue | CUDA_STREAM);
                 writer.packets.device_work(&DeviceWork {

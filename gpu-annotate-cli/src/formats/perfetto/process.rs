@@ -6,7 +6,7 @@ use super::track_event::TrackEvent;
 use super::tracks::{Queue, Track};
 use crate::formats::perfetto::packet::Packet;
 use crate::model::ProcessInfo;
-use crate::model::{Consumer, Device, Event, Fields, PerThread};
+use crate::model::{Consumer, Device, Event, Fields, Launch, PerThread};
 use foldhash::HashMap;
 use gpu_annotate_trace::format::{CAUSE_LIMIT, Coverage, EventType, extra, packet, track};
 use gpu_annotate_trace::wire::{Malformed, Message};
@@ -284,10 +284,13 @@ impl Common<'_> {
 #[inline]
 fn launch(returned: u64, more: Message<'_>) -> Option<Event<'static>> {
     let expecting = |expects| {
-        move |id| Event::Launch {
-            id,
-            expects,
-            returned,
+        move |id| {
+            Event::Launch(Launch {
+                id,
+                expects,
+                returned,
+                name: "",
+            })
         }
     };
     let submitted = more.number(extra::SUBMITTED).map(expecting(Expects::One));

@@ -124,5 +124,6 @@ pub fn decode_work(record: &Record<'_>, scale: &Scale, writer: &mut ThreadWriter
         is_estimate: has(IS_ESTIMATE),
         is_invalid: has(IS_INVALID),
         fields: &fields,
+        ..DeviceWork::default()
     });
 }

@@ -120,6 +120,14 @@ impl Durations {
         }
     }
 
+    /// Multiplies the number of whole durations, as when samples stand for a larger population.
+    pub fn repeat(&mut self, times: u64) {
+        self.sum = self.sum.saturating_mul(times);
+        self.counts
+            .iter_mut()
+            .for_each(|count| *count = count.saturating_mul(times));
+    }
+
     /// How many there were, with the cut ones.
     pub fn calls(&self) -> u64 {
         self.count() + self.cut_count

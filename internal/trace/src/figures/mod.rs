@@ -2,7 +2,9 @@
 
 mod busy;
 mod caveats;
+mod charges;
 mod device;
+mod device_time;
 mod durations;
 mod kernels;
 mod key;
@@ -13,14 +15,18 @@ mod sums;
 mod tally;
 mod thread;
 mod tree;
+mod waits;
 
-pub use busy::BusyTime;
+pub use busy::{BusyTime, Load};
 pub use caveats::{Caveats, DROPPED_THREADS};
 pub use device::DeviceFigures;
+pub use device_time::DeviceTime;
 pub use durations::Durations;
 pub use key::{Key, RowId};
 pub use sums::{Figures, Options};
 pub use thread::{End, ThreadFigures};
+pub use tree::{BranchId, ROOT};
+pub use waits::{Backlog, LaunchedWork, OwnCopy, SLOW_CALL_NS, wait_end};
 
 pub(crate) use tally::Tally;
-pub(crate) use tree::{MOST_BRANCHES, ROOT};
+pub(crate) use tree::MOST_BRANCHES;

@@ -1,5 +1,6 @@
 //! The sums of one key.
 
+use super::device_time::DeviceTime;
 use super::durations::Durations;
 use super::samples::Samples;
 use super::tree::Step;
@@ -30,8 +31,11 @@ pub struct RareSums {
     /// Of its start/end ranges.
     pub overlapping: Durations,
     pub samples: Samples,
-    /// As `total` and `name_total`, for device work.
-    pub device_time: u64,
+    /// The device time of the work that its push/pop ranges launched.
+    pub device: DeviceTime,
+    /// Its start/end ranges are the calls of a `per_poll` function, and share that device time.
+    pub is_polled: bool,
+    /// The device time of all origins of this name. Only the key without an origin has it.
     pub name_device_time: u64,
     /// Some of its events may have found no room, and be counted among the other names.
     pub is_incomplete: bool,
@@ -91,7 +95,8 @@ impl RareSums {
     fn merge(&mut self, other: &Self) {
         self.overlapping.merge(&other.overlapping);
         self.samples.merge(&other.samples);
-        self.device_time = self.device_time.saturating_add(other.device_time);
+        self.device.add(other.device);
+        self.is_polled |= other.is_polled;
         self.name_device_time = self.name_device_time.saturating_add(other.name_device_time);
         self.is_incomplete |= other.is_incomplete;
     }

@@ -207,6 +207,11 @@ impl ThreadFigures {
         samples.record(time, value);
     }
 
+    /// Says that a row belongs to a `per_poll` function.
+    pub fn set_polled(&mut self, row: RowId) {
+        self.figures.rows[row].tally.rare_mut().is_polled = true;
+    }
+
     /// Sets a counter's unit.
     pub fn set_unit(&mut self, row: RowId, unit: &str) {
         let samples = &mut self.figures.rows[row].tally.rare_mut().samples;

@@ -3,6 +3,7 @@
 //! Each moment belongs to one branch, and totals are added up only for a report. So children never
 //! exceed their parent, even where recursion has been folded.
 
+use super::device_time::DeviceTime;
 use super::key::RowId;
 use rustc_hash::FxHashMap;
 
@@ -41,7 +42,7 @@ pub struct Branch {
     pub self_time: u64,
     pub paused: u64,
     /// Of the work that was submitted here or below. Work may overlap, so it is no sum of theirs.
-    pub device_time: u64,
+    pub device: DeviceTime,
 }
 
 #[derive(Clone)]
@@ -116,7 +117,7 @@ impl Tree {
             branch.paused = branch.paused.saturating_add(foreign.paused);
             // One that is folded into a branch above has its device time in there already.
             if id > parent {
-                branch.device_time = branch.device_time.saturating_add(foreign.device_time);
+                branch.device.add(foreign.device);
             }
             adopted.push(id);
         }

@@ -56,6 +56,10 @@ pub struct Row {
     pub share: f64,
     /// The time in which work ran that was launched inside them, counted once on each queue.
     pub device_time: u64,
+    /// The part of `device_time` that helper threads launched, and that is charged by inference.
+    pub inferred_device_time: u64,
+    /// Some of `device_time` is scaled up from sampled replays of a graph.
+    pub is_device_time_estimate: bool,
     /// The mean duration. Like all that follow, it is of the whole calls alone, or else 0.
     pub mean: u64,
     /// The shortest.
@@ -93,6 +97,10 @@ pub struct Node {
     pub paused: u64,
     /// As a row's, of the work that was launched in it and below it.
     pub device_time: u64,
+    /// The part of `device_time` that helper threads launched, and that is charged by inference.
+    pub inferred_device_time: u64,
+    /// Some of `device_time` is scaled up from sampled replays of a graph.
+    pub is_device_time_estimate: bool,
     /// Its part of its parent's total, or of all outermost ranges', from 0 to 1.
     pub share: f64,
 }

@@ -25,7 +25,7 @@ fn subtrees(figures: &Figures) -> Vec<Subtree> {
         let own_time = branch.self_time.saturating_add(branch.paused);
         own.total = own.total.saturating_add(own_time);
         let total = own.total;
-        if branch.calls > 0 || branch.device_time > 0 || !own.children.is_empty() {
+        if branch.calls > 0 || branch.device.total > 0 || !own.children.is_empty() {
             let parent = &mut subtrees[branch.parent as usize];
             parent.total = parent.total.saturating_add(total);
             parent.children.push(id);
@@ -67,7 +67,9 @@ pub fn nodes(figures: &Figures, titles: &Titles<'_>) -> Vec<Node> {
             total: subtree.total,
             self_time: branch.self_time,
             paused: branch.paused,
-            device_time: branch.device_time,
+            device_time: branch.device.total,
+            inferred_device_time: branch.device.inferred,
+            is_device_time_estimate: branch.device.is_estimate,
             share: subtree.total as f64 / parents_total.max(1) as f64,
         });
     }

@@ -117,7 +117,7 @@ impl Figures {
 fn as_one_name(mut tally: Tally) -> Tally {
     let has_nested = tally.has_nested();
     let rare = tally.rare_mut();
-    rare.device_time = rare.name_device_time;
+    rare.device.total = rare.name_device_time;
     if has_nested {
         let overlapping = std::mem::take(&mut rare.overlapping);
         let nested = tally.nested_mut();
@@ -145,16 +145,28 @@ fn add_rows(rows: &mut Vec<Row>, key: &Key<'_>, titles: &Titles<'_>, tally: &Tal
         is_incomplete: rare.is_incomplete,
         ..Row::default()
     };
-    if let Some(nested) = tally.nested.as_ref().filter(|_| tally.has_nested()) {
+    let with_device_time = |row: Row| Row {
+        device_time: rare.device.total,
+        inferred_device_time: rare.device.inferred,
+        is_device_time_estimate: rare.device.is_estimate,
+        ..row
+    };
+    // A range of a graph's capture has device time even if its calls were skipped.
+    if tally.has_nested() || rare.device.total > 0 {
+        let nested = tally.nested.clone().unwrap_or_default();
         rows.push(Row {
             total: nested.total,
             self_time: nested.self_time,
-            device_time: rare.device_time,
-            ..row(RowKind::Nested, &nested.durations)
+            ..with_device_time(row(RowKind::Nested, &nested.durations))
         });
     }
     if rare.overlapping.calls() > 0 {
-        rows.push(row(RowKind::Overlapping, &rare.overlapping));
+        let calls = row(RowKind::Overlapping, &rare.overlapping);
+        rows.push(if rare.is_polled {
+            with_device_time(calls)
+        } else {
+            calls
+        });
     }
     if tally.marks > 0 {
         rows.push(Row {

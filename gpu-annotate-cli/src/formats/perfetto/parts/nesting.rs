@@ -2,7 +2,7 @@
 
 use super::Part;
 use super::lanes::Lane;
-use crate::model::{Consumer, End, Event, Range, Thread};
+use crate::model::{Consumer, End, Event, Launch, Range, Thread};
 use foldhash::HashMap;
 use gpu_annotate_trace::DeviceWork;
 use gpu_annotate_trace::format::Coverage;
@@ -93,20 +93,9 @@ impl<'a> Nesting<'a> {
             Event::Gap => self.lanes[self.lane].1 = Some(Coverage::Gap),
             Event::ThreadEnd => self.lanes[self.lane].1 = None,
             Event::Mark(_) => self.tell(time, event),
-            Event::Launch {
-                id,
-                expects,
-                returned,
-            } => {
-                let id = self.distinct(id);
-                self.tell(
-                    time,
-                    &Event::Launch {
-                        id,
-                        expects,
-                        returned,
-                    },
-                );
+            Event::Launch(launch) => {
+                let id = self.distinct(launch.id);
+                self.tell(time, &Event::Launch(Launch { id, ..launch }));
             }
             Event::Launched { id } => self.to.event(
                 &joined,

@@ -72,9 +72,9 @@ impl Queue {
     fn add_to(self, figures: &mut Figures) {
         for (payer, time) in &self.by_payer {
             let sum = match *payer {
-                Payer::Row(row) => &mut figures.rows[row].tally.rare_mut().device_time,
+                Payer::Row(row) => &mut figures.rows[row].tally.rare_mut().device.total,
                 Payer::Name(row) => &mut figures.rows[row].tally.rare_mut().name_device_time,
-                Payer::Branch(id) => &mut figures.tree.branches[id as usize].device_time,
+                Payer::Branch(id) => &mut figures.tree.branches[id as usize].device.total,
             };
             *sum = sum.saturating_add(time.busy());
         }
