@@ -4,6 +4,7 @@
 
 mod contexts;
 pub(crate) mod found;
+pub mod graph_captures;
 
 use crate::{Failure, Library, check};
 use contexts::PrimaryContexts;
