@@ -11,7 +11,7 @@ use crate::sync::table::Table;
 use gpu_annotate_types::color::Color;
 use gpu_annotate_types::level::Level;
 use gpu_annotate_types::value::Value;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 pub struct Label {
     /// Counts from 1, without gaps.
@@ -25,6 +25,7 @@ pub struct Label {
     pub handle: Cached,
     /// The label that was last derived from this one.
     twin: Slot<Label>,
+    is_polled: AtomicBool,
 }
 
 /// What a call site knows while it is compiled, beside its name and domain.
@@ -78,6 +79,7 @@ impl Label {
             constants,
             handle: Cached::default(),
             twin: Slot::empty(),
+            is_polled: AtomicBool::new(false),
         }));
         BY_ID.set(label.id, label);
         label
@@ -125,6 +127,17 @@ impl Label {
                 twin
             }
         }
+    }
+
+    /// Marks this as the label of a `per_poll` function. Call it before the label's first event.
+    pub fn set_polled(&self) {
+        self.is_polled.store(true, Relaxed);
+    }
+
+    /// Returns whether this is the label of a `per_poll` function. Its push/pop ranges are then polls,
+    /// and its start/end ranges are whole calls.
+    pub fn is_polled(&self) -> bool {
+        self.is_polled.load(Relaxed)
     }
 
     pub fn is_unnamed(&self) -> bool {
