@@ -46,6 +46,7 @@ constants! {
     PLAIN_END: usize = 7, "NVTX_CBID_CORE_RangeEnd";
     PLAIN_PUSH: usize = 8, "NVTX_CBID_CORE_RangePushEx";
     PLAIN_POP: usize = 11, "NVTX_CBID_CORE_RangePop";
+    PLAIN_NAME_CATEGORY: usize = 12, "NVTX_CBID_CORE_NameCategoryA";
     NAME_THREAD: usize = 14, "NVTX_CBID_CORE_NameOsThreadA";
     MARK: usize = 1, "NVTX_CBID_CORE2_DomainMarkEx";
     START: usize = 2, "NVTX_CBID_CORE2_DomainRangeStartEx";

@@ -33,8 +33,25 @@ pub struct Resource(NonZeroUsize);
 pub struct SyncUser(NonZeroUsize);
 
 impl Domain {
-    pub(super) fn is_default(self) -> bool {
+    /// Returns whether this is the default domain, whose handle is null.
+    pub fn is_default(self) -> bool {
         self.0 == 0
+    }
+
+    /// Makes a call in the form that suits this domain, or in the other form if the tool lacks that.
+    ///
+    /// The default domain needs the plain form, because CUPTI drops domain calls with a null handle.
+    #[inline(always)]
+    fn choose_call<R>(
+        self,
+        plain_call: impl FnOnce() -> Option<R>,
+        domain_call: impl FnOnce() -> Option<R>,
+    ) -> Option<R> {
+        if self.is_default() {
+            plain_call().or_else(domain_call)
+        } else {
+            domain_call().or_else(plain_call)
+        }
     }
 
     /// The handle as a number.
@@ -161,40 +178,49 @@ pub enum SyncStep {
     Releasing = abi::SYNC_RELEASING as isize,
 }
 
-/// A tool that knows no domains gets events through the older calls.
 impl Tool {
-    /// An instant.
+    /// Sends a mark.
     #[inline]
     pub fn mark(self, domain: Domain, event: &Attributes<'_>) {
-        call!(CORE2, abi::MARK, (domain.0 => usize, &event.0 => &EventAttributes))
-            .or_else(|| call!(CORE, abi::PLAIN_MARK, (&event.0 => &EventAttributes)));
+        domain.choose_call(
+            || call!(CORE, abi::PLAIN_MARK, (&event.0 => &EventAttributes)),
+            || call!(CORE2, abi::MARK, (domain.0 => usize, &event.0 => &EventAttributes)),
+        );
     }
 
-    /// Opens a range on this thread. The tool's result means nothing: nsys always returns -1.
+    /// Opens a push/pop range on this thread. The tool's result is ignored: nsys always returns -1.
     #[inline]
     pub fn push(self, domain: Domain, event: &Attributes<'_>) {
-        call!(CORE2, abi::PUSH, (domain.0 => usize, &event.0 => &EventAttributes) -> i32)
-            .or_else(|| call!(CORE, abi::PLAIN_PUSH, (&event.0 => &EventAttributes) -> i32));
+        domain.choose_call(
+            || call!(CORE, abi::PLAIN_PUSH, (&event.0 => &EventAttributes) -> i32),
+            || call!(CORE2, abi::PUSH, (domain.0 => usize, &event.0 => &EventAttributes) -> i32),
+        );
     }
 
-    /// Closes this thread's innermost range of `domain`.
+    /// Closes this thread's innermost push/pop range of `domain`.
     #[inline]
     pub fn pop(self, domain: Domain) {
-        call!(CORE2, abi::POP, (domain.0 => usize) -> i32)
-            .or_else(|| call!(CORE, abi::PLAIN_POP, () -> i32));
+        domain.choose_call(
+            || call!(CORE, abi::PLAIN_POP, () -> i32),
+            || call!(CORE2, abi::POP, (domain.0 => usize) -> i32),
+        );
     }
 
-    /// Opens a range of the process.
+    /// Opens a start/end range, and returns its id.
     pub fn start(self, domain: Domain, event: &Attributes<'_>) -> u64 {
-        call!(CORE2, abi::START, (domain.0 => usize, &event.0 => &EventAttributes) -> u64)
-            .or_else(|| call!(CORE, abi::PLAIN_START, (&event.0 => &EventAttributes) -> u64))
-            .unwrap_or(0)
+        let id = domain.choose_call(
+            || call!(CORE, abi::PLAIN_START, (&event.0 => &EventAttributes) -> u64),
+            || call!(CORE2, abi::START, (domain.0 => usize, &event.0 => &EventAttributes) -> u64),
+        );
+        id.unwrap_or(0)
     }
 
-    /// Closes a range of the process.
+    /// Closes the start/end range with this id.
     pub fn end(self, domain: Domain, id: u64) {
-        call!(CORE2, abi::END, (domain.0 => usize, id => u64))
-            .or_else(|| call!(CORE, abi::PLAIN_END, (id => u64)));
+        domain.choose_call(
+            || call!(CORE, abi::PLAIN_END, (id => u64)),
+            || call!(CORE2, abi::END, (domain.0 => usize, id => u64)),
+        );
     }
 
     /// Gives the default domain if the tool has no others.
@@ -225,7 +251,14 @@ impl Tool {
 
     /// Names a category of `domain`.
     pub fn name_category(self, domain: Domain, id: u32, name: &CStr) {
-        call!(CORE2, abi::NAME_CATEGORY, (domain.0 => usize, id => u32, name.as_ptr() => *const c_char));
+        let name = name.as_ptr();
+        let plain_call =
+            || call!(CORE, abi::PLAIN_NAME_CATEGORY, (id => u32, name => *const c_char));
+        domain.choose_call(
+            // Each domain has its own ids, so the plain call is no fallback for a named domain.
+            || domain.is_default().then(plain_call).flatten(),
+            || call!(CORE2, abi::NAME_CATEGORY, (domain.0 => usize, id => u32, name => *const c_char)),
+        );
     }
 
     /// Names the calling thread.

@@ -10,8 +10,8 @@ pub mod abi;
 mod attach;
 mod calls;
 mod counters;
-mod domain_calls;
 mod driver_marker;
+mod event_calls;
 mod extension;
 mod memory;
 mod once;
@@ -22,6 +22,6 @@ pub use attach::{INJECTION_PATH, NO_TOOL, Refusal, Tool};
 pub use calls::{
     Attributes, CudaObject, Domain, Message, Payload, Resource, SyncStep, SyncUser, Text,
 };
-pub use domain_calls::DomainCalls;
 pub use driver_marker::driver_marker_exists;
+pub use event_calls::{DomainCalls, EventCalls, PlainCalls};
 pub use payload::{Blob, FieldType};

@@ -120,6 +120,25 @@ fn one_label_may_change_its_fields_and_outlive_its_domain() {
     assert_eq!(log.lines(&["schema"]).len(), 10);
 }
 
+/// The stand-in drops domain calls with a null domain, as CUPTI does.
+#[test]
+fn the_default_domain_reaches_a_tool_whichever_form_of_the_calls_it_hears() {
+    for (mode, named) in [("", "d"), ("domains-only", "d"), ("plain", "")] {
+        let run = steps("every-event").under(Tool::Nvtx);
+        let mut log = run.env("STAND_IN_MODE", mode).succeed().log("nvtx");
+        let events = ["push", "mark", "start", "end", "pop"];
+        let mut expected = Vec::new();
+        for domain in ["", named] {
+            let names = ["category"].iter().chain(&events).chain(&events);
+            expected.extend(names.map(|name| (*name, domain)));
+        }
+        log.calls
+            .retain(|call| call.name == "category" || events.contains(&&*call.name));
+        let heard = log.calls.iter().map(|call| (&*call.name, &*call.domain));
+        assert_eq!(heard.collect::<Vec<_>>(), expected, "mode {mode:?}");
+    }
+}
+
 #[test]
 fn a_flow_arrives_as_a_field() {
     let log = steps("flow").under(Tool::Nvtx).succeed().log("nvtx");

@@ -2,7 +2,7 @@
 
 use crate::Function;
 use crate::handles::{self, Domain, Handle, name};
-use crate::log::{log, spoil_errno, text};
+use crate::log::{log, mode, spoil_errno, text};
 use crate::payloads;
 use std::cell::Cell;
 use std::ffi::c_char;
@@ -82,13 +82,13 @@ fn log_event(call: &str, id: u64, domain: Domain, event: &Attributes) {
     assert!(inline_bytes + blob_bytes <= LONGEST_EVENT);
 }
 
-extern "C" fn mark(domain: Domain, event: &Attributes) {
+fn mark(domain: Domain, event: &Attributes) {
     if count(Total::Marks) {
         log_event("mark", 0, domain, event);
     }
 }
 
-extern "C" fn push(domain: Domain, event: &Attributes) -> i32 {
+fn push(domain: Domain, event: &Attributes) -> i32 {
     DEPTH.set(DEPTH.get() + 1);
     if count(Total::Pushes) {
         log_event("push", 0, domain, event);
@@ -96,7 +96,7 @@ extern "C" fn push(domain: Domain, event: &Attributes) -> i32 {
     -1
 }
 
-extern "C" fn pop(domain: Domain) -> i32 {
+fn pop(domain: Domain) -> i32 {
     match DEPTH.get().checked_sub(1) {
         Some(depth) => DEPTH.set(depth),
         None => assert!(
@@ -110,7 +110,7 @@ extern "C" fn pop(domain: Domain) -> i32 {
     -1
 }
 
-extern "C" fn start(domain: Domain, event: &Attributes) -> u64 {
+fn start(domain: Domain, event: &Attributes) -> u64 {
     // From 0, which Score-P gives for every range.
     static NEXT: AtomicU64 = AtomicU64::new(0);
     let id = NEXT.fetch_add(1, Relaxed);
@@ -118,7 +118,7 @@ extern "C" fn start(domain: Domain, event: &Attributes) -> u64 {
     id
 }
 
-extern "C" fn end(domain: Domain, id: u64) {
+fn end(domain: Domain, id: u64) {
     log("end", id, name(domain), "");
 }
 
@@ -130,38 +130,70 @@ extern "C" fn name_thread(thread: u32, pointer: *const c_char) {
     log("thread", thread.into(), "", &unsafe { text(pointer) });
 }
 
-extern "C" fn plain_mark(event: &Attributes) {
-    mark(None, event);
+fn name_category(domain: Domain, id: u32, pointer: *const c_char) {
+    // SAFETY: the client passes a C string.
+    log("category", id.into(), name(domain), &unsafe {
+        text(pointer)
+    });
 }
 
-extern "C" fn plain_push(event: &Attributes) -> i32 {
-    push(None, event)
+/// Defines the plain and the domain form of each call. Like CUPTI, the domain form silently drops a
+/// call whose domain is null, unless the tool has no plain forms.
+macro_rules! both_forms {
+    ($($call:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
+        mod plain {
+            use super::{Attributes, c_char};
+            $(pub extern "C" fn $call($($argument: $type),*) $(-> $result)? {
+                super::$call(None, $($argument),*)
+            })*
+        }
+        mod in_domain {
+            use super::{Attributes, Domain, c_char, mode};
+            $(pub extern "C" fn $call(domain: Domain, $($argument: $type),*) $(-> $result)? {
+                if domain.is_none() && mode() != "domains-only" {
+                    return Default::default();
+                }
+                super::$call(domain, $($argument),*)
+            })*
+        }
+    };
 }
 
-extern "C" fn plain_pop() -> i32 {
-    pop(None)
+both_forms! {
+    mark(event: &Attributes);
+    push(event: &Attributes) -> i32;
+    pop() -> i32;
+    start(event: &Attributes) -> u64;
+    end(id: u64);
+    name_category(id: u32, name: *const c_char);
 }
 
-/// Module, call and function.
+/// Returns the module, the call id and the function of each cell that the tool fills in this mode.
 pub fn cells(mode: &str) -> Vec<(u32, usize, Function)> {
+    let plain_calls = vec![
+        (1, 1, plain::mark as _),
+        (1, 4, plain::start as _),
+        (1, 7, plain::end as _),
+        (1, 8, plain::push as _),
+        (1, 11, plain::pop as _),
+        (1, 12, plain::name_category as _),
+    ];
+    let domain_calls = vec![
+        (5, 1, in_domain::mark as _),
+        (5, 2, in_domain::start as _),
+        (5, 3, in_domain::end as _),
+        (5, 4, in_domain::push as _),
+        (5, 5, in_domain::pop as _),
+        (5, 8, in_domain::name_category as _),
+        (5, 10, handles::register as _),
+        (5, 12, handles::create as _),
+        (5, 14, handles::destroy as _),
+    ];
     match mode {
         "empty" | "sanitizer" => Vec::new(),
-        "push-only" => vec![(5, 4, push as _)],
-        "plain" => vec![
-            (1, 1, plain_mark as _),
-            (1, 8, plain_push as _),
-            (1, 11, plain_pop as _),
-        ],
-        _ => vec![
-            (5, 1, mark as _),
-            (5, 2, start as _),
-            (5, 3, end as _),
-            (5, 4, push as _),
-            (5, 5, pop as _),
-            (5, 10, handles::register as _),
-            (5, 12, handles::create as _),
-            (5, 14, handles::destroy as _),
-            (1, 14, name_thread as _),
-        ],
+        "push-only" => vec![(1, 8, plain::push as _)],
+        "plain" => plain_calls,
+        "domains-only" => domain_calls,
+        _ => [plain_calls, domain_calls, vec![(1, 14, name_thread as _)]].concat(),
     }
 }

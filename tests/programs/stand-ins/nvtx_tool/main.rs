@@ -4,7 +4,8 @@
 //! |---|---|
 //! | `refuse` | Refuses the handshake |
 //! | `empty` | Fills nothing, as CUPTI without a driver |
-//! | `push-only`, `plain` | Has only push; has no domains |
+//! | `push-only` | Has only the plain push |
+//! | `plain`, `domains-only` | Has only the calls without a domain, or only those with one |
 //! | `errors` | Gives null handles |
 //! | `count` | Logs only the totals of marks, pushes and pops, at exit |
 //! | `no-children` | Does not trace forked children, as plain nsys |

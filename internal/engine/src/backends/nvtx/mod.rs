@@ -26,7 +26,6 @@ use gpu_annotate_types::allocation::Allocation;
 use gpu_annotate_types::device::{Device, VendorObject};
 use gpu_annotate_types::resource::Identifier;
 use gpu_annotate_types::stream::{Change, Vendor};
-use prepared::PreparedReceiver;
 use receiver::GeneralReceiver;
 use sanitizer::Sanitizer;
 
@@ -74,11 +73,8 @@ impl Backend for Nvtx {
     }
 
     fn receiver(&'static self, label: &'static Label) -> &'static dyn Receiver {
-        let general = Box::leak(Box::new(GeneralReceiver::new(self.tool, label)));
-        match PreparedReceiver::new(general) {
-            Some(prepared) => Box::leak(Box::new(prepared)),
-            None => general,
-        }
+        let general: &_ = Box::leak(Box::new(GeneralReceiver::new(self.tool, label)));
+        prepared::receiver(general).unwrap_or(general)
     }
 
     fn wants(&self, domain: &'static DomainEntry) -> bool {

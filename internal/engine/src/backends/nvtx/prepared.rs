@@ -6,31 +6,42 @@ use gpu_annotate_core::backends::receiver::Receiver;
 use gpu_annotate_core::events::evaluated::{Evaluated, color_of};
 use gpu_annotate_core::events::values::{Role, Stored, Values};
 use gpu_annotate_core::thread::ThreadState;
-use gpu_annotate_sys::nvtx::{Attributes, DomainCalls, Message, Payload};
+use gpu_annotate_sys::nvtx::{Attributes, EventCalls, Message, Payload};
 use gpu_annotate_types::value::Value;
 
-pub struct PreparedReceiver {
-    /// For an event that has no values.
+struct PreparedReceiver<C> {
+    /// The attributes of an event that has no run-time values.
     constant_event: Attributes<'static>,
-    calls: DomainCalls,
+    calls: C,
     general: &'static GeneralReceiver,
 }
 
-impl PreparedReceiver {
-    pub fn new(general: &'static GeneralReceiver) -> Option<Self> {
-        let label = general.label;
-        if !label.domain.is_permanent() || !label.constants.fields.is_empty() {
-            return None;
-        }
-        let calls = general.tool.calls_in(general.domain())?;
+/// Returns a fast receiver for the label of `general`. Returns `None` if the label has fields, if its
+/// domain may be destroyed, or if the tool lacks one of the calls.
+pub fn receiver(general: &'static GeneralReceiver) -> Option<&'static dyn Receiver> {
+    let (tool, label) = (general.tool, general.label);
+    if !label.domain.is_permanent() || !label.constants.fields.is_empty() {
+        return None;
+    }
+    let domain = general.domain();
+    Some(if domain.is_default() {
+        PreparedReceiver::leak(general, tool.plain_calls()?)
+    } else {
+        PreparedReceiver::leak(general, tool.domain_calls(domain)?)
+    })
+}
+
+impl<C: EventCalls> PreparedReceiver<C> {
+    fn leak(general: &'static GeneralReceiver, calls: C) -> &'static dyn Receiver {
+        let constants = general.label.constants;
         let message = general.message(None);
-        let color = label.constants.color.to_argb().unwrap_or(0);
-        let category = general.category(label.constants.category);
-        Some(Self {
+        let color = constants.color.to_argb().unwrap_or(0);
+        let category = general.category(constants.category);
+        Box::leak(Box::new(Self {
             constant_event: Attributes::new(message, color, category, Payload::None),
             calls,
             general,
-        })
+        }))
     }
 
     #[inline(always)]
@@ -78,7 +89,7 @@ impl PreparedReceiver {
     }
 }
 
-impl Receiver for PreparedReceiver {
+impl<C: EventCalls> Receiver for PreparedReceiver<C> {
     fn mark(&self, thread: &ThreadState, values: Values<'_>) {
         self.send(Verb::Mark, thread, values);
     }

@@ -75,6 +75,7 @@ fn step(name: &str, argument: &str) {
         "fields-in-domain" => mark!("fields", domain = "d", fields(n = 2)),
         "flow" => mark!("flow", flow = 7),
         "shapes" => shapes(),
+        "every-event" => every_event(),
         "stream" => Stream::cuda(0x100).in_scope(|| mark!("stream")),
         "allocation" => drop(Tracked::new(argument, Device::Cuda(0), 0x1000usize, 64)),
         "status" => println!("{}", gpu_annotate::status()),
@@ -82,6 +83,22 @@ fn step(name: &str, argument: &str) {
         "errno" => errno(),
         _ => device::step(name, argument),
     }
+}
+
+/// Sends each kind of event in the default domain and in a named one, with and without fields. The
+/// NVTX back end has a separate path for each combination.
+fn every_event() {
+    macro_rules! each_kind {
+        ($($options:tt)*) => {{
+            scope!("scope", $($options)*);
+            mark!("mark", $($options)*);
+            start!("start", $($options)*).end();
+        }};
+    }
+    each_kind!(category = "io");
+    each_kind!(fields(n = 1));
+    each_kind!(domain = "d", category = "io");
+    each_kind!(domain = "d", fields(n = 1));
 }
 
 fn shapes() {
