@@ -30,7 +30,7 @@ pub fn thread_name() -> Option<String> {
         return None;
     }
     let whole = if name.len() == 15 {
-        super::rust_thread_name()
+        super::rust_thread::rust_thread_name()
     } else {
         None
     };

@@ -2,12 +2,14 @@
 
 #[cfg(not(any(unix, windows)))]
 mod bare;
+mod exit;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(unix))]
 mod not_unix;
 #[cfg(not(target_os = "linux"))]
 mod portable;
+mod rust_thread;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -15,6 +17,7 @@ mod windows;
 
 #[cfg(not(any(unix, windows)))]
 pub use bare::*;
+pub use exit::{IS_SUPPORTED, at_exit};
 #[cfg(target_os = "linux")]
 pub use linux::*;
 #[cfg(not(unix))]
@@ -25,25 +28,3 @@ pub use portable::*;
 pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
-
-/// Whether the target has the threads, files, clocks and shared libraries that profiling needs.
-pub const IS_SUPPORTED: bool = cfg!(any(unix, windows));
-
-/// Runs `handler` when the process exits normally.
-pub fn at_exit(handler: extern "C" fn()) {
-    unsafe extern "C" {
-        safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
-    }
-    if IS_SUPPORTED {
-        atexit(handler);
-    }
-}
-
-/// The name that Rust has for this thread.
-///
-/// `thread::current` panics in a destructor that runs after Rust has dropped the thread's handle. A
-/// scope makes do with a nameless handle then, and its description shows which it has.
-fn rust_thread_name() -> Option<String> {
-    let has_name = std::thread::scope(|scope| format!("{scope:?}").contains("name: Some("));
-    has_name.then(|| std::thread::current().name().map(String::from))?
-}

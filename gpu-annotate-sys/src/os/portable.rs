@@ -34,7 +34,7 @@ pub fn thread_id() -> u32 {
 
 /// This thread's name, if it has one.
 pub fn thread_name() -> Option<String> {
-    super::rust_thread_name()
+    super::rust_thread::rust_thread_name()
 }
 
 /// Nanoseconds of a clock that never steps.
@@ -50,7 +50,7 @@ pub fn loaded_path(_prefix: &str) -> Option<PathBuf> {
 
 /// Runs `handler` at exit.
 pub fn at_very_end(handler: extern "C" fn()) {
-    super::at_exit(handler);
+    super::exit::at_exit(handler);
 }
 
 /// Never, as far as can be told here.
