@@ -11,6 +11,7 @@ pub mod published;
 pub mod readers;
 pub mod run;
 pub mod rustc;
+pub mod sources;
 pub mod timeline;
 pub mod trace;
 

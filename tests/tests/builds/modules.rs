@@ -2,6 +2,7 @@
 
 use gpu_annotate_tests::cargo::{cargo, succeed};
 use gpu_annotate_tests::repository;
+use gpu_annotate_tests::sources::{files_in, stated_paths};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -10,20 +11,6 @@ use std::path::{Path, PathBuf};
 
 /// Folders whose files are the input of a test or a benchmark, which hands them to the compiler.
 const INPUTS: [&str; 2] = ["tests/corpus", "benchmarks/programs"];
-
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for entry in folder.read_dir().unwrap().map(Result::unwrap) {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let kind = entry.file_type().unwrap();
-        if kind.is_file() {
-            files.push(entry.path());
-        } else if kind.is_dir() && !name.starts_with('.') && name != "target" {
-            files.extend(files_in(&entry.path()));
-        }
-    }
-    files
-}
 
 /// The root file of each target in the manifest's workspace.
 fn roots(manifest: &Path) -> Vec<PathBuf> {
@@ -35,23 +22,6 @@ fn roots(manifest: &Path) -> Vec<PathBuf> {
     targets
         .map(|target| target["src_path"].as_str().unwrap().into())
         .collect()
-}
-
-/// Each `path = ".."` in these attributes, whatever `cfg_attr` stands around it.
-fn stated_paths(attributes: &[TokenTree]) -> Vec<String> {
-    let mut paths = Vec::new();
-    for (at, token) in attributes.iter().enumerate() {
-        match (token, attributes.get(at + 2)) {
-            (TokenTree::Group(group), _) => {
-                paths.extend(stated_paths(&Vec::from_iter(group.stream())));
-            }
-            (TokenTree::Ident(key), Some(TokenTree::Literal(path))) if key == "path" => {
-                paths.push(path.to_string().trim_matches('"').into());
-            }
-            _ => {}
-        }
-    }
-    paths
 }
 
 /// The files that a compiler reads for some platform and some features.
@@ -90,7 +60,7 @@ impl Included {
                     }
                     self.add_file(&inner.with_extension("rs"), &inner);
                     self.add_file(&inner.join("mod.rs"), &inner);
-                    for path in stated_paths(before) {
+                    for path in stated_paths(before.iter().cloned()) {
                         self.add_root(&base_of_paths.join(path));
                     }
                 }

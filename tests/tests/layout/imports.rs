@@ -1,16 +1,18 @@
-//! Which file of a crate names something from which other file.
+//! Builds a crate's import graph: for each file, the other files that define the items it uses.
 
+use gpu_annotate_tests::sources::stated_paths;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::{BTreeMap, BTreeSet};
 use syn::visit::{self, Visit};
-use syn::{Attribute, Ident, ItemMacro, ItemMod, ItemUse, UseTree, Visibility};
+use syn::{Attribute, Item, ItemMacro, ItemMod, ItemUse, UseTree, Visibility};
 
-/// The text of each file, by its path below `src`.
+/// The text of each source file, keyed by its path below `src`.
 pub type Sources = BTreeMap<String, String>;
-/// For each file, the others that define what it names.
+/// For each file, the other files that define the items it uses.
 pub type Imports = BTreeMap<String, BTreeSet<String>>;
 
+/// The only file of the engine that may import every back end.
 pub const LIST_OF_BACKENDS: &str = "backends/mod.rs";
 
 type Path = Vec<String>;
@@ -18,32 +20,39 @@ type Path = Vec<String>;
 #[derive(Default)]
 struct Module {
     file: String,
+    /// The folder of the files of this module's child modules: empty, or ending in `/`.
+    folder: String,
+    /// For each child module, the files that `#[path]` attributes name for it.
+    stated_files: BTreeMap<String, Vec<String>>,
     /// The path that each imported name stands for.
     aliases: BTreeMap<String, Path>,
     globs: Vec<Path>,
-    /// Every identifier that follows a word such as `fn` or `struct`.
+    /// Every identifier that follows a keyword such as `fn` or `struct`.
     defined: BTreeSet<String>,
-    /// Every path that it imports or writes out.
+    /// Every path that the module imports or spells out.
     mentions: Vec<Path>,
 }
 
 struct Crate<'a> {
     sources: &'a Sources,
-    engine: &'a str,
+    /// Which file to read for a module that has one for each platform or feature set.
+    variant: usize,
     modules: BTreeMap<Path, Module>,
     /// The module that is being read.
     current: Path,
 }
 
-/// `engine` is the file that stands for the module of that name in this build.
-pub fn of(sources: &Sources, engine: &str) -> Imports {
+/// Returns the import graph of one build. Where `#[path]` gives a module several possible files,
+/// `variant` is the index of the one to read.
+pub fn graph(sources: &Sources, variant: usize) -> Imports {
     let mut krate = Crate {
         sources,
-        engine,
+        variant,
         modules: BTreeMap::new(),
         current: Path::new(),
     };
-    krate.read_file("lib.rs");
+    let is_library = sources.contains_key("lib.rs");
+    krate.read_file(if is_library { "lib.rs" } else { "main.rs" }, "");
 
     let mut imports = Imports::new();
     for (place, module) in &krate.modules {
@@ -63,14 +72,31 @@ impl Crate<'_> {
         self.modules.entry(self.current.clone()).or_default()
     }
 
-    fn read_file(&mut self, file: &str) {
-        self.module().file = file.into();
+    fn read_file(&mut self, file: &str, folder: &str) {
         let parsed = syn::parse_file(&self.sources[file]).unwrap();
+        let module = self.module();
+        module.file = file.into();
+        module.folder = folder.into();
+        for item in &parsed.items {
+            if let Item::Mod(child) = item {
+                let paths = stated_paths(child.attrs.iter().flat_map(ToTokens::to_token_stream));
+                let files = module
+                    .stated_files
+                    .entry(child.ident.to_string())
+                    .or_default();
+                files.extend(
+                    paths
+                        .iter()
+                        .map(|path| format!("{}{path}", folder_of(file))),
+                );
+            }
+        }
         self.read_definitions(parsed.to_token_stream());
         self.visit_file(&parsed);
     }
 
-    /// By tokens, to find what `macro_rules!` defines too.
+    /// Collects the names that the module defines. It scans tokens, so that it also finds the
+    /// definitions inside a `macro_rules!`.
     fn read_definitions(&mut self, tokens: TokenStream) {
         const KEYWORDS: [&str; 7] = ["const", "enum", "fn", "static", "struct", "trait", "type"];
         let mut follows_keyword = false;
@@ -87,19 +113,21 @@ impl Crate<'_> {
         }
     }
 
-    fn file_of_current(&self) -> String {
-        if self.current == ["engine"] {
-            return self.engine.into();
+    /// Returns the file of the current module's child `name`, and the folder of that child's children.
+    fn locate(&mut self, name: &str) -> (String, String) {
+        let parent = self.module();
+        let stated = parent.stated_files.get(name).into_iter().flatten();
+        let mut candidates: Vec<_> = stated
+            .map(|file| (file.clone(), folder_of(file).to_owned()))
+            .collect();
+        let stem = format!("{}{name}", parent.folder);
+        for file in [format!("{stem}.rs"), format!("{stem}/mod.rs")] {
+            if self.sources.contains_key(&file) {
+                candidates.push((file, format!("{stem}/")));
+            }
         }
-        let mut folder = self.current.clone();
-        if folder[0] == "engine" && self.engine.starts_with("off") {
-            folder[0] = "off".into();
-        }
-        let plain = folder.join("/") + ".rs";
-        if self.sources.contains_key(&plain) {
-            return plain;
-        }
-        folder.join("/") + "/mod.rs"
+        assert!(!candidates.is_empty(), "the module {stem} has no file");
+        candidates.swap_remove(self.variant % candidates.len())
     }
 
     fn read_use(&mut self, mut path: Path, tree: &UseTree) {
@@ -129,7 +157,8 @@ impl Crate<'_> {
         self.module().aliases.insert(alias, path);
     }
 
-    /// A macro's input need not parse, so each run of words joined by `::` counts as a path.
+    /// Collects the paths in a macro's input. That input need not parse, so each run of identifiers
+    /// joined by `::` counts as a path.
     fn read_macro_input(&mut self, tokens: TokenStream) {
         let mut path = Path::new();
         let mut colons = 0;
@@ -150,15 +179,15 @@ impl Crate<'_> {
         self.mention(path);
     }
 
-    /// A lone word is a variable, or was imported.
+    /// Records a use of `path`. A single identifier is skipped: it is a variable, or a `use` covers it.
     fn mention(&mut self, path: Path) {
         if path.len() > 1 {
             self.module().mentions.push(path);
         }
     }
 
-    /// The module that defines what `path` names as seen from `place`, through any re-exports, and
-    /// whether it names that module itself. `None` for what is another crate's.
+    /// Resolves `path` from the module `place`, following re-exports. Returns the defining module and
+    /// whether `path` names that module itself, or `None` for an item of another crate.
     fn resolve(&self, place: &Path, path: &[String], depth: usize) -> Option<(Path, bool)> {
         // Only an import such as `use log::log` leads back to itself.
         if depth > 16 {
@@ -176,7 +205,7 @@ impl Crate<'_> {
                     None if index == 0 || self.modules[&home].aliases.contains_key(name) => {
                         return None;
                     }
-                    // A macro has made it.
+                    // The item was generated by a macro.
                     None => return Some((home, false)),
                 },
             }
@@ -191,7 +220,7 @@ impl Crate<'_> {
         }
         let module = &self.modules[place];
         if let Some(path) = module.aliases.get(name) {
-            // What the list of back ends hands on is its own.
+            // The list of back ends counts as the definer of whatever it re-exports.
             if module.file == LIST_OF_BACKENDS {
                 return Some((place.clone(), false));
             }
@@ -201,7 +230,7 @@ impl Crate<'_> {
             return Some((place.clone(), false));
         }
         module.globs.iter().find_map(|glob| {
-            // Its own first word is not looked for through the glob.
+            // A glob's first segment cannot come from that same glob.
             if glob[0] == name {
                 return None;
             }
@@ -211,27 +240,41 @@ impl Crate<'_> {
     }
 }
 
+/// Returns the folder part of a relative path: empty, or ending in `/`.
+fn folder_of(file: &str) -> &str {
+    file.trim_end_matches(|character| character != '/')
+}
+
+/// Whether this is `#[cfg(test)]` or `#[cfg(all(test, ..))]`.
 fn is_for_tests(attribute: &Attribute) -> bool {
-    let condition = attribute.parse_args::<Ident>();
-    attribute.path().is_ident("cfg") && condition.is_ok_and(|word| word == "test")
+    let text = attribute
+        .meta
+        .to_token_stream()
+        .to_string()
+        .replace(' ', "");
+    text == "cfg(test)" || text.starts_with("cfg(all(test,")
 }
 
 impl Visit<'_> for Crate<'_> {
     fn visit_item_mod(&mut self, item: &ItemMod) {
-        let outer_file = self.module().file.clone();
-        self.current.push(item.ident.to_string());
-        match &item.content {
-            // A unit test may use the whole crate.
-            None if item.attrs.iter().any(is_for_tests) => {
-                self.module().file = self.file_of_current()
-            }
-            Some(_) if item.attrs.iter().any(is_for_tests) => {}
-            None => self.read_file(&self.file_of_current()),
-            Some(_) => {
-                self.module().file = outer_file;
-                self.read_definitions(item.to_token_stream());
-                visit::visit_item_mod(self, item);
-            }
+        let name = item.ident.to_string();
+        let (file, folder) = if item.content.is_some() {
+            let outer = self.module();
+            (outer.file.clone(), format!("{}{name}/", outer.folder))
+        } else {
+            self.locate(&name)
+        };
+        self.current.push(name);
+        if item.attrs.iter().any(is_for_tests) {
+            // A unit test may use the whole crate, so its imports are not read.
+            self.module().file = file;
+        } else if item.content.is_none() {
+            self.read_file(&file, &folder);
+        } else {
+            self.module().file = file;
+            self.module().folder = folder;
+            self.read_definitions(item.to_token_stream());
+            visit::visit_item_mod(self, item);
         }
         self.current.pop();
     }

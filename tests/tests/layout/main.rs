@@ -1,22 +1,20 @@
-//! Imports go one way. Cargo sees to that among the crates, and this test inside each: down its
-//! layers, and in no circle among its files.
+//! Checks that imports go one way. Cargo enforces that between crates. This test enforces it inside
+//! each crate: no import goes up the crate's layers, and no files import each other in a circle.
 
 mod imports;
 
 use gpu_annotate_tests::repository;
+use gpu_annotate_tests::sources::files_in;
 use imports::{Imports, LIST_OF_BACKENDS, Sources};
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeSet, VecDeque};
+use std::fs;
 
-/// Each crate's layers, which may import only themselves and those before them. `""` is all the rest.
-const CRATES: [(&str, &[&str]); 5] = [
-    ("internal/types", &[""]),
-    ("internal/core", &[""]),
-    (
-        "internal/recorder",
-        &[
+/// Returns a crate's layers as path prefixes below `src`. A layer may import only from itself and
+/// from earlier layers. The prefix `""` matches every remaining file.
+fn layers_of(folder: &str) -> &'static [&'static str] {
+    match folder {
+        "internal/recorder" => &[
             "os/",
-            "private_fds.rs",
             "records/",
             "file/",
             "options.rs",
@@ -24,117 +22,157 @@ const CRATES: [(&str, &[&str]); 5] = [
             "buffers/",
             "",
         ],
-    ),
-    ("internal/engine", &ENGINE),
-    (
-        "gpu-annotate",
-        &["no_recorder/", "on.rs", "off/", "api/", "lib.rs"],
-    ),
-];
-const ENGINE: [&str; 9] = [
-    BACKENDS,
-    "start_up.rs",
-    "entry.rs",
-    "dispatch/",
-    "registries/",
-    "arguments/",
-    "plain_api/",
-    "callsite/",
-    "lib.rs",
-];
-const BACKENDS: &str = "backends/";
-/// What all back ends implement.
-const KIND_OF_BACKEND: &str = "backends/kind.rs";
-/// The files that may stand for gpu-annotate's module `engine`.
-const ENGINES: [&str; 2] = ["on.rs", "off/mod.rs"];
-
-fn layer(layers: &[&str], file: &str) -> usize {
-    let layer = layers.iter().position(|layer| file.starts_with(layer));
-    layer.unwrap_or_else(|| panic!("{file} is in no layer"))
+        "internal/engine" => &[
+            BACKENDS,
+            "start_up.rs",
+            "entry.rs",
+            "dispatch/",
+            "registries/",
+            "arguments/",
+            "plain_api/",
+            "callsite/",
+            "lib.rs",
+        ],
+        "gpu-annotate" => &["no_recorder/", "on.rs", "off/", "api/", "lib.rs"],
+        "gpu-annotate-cli" => &[
+            "model/",
+            "io/",
+            "formats/",
+            "filters/",
+            "analysis/",
+            "output/",
+            "commands/",
+            "main.rs",
+        ],
+        _ => &[""],
+    }
 }
 
+const BACKENDS: &str = "backends/";
+/// The file with the trait that every back end implements.
+const BACKEND_TRAIT: &str = "backends/kind.rs";
+/// The most alternative files that one module has, for different platforms or features.
+const VARIANTS: usize = 2;
+
+/// The crates that a build with no features compiles, and the most lines that they may have.
+const OFF_BUILD: [&str; 3] = ["gpu-annotate-macros", "internal/types", "gpu-annotate"];
+const MAX_OFF_BUILD_LINES: usize = 7_000;
+
+/// Returns the name of the back end that `file` belongs to.
 fn backend(file: &str) -> Option<&str> {
     let inside = file.strip_prefix(BACKENDS)?;
     let name = inside.split(['/', '.']).next();
-    name.filter(|_| ![LIST_OF_BACKENDS, KIND_OF_BACKEND].contains(&file))
+    name.filter(|_| ![LIST_OF_BACKENDS, BACKEND_TRAIT].contains(&file))
 }
 
-/// The shortest way by imports from a file back to itself.
-fn circle<'a>(imports: &'a Imports, start: &'a str) -> Option<Vec<&'a str>> {
-    let mut ways = std::collections::VecDeque::from([vec![start]]);
+/// Finds the shortest chain of imports from `start` back to itself, by breadth-first search. It
+/// visits only files that sort after `start`, so that each circle is reported once.
+fn shortest_circle<'a>(imports: &'a Imports, start: &'a str) -> Option<Vec<&'a str>> {
+    let mut chains = VecDeque::from([vec![start]]);
     let mut seen = BTreeSet::new();
-    while let Some(way) = ways.pop_front() {
-        for next in &imports[way[way.len() - 1]] {
-            let longer = [&way[..], &[next]].concat();
+    while let Some(chain) = chains.pop_front() {
+        for next in &imports[chain[chain.len() - 1]] {
+            let longer = [&chain[..], &[next]].concat();
             if next == start {
                 return Some(longer);
             }
-            if seen.insert(next) {
-                ways.push_back(longer);
+            if next.as_str() > start && seen.insert(next) {
+                chains.push_back(longer);
             }
         }
     }
     None
 }
 
+/// Describes every broken rule in one crate.
 fn violations(sources: &Sources, layers: &[&str]) -> BTreeSet<String> {
+    let layer = |file: &str| layers.iter().position(|layer| file.starts_with(layer));
     let mut found = BTreeSet::new();
-    for engine in ENGINES {
-        let imports = imports::of(sources, engine);
+    let mut unread = BTreeSet::from_iter(sources.keys());
+    for variant in 0..VARIANTS {
+        let imports = imports::graph(sources, variant);
         for (file, imported) in &imports {
+            unread.remove(file);
+            if layer(file).is_none() {
+                found.insert(format!("{file} is in no layer"));
+                continue;
+            }
             for other in imported {
-                if layer(layers, other) > layer(layers, file) {
+                if layer(other) > layer(file) {
                     found.insert(format!("{file} imports upward from {other}"));
                 }
-                let is_foreign_backend =
-                    backend(other).is_some() && backend(other) != backend(file);
-                if layers.contains(&BACKENDS) && is_foreign_backend && file != LIST_OF_BACKENDS {
+                let is_other_backend = backend(other).is_some() && backend(other) != backend(file);
+                if layers.contains(&BACKENDS) && is_other_backend && file != LIST_OF_BACKENDS {
                     found.insert(format!("{file} names the back end {other}"));
                 }
             }
-            // Each circle is reported once, from its first file.
-            let starts_here = |way: &Vec<&str>| way.iter().all(|other| *other >= file.as_str());
-            if let Some(way) = circle(&imports, file).filter(starts_here) {
-                found.insert(format!("circle: {}", way.join(" > ")));
-            }
         }
+        let circles = imports
+            .keys()
+            .filter_map(|file| shortest_circle(&imports, file));
+        found.extend(circles.map(|circle| format!("circle: {}", circle.join(" > "))));
     }
+    // The modules of unit tests are not followed, so their files are never reached.
+    unread.retain(|file| !file.split('/').any(|part| part == "tests"));
+    found.extend(unread.iter().map(|file| format!("{file} was not checked")));
     found
 }
 
-fn read(folder: &Path, prefix: &str, sources: &mut Sources) {
-    for entry in folder.read_dir().unwrap() {
-        let path = entry.unwrap().path();
-        let name = format!("{prefix}{}", path.file_name().unwrap().to_str().unwrap());
-        if path.is_dir() {
-            read(&path, &format!("{name}/"), sources);
-        } else {
-            sources.insert(name, std::fs::read_to_string(path).unwrap());
+/// Reads the Rust files below a crate's `src`.
+fn read_sources(folder: &str) -> Sources {
+    let top = repository(folder).join("src");
+    let mut sources = Sources::new();
+    for file in files_in(&top) {
+        if file.extension() == Some("rs".as_ref()) {
+            let name = file.strip_prefix(&top).unwrap().to_str().unwrap();
+            sources.insert(name.into(), fs::read_to_string(&file).unwrap());
         }
     }
+    sources
+}
+
+/// Lists the folder of every crate of the product, so that a new crate is checked too.
+fn crates() -> Vec<String> {
+    let children = |folder: &'static str| {
+        let entries = repository(folder).read_dir().unwrap();
+        entries.map(move |entry| folder.to_owned() + entry.unwrap().file_name().to_str().unwrap())
+    };
+    let public = children("").filter(|name| name.starts_with("gpu-annotate"));
+    gpu_annotate_tests::sorted(public.chain(children("internal/")))
 }
 
 #[test]
 fn imports_go_one_way() {
-    for (folder, layers) in CRATES {
-        let mut sources = Sources::new();
-        read(&repository(folder).join("src"), "", &mut sources);
-        let found = Vec::from_iter(violations(&sources, layers));
-        assert!(found.is_empty(), "in {folder}:\n{}", found.join("\n"));
-
-        let [on, off] = ENGINES.map(|engine| imports::of(&sources, engine));
-        for file in sources.keys().filter(|file| file.ends_with(".rs")) {
-            let is_checked = on.contains_key(file) || off.contains_key(file);
-            assert!(is_checked, "{folder}: {file} was not checked");
-        }
+    let crates = crates();
+    assert!(crates.len() >= 10, "{crates:?}");
+    let mut found = Vec::new();
+    for folder in crates {
+        let violations = violations(&read_sources(&folder), layers_of(&folder));
+        found.extend(violations.iter().map(|line| format!("{folder}: {line}")));
     }
+    assert!(found.is_empty(), "\n{}", found.join("\n"));
+}
+
+#[test]
+fn a_build_with_no_features_stays_small() {
+    let lines = OFF_BUILD.map(|folder| {
+        let files = read_sources(folder).into_values();
+        files.map(|text| text.lines().count()).sum::<usize>()
+    });
+    let total: usize = lines.iter().sum();
+    assert!(
+        total <= MAX_OFF_BUILD_LINES,
+        "{OFF_BUILD:?} have {lines:?} lines, {total} in all"
+    );
 }
 
 /// A small crate that keeps the rules.
 const SAMPLE: [(&str, &str); 10] = [
     (
         "lib.rs",
-        "mod api; mod backends; mod base; mod engine; mod runtime; pub use api::event::*; pub use api::event::Event as Public;",
+        r#"mod api; mod backends; mod base; mod runtime;
+        #[cfg_attr(on, path = "on.rs")] #[cfg_attr(not(on), path = "off/mod.rs")] mod engine;
+        pub use api::event::*; pub use api::event::Event as Public;"#,
     ),
     ("api/mod.rs", "pub mod event;"),
     (
@@ -190,6 +228,7 @@ fn each_way_to_break_the_rules_is_found() {
             "use crate::Event;",
             "off/mod.rs imports upward from api/event.rs",
         ),
+        ("base/stray.rs", "", "base/stray.rs was not checked"),
     ];
     let layers = [
         "base/", BACKENDS, "runtime/", "on.rs", "off/", "api/", "lib.rs",
@@ -198,7 +237,7 @@ fn each_way_to_break_the_rules_is_found() {
     assert_eq!(violations(&sample, &layers), BTreeSet::new());
     for (file, addition, expected) in cases {
         let mut sources = sample.clone();
-        *sources.get_mut(file).unwrap() += addition;
+        *sources.entry(file.into()).or_default() += addition;
         let found = violations(&sources, &layers);
         assert!(found.contains(expected), "{addition}: {found:?}");
     }
