@@ -1,12 +1,14 @@
-//! `saved/` holds the traces that each release recorded of its own examples. Beside each is its JSON
-//! report, as written by 61aa291, the first release with a command.
+//! `saved/` holds the traces that each release recorded from its own examples, each with the JSON
+//! report that the same release wrote. d77654a had no command, so 61aa291 wrote its reports.
 
-use crate::RELEASES;
 use gpu_annotate_tests::{Run, cargo, repository};
 use serde_json::Value;
 use std::path::PathBuf;
 
-/// Each trace, and its report.
+/// The released commits, oldest first. Each has a folder in `saved/`.
+const RELEASES: [&str; 3] = ["d77654a", "61aa291", "4dcbe56"];
+
+/// Lists the path of each saved trace, paired with the path of its report.
 fn saved() -> impl Iterator<Item = [PathBuf; 2]> {
     RELEASES.into_iter().flat_map(|release| {
         ["pipeline", "server", "inference"].map(|example| {
@@ -20,7 +22,7 @@ fn command(words: &str) -> Run {
     Run::program(cargo::command()).args(words.split(' '))
 }
 
-/// A later report may have more keys. All else is as it was.
+/// Asserts that the new report has every key and value of the old one. It may have more keys.
 fn assert_kept(then: &Value, now: &Value, place: &str) {
     match (then, now) {
         (Value::Object(then), Value::Object(now)) => {
@@ -44,7 +46,7 @@ fn assert_kept(then: &Value, now: &Value, place: &str) {
 fn a_released_trace_gives_the_report_that_it_gave() {
     for [trace, report] in saved() {
         let then = serde_json::from_slice(&std::fs::read(&report).unwrap()).unwrap();
-        // A report names its files as they were given.
+        // A report contains the file names from the command line, so pass the bare name.
         let mut run = command("report --format json").args(trace.file_name());
         run.command.current_dir(trace.parent().unwrap());
         let now = serde_json::from_str(&run.succeed().stdout).unwrap();

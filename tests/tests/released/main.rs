@@ -1,10 +1,7 @@
-//! What was written against a release, or saved by one, keeps working.
+//! Checks the compatibility promise: the released API still compiles, and the traces and reports
+//! that each release saved still open with the same figures.
 
 #![cfg(target_os = "linux")]
 
+mod api;
 mod files;
-#[cfg(feature = "vendor")]
-mod programs;
-
-/// The commits, oldest first. Each has a folder in `saved/`.
-const RELEASES: [&str; 2] = ["d77654a", "61aa291"];
