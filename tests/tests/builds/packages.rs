@@ -3,6 +3,7 @@
 use gpu_annotate_tests::cargo::{cargo, succeed};
 use gpu_annotate_tests::{Run, Tool, packaged, repository};
 use std::path::Path;
+use std::process::Command;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -89,6 +90,21 @@ fn the_crates_behind_the_library_are_pinned_exactly() {
 
 #[test]
 fn a_git_url_works() {
-    let source = format!("git = 'file://{}'", repository("").display());
+    // Commit the working tree to a new repository, since cargo cannot fetch from a shallow clone.
+    let remote = tempfile::tempdir().unwrap();
+    let git = || {
+        let mut git = Command::new("git");
+        git.current_dir(repository(""))
+            .env("GIT_DIR", remote.path());
+        git
+    };
+    succeed(git().args(["init", "--bare"]));
+    for arguments in [
+        "add --all",
+        "-c user.name=test -c user.email=test@example.com commit --no-gpg-sign --message=all",
+    ] {
+        succeed(git().arg("--work-tree=.").args(arguments.split(' ')));
+    }
+    let source = format!("git = 'file://{}'", remote.path().display());
     application_records(tempfile::tempdir().unwrap().path(), &source);
 }
