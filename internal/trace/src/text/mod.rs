@@ -1,8 +1,10 @@
 //! Times, numbers, users' text and tables, for a terminal.
 
+mod kernel_names;
 mod table;
 
 pub use gpu_annotate_types::readable::{Bytes, Escaped};
+pub use kernel_names::{short_kernel_name, short_kernel_names};
 pub use table::Table;
 
 use gpu_annotate_types::readable::scaled;
