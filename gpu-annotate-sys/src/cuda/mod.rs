@@ -22,7 +22,9 @@ const FILE_NAME: &str = if cfg!(windows) {
     "libcuda.so"
 };
 
-const LEGACY_STREAM: usize = 1;
+/// The handle `CU_STREAM_LEGACY`, which every blocking stream synchronises with.
+pub const LEGACY_STREAM: usize = 1;
+const CAPTURE_STATUS_NONE: c_int = 0;
 /// What `cuStreamIsCapturing` gives for the legacy stream while a blocking stream is captured.
 const CAPTURE_IMPLICIT: c_int = 906;
 const POINTER_CONTEXT: c_int = 1;
@@ -32,6 +34,7 @@ const POINTER_POOL: c_int = 17;
 /// Each constant's C name and value, for a test against cuda.h.
 pub const CONSTANTS: &[(&str, u64)] = &[
     ("(size_t)CU_STREAM_LEGACY", LEGACY_STREAM as u64),
+    ("CU_STREAM_CAPTURE_STATUS_NONE", CAPTURE_STATUS_NONE as u64),
     (
         "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT",
         CAPTURE_IMPLICIT as u64,
@@ -99,14 +102,16 @@ impl Driver {
         self.context().is_some_and(|context| !context.is_null())
     }
 
-    /// Whether a blocking stream of the current context is being captured into a graph. Unlike the
-    /// other questions, this one is answered by an error.
-    pub fn is_capturing(&self) -> bool {
-        let Some(ask) = self.is_capturing else {
+    /// Returns whether this live stream is capturing a graph. For [`LEGACY_STREAM`], returns whether
+    /// any blocking stream of the current context is; the driver reports that as an error.
+    pub fn is_capturing(&self, stream: usize) -> bool {
+        let Some(query) = self.is_capturing else {
             return false;
         };
-        // SAFETY: the legacy stream always exists, and the pointer is valid.
-        unsafe { ask(LEGACY_STREAM, &mut 0) == CAPTURE_IMPLICIT }
+        let mut status = CAPTURE_STATUS_NONE;
+        // SAFETY: the pointer is valid. The stream is built in, or the program registered it as live.
+        let code = unsafe { query(stream, &mut status) };
+        code == CAPTURE_IMPLICIT || code == 0 && status != CAPTURE_STATUS_NONE
     }
 
     /// Whether an allocation of the current context begins at `address`, for all the driver says.

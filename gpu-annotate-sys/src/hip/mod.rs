@@ -10,6 +10,9 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const FILE_NAME: &str = "libamdhip64";
 
+/// The handle of the null stream, which every blocking stream synchronises with.
+pub const NULL_STREAM: usize = 0;
+const CAPTURE_STATUS_NONE: c_int = 0;
 /// What a query of unfinished work gives. Older runtimes keep it as the last error.
 const NOT_READY: c_int = 600;
 /// What `hipStreamIsCapturing` gives for the null stream while a blocking stream is captured.
@@ -71,15 +74,17 @@ impl Runtime {
         (code != 0 && code != NOT_READY).then_some(code)
     }
 
-    /// Whether a blocking stream is being captured into a graph.
-    pub fn is_capturing(&self) -> bool {
-        let Some(ask) = self.is_capturing else {
+    /// Returns whether this live stream is capturing a graph. For [`NULL_STREAM`], returns whether any
+    /// blocking stream is; the runtime reports that as an error.
+    pub fn is_capturing(&self, stream: usize) -> bool {
+        let Some(query) = self.is_capturing else {
             return false;
         };
-        // SAFETY: the null stream always exists, and the pointer is valid.
-        let code = unsafe { ask(0, &mut 0) };
+        let mut status = CAPTURE_STATUS_NONE;
+        // SAFETY: the pointer is valid. The stream is built in, or the program registered it as live.
+        let code = unsafe { query(stream, &mut status) };
         self.withdraw_error(code);
-        code == CAPTURE_IMPLICIT
+        code == CAPTURE_IMPLICIT || code == 0 && status != CAPTURE_STATUS_NONE
     }
 
     /// Waits for this thread's current device.

@@ -1,6 +1,7 @@
 //! The rules of the vendors' tools, under stand-ins that enforce them and under the real ones.
 
 mod cuda;
+mod graph_captures;
 mod handshake;
 #[cfg(feature = "vendor")]
 mod headers;

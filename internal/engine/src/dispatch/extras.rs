@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ending {
     End,
-    /// For an event that says `sync`, which its label does not.
-    WaitAndEnd,
+    /// Wait for the device, unless the stream with this id is capturing a graph, and then end.
+    WaitAndEnd(Option<u64>),
     /// It is a push/pop range that has a handle.
     Pop,
     /// It only collects fields, for push/pop ranges that share them.

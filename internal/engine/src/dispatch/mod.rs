@@ -3,6 +3,8 @@
 mod device_sync;
 pub mod extras;
 pub mod hold;
+pub mod open_streams;
 pub mod range;
 pub mod receivers;
 mod send;
+pub mod stream_table;

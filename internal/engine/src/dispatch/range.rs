@@ -8,6 +8,7 @@ use crate::backends;
 use crate::entry::with_runtime;
 use crate::start_up::may_be_active;
 use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
+use gpu_annotate_core::events::evaluated::Evaluated;
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::fork::fork_generation;
 use gpu_annotate_core::id::unique_id;
@@ -76,8 +77,9 @@ impl OpenRange {
         for (token, receiver) in once(&mut token).chain(&mut rest.tokens).zip(&receivers.all) {
             *token = receiver.start(thread, values);
         }
-        if sync && !receivers.label.constants.sync {
-            *rest.extras = Extras::new(Ending::WaitAndEnd).into();
+        if sync || receivers.label.constants.sync {
+            let stream = Evaluated::new(receivers.label, thread, values).stream;
+            *rest.extras = Extras::new(Ending::WaitAndEnd(stream)).into();
         }
         Self(Some(Begun {
             receivers,
@@ -177,16 +179,15 @@ fn wait_and_end_each(receivers: &Receivers, token: u64, rest: &mut Rest) {
         }
     };
     let ending = extras.as_ref().map_or(Ending::End, |extras| extras.ending);
-    let waits = ending == Ending::WaitAndEnd || receivers.label.constants.sync;
-    if thread.is_ready_in(receivers.generation) && extras.is_none() && !waits {
+    if thread.is_ready_in(receivers.generation) && extras.is_none() {
         return thread.inside(|| end_each(None));
     }
     // In a forked child the tokens mean nothing, or another range.
     let is_ours = receivers.generation == fork_generation();
     Extras::with_late_fields(extras.as_deref(), |late| match ending {
-        Ending::End | Ending::WaitAndEnd if is_ours => with_runtime_reentrant(|runtime| {
-            if waits {
-                device_sync::wait(runtime, receivers.label.domain, Wait::AnyContext);
+        Ending::End | Ending::WaitAndEnd(_) if is_ours => with_runtime_reentrant(|runtime| {
+            if let Ending::WaitAndEnd(stream) = ending {
+                device_sync::wait(runtime, receivers.label.domain, Wait::AnyContext, stream);
             }
             end_each(late);
         }),

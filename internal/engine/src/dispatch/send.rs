@@ -1,6 +1,7 @@
 //! Handing an event to its label's receivers, on a thread that is inside the library.
 
 use super::device_sync::{self, Wait};
+use super::open_streams;
 use super::receivers::Receivers;
 use gpu_annotate_core::backends::runtime::Runtime;
 use gpu_annotate_core::events::values::Values;
@@ -20,6 +21,9 @@ impl Receivers {
         if let Some(only) = self.only {
             return only.push(thread, values);
         }
+        if self.waits {
+            open_streams::remember(self.label, values);
+        }
         for receiver in &self.all {
             receiver.push(thread, values);
         }
@@ -38,7 +42,7 @@ impl Receivers {
     #[inline(always)]
     pub fn pop(&self, thread: &ThreadState) {
         if self.waits {
-            self.wait(self.label.constants.sync);
+            self.wait(false);
         }
         self.pop_now(thread);
     }
@@ -63,16 +67,18 @@ impl Receivers {
         }
     }
 
-    /// Without `sync`, it is `GPU_ANNOTATE_SYNC` that asks.
+    /// Waits for the device before a pop. `sync` is the event's own option. If neither the event nor
+    /// its label has that option, the wait comes from `GPU_ANNOTATE_SYNC`.
     #[cold]
     fn wait(&self, sync: bool) {
-        let wait = if sync {
+        let wait = if sync || self.label.constants.sync {
             Wait::AnyContext
         } else {
             Wait::OwnContext
         };
+        let stream = open_streams::take(self.label);
         if let Some(runtime) = Runtime::started() {
-            device_sync::wait(runtime, self.label.domain, wait);
+            device_sync::wait(runtime, self.label.domain, wait, stream);
         }
     }
 }

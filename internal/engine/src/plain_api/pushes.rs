@@ -3,6 +3,7 @@
 use super::event_builder::EventBuilder;
 use crate::dispatch::extras::Extras;
 use crate::dispatch::hold::Hold;
+use crate::dispatch::open_streams;
 use crate::dispatch::receivers::Receivers;
 use crate::entry::with_runtime;
 use crate::start_up::may_be_active;
@@ -47,6 +48,9 @@ impl EventBuilder {
     pub fn scope(&self) -> Pushed {
         Pushed(self.send(|receivers, thread, buffer| {
             receivers.push(thread, buffer.values());
+            if buffer.sync && !receivers.waits {
+                open_streams::remember(receivers.label, buffer.values());
+            }
             SentPush {
                 receivers,
                 sync: buffer.sync,

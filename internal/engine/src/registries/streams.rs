@@ -1,53 +1,22 @@
 //! The registry of streams, and each thread's current one.
 
+use crate::dispatch::stream_table::{self, BUILT_IN_STREAMS, with_entry};
 use crate::entry::{with_runtime, with_runtime_and_text};
 use crate::start_up::is_active;
 use gpu_annotate_core::backends::runtime::Runtime;
 use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::backends::stream::StreamEntry;
-use gpu_annotate_core::map::{self, Map};
-use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_core::thread;
 use gpu_annotate_types::stream::{Change, StreamKey, Vendor};
 use std::cell::Cell;
 use std::fmt::Arguments;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-/// Handles below this are the null, legacy and per-thread streams, and are their own ids.
-const KNOWN: u64 = 3;
-
-#[derive(Default)]
-struct Registry {
-    entries: Map<u64, StreamEntry>,
-    ids: Map<usize, u64>,
-}
-
-static REGISTRY: Lock<Registry> = Lock::new(Registry {
-    entries: map::empty(),
-    ids: map::empty(),
-});
 
 // The thread's state has its id, for the back ends.
 thread_local!(static CURRENT: Cell<Option<StreamKey>> = const { Cell::new(None) });
 
-fn known(handle: usize) -> Option<StreamKey> {
+fn built_in(handle: usize) -> Option<StreamKey> {
     let id = handle as u64;
-    (id < KNOWN).then_some(StreamKey { handle, id })
-}
-
-/// Runs `work` on the live stream with this id.
-fn with_entry<R>(id: u64, work: impl FnOnce(&mut StreamEntry) -> R) -> Option<R> {
-    REGISTRY.try_with(|registry| {
-        if id < KNOWN {
-            registry.entries.entry(id).or_insert(StreamEntry {
-                id,
-                handle: id as usize,
-                vendor: None,
-                name: None,
-            });
-        }
-        registry.entries.get_mut(&id).map(work)
-    })?
+    (id < BUILT_IN_STREAMS).then_some(StreamKey { handle, id })
 }
 
 fn announce(runtime: &Runtime, change: Change, entry: Option<&StreamEntry>) {
@@ -59,7 +28,7 @@ fn announce(runtime: &Runtime, change: Change, entry: Option<&StreamEntry>) {
 
 #[inline]
 pub fn create(vendor: Vendor, handle: usize) -> StreamKey {
-    match known(handle) {
+    match built_in(handle) {
         Some(stream) => stream,
         None if is_active() => StreamKey {
             handle,
@@ -71,22 +40,8 @@ pub fn create(vendor: Vendor, handle: usize) -> StreamKey {
 
 #[cold]
 fn register(vendor: Vendor, handle: usize) -> Option<u64> {
-    static NEXT: AtomicU64 = AtomicU64::new(KNOWN);
     with_runtime(|runtime| {
-        let (id, created) = REGISTRY.with(|registry| {
-            if let Some(id) = registry.ids.get(&handle) {
-                return (*id, None);
-            }
-            let entry = StreamEntry {
-                id: NEXT.fetch_add(1, Relaxed),
-                handle,
-                vendor: Some(vendor),
-                name: None,
-            };
-            registry.ids.insert(handle, entry.id);
-            registry.entries.insert(entry.id, entry.clone());
-            (entry.id, Some(entry))
-        });
+        let (id, created) = stream_table::insert(vendor, handle);
         announce(runtime, Change::Create, created.as_ref());
         id
     })
@@ -97,8 +52,8 @@ pub fn from_handle(handle: usize) -> Option<StreamKey> {
     if !is_active() {
         return None;
     }
-    known(handle).or_else(|| {
-        let id = REGISTRY.try_with(|registry| registry.ids.get(&handle).copied())??;
+    built_in(handle).or_else(|| {
+        let id = stream_table::id_of(handle)?;
         Some(StreamKey { handle, id })
     })
 }
@@ -141,15 +96,11 @@ pub fn set_name(stream: StreamKey, name: Arguments<'_>) {
 
 #[inline]
 pub fn destroy(stream: StreamKey) {
-    if stream.id < KNOWN {
+    if stream.id < BUILT_IN_STREAMS {
         return;
     }
     with_runtime(|runtime| {
-        let entry = REGISTRY.with(|registry| {
-            let entry = registry.entries.remove(&stream.id)?;
-            registry.ids.remove(&entry.handle);
-            Some(entry)
-        });
+        let entry = stream_table::remove(stream.id);
         announce(runtime, Change::Destroy, entry.as_ref());
     });
 }

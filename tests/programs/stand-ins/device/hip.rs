@@ -6,7 +6,6 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
 const HSA_NOT_INITIALIZED: i32 = 0x100B;
-const CAPTURE_IMPLICIT: i32 = 906;
 
 thread_local!(static LAST_ERROR: Cell<Option<i32>> = const { Cell::new(None) });
 
@@ -28,7 +27,7 @@ calls! {
     fn hsa_system_get_info() { if STARTED.load(Relaxed) { 0 } else { HSA_NOT_INITIALIZED } }
     fn hipPeekAtLastError() { finish(LAST_ERROR.get().unwrap_or(0)) }
     fn hipGetLastError() { LAST_ERROR.replace(Some(0)).unwrap_or(0) }
-    fn hipStreamIsCapturing() { finish(if CAPTURING.load(Relaxed) { CAPTURE_IMPLICIT } else { 0 }) }
+    fn hipStreamIsCapturing(stream: usize, status: &mut i32) { finish(crate::capture_status(stream, status)) }
     fn hipDeviceSynchronize() {
         assert!(!CAPTURING.load(Relaxed), "a wait invalidates the capture");
         log("hipDeviceSynchronize", 0, "", "");

@@ -22,10 +22,33 @@ mod hip;
 mod log;
 mod work;
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 static STARTED: AtomicBool = AtomicBool::new(false);
 static CAPTURING: AtomicBool = AtomicBool::new(false);
+/// The non-blocking stream that is capturing a graph, or 0 if none is.
+static NON_BLOCKING_CAPTURE: AtomicUsize = AtomicUsize::new(0);
+
+/// Answers `cuStreamIsCapturing` and `hipStreamIsCapturing`. The built-in streams report a blocking
+/// stream's capture as an error, and know nothing of a non-blocking stream's.
+fn capture_status(stream: usize, status: &mut i32) -> i32 {
+    const CAPTURE_IMPLICIT: i32 = 906;
+    const DESTROYED_STREAM: usize = 0xdead;
+    assert_ne!(stream, DESTROYED_STREAM, "a dangling handle may crash");
+    let non_blocking = NON_BLOCKING_CAPTURE.load(Relaxed);
+    *status = (non_blocking != 0 && stream == non_blocking).into();
+    if stream <= 1 && CAPTURING.load(Relaxed) && non_blocking == 0 {
+        return CAPTURE_IMPLICIT;
+    }
+    0
+}
+
+/// Begins a capture on this non-blocking stream, or ends the capture if `stream` is 0.
+#[unsafe(no_mangle)]
+extern "C" fn stand_in_capture(stream: usize) {
+    NON_BLOCKING_CAPTURE.store(stream, Relaxed);
+    CAPTURING.store(stream != 0, Relaxed);
+}
 
 /// Stands for the program's first calls: it starts the runtime, and gives this thread a context.
 #[unsafe(no_mangle)]

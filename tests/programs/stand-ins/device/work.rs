@@ -11,8 +11,6 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-const CAPTURE_IMPLICIT: i32 = 906;
-
 #[derive(Clone, Copy)]
 struct Allocation {
     bytes: usize,
@@ -129,7 +127,7 @@ calls! {
 
     fn cuStreamCreate(stream: &mut usize) { *stream = 0x100; 0 }
     fn cuStreamSynchronize() { wait(); 0 }
-    fn cuStreamIsCapturing() { if CAPTURING.load(Relaxed) { CAPTURE_IMPLICIT } else { 0 } }
+    fn cuStreamIsCapturing(stream: usize, status: &mut i32) { crate::capture_status(stream, status) }
     fn cuStreamBeginCapture_v2() { CAPTURING.store(true, Relaxed); 0 }
     fn cuStreamEndCapture() { CAPTURING.store(false, Relaxed); 0 }
     fn cuGraphLaunch() {

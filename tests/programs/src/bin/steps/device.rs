@@ -17,6 +17,12 @@ pub fn step(name: &str, argument: &str) {
                 self::call(*library, c"stand_in_start", 0, 0);
             }
         }
+        "capture-on" | "end-capture" => {
+            let stream = argument.parse().unwrap_or(0);
+            for library in &loaded {
+                self::call(*library, c"stand_in_capture", stream, 0);
+            }
+        }
         "init-cuda" => println!("cuInit {}", call(c"cuInit")),
         "retains" => println!("retains {}", call(c"stand_in_retains")),
         "hip-error" => println!("hip error {}", call(c"hipGetLastError")),

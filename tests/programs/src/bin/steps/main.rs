@@ -3,7 +3,9 @@
 //! A word that ends in `{` runs the steps up to its `}` in some setting. Others are in `step`.
 
 mod device;
+mod late_fields;
 mod races;
+mod streams;
 
 use gpu_annotate::memory::Tracked;
 use gpu_annotate::{Device, Domain, Event, Range, Stream, counter, mark, range, scope, start};
@@ -55,7 +57,7 @@ fn within(setting: &str, steps: &[String]) {
         "fork" => in_child(|| run(steps)),
         "fork-in-handshake" => races::fork_in_handshake(|| run(steps)),
         "beside-pauses" => races::beside_pauses(|| run(steps)),
-        other => panic!("no setting {other}"),
+        other => streams::within(other, &|| run(steps)),
     }
 }
 
@@ -74,6 +76,7 @@ fn step(name: &str, argument: &str) {
         "fields" => mark!("fields", fields(n = 1, is_new = true, text = "a")),
         "fields-in-domain" => mark!("fields", domain = "d", fields(n = 2)),
         "flow" => mark!("flow", flow = 7),
+        "late-fields" => late_fields::requests(),
         "shapes" => shapes(),
         "every-event" => every_event(),
         "stream" => Stream::cuda(0x100).in_scope(|| mark!("stream")),
