@@ -52,14 +52,24 @@ impl Tool {
         call!(PAYLOAD, abi::IS_ENABLED, (domain.0 => usize) -> u8) != Some(0)
     }
 
-    /// Pops with values. `None` if the tool has no such call, and the range is still open.
-    pub fn pop_with(self, domain: Domain, blobs: &[Blob<'_>]) -> Option<i32> {
-        call!(PAYLOAD, abi::POP_PAYLOAD, (domain.0 => usize, blobs.as_ptr() => *const Blob<'_>, blobs.len() => usize) -> i32)
+    /// Returns whether the tool has the call behind [`Self::pop_with`].
+    pub fn can_pop_with(self) -> bool {
+        PAYLOAD.has(abi::POP_PAYLOAD)
     }
 
-    /// The same for the end of a start/end range, which nsys does not have.
-    pub fn end_with(self, domain: Domain, id: u64, blobs: &[Blob<'_>]) -> Option<()> {
-        call!(PAYLOAD, abi::END_PAYLOAD, (domain.0 => usize, id => u64, blobs.as_ptr() => *const Blob<'_>, blobs.len() => usize))
+    /// Closes this thread's innermost push/pop range of `domain`, with a structured payload.
+    pub fn pop_with(self, domain: Domain, blobs: &[Blob<'_>]) {
+        call!(PAYLOAD, abi::POP_PAYLOAD, (domain.0 => usize, blobs.as_ptr() => *const Blob<'_>, blobs.len() => usize) -> i32);
+    }
+
+    /// Returns whether the tool has the call behind [`Self::end_with`]. nsys does not.
+    pub fn can_end_with(self) -> bool {
+        PAYLOAD.has(abi::END_PAYLOAD)
+    }
+
+    /// Closes the start/end range with this id, with a structured payload.
+    pub fn end_with(self, domain: Domain, id: u64, blobs: &[Blob<'_>]) {
+        call!(PAYLOAD, abi::END_PAYLOAD, (domain.0 => usize, id => u64, blobs.as_ptr() => *const Blob<'_>, blobs.len() => usize));
     }
 
     /// Registers fields that follow each other without gaps. `None` if the tool has no schemas.

@@ -77,16 +77,23 @@ fn a_trace_has_them_on_the_range() {
 
 #[cfg(feature = "vendor")]
 #[test]
-fn nsys_takes_them_at_a_pop_and_still_ends_the_other_ranges() {
+fn nsys_takes_them_at_a_pop_or_on_a_mark_and_ends_every_range() {
     use gpu_annotate_tests::readers::nsys::{Report, under_nsys};
 
+    const MARK: &str = "gpu-annotate: late fields";
     let program = compile("late.rs", ON, "").clean();
     let report = Report::of(under_nsys("", &program.output));
-    let values = with_values(&report.timeline());
-    assert_eq!(values[0], format!("plain 1: {PLAIN}"));
-    assert_eq!(values.len(), HEARD.matches("before pop").count());
-    let ended = "select count(*) from NVTX_EVENTS where eventType = 60
-        and end < (select min(start) from NVTX_EVENTS where eventType = 34)";
-    assert_eq!(report.column(ended), ["5"]);
+    let (marks, ranges): (Vec<_>, Vec<_>) = with_values(&report.timeline())
+        .into_iter()
+        .partition(|line| line.starts_with(MARK));
+    assert_eq!(ranges[0], format!("plain 1: {PLAIN}"));
+    assert_eq!(ranges.len(), HEARD.matches("before pop").count());
+    // No push here has values of its own, so only the start/end ranges need a mark.
+    assert_eq!(marks.len(), HEARD.matches("before end").count());
+    let ended = format!(
+        "select count(*) from NVTX_EVENTS where eventType = 60 and end <
+        (select min(start) from NVTX_EVENTS where eventType = 34 and text is not '{MARK}')"
+    );
+    assert_eq!(report.column(&ended), ["5"]);
     assert_eq!(report.warnings(), [""; 0]);
 }

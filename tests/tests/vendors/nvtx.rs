@@ -139,6 +139,34 @@ fn the_default_domain_reaches_a_tool_whichever_form_of_the_calls_it_hears() {
     }
 }
 
+/// The stand-in has no call that ends a range with a payload, so every range needs the mark.
+#[test]
+fn late_fields_go_out_on_a_mark_that_names_its_range_just_before_the_end() {
+    let log = steps("late-fields").under(Tool::Nvtx).succeed().log("nvtx");
+    let mut calls = log.calls;
+    calls.retain(|call| ["mark", "fields", "pop", "end"].contains(&&*call.name));
+    let mut statuses = Vec::new();
+    for window in calls.windows(3).filter(|window| window[0].name == "mark") {
+        let [mark, fields, close] = window else {
+            unreachable!()
+        };
+        assert_eq!(mark.text, "gpu-annotate: late fields");
+        assert_eq!((mark.tid, &mark.domain), (close.tid, &close.domain));
+        let named_range = fields.text.split_once("gpu-annotate: range=");
+        let expected_close = match named_range {
+            Some((_, id)) => ("end", id.parse().unwrap()),
+            None => ("pop", 0),
+        };
+        assert_eq!((&*close.name, close.id), expected_close);
+        statuses.push(&fields.text[.."status=200".len()]);
+    }
+    statuses.sort_unstable();
+    assert_eq!(
+        statuses,
+        [&["status=200"; 14][..], &["status=500"; 7]].concat()
+    );
+}
+
 #[test]
 fn a_flow_arrives_as_a_field() {
     let log = steps("flow").under(Tool::Nvtx).succeed().log("nvtx");

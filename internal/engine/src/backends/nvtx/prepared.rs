@@ -63,7 +63,10 @@ impl<C: EventCalls> PreparedReceiver<C> {
                 (Role::Name, Stored::Text(name)) => {
                     event.set_message(Message::Narrow(name.as_c_str()))
                 }
-                (Role::Payload, Stored::Number(number)) => event.set_payload(scalar(Some(number))),
+                (Role::Payload, Stored::Number(number)) => {
+                    self.general.note_payload();
+                    event.set_payload(scalar(Some(number)));
+                }
                 (Role::Color, _) => event.set_color(color_of(stored).to_argb().unwrap_or(0)),
                 (Role::Level | Role::Link, _) => {}
                 _ => return self.send_generally(thread, values, verb),

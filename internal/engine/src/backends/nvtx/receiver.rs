@@ -14,6 +14,14 @@ use gpu_annotate_core::sync::slot::Slot;
 use gpu_annotate_core::thread::ThreadState;
 use gpu_annotate_sys::nvtx::{Attributes, Blob, Domain, Message, Payload, Tool};
 use gpu_annotate_types::value::Value;
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// The name of the mark that carries a range's late fields. The command's nsys reader looks for it.
+const LATE_FIELDS_MARK: &CStr = c"gpu-annotate: late fields";
+/// The field in which that mark names its start/end range. Without this field, the mark belongs to the
+/// thread's innermost push/pop range of the same domain.
+const RANGE_ID_KEY: &CStr = c"gpu-annotate: range";
 
 /// Takes no lock for an event that is like the label's earlier ones.
 pub struct GeneralReceiver {
@@ -23,6 +31,7 @@ pub struct GeneralReceiver {
     float_counter: Cached,
     latest_category: Slot<NamedCategory>,
     shapes: RecentShapes,
+    has_begun_with_payload: AtomicBool,
 }
 
 #[derive(Clone, Copy)]
@@ -41,6 +50,7 @@ impl GeneralReceiver {
             float_counter: Cached::default(),
             latest_category: Slot::empty(),
             shapes: RecentShapes::new(),
+            has_begun_with_payload: AtomicBool::new(false),
         }
     }
 
@@ -117,20 +127,48 @@ impl GeneralReceiver {
         })
     }
 
-    /// `None` if the tool has not taken the fields, or `close` gives that.
-    fn close_with<R>(
-        &self,
-        late: Values<'_>,
-        close: impl FnOnce(&[Blob<'_>]) -> Option<R>,
-    ) -> Option<R> {
-        let fields: Fields<'_> = late
-            .keyed()
-            .map(|(key, value)| (key.as_c_str(), value))
-            .collect();
-        let cut = limits::cut(CleanStr::EMPTY, &fields);
+    /// Notes that a range of this label has begun with a payload. See [`Self::close_with`].
+    #[inline]
+    pub fn note_payload(&self) {
+        // Storing only once keeps the cache line shared between threads.
+        if !self.has_begun_with_payload.load(Relaxed) {
+            self.has_begun_with_payload.store(true, Relaxed);
+        }
+    }
+
+    /// Ends a range with the fields that `record!` gave it. `id` is `None` for a push/pop range.
+    /// Returns `false` if the tool could not end it that way, so that it is still open.
+    ///
+    /// nsys has no such call for start/end ranges, and discards a pop's payload if the push had one.
+    /// In those cases the fields also go out on a mark, which the command joins to the range.
+    fn close_with(&self, id: Option<u64>, late: Values<'_>) -> bool {
+        let (tool, domain) = (self.tool, self.domain());
+        let keyed = late.keyed().map(|(key, value)| (key.as_c_str(), value));
+        let cut = limits::cut(CleanStr::EMPTY, &keyed.collect::<Fields<'_>>());
         let fields = cut.fields();
-        let shape = self.shapes.get(self.label.domain, &fields);
-        shape.with_blobs(self.tool, self.domain(), &fields, |blobs| close(blobs?))
+        let can_close = match id {
+            Some(_) => tool.can_end_with(),
+            None => tool.can_pop_with(),
+        };
+        if !can_close || self.has_begun_with_payload.load(Relaxed) {
+            let mut fields = fields.clone();
+            fields.extend(id.map(|id| (RANGE_ID_KEY, Value::U64(id))));
+            self.with_blobs(&fields, |blobs| {
+                let name = Message::Narrow(LATE_FIELDS_MARK);
+                tool.mark(domain, &Attributes::new(name, 0, 0, Payload::Blobs(blobs)));
+            });
+        }
+        let close = |blobs: &[Blob<'_>]| match id {
+            Some(id) => tool.end_with(domain, id, blobs),
+            None => tool.pop_with(domain, blobs),
+        };
+        can_close && self.with_blobs(&fields, close).is_some()
+    }
+
+    /// Calls `send` with the fields as blobs. Returns `None` if the tool refuses their schema.
+    fn with_blobs<R>(&self, fields: &Fields<'_>, send: impl FnOnce(&[Blob<'_>]) -> R) -> Option<R> {
+        let shape = self.shapes.get(self.label.domain, fields);
+        shape.with_blobs(self.tool, self.domain(), fields, |blobs| blobs.map(send))
     }
 
     fn send_as(
@@ -140,6 +178,9 @@ impl GeneralReceiver {
         name: Option<CleanStr<'_>>,
         payload: Payload<'_>,
     ) -> u64 {
+        if !matches!((verb, payload), (Verb::Mark, _) | (_, Payload::None)) {
+            self.note_payload();
+        }
         let color = event.color.to_argb().unwrap_or(0);
         let category = self.category(event.category);
         let event = Attributes::new(self.message(name), color, category, payload);
@@ -185,15 +226,13 @@ impl Receiver for GeneralReceiver {
     }
 
     fn pop_with(&self, thread: &ThreadState, late: Values<'_>) {
-        let pop = |blobs: &[Blob<'_>]| self.tool.pop_with(self.domain(), blobs);
-        if self.close_with(late, pop).is_none() {
+        if !self.close_with(None, late) {
             self.pop(thread);
         }
     }
 
     fn end_with(&self, thread: &ThreadState, id: u64, late: Values<'_>) {
-        let end = |blobs: &[Blob<'_>]| self.tool.end_with(self.domain(), id, blobs);
-        if self.close_with(late, end).is_none() {
+        if !self.close_with(Some(id), late) {
             self.end(thread, id);
         }
     }
