@@ -14,7 +14,8 @@
 //! solve(5);
 //! ```
 //!
-//! Libraries annotate and enable nothing. The application picks cargo features, in any combination:
+//! Libraries add annotations and enable no features. The application picks any combination of
+//! these:
 //!
 //! | Feature | Annotations go to |
 //! |---|---|
@@ -27,11 +28,11 @@
 //! | `tracing` | (adds a layer that turns `tracing` spans and events into annotations) |
 //! | `off-in-release` | nowhere, unless debug assertions are on |
 //!
-//! With a feature on and nobody listening, an annotation is *idle*: a load and a branch, and its
-//! arguments are not evaluated. If a timeline is empty, print [`status()`].
+//! With a feature on and no back end listening, an annotation is *idle*: it costs a load and a
+//! branch, and its arguments are not evaluated. If a timeline is empty, print [`status()`].
 //!
 //! [`range`] lists the options that all macros share. For names known only at run time, and for
-//! begin/end callbacks, there is [`Event`].
+//! begin/end callbacks, use [`Event`].
 
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -43,8 +44,8 @@
 #[macro_use]
 mod no_recorder;
 
-// The public modules hold no logic of their own. They call `engine`, which is one of two modules
-// with the same interface, so that a program compiles in the same way against both.
+// The public API calls `engine`, which is one of two modules with the same interface. That makes a
+// program compile in the same way whether annotations are on or off.
 #[allow(missing_docs, reason = "what is reachable from outside is hidden")]
 #[cfg_attr(
     all(
@@ -62,7 +63,7 @@ mod no_recorder;
 )]
 mod engine;
 
-/// `Debug` that is the same on and off.
+/// Implements `Debug` without showing any field, so that the output is the same on and off.
 macro_rules! opaque_debug {
     ($($name:ident),*) => {$(
         impl core::fmt::Debug for $name {

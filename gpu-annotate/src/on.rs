@@ -1,4 +1,4 @@
-//! The engine of a build with a back end.
+//! The `engine` module of a build with a back end, which forwards to `gpu-annotate-engine`.
 
 #[cfg(not(feature = "trace"))]
 pub use crate::no_recorder::{captures, queues};

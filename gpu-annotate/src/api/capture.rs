@@ -1,4 +1,4 @@
-//! Recording a part of a long run: on demand, or after the fact.
+//! Records part of a long run, either on demand or after the fact.
 //!
 //! ```
 //! use gpu_annotate::capture::{self, Capture};
@@ -16,49 +16,49 @@
 //! # Ok::<(), capture::CaptureError>(())
 //! ```
 //!
-//! All of this needs the feature `trace` and a recorder that is *armed*: by [`standby`], or by any of
-//! `standby`, `ring`, `trace`, `summary` and `tree` in `GPU_ANNOTATE`.
+//! This module needs the feature `trace` and an *armed* recorder. To arm it, call [`standby`], or
+//! put any of `standby`, `ring`, `trace`, `summary` and `tree` in `GPU_ANNOTATE`.
 
 pub use gpu_annotate_types::capture::CaptureError;
 
 use crate::engine::captures::{self, AsPath};
 use gpu_annotate_types::summary::Summary;
 
-/// Arms the recorder, as `GPU_ANNOTATE=standby` does, beside whatever that variable asks for.
-/// Without the feature `trace`, and with `GPU_ANNOTATE=off`, it does nothing.
+/// Arms the recorder like `GPU_ANNOTATE=standby`, in addition to whatever that variable asks for.
+/// It does nothing without the feature `trace`, or with `GPU_ANNOTATE=off`.
 ///
 /// # Errors
-/// If something was annotated before, and the recorder was not armed then.
+/// Fails if the program has already made an annotation while the recorder was not armed.
 #[inline]
 pub fn standby() -> Result<(), CaptureError> {
     captures::standby()?;
     #[cfg(feature = "tracing")]
-    super::layer::ask_again();
+    super::layer::refresh_interest();
     Ok(())
 }
 
-/// A recording of all threads into a file of its own. Dropping it finishes the file too.
+/// A recording of all threads into a separate file. Dropping it also finishes the file.
 ///
-/// A range that is open at the start is left out. One that is open at the finish ends there, with
-/// the argument `unfinished`.
+/// Ranges that are already open when the capture starts are left out. Ranges that are still open
+/// when it finishes end there, and get the argument `unfinished`.
 #[must_use = "a capture ends when it is dropped"]
 pub struct Capture(captures::Started);
 opaque_debug!(Capture);
 
 impl Capture {
-    /// Starts to record to this path, where it replaces only a trace or an empty file.
+    /// Starts recording to `path`. An existing file is replaced only if it is a trace or is empty.
     ///
     /// # Errors
-    /// If the recorder is not armed, another capture is running, or the file cannot be written.
+    /// Fails if the recorder is not armed, another capture runs, or the file cannot be written.
     #[inline]
     pub fn start<K>(path: impl AsPath<K>) -> Result<Self, CaptureError> {
         captures::start(path).map(Self)
     }
 
-    /// Completes the file, and gives the figures of this capture alone. Any thread may call it.
+    /// Completes the file, and returns the statistics of this capture. Any thread may call it.
     ///
     /// # Errors
-    /// If the file could not be written to its end, or this is a forked child of the process that
+    /// Fails if the file could not be written completely, or in a forked child of the process that
     /// started the capture.
     #[inline]
     pub fn finish(self) -> Result<Summary, CaptureError> {
@@ -66,8 +66,8 @@ impl Capture {
     }
 }
 
-/// Runs `work`, and gives its result and the figures of this thread's annotations in it. It writes
-/// no file, and other threads, such as other tests, make no difference.
+/// Runs `work`, and returns its result with the statistics of the annotations that it made on this
+/// thread. No file is written, and other threads, such as other tests, do not affect the result.
 ///
 /// ```
 /// use gpu_annotate::{capture, scope};
@@ -84,7 +84,7 @@ impl Capture {
 /// ```
 ///
 /// # Errors
-/// If the recorder is not armed. `work` is not run then, so no check can pass on nothing.
+/// Fails without running `work` if the recorder is not armed, so a test cannot pass on no data.
 #[inline]
 pub fn measure<R>(work: impl FnOnce() -> R) -> Result<(R, Summary), CaptureError> {
     let measuring = captures::start_measuring()?;
@@ -92,7 +92,7 @@ pub fn measure<R>(work: impl FnOnce() -> R) -> Result<(R, Summary), CaptureError
     Ok((value, measuring.finish()?))
 }
 
-/// Writes what the ring of `GPU_ANNOTATE=ring` holds now. Recording goes on meanwhile.
+/// Writes the current contents of the `GPU_ANNOTATE=ring` buffer to a file. Recording continues.
 ///
 /// ```no_run
 /// if let Err(error) = gpu_annotate::capture::snapshot("why.pftrace") {
@@ -101,7 +101,7 @@ pub fn measure<R>(work: impl FnOnce() -> R) -> Result<(R, Summary), CaptureError
 /// ```
 ///
 /// # Errors
-/// If there is no ring, or the file cannot be written. Only a trace or an empty file is replaced.
+/// Fails if there is no ring, or `path` cannot be written. Only a trace or empty file is replaced.
 #[inline]
 pub fn snapshot<K>(path: impl AsPath<K>) -> Result<(), CaptureError> {
     captures::snapshot(path)

@@ -1,10 +1,10 @@
-//! Asking and telling whoever listens.
+//! Functions that query, pause, resume and flush the back ends.
 
 use crate::engine::{self, if_active};
 use gpu_annotate_types::argument::Text;
 use gpu_annotate_types::vendor_error::VendorError;
 
-/// Whether a back end is compiled in. If not, every annotation compiles to nothing.
+/// Whether any back end is compiled in. If none is, every annotation compiles to nothing.
 ///
 /// ```
 /// let backends = ["nvtx", "roctx", "trace", "sink"];
@@ -13,7 +13,8 @@ use gpu_annotate_types::vendor_error::VendorError;
 /// ```
 pub const ENABLED: bool = engine::ENABLED;
 
-/// Whether a profiler, the recorder or a sink listens. The answer never changes in a process.
+/// Returns whether a profiler, the recorder or a sink is listening. This never changes in a
+/// process.
 ///
 /// ```
 /// if gpu_annotate::is_active() {
@@ -26,7 +27,7 @@ pub fn is_active() -> bool {
     engine::is_active()
 }
 
-/// Names the calling thread, with a string or `format_args!`. Rust's thread names arrive without it.
+/// Names the calling thread with a string or `format_args!`. Rust's thread names need no such call.
 ///
 /// ```
 /// gpu_annotate::name_thread(format_args!("rank {}", 3));
@@ -38,7 +39,7 @@ pub fn name_thread<K>(name: impl Text<K>) {
 
 /// Asks the profiler to stop collecting, and stops the recorder, until [`resume`]. Calls do not nest.
 ///
-/// This is `cuProfilerStop` if the program has started CUDA, and `roctxProfilerPause`.
+/// This calls `roctxProfilerPause`, and `cuProfilerStop` if the program has initialised CUDA.
 ///
 /// ```
 /// gpu_annotate::pause()?;
@@ -48,13 +49,13 @@ pub fn name_thread<K>(name: impl Text<K>) {
 /// ```
 ///
 /// # Errors
-/// The first error that a vendor returned. The others were told all the same.
+/// Returns the first error from a vendor's library. The other back ends are still paused.
 #[inline]
 pub fn pause() -> Result<(), VendorError> {
     engine::set_paused(true)
 }
 
-/// Undoes [`pause`], with `cuProfilerStart` and `roctxProfilerResume`.
+/// Resumes collection after [`pause`], by calling `cuProfilerStart` and `roctxProfilerResume`.
 ///
 /// ```
 /// if let Err(error) = gpu_annotate::resume() {
@@ -63,14 +64,14 @@ pub fn pause() -> Result<(), VendorError> {
 /// ```
 ///
 /// # Errors
-/// As for [`pause`].
+/// Returns the first error from a vendor's library. The other back ends are still resumed.
 #[inline]
 pub fn resume() -> Result<(), VendorError> {
     engine::set_paused(false)
 }
 
-/// Returns once all that was recorded so far, on any thread, is in the recorder's file. Needed only
-/// before `exec`, `_exit` or `abort`.
+/// Waits until everything recorded so far, on any thread, is in the recorder's file. This is needed
+/// only before `exec`, `_exit` or `abort`.
 ///
 /// ```
 /// gpu_annotate::mark!("about to exec");

@@ -1,4 +1,4 @@
-//! Names for CUDA and HIP objects.
+//! Functions that name CUDA and HIP objects in a profiler.
 
 use crate::engine::{self, if_active};
 use gpu_annotate_types::argument::{Address, Text};
@@ -16,7 +16,7 @@ pub fn name_device<K>(device: Device, name: impl Text<K>) {
     });
 }
 
-/// Names a live `CUcontext`. ROCTX has no such call.
+/// Names a live `CUcontext` in NVIDIA's profilers. ROCTX has no equivalent.
 ///
 /// ```
 /// # let context = std::ptr::null_mut::<std::ffi::c_void>();
@@ -29,7 +29,7 @@ pub fn name_context<K>(context: impl Address, name: impl Text<K>) {
     });
 }
 
-/// Names a live `CUevent` or `cudaEvent_t`. ROCTX has no such call.
+/// Names a live `CUevent` or `cudaEvent_t` in NVIDIA's profilers. ROCTX has no equivalent.
 ///
 /// ```
 /// # let event = std::ptr::null_mut::<std::ffi::c_void>();

@@ -1,4 +1,4 @@
-//! The plain API.
+//! The plain API, which builds annotations at run time without macros.
 
 use super::names::{EventName, InDomain};
 use super::range::Range;
@@ -30,89 +30,89 @@ use gpu_annotate_types::meta::NotSend;
 /// gpu_annotate::pop();
 /// ```
 ///
-/// Unlike a macro's, its arguments are ordinary ones, and so are always evaluated. Nothing is
-/// formatted or copied unless someone listens.
+/// Its arguments are ordinary function arguments, so unlike a macro's they are always evaluated.
+/// Nothing is formatted or copied unless a back end is listening.
 #[must_use = "an event does nothing until `mark`, `push` or `start`"]
 pub struct Event(pub(crate) EventBuilder);
 opaque_debug!(Event);
 
 impl Event {
-    /// Takes a string, `format_args!` or a [`Name`](crate::Name).
+    /// Creates an event, named by a string, `format_args!` or a [`Name`](crate::Name).
     #[inline]
     pub fn new<K>(name: impl EventName<K>) -> Self {
         Self(name.builder())
     }
 
-    /// Takes a string or a [`&Domain`](crate::Domain).
+    /// Sets the event's domain to a string or a [`&Domain`](crate::Domain).
     #[inline]
     pub fn domain<K>(mut self, domain: impl InDomain<K>) -> Self {
         domain.with(|domain| self.0.set_domain(domain));
         self
     }
 
-    /// Takes a [`Color`] or an ARGB integer.
+    /// Sets the event's colour to a [`Color`] or an ARGB integer.
     #[inline]
     pub fn color(mut self, color: impl Into<Color>) -> Self {
         self.0.edit(|args| args.color(color));
         self
     }
 
-    /// Takes a string or a `u32`.
+    /// Sets the event's category to a string or a `u32`.
     #[inline]
     pub fn category<K>(mut self, category: impl Category<K>) -> Self {
         self.0.edit(|args| args.category(category));
         self
     }
 
-    /// Takes an integer of up to 64 bits, a float or a bool.
+    /// Sets the event's payload to an integer of up to 64 bits, a float or a bool.
     #[inline]
     pub fn payload(mut self, payload: impl Number) -> Self {
         self.0.edit(|args| args.payload(payload));
         self
     }
 
-    /// Adds a field: a number, a bool, a string or `format_args!`.
+    /// Adds a field, whose value is a number, a bool, a string or `format_args!`.
     #[inline]
     pub fn field<K>(mut self, key: &str, value: impl Field<K>) -> Self {
         self.0.edit(|args| args.field(key, &value));
         self
     }
 
-    /// Joins this event by arrows to all others that have the same number.
+    /// Connects this event by arrows to all other events that have the same flow number.
     #[inline]
     pub fn flow(mut self, flow: u64) -> Self {
         self.0.edit(|args| args.flow(flow));
         self
     }
 
-    /// The default is [`Level::Info`].
+    /// Sets the event's level of detail. The default is [`Level::Info`].
     #[inline]
     pub fn level(mut self, level: Level) -> Self {
         self.0.set_level(level);
         self
     }
 
-    /// The default is the thread's current stream, if it has one.
+    /// Sets the event's stream. The default is the thread's current stream, if it has one.
     #[inline]
     pub fn stream(mut self, stream: &Stream) -> Self {
         self.0.edit(|args| args.stream(stream.0.id));
         self
     }
 
-    /// Makes a range wait for the device before it ends.
+    /// Makes this event's ranges wait for the device before they end.
     #[inline]
     pub fn sync(mut self) -> Self {
         self.0.set_sync();
         self
     }
 
-    /// Records an instant.
+    /// Records the event as a mark: a single point in time.
     #[inline]
     pub fn mark(&self) {
         self.0.mark();
     }
 
-    /// Opens a range on this thread, until the guard is dropped, also by `?` or a panic.
+    /// Opens a range on this thread. It ends when the guard is dropped, also by `?` or a panic.
     ///
     /// ```
     /// fn parse(name: &str, text: &str) -> Result<u32, std::num::ParseIntError> {
@@ -129,21 +129,21 @@ impl Event {
         }
     }
 
-    /// Opens a range on this thread, until the matching [`pop`]. It is for begin and end callbacks;
-    /// within one function, [`Event::scope`] cannot miss its end.
+    /// Opens a range on this thread, which ends at the matching [`pop`]. Use it in begin and end
+    /// callbacks. Within one function, prefer [`Event::scope`], whose end cannot be forgotten.
     #[inline]
     pub fn push(&self) {
         self.0.push();
     }
 
-    /// Opens a range that may overlap others and end on any thread.
+    /// Opens a start/end range, which may overlap other ranges and end on any thread.
     #[inline]
     pub fn start(&self) -> Range {
         Range(self.0.start())
     }
 }
 
-/// Ends the range of [`Event::scope`] when it is dropped. It belongs to its thread.
+/// A guard that ends the range of [`Event::scope`] when dropped. It cannot move to another thread.
 #[must_use = "the range ends when this is dropped; bind it, as in `let _range = ..`"]
 pub struct ScopeGuard {
     _pushed: engine::Pushed,
@@ -151,7 +151,7 @@ pub struct ScopeGuard {
 }
 opaque_debug!(ScopeGuard);
 
-/// Closes this thread's latest [`Event::push`], whatever its domain. An unmatched call does nothing.
+/// Ends this thread's latest [`Event::push`] in any domain. An unmatched call does nothing.
 ///
 /// ```
 /// gpu_annotate::Event::new("callback").push();

@@ -1,6 +1,6 @@
-//! The macros, and their documentation.
+//! The annotation macros and their documentation.
 
-/// A range over a function, or over every function of an impl block, a trait or an inline module.
+/// Puts a range around a function, or every function of an impl block, a trait or an inline module.
 ///
 /// ```
 /// use gpu_annotate::range;
@@ -26,7 +26,7 @@
 /// # assert_eq!(summary.get("engine", "Model::forward").unwrap().calls, 1);
 /// ```
 ///
-/// A module's options reach every function in it, to any depth, and a trait's its default methods.
+/// A module's options apply to its functions at any depth, and a trait's to its default methods.
 ///
 /// ```
 /// #[gpu_annotate::range(domain = "engine")]
@@ -52,13 +52,13 @@
 /// # assert_eq!(summary.get("engine", "kernels::matmul").unwrap().calls, 1);
 /// ```
 ///
-/// A plain function is a push/pop range of its thread. An async function, or one that ends in an
-/// async block, is a start/end range from its first poll to its completion or cancellation.
+/// A plain function gets a push/pop range on its thread. An async function, or one that ends in an
+/// async block, gets a start/end range from its first poll to its completion or cancellation.
 ///
 /// # Options
 ///
-/// The same options serve [`mark!`](crate::mark), [`scope!`](crate::scope) and
-/// [`start!`](crate::start). Their expressions are evaluated only while someone listens.
+/// [`mark!`](crate::mark), [`scope!`](crate::scope) and [`start!`](crate::start) take the same
+/// options. An option's expression is evaluated only while a back end is listening.
 ///
 /// | Option | Takes |
 /// |---|---|
@@ -79,7 +79,7 @@
 /// | `crate =` | This crate's path, if it is renamed or re-exported |
 pub use gpu_annotate_macros::range;
 
-/// An instant. It takes the options of [`range`](macro@crate::range).
+/// Records a mark: a single point in time. It takes the options of [`range`](macro@crate::range).
 ///
 /// ```
 /// # gpu_annotate::capture::standby().unwrap();
@@ -96,7 +96,7 @@ macro_rules! mark {
     ($($options:tt)*) => { $crate::__private::mark! { ($crate) $($options)* } };
 }
 
-/// A push/pop range from here to the end of the block. It takes the options of
+/// Opens a push/pop range that lasts until the end of the enclosing block. It takes the options of
 /// [`range`](macro@crate::range).
 ///
 /// ```
@@ -111,15 +111,15 @@ macro_rules! mark {
 /// # assert_eq!(summary.get("", "chunk").unwrap().calls, 5);
 /// ```
 ///
-/// It belongs to its thread, so a future that holds one across `.await` is not `Send`. Use
+/// The range is tied to its thread, so a future that holds one across `.await` is not `Send`. Use
 /// [`start!`](crate::start) there.
 #[macro_export]
 macro_rules! scope {
     ($($options:tt)*) => { $crate::__private::scope! { ($crate) $($options)* } };
 }
 
-/// A start/end [`Range`](crate::Range), which may overlap others and end on any thread. It takes the
-/// options of [`range`](macro@crate::range).
+/// Opens a start/end [`Range`](crate::Range), which may overlap other ranges and end on any thread.
+/// It takes the options of [`range`](macro@crate::range).
 ///
 /// ```
 /// let upload = gpu_annotate::start!("upload", domain = "engine");
@@ -130,11 +130,11 @@ macro_rules! start {
     ($($options:tt)*) => { $crate::__private::start! { ($crate) $($options)* } };
 }
 
-/// Adds fields to a range that is open. They are written as in `fields(..)`, and go out with the
-/// range's end. A later value replaces an earlier one of the same name.
+/// Adds fields to an open range, with the syntax of `fields(..)`. They are emitted when the range
+/// ends. A later value replaces an earlier one of the same name.
 ///
-/// The handle is a [`Range`](crate::Range), a reference to one, or the variable that the option
-/// `handle` makes. Like the fields, it is evaluated only while someone listens.
+/// The first argument is a [`Range`](crate::Range), a reference to one, or the variable declared by
+/// the option `handle`. Like the fields, it is evaluated only while a back end is listening.
 ///
 /// ```
 /// use gpu_annotate::{range, record, start};
@@ -153,8 +153,8 @@ macro_rules! record {
     ($($fields:tt)*) => { $crate::__private::record! { ($crate) $($fields)* } };
 }
 
-/// A sample of a counter: a constant name, an integer or a float, and then `domain`, `unit` and
-/// `level`. For a name made at run time, see [`Counter`](crate::Counter).
+/// Records a counter's value. It takes a constant name, an integer or a float, and the options
+/// `domain`, `unit` and `level`. For a name built at run time, use [`Counter`](crate::Counter).
 ///
 /// ```
 /// # gpu_annotate::capture::standby().unwrap();

@@ -1,8 +1,8 @@
-//! Names for memory that the program allocates itself.
+//! Tracks and names the memory that a program allocates itself.
 //!
-//! Each allocation shows as a range over its lifetime, in the domain `memory`, and moves its device's
-//! live-bytes counter. NVTX tools also get its address and name, and the summary gives the peak and
-//! what was never released.
+//! Each allocation appears as a range over its lifetime in the domain `memory`, and updates its
+//! device's counter of live bytes. NVTX tools also receive its address and name. The summary shows
+//! the peak usage and what was never released.
 //!
 //! ```
 //! use gpu_annotate::Device;
@@ -12,8 +12,8 @@
 //! let _tracked = Tracked::new("weights", Device::Host, weights.as_ptr(), 2 * weights.len());
 //! ```
 //!
-//! The registry owns no memory, and is kept only while someone listens. Otherwise it stays empty, so
-//! use it to look at a program and not to run one.
+//! The registry of allocations owns no memory, and stays empty unless a back end is listening. Use
+//! it to inspect a program, never to drive the program's logic.
 
 pub use gpu_annotate_types::allocation::{Allocation, Error, ErrorKind};
 pub use gpu_annotate_types::tensor::{Element, Layout, Tensor};
@@ -25,9 +25,10 @@ use gpu_annotate_types::argument::{Address, Text};
 use gpu_annotate_types::device::Device;
 use gpu_annotate_types::readable::Bytes;
 
-/// A block of bytes that is tracked until this is dropped. Drop it before the memory is freed.
+/// A guard that tracks a block of memory until it is dropped. Drop it before freeing the memory.
 ///
-/// It cannot fail, and its name may repeat, so the program does the same whoever listens.
+/// Creating one cannot fail, and names may repeat, so profiling never changes what the program
+/// does.
 ///
 /// ```
 /// use gpu_annotate::Device;
@@ -42,7 +43,7 @@ pub struct Tracked(#[allow(dead_code, reason = "kept for its drop")] allocations
 opaque_debug!(Tracked);
 
 impl Tracked {
-    /// The name is a string or `format_args!`.
+    /// Starts tracking `bytes` bytes at `address`, named by a string or `format_args!`.
     #[inline]
     pub fn new<K>(name: impl Text<K>, device: Device, address: impl Address, bytes: usize) -> Self {
         Self(if_active(name, |name| {
@@ -51,10 +52,10 @@ impl Tracked {
     }
 }
 
-/// Tracks a block of bytes until [`release`] is called with its name: a string or `format_args!`.
+/// Tracks a block of memory until [`release`] is called with its name: a string or `format_args!`.
 ///
-/// A name that is in use is an error only while someone listens, so do not pass it on with `?`.
-/// [`Tracked`] has no errors.
+/// A duplicate name is an error only while a back end is listening, so do not propagate the error
+/// with `?`. [`Tracked`] is an alternative that cannot fail.
 ///
 /// ```
 /// let scratch = vec![0u8; 4096];
@@ -63,7 +64,7 @@ impl Tracked {
 /// ```
 ///
 /// # Errors
-/// If the name is in use, or the block would pass the end of the address space.
+/// Fails if the name is in use, or the block extends past the end of the address space.
 #[inline]
 pub fn track<K>(
     name: impl Text<K>,
@@ -71,7 +72,7 @@ pub fn track<K>(
     address: impl Address,
     bytes: usize,
 ) -> Result<(), Error> {
-    enter(
+    register(
         name,
         device,
         address.address(),
@@ -80,7 +81,7 @@ pub fn track<K>(
     )
 }
 
-/// Tracks a tensor, whose size follows from its shape.
+/// Tracks a tensor like [`track`], computing its size from its shape.
 ///
 /// ```
 /// use gpu_annotate::Device;
@@ -93,7 +94,7 @@ pub fn track<K>(
 /// ```
 ///
 /// # Errors
-/// If the name is in use, or as for [`Tensor::bytes`].
+/// Fails in the same cases as [`track`] and [`Tensor::bytes`].
 #[inline]
 pub fn track_tensor<K>(
     name: impl Text<K>,
@@ -103,7 +104,7 @@ pub fn track_tensor<K>(
 ) -> Result<(), Error> {
     let bytes = tensor.bytes();
     let size = Bytes(*bytes.as_ref().unwrap_or(&0) as u64);
-    enter(
+    register(
         name,
         device,
         address.address(),
@@ -113,7 +114,7 @@ pub fn track_tensor<K>(
 }
 
 #[inline]
-fn enter<K>(
+fn register<K>(
     name: impl Text<K>,
     device: Device,
     address: usize,
@@ -130,7 +131,7 @@ fn enter<K>(
     .map_or(Ok(()), Err)
 }
 
-/// The live allocation with this name; the oldest, if there are several.
+/// Returns the live allocation with this name, or the oldest one if there are several.
 ///
 /// ```
 /// assert!(gpu_annotate::memory::find("never tracked").is_none());
@@ -141,7 +142,7 @@ pub fn find<K>(name: impl Text<K>) -> Option<Allocation> {
     if_active(name, allocations::find)
 }
 
-/// All live allocations, oldest first.
+/// Returns all live allocations, oldest first.
 ///
 /// ```
 /// for allocation in gpu_annotate::memory::list() {
@@ -153,7 +154,7 @@ pub fn list() -> impl Iterator<Item = Allocation> {
     allocations::list().into_iter()
 }
 
-/// The live bytes on a device.
+/// Returns the total size of the live tracked allocations on a device.
 ///
 /// ```
 /// assert_eq!(gpu_annotate::memory::total_bytes(gpu_annotate::Device::Hip(7)), 0);
@@ -164,7 +165,7 @@ pub fn total_bytes(device: Device) -> u64 {
     allocations::live_and_peak_bytes(device).0
 }
 
-/// The most bytes that were ever live on a device.
+/// Returns the highest value that [`total_bytes`] has had for a device.
 ///
 /// ```
 /// assert_eq!(gpu_annotate::memory::peak_bytes(gpu_annotate::Device::Hip(7)), 0);
@@ -175,8 +176,8 @@ pub fn peak_bytes(device: Device) -> u64 {
     allocations::live_and_peak_bytes(device).1
 }
 
-/// Ends what [`track`] or [`track_tensor`] began under this name, and says whether there was one.
-/// Call it before freeing.
+/// Stops tracking the allocation that [`track`] or [`track_tensor`] registered under this name, and
+/// returns whether there was one. Call it before freeing the memory.
 ///
 /// ```
 /// assert!(!gpu_annotate::memory::release("never tracked"));
@@ -186,7 +187,7 @@ pub fn release<K>(name: impl Text<K>) -> bool {
     if_active(name, allocations::release)
 }
 
-/// Releases all allocations.
+/// Stops tracking all allocations. No memory is freed.
 ///
 /// ```
 /// gpu_annotate::memory::clear();

@@ -1,4 +1,4 @@
-//! The public items and their docs. They hold no logic of their own.
+//! The public API. Most items check their arguments and call `engine`; `layer` adapts `tracing`.
 
 pub mod capture;
 pub mod control;

@@ -1,10 +1,10 @@
-//! Names and domains that are made at run time.
+//! Names and domains that are created at run time.
 
 use crate::engine::{self, EventBuilder, if_active};
 use gpu_annotate_types::argument::{AsItself, AsText, Text};
 
-/// A name that is registered once and then costs what a static name does. It is kept for the life of
-/// the process, so register names that repeat, not one for each request.
+/// An event name that is registered once, and is then as cheap as a static name. It stays in memory
+/// for the life of the process, so register names that repeat, not one for each request.
 ///
 /// ```
 /// use gpu_annotate::{Event, Name};
@@ -18,7 +18,7 @@ use gpu_annotate_types::argument::{AsItself, AsText, Text};
 pub struct Name(engine::Registered);
 
 impl Name {
-    /// Takes a string or `format_args!`. The same text gives the same name.
+    /// Registers a string or `format_args!` as a name. The same text always gives the same name.
     #[inline]
     #[must_use]
     pub fn register<K>(name: impl Text<K>) -> Self {
@@ -26,11 +26,11 @@ impl Name {
     }
 }
 
-/// A group of annotations that profilers show, and filter, apart from others.
+/// A group of annotations that profilers show and filter separately from other annotations.
 ///
-/// All domains of one name are the same domain. The profiler is told of its end once the last
-/// `Domain` is dropped and its last range has ended. One that was also named by a string, as in
-/// `domain = "engine"`, lives as long as the process.
+/// All `Domain` values with one name refer to the same domain. It is destroyed in the profiler once
+/// the last of them is dropped and its last range has ended. A domain that is also named by a
+/// string, as in `domain = "engine"`, lives as long as the process.
 ///
 /// ```
 /// use gpu_annotate::{Domain, Event};
@@ -45,13 +45,14 @@ pub struct Domain(engine::HeldDomain);
 opaque_debug!(Name, Domain);
 
 impl Domain {
-    /// Takes a string or `format_args!`. The empty name is the profiler's default domain.
+    /// Creates a domain named by a string or `format_args!`. An empty name means the default
+    /// domain.
     #[inline]
     pub fn create<K>(name: impl Text<K>) -> Self {
         Self(if_active(name, engine::HeldDomain::create))
     }
 
-    /// The same as dropping it.
+    /// Releases this handle to the domain, which is the same as dropping it.
     #[inline]
     pub fn destroy(self) {}
 }

@@ -1,4 +1,4 @@
-//! What expansions call. None of it is public interface.
+//! The items that macro expansions call. None of them is part of the public API.
 
 #![allow(missing_docs)]
 
@@ -17,7 +17,7 @@ pub const NO_RANGE: Range = Range(OpenRange::NONE);
 
 #[inline(always)]
 pub fn public_range(range: OpenRange) -> Range {
-    // An idle range that `record!` borrows is then one store, and no copy.
+    // With this branch, an idle range that `record!` borrows costs one store instead of a copy.
     if range.exists() {
         Range(range)
     } else {
@@ -35,7 +35,7 @@ pub fn stream_id(stream: &Stream) -> u64 {
     stream.0.id
 }
 
-/// The variable of the option `handle`. Off it has no size, so that no future grows.
+/// The type of the variable that `handle =` declares. Zero-sized when off, so futures do not grow.
 #[derive(Clone, Copy)]
 pub struct Handle<'a>(choose!({ &'a Range } { core::marker::PhantomData<&'a Range> }));
 

@@ -1,12 +1,12 @@
-//! Device time from timestamps that the program reads itself.
+//! Records device time from timestamps that the program reads itself.
 
 use crate::engine::if_active;
 use crate::engine::queues::{DeviceQueue, SubmittedWork};
 use gpu_annotate_types::argument::Text;
 
-/// One queue of a device, whose work the recorder puts on a track and charges to ranges. It serves
-/// any interface that gives timestamps: Vulkan, OpenCL, or CUDA's and HIP's events. For wgpu, the
-/// crate `gpu-annotate-wgpu` does it all.
+/// A device queue, whose work the recorder shows on a track and charges to ranges. It works with
+/// any API that provides timestamps, such as Vulkan, OpenCL, or CUDA and HIP events. For wgpu, use
+/// the crate `gpu-annotate-wgpu`, which is built on it.
 ///
 /// Times are nanoseconds on the device's own clock, which may start anywhere. Clones share a track.
 ///
@@ -24,7 +24,7 @@ use gpu_annotate_types::argument::Text;
 #[derive(Clone)]
 pub struct Queue(DeviceQueue);
 
-/// Work that was submitted to a [`Queue`]. If it is dropped, it counts as never finished.
+/// A work item submitted to a [`Queue`]. Dropping it without `finish` counts it as never finished.
 ///
 /// ```
 /// let work = gpu_annotate::Queue::new("gpu 0").submit("blur");
@@ -36,15 +36,16 @@ pub struct Work(SubmittedWork);
 opaque_debug!(Queue, Work);
 
 impl Queue {
-    /// Takes the track's name: a string or `format_args!`.
+    /// Creates a queue whose track is named by a string or `format_args!`.
     #[inline]
     #[must_use]
     pub fn new<K>(name: impl Text<K>) -> Self {
         Self(if_active(name, DeviceQueue::new))
     }
 
-    /// Whether work that is submitted now is recorded, so that its timestamps are worth their cost.
-    /// It is false in a pause, in standby, and under a vendor's profiler alone.
+    /// Returns whether work submitted now will be recorded, so that its timestamps are worth
+    /// reading. That is false during a pause, in standby, and when only a vendor's profiler is
+    /// listening.
     ///
     /// ```
     /// let queue = gpu_annotate::Queue::new("gpu 0");
@@ -57,8 +58,8 @@ impl Queue {
         self.0.is_recorded()
     }
 
-    /// Says that the device's clock has just shown `device_now`. One call lines the clocks up, and
-    /// three or more correct their drift. With none, work's place on the timeline is an estimate.
+    /// Reports that the device's clock reads `device_now` at this moment. One call aligns it with
+    /// the host's, and three or more correct for drift. With none, work is placed by an estimate.
     ///
     /// ```
     /// # let read_device_clock = || 0;
@@ -72,8 +73,8 @@ impl Queue {
         self.0.calibrate(device_now);
     }
 
-    /// Announces work, which is charged to the push/pop ranges that are open on this thread. Call it
-    /// before the device gets the work. It takes a string or `format_args!`.
+    /// Registers a work item, named by a string or `format_args!`, and charges it to this thread's
+    /// open push/pop ranges. Call it before handing the work to the device.
     #[inline]
     pub fn submit<K>(&self, name: impl Text<K>) -> Work {
         if self.0.is_recorded() {
@@ -85,8 +86,8 @@ impl Queue {
 }
 
 impl Work {
-    /// Says that the device has got the work only now, as when it was encoded earlier. Until then,
-    /// `gpu-annotate report --idle` holds an idle device against this thread's ranges.
+    /// Reports that the device has only now received work that was encoded earlier. Up to this
+    /// call, `gpu-annotate report --idle` blames the device's idle time on this thread's ranges.
     ///
     /// ```
     /// let work = gpu_annotate::Queue::new("gpu 0").submit("blur"); // and encode it
@@ -99,9 +100,9 @@ impl Work {
         self.0.launched();
     }
 
-    /// Reports when the work ran, on the device's clock; from any thread, and in any order. Times
-    /// that cannot be true, such as zeros, a reversed pair or an end in the future, are counted
-    /// and left out.
+    /// Reports when the work ran, on the device's clock. Call it from any thread, in any order.
+    /// Impossible times, such as zeros, a reversed pair or an end in the future, are counted as
+    /// invalid and left out.
     #[inline]
     pub fn finish(self, begin: u64, end: u64) {
         self.0.finish(begin, end);

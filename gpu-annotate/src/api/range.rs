@@ -1,10 +1,10 @@
-//! Start/end ranges.
+//! The handle of an open start/end range.
 
 use crate::engine;
 
 /// An open start/end range, from [`start!`](crate::start) or [`Event::start`](crate::Event::start).
-/// It ends when dropped, on any thread. The default is no range. While it is open,
-/// [`record!`](crate::record) adds fields to it.
+/// It ends when dropped, on any thread, and [`record!`](crate::record) can add fields until then.
+/// `Range::default()` is an empty handle that does nothing.
 ///
 /// ```
 /// let range = gpu_annotate::start!("request");
@@ -16,12 +16,12 @@ pub struct Range(pub(crate) engine::OpenRange);
 opaque_debug!(Range);
 
 impl Range {
-    /// The same as dropping it.
+    /// Ends the range, which is the same as dropping it.
     #[inline]
     pub fn end(self) {}
 
-    /// Leaves the range open and gives an id for it, which can cross an FFI boundary. The id is 0 if
-    /// nobody listens.
+    /// Converts the range into an id that can cross an FFI boundary, leaving the range open. The id
+    /// is 0 if no back end is listening.
     ///
     /// ```
     /// use gpu_annotate::{Range, start};
@@ -37,8 +37,8 @@ impl Range {
         self.0.into_id()
     }
 
-    /// Takes back the range of [`Range::into_id`]. Any other id, or one that was taken before, gives
-    /// no range.
+    /// Converts an id from [`Range::into_id`] back into its range. An unknown id, or one that was
+    /// already converted, gives an empty handle.
     ///
     /// ```
     /// gpu_annotate::Range::from_id(12345).end(); // harmless

@@ -1,14 +1,6 @@
-//! Names for a program's own objects, and the use of its own locks.
+//! Names a program's own objects in a profiler, and reports how its own locks are used.
 //!
-//! Only NVTX has these. CUPTI reports them; Nsight Systems does not show them.
-//!
-//! ```
-//! use gpu_annotate::Event;
-//! use gpu_annotate::resource::{Identifier, Resource};
-//!
-//! let table = [0u8; 64];
-//! let _named = Resource::new(Identifier::Pointer(table.as_ptr() as usize), &Event::new("page table"));
-//! ```
+//! Only NVTX supports these annotations. CUPTI reports them, but Nsight Systems does not show them.
 
 pub use gpu_annotate_types::resource::Identifier;
 
@@ -16,12 +8,14 @@ use super::event::Event;
 use crate::engine;
 use gpu_annotate_types::resource::Step;
 
-/// A name that an object has until this is dropped.
+/// A guard that gives an object a name in the profiler until the guard is dropped.
 ///
 /// ```
 /// use gpu_annotate::Event;
 /// use gpu_annotate::resource::{Identifier, Resource};
 ///
+/// let table = [0u8; 64];
+/// let _named = Resource::new(Identifier::Pointer(table.as_ptr() as usize), &Event::new("page table"));
 /// let _named = Resource::new(Identifier::Handle(3), &Event::new("socket").domain("net"));
 /// ```
 #[must_use = "the name is taken away when this is dropped"]
@@ -35,7 +29,7 @@ impl Resource {
     }
 }
 
-/// A lock of the program's own, whose use a tool can follow.
+/// Represents one of the program's own locks, so that a profiling tool can follow its use.
 ///
 /// ```
 /// use gpu_annotate::Event;
@@ -56,20 +50,20 @@ impl Resource {
 pub struct SyncObject(engine::WatchedObject);
 
 impl SyncObject {
-    /// Takes its name and domain from `event`.
+    /// Creates a synchronisation object with the name and domain of `event`.
     #[inline]
     pub fn new(event: &Event) -> Self {
         Self(event.0.object(None))
     }
 
-    /// Says that this thread starts to acquire the lock.
+    /// Reports that this thread has started to acquire the lock.
     #[inline]
     pub fn acquire(&self) -> Acquiring {
         Acquiring(self.0.step(Step::Acquire, Step::Failure))
     }
 }
 
-/// An attempt to acquire a [`SyncObject`]. Dropping it is a failure.
+/// An attempt to acquire a [`SyncObject`]. Dropping it reports that the attempt failed.
 ///
 /// ```
 /// # use gpu_annotate::{Event, resource::SyncObject};
@@ -79,18 +73,18 @@ impl SyncObject {
 pub struct Acquiring(engine::Stage);
 
 impl Acquiring {
-    /// The lock is now held.
+    /// Reports that this thread now holds the lock.
     #[inline]
     pub fn success(self) -> Held {
         Held(self.0.step(Step::Success, Step::Release))
     }
 
-    /// The same as dropping it.
+    /// Reports that the lock was not acquired, which is the same as dropping the attempt.
     #[inline]
     pub fn failure(self) {}
 }
 
-/// A [`SyncObject`] that is held. Drop it just before the real lock is released.
+/// A guard for a [`SyncObject`] that is held. Drop it just before releasing the real lock.
 ///
 /// ```
 /// # use gpu_annotate::{Event, resource::SyncObject};
@@ -101,7 +95,7 @@ pub struct Held(#[allow(dead_code, reason = "kept for its drop")] engine::Stage)
 opaque_debug!(Resource, SyncObject, Acquiring, Held);
 
 impl Held {
-    /// The same as dropping it.
+    /// Reports that the lock is being released, which is the same as dropping the guard.
     #[inline]
     pub fn release(self) {}
 }

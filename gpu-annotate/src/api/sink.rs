@@ -1,4 +1,4 @@
-//! The program's own back end.
+//! Lets a program receive annotations in a back end of its own, called a sink.
 //!
 //! ```
 //! use gpu_annotate::sink::{self, Annotation, Sink};
@@ -21,7 +21,7 @@ pub use gpu_annotate_types::stream::Change;
 
 use crate::engine;
 
-/// Installs the process's one sink. It runs beside the other back ends, unless `GPU_ANNOTATE=off`.
+/// Installs the process's only sink. It runs beside the other back ends, unless `GPU_ANNOTATE=off`.
 ///
 /// ```
 /// struct Quiet;
@@ -31,10 +31,10 @@ use crate::engine;
 /// ```
 ///
 /// # Errors
-/// If there is one already, or if anything was annotated before.
+/// Fails if a sink is already installed, or if the program has already made an annotation.
 pub fn install(sink: impl Sink) -> Result<(), InstallError> {
     engine::install_sink(sink)?;
     #[cfg(feature = "tracing")]
-    super::layer::ask_again();
+    super::layer::refresh_interest();
     Ok(())
 }

@@ -1,9 +1,9 @@
-//! Why a timeline is empty.
+//! Reports the state of each back end, which explains why a timeline is empty.
 
 use crate::engine;
 use core::fmt;
 
-/// The features that are back ends, and whether each was enabled.
+/// The cargo features that are back ends, and whether each is enabled in this build.
 const FEATURES: [(&str, bool); 4] = [
     ("nvtx", cfg!(feature = "nvtx")),
     ("roctx", cfg!(feature = "roctx")),
@@ -11,7 +11,7 @@ const FEATURES: [(&str, bool); 4] = [
     ("sink", cfg!(feature = "sink")),
 ];
 
-/// What is compiled in, what is attached, and why not. Like an annotation, it reads the settings.
+/// Reports which back ends are compiled in and attached, and why. Calling it starts the back ends.
 ///
 /// ```
 /// eprintln!("{}", gpu_annotate::status());
@@ -23,7 +23,7 @@ pub fn status() -> Status {
     Status(())
 }
 
-/// The result of [`status`]. It prints as one line for each back end, in words that may change.
+/// The result of [`status`]. It prints one line for each back end, in wording that may change.
 ///
 /// ```
 /// let status = gpu_annotate::status();
@@ -33,13 +33,13 @@ pub fn status() -> Status {
 pub struct Status(());
 
 impl Status {
-    /// Whether `"nvtx"`, `"roctx"`, `"trace"` or `"sink"` is compiled in.
+    /// Returns whether the back end `"nvtx"`, `"roctx"`, `"trace"` or `"sink"` is compiled in.
     #[must_use]
     pub fn is_compiled(&self, backend: &str) -> bool {
         engine::ENABLED && FEATURES.contains(&(backend, true))
     }
 
-    /// Whether that back end receives annotations.
+    /// Returns whether the back end with this name, such as `"nvtx"`, is receiving annotations.
     #[must_use]
     pub fn is_attached(&self, backend: &str) -> bool {
         engine::is_attached(backend)

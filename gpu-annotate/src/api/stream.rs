@@ -1,11 +1,11 @@
-//! CUDA and HIP streams.
+//! The registry of CUDA and HIP streams that annotations can refer to.
 
 use crate::engine::{if_active, streams};
 use core::hash::{Hash, Hasher};
 use gpu_annotate_types::argument::{Address, Text};
 use gpu_annotate_types::stream::{StreamKey, Vendor};
 
-/// A CUDA or HIP stream, known by an id that is never reused, although its handle may be.
+/// A CUDA or HIP stream. It has an id that is never reused, even if the vendor reuses its handle.
 ///
 /// ```
 /// use gpu_annotate::{Stream, mark, scope};
@@ -19,8 +19,8 @@ use gpu_annotate_types::stream::{StreamKey, Vendor};
 /// copies.destroy(); // along with the real stream
 /// ```
 ///
-/// The registry is kept only while someone listens. Otherwise look-ups find nothing and every id is 0.
-/// Two streams are equal if their handles are, whoever listens.
+/// Streams are registered only while a back end is listening. Otherwise look-ups find nothing and
+/// every id is 0. Either way, two streams are equal if their handles are.
 #[derive(Clone, Copy)]
 pub struct Stream(pub(crate) StreamKey);
 opaque_debug!(Stream);
@@ -42,21 +42,21 @@ impl Hash for Stream {
 }
 
 impl Stream {
-    /// The null stream: handle and id 0.
+    /// The null stream, whose handle and id are 0.
     pub const NULL: Self = Self(StreamKey { handle: 0, id: 0 });
-    /// `cudaStreamLegacy` and `hipStreamLegacy`: handle and id 1.
+    /// `cudaStreamLegacy` or `hipStreamLegacy`, whose handle and id are 1.
     pub const LEGACY: Self = Self(StreamKey { handle: 1, id: 1 });
-    /// `cudaStreamPerThread` and `hipStreamPerThread`: handle and id 2.
+    /// `cudaStreamPerThread` or `hipStreamPerThread`, whose handle and id are 2.
     pub const PER_THREAD: Self = Self(StreamKey { handle: 2, id: 2 });
 
-    /// The stream of a live `CUstream` or `cudaStream_t`, entered into the registry if it is new.
+    /// Returns the stream for a live `CUstream` or `cudaStream_t`, registering it if it is new.
     #[inline]
     #[must_use]
     pub fn cuda(handle: impl Address) -> Self {
         Self(streams::create(Vendor::Cuda, handle.address()))
     }
 
-    /// The stream of a live `hipStream_t`, entered into the registry if it is new.
+    /// Returns the stream for a live `hipStream_t`, registering it if it is new.
     ///
     /// ```
     /// assert_eq!(gpu_annotate::Stream::hip(0_usize), gpu_annotate::Stream::NULL);
@@ -74,7 +74,7 @@ impl Stream {
         self
     }
 
-    /// The live stream with this handle.
+    /// Looks up the registered stream that has this vendor handle.
     ///
     /// ```
     /// assert!(gpu_annotate::Stream::from_handle(0x1234_usize).is_none());
@@ -85,7 +85,7 @@ impl Stream {
         streams::from_handle(handle.address()).map(Self)
     }
 
-    /// The live stream with this id.
+    /// Looks up the registered stream that has this id.
     ///
     /// ```
     /// use gpu_annotate::Stream;
@@ -99,7 +99,7 @@ impl Stream {
         streams::from_id(id).map(Self)
     }
 
-    /// The stream of the innermost [`Stream::in_scope`] on this thread.
+    /// Returns the stream of the innermost [`Stream::in_scope`] call on this thread.
     ///
     /// ```
     /// assert!(gpu_annotate::Stream::current().is_none());
@@ -110,14 +110,14 @@ impl Stream {
         streams::current().map(Self)
     }
 
-    /// The id that annotations carry.
+    /// Returns the stream's id, by which annotations refer to it.
     #[inline]
     #[must_use]
     pub fn id(&self) -> u64 {
         streams::id(self.0)
     }
 
-    /// The vendor's handle, while the stream lives.
+    /// Returns the vendor's handle of the stream, or `None` if the stream is not registered.
     ///
     /// ```
     /// let handle = gpu_annotate::Stream::cuda(0x7000_usize).handle();
@@ -129,14 +129,14 @@ impl Stream {
         streams::handle(self.0)
     }
 
-    /// Runs `work` with this as the stream of the thread's annotations. It does not affect where
-    /// kernels run.
+    /// Runs `work` with this stream as the default for the thread's annotations. It does not affect
+    /// where kernels run.
     #[inline]
     pub fn in_scope<R>(&self, work: impl FnOnce() -> R) -> R {
         streams::in_scope(self.0, work)
     }
 
-    /// Forgets the stream, so that its handle gets a new id next time. The three constants stay.
+    /// Unregisters the stream, so that its handle gets a new id next time. The constants remain.
     #[inline]
     pub fn destroy(self) {
         streams::destroy(self.0);

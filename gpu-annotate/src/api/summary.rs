@@ -1,13 +1,13 @@
-//! The recorder's figures.
+//! Gives a program access to the recorder's statistics.
 
 use crate::engine;
 use gpu_annotate_types::summary::Summary;
 
-/// The figures of all ranges that have ended, and all marks, on every thread.
+/// Returns the statistics of all marks and of all ranges that have ended so far, on every thread.
 ///
-/// It is empty unless the recorder runs: the `trace` feature, and `GPU_ANNOTATE=summary`, `tree` or
-/// `trace`. For a test, [`capture::measure`](crate::capture::measure) is better: it leaves out other
-/// threads, and fails if nothing is recorded.
+/// The result is empty unless the `trace` feature is on and `GPU_ANNOTATE` has `summary`, `tree` or
+/// `trace`. In a test, prefer [`capture::measure`](crate::capture::measure), which leaves out other
+/// threads and fails if nothing is being recorded.
 ///
 /// ```
 /// # unsafe { std::env::set_var("GPU_ANNOTATE", "summary") };

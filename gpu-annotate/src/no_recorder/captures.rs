@@ -1,9 +1,9 @@
-//! Captures, none of which can start.
+//! The capture functions of a build without the recorder, in which starting a capture always fails.
 
 use gpu_annotate_types::capture::{CaptureError, Cause};
 use gpu_annotate_types::summary::{self, Summary};
 
-/// Any path. An off build has no `std`, so it cannot ask for `AsRef<Path>` as an on build does.
+/// Accepts any type as a path, because an off build has no `std` and so no `AsRef<Path>`.
 pub trait AsPath<K> {}
 
 impl<T> AsPath<()> for T {}

@@ -1,6 +1,6 @@
-//! What takes the recorder's place in a build without it, whether that is off or on.
+//! Stand-ins for the recorder, for off builds and for on builds without the feature `trace`.
 
-/// Functions that ignore their arguments and return the given value.
+/// Defines functions that ignore their arguments and return the given value.
 macro_rules! nothing {
     ($(fn $name:ident$(<$generic:ident>)?($($arguments:tt)*) $(-> $result:ty = $value:expr)?;)*) => {$(
         #[inline(always)]

@@ -1,4 +1,4 @@
-//! Queues that nobody records.
+//! The device queues of a build without the recorder, which record nothing.
 
 use core::fmt::Arguments;
 use gpu_annotate_types::argument::Text;

@@ -1,4 +1,4 @@
-//! A registry of allocations that stays empty.
+//! The off build's registry of allocations, which always stays empty.
 
 use core::fmt::Arguments;
 use gpu_annotate_types::allocation::{Allocation, Error};

@@ -1,4 +1,4 @@
-//! Takes the options that an on build evaluates, so that they get the same verdicts.
+//! Accepts the same option types as an on build, so that both report the same compile errors.
 
 use core::fmt::Arguments;
 use gpu_annotate_types::argument::{Category, Field, Number};

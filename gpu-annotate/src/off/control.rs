@@ -1,4 +1,4 @@
-//! Calls that concern the back ends, of which there are none.
+//! The off build's functions for querying and controlling back ends, which do nothing.
 
 use core::fmt::{self, Arguments, Formatter};
 use gpu_annotate_types::argument::Text;
@@ -27,7 +27,7 @@ pub fn if_active<K, R: Default>(_: impl Text<K>, _: impl FnOnce(Arguments<'_>) -
     R::default()
 }
 
-/// Keeps the sink alive, as an on build does.
+/// Leaks the sink instead of dropping it, because an on build never drops it either.
 #[cfg(feature = "sink")]
 pub fn install_sink(
     sink: impl gpu_annotate_types::sink::Sink,

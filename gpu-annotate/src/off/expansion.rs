@@ -1,4 +1,4 @@
-//! What the macros call in an off build.
+//! The functions that macro expansions use in an off build, to type-check arguments in dead code.
 
 use super::args::Args;
 use super::plain::OpenRange;

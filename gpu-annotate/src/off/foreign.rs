@@ -1,4 +1,4 @@
-//! The call sites of other libraries, of which none is shown.
+//! The off build's interface for the `tracing` layer, which shows no span or event.
 
 use super::args::Args;
 use super::plain::{EventBuilder, OpenRange};

@@ -1,4 +1,5 @@
-//! The engine of an off build: the interface of `gpu-annotate-engine` with no state, no `Drop` and no code.
+//! The `engine` module of an off build: the interface of `gpu-annotate-engine` with no state or
+//! code.
 
 pub mod allocations;
 mod args;

@@ -1,4 +1,4 @@
-//! The plain API's values, all empty.
+//! Zero-sized stand-ins for the types behind the plain API. None implements `Drop`.
 
 use super::args::Args;
 use core::fmt::Arguments;

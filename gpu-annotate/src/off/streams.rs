@@ -1,4 +1,4 @@
-//! A registry of streams that stays empty.
+//! The off build's registry of streams, which always stays empty.
 
 use core::fmt::Arguments;
 use gpu_annotate_types::stream::{StreamKey, Vendor};

@@ -1,11 +1,11 @@
-//! An entry in the registry of allocations, and why there may be none.
+//! A tracked allocation, and the errors of tracking one.
 
 use super::device::Device;
 use super::owned::OwnedText;
 use super::readable::Escaped;
 use core::fmt;
 
-/// A copy of an entry in the registry. It prints as its name, description and device.
+/// A snapshot of one tracked allocation. It prints as its name, description and device.
 ///
 /// ```
 /// let largest = gpu_annotate::memory::list().max_by_key(|allocation| allocation.bytes);
@@ -15,11 +15,11 @@ use core::fmt;
 pub struct Allocation {
     name: OwnedText,
     description: OwnedText,
-    /// Where it lives.
+    /// The device whose memory holds the allocation.
     pub device: Device,
-    /// Its first byte.
+    /// The address of the allocation's first byte.
     pub address: usize,
-    /// Its size.
+    /// The allocation's size in bytes.
     pub bytes: usize,
 }
 
@@ -28,13 +28,13 @@ pub struct Allocation {
     reason = "`OwnedText` is a `String` in an on build"
 )]
 impl Allocation {
-    /// Its name.
+    /// Returns the name under which the allocation is tracked.
     #[must_use]
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Its shape and size, in words that may change.
+    /// Returns the allocation's shape and size as text. The wording may change between releases.
     #[must_use]
     pub fn description(&self) -> &str {
         &self.description
@@ -70,7 +70,7 @@ impl fmt::Display for Allocation {
     }
 }
 
-/// Why an allocation was not tracked.
+/// The error returned when an allocation cannot be tracked.
 ///
 /// ```
 /// use gpu_annotate::memory::{Element, ErrorKind, Tensor};
@@ -84,7 +84,7 @@ pub struct Error {
     name: OwnedText,
 }
 
-/// The causes of an [`Error`].
+/// The cause of a memory-tracking [`Error`].
 ///
 /// ```
 /// use gpu_annotate::memory::{Element, ErrorKind, Tensor};
@@ -95,16 +95,16 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// A live allocation has the name. This is seen only while someone listens.
+    /// Another live allocation has this name. Reported only while a back end is listening.
     DuplicateName,
-    /// The size, or the end address, does not fit a `usize`.
+    /// The allocation's size or end address overflows a `usize`.
     Overflow,
-    /// The number of strides does not fit the number of dimensions.
+    /// The number of strides does not match the tensor's number of dimensions.
     Stride,
 }
 
 impl Error {
-    /// The cause.
+    /// Returns the cause of this error.
     #[must_use]
     pub fn kind(&self) -> ErrorKind {
         self.kind

@@ -1,7 +1,7 @@
-//! The types that options accept.
+//! Traits for the argument types that annotations accept.
 //!
-//! An off build has no `alloc`, yet must accept a `String`, so text is any `AsRef<str>`. The
-//! parameter `K`, always inferred, keeps that implementation apart from the others.
+//! An off build has no `alloc` but must accept a `String`, so text is any `AsRef<str>`. The
+//! inferred marker parameter `K` keeps that blanket implementation from overlapping the others.
 
 use super::value::Value;
 use core::fmt;
@@ -10,7 +10,7 @@ pub enum AsText {}
 pub enum AsFormat {}
 pub enum AsItself {}
 
-/// A field's value, which may still have to be formatted.
+/// A field's value, either ready to store or still to be formatted.
 pub enum Given<'a> {
     Value(Value<'a>),
     Formatted(fmt::Arguments<'a>),
@@ -101,12 +101,12 @@ impl<T: AsRef<str>> Category<AsText> for T {
     }
 }
 
-/// A name that is read only while someone listens.
+/// A name argument: a string or `format_args!`. It is read only while a back end is listening.
 #[diagnostic::on_unimplemented(message = "a name is a string or `format_args!(..)`, not `{Self}`")]
 pub trait Text<K> {
     fn with<R>(&self, take: impl FnOnce(fmt::Arguments<'_>) -> R) -> R;
 
-    /// The text, if it needs no formatting.
+    /// Returns the name as a plain string, or `None` if it has to be formatted.
     #[inline]
     fn plain(&self) -> Option<&str> {
         None
@@ -151,7 +151,7 @@ macro_rules! addresses {
 }
 addresses!(usize, u64, @T *const T, @T *mut T);
 
-/// A bare literal such as `0x1000` is an `i32`.
+/// Accepts a bare literal such as `0x1000`, which Rust types as `i32`.
 impl Address for i32 {
     #[inline]
     fn address(self) -> usize {

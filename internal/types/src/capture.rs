@@ -1,13 +1,13 @@
-//! Why a capture gave no result.
+//! The error type of captures, measurements and snapshots.
 
 use super::owned::OwnedText;
 use core::fmt;
 
-/// Why a capture, a measurement or a snapshot gave no result. It prints the cause and the fix.
+/// The error of a failed capture, measurement or snapshot. It prints the cause and the fix.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CaptureError {
     cause: Cause,
-    /// For [`Cause::File`], the path and the system's words.
+    /// The message for [`Cause::File`], with the path and the OS error. Empty for other causes.
     detail: OwnedText,
 }
 
@@ -24,7 +24,7 @@ pub enum Cause {
     File,
 }
 
-/// `detail` is a whole message.
+/// Creates a [`Cause::File`] error that prints `detail` as its whole message.
 #[doc(hidden)]
 pub fn file_error(detail: OwnedText) -> CaptureError {
     let cause = Cause::File;

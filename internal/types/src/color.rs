@@ -1,6 +1,6 @@
-//! Colours.
+//! The colour of a range or a mark.
 
-/// A colour on the timeline. Every CSS name is a constant.
+/// The colour of an annotation on the timeline. Every CSS colour name is a constant.
 ///
 /// ```
 /// use gpu_annotate::Color;
@@ -12,10 +12,10 @@
 pub struct Color(u32);
 
 impl Color {
-    /// No colour: the profiler picks one.
+    /// No colour, which lets the profiler pick one.
     pub const NONE: Self = Self(0);
 
-    /// From `0xAARRGGBB`. An alpha of 0 means opaque, so `0xRRGGBB` works too.
+    /// Creates a colour from `0xAARRGGBB`. An alpha of 0 means opaque, so `0xRRGGBB` works too.
     ///
     /// ```
     /// assert_eq!(gpu_annotate::Color::argb(0x76B900).to_argb(), Some(0xFF76_B900));
@@ -29,17 +29,13 @@ impl Color {
         })
     }
 
-    /// An opaque colour.
-    ///
-    /// ```
-    /// assert_eq!(gpu_annotate::Color::rgb(255, 0, 0), gpu_annotate::Color::RED);
-    /// ```
+    /// Creates an opaque colour from its red, green and blue components.
     #[inline]
     pub const fn rgb(red: u8, green: u8, blue: u8) -> Self {
         Self(u32::from_be_bytes([0xFF, red, green, blue]))
     }
 
-    /// One of ten colours for any integer, as CuPy's `id_color`. A negative index is no colour.
+    /// Maps an integer to one of ten colours, like CuPy's `id_color`. Negative ones give no colour.
     ///
     /// ```
     /// use gpu_annotate::Color;
@@ -58,7 +54,7 @@ impl Color {
         })
     }
 
-    /// As `0xAARRGGBB`, unless it is [`Color::NONE`].
+    /// Returns the colour as `0xAARRGGBB`, or `None` for [`Color::NONE`].
     ///
     /// ```
     /// assert_eq!(gpu_annotate::Color::NONE.to_argb(), None);

@@ -1,8 +1,8 @@
-//! Devices, and the objects on them.
+//! Devices, and the vendor objects that can be given a name.
 
 use core::fmt;
 
-/// Where memory lives, with the ordinal that the vendor's runtime uses.
+/// The CPU or a GPU. A GPU is identified by the ordinal that its vendor's runtime uses.
 ///
 /// ```
 /// assert_eq!(gpu_annotate::Device::Cuda(1).to_string(), "cuda:1");
@@ -28,7 +28,7 @@ impl fmt::Display for Device {
     }
 }
 
-/// Something that a vendor's profiler can be given a name for.
+/// A device, context or event that can be named in a vendor's profiler.
 #[derive(Clone, Copy)]
 #[doc(hidden)]
 pub enum VendorObject {

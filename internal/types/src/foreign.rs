@@ -1,4 +1,5 @@
-//! A call site of another library, which has no static of ours.
+//! Describes a call site in another library, such as a `tracing` span, that our macros did not
+//! make.
 
 use super::level::Level;
 use core::hash::{Hash, Hasher};
@@ -9,13 +10,13 @@ pub struct ForeignSite<'a> {
     pub name: &'a str,
     pub level: Level,
     pub module: &'a str,
-    /// A second path for the filter.
+    /// The site's `tracing` target, which filter rules match in the same way as `module`.
     pub target: &'a str,
     pub file: &'a str,
     pub line: u32,
 }
 
-/// Sites are looked up for each event, and these two tell nearly all of them apart.
+/// Hashes only the line and name: sites are looked up at every event, and these two rarely collide.
 impl Hash for ForeignSite<'_> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (self.line, self.name).hash(hasher);

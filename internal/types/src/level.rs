@@ -1,6 +1,6 @@
-//! Levels of detail.
+//! The verbosity level of an annotation.
 
-/// How much detail an annotation is. `GPU_ANNOTATE_FILTER` decides which levels are shown.
+/// An annotation's level of detail. `GPU_ANNOTATE_FILTER` decides which levels are shown.
 ///
 /// ```
 /// gpu_annotate::Event::new("cache probe").level(gpu_annotate::Level::Trace).mark();
@@ -8,11 +8,11 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Level {
-    /// Shown unless filtered out.
+    /// The default level, which is shown unless a filter hides it.
     #[default]
     Info,
-    /// Shown on request.
+    /// Extra detail, which is hidden unless the filter enables `debug` or `trace`.
     Debug,
-    /// The finest detail.
+    /// The finest detail, which is hidden unless the filter enables `trace`.
     Trace,
 }

@@ -1,8 +1,8 @@
-//! The plain values that off builds, on builds and trace files of
-//! [gpu-annotate](https://docs.rs/gpu-annotate) share. Depend on that crate instead.
+//! Plain value types shared by the off build, the on build and the trace files of
+//! [gpu-annotate](https://docs.rs/gpu-annotate). Depend on that crate instead.
 //!
-//! It re-exports some of these types, with all their methods and fields. What only our own crates
-//! may do with one of those is a hidden function here, and so stays out of the public API.
+//! `gpu-annotate` re-exports some of these types with all their methods and fields. Operations
+//! meant only for our own crates are therefore hidden free functions, outside the public API.
 
 #![no_std]
 #![forbid(unsafe_code)]

@@ -1,29 +1,29 @@
-//! What an expansion says about its call site.
+//! The constant metadata that a macro expansion provides for its call site.
 
 use super::color::Color;
 use super::level::Level;
 use core::marker::PhantomData;
 
-/// The compiler prints this name when a future that holds a `scope!` has to be `Send`.
+/// A marker whose name the compiler prints when a future that must be `Send` holds a `scope!`.
 pub enum UseStartInsteadOfScopeAcrossAwait {}
 pub type NotSend = PhantomData<*const UseStartInsteadOfScopeAcrossAwait>;
 
-/// Each field's key, with its value if that is a literal string.
+/// The key of each field at a call site, paired with its value if that is a string literal.
 pub type FieldKeys = &'static [(&'static str, Option<&'static str>)];
 
-/// All that is known about a call site while compiling.
+/// Everything that is known about a call site at compile time.
 #[derive(Clone, Copy)]
 pub struct Meta {
-    /// The path of an item inside the annotated function.
+    /// The path of an item inside the annotated function, from which the default name is derived.
     pub path: &'static str,
     pub module: &'static str,
     pub file: &'static str,
     pub line: u32,
     pub name: Option<&'static str>,
-    /// Whether the name is a format string.
+    /// Whether `name` is a format string.
     pub is_template: bool,
     pub domain: &'static str,
-    /// Only counters have one.
+    /// The unit of a counter. `None` at every other kind of call site.
     pub unit: Option<&'static str>,
     pub level: Level,
     pub color: Color,
@@ -33,7 +33,7 @@ pub struct Meta {
     pub fields: FieldKeys,
 }
 
-// Not inlined: a call is smaller than a `Meta`, and each site makes it once.
+// Not inlined, because a call takes less code than building a `Meta`, and runs once for each site.
 impl Meta {
     #[inline(never)]
     pub fn new(path: &'static str, module: &'static str, file: &'static str, line: u32) -> Self {

@@ -1,4 +1,4 @@
-//! Text and lists. An off build has no allocator, and nothing to put into them.
+//! Owned text and list types, with stand-ins for the off build, which has no allocator.
 
 #[cfg(feature = "alloc")]
 pub type OwnedText = alloc::string::String;

@@ -1,28 +1,28 @@
-//! What the left side of a filter's rule matches.
+//! Matches the left side of a filter rule against an annotation.
 
 use alloc::borrow::ToOwned;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-/// A domain, a name, or a part of a path, in which `*` stands for any text.
+/// A pattern for a domain, a name or part of a path, in which `*` matches any text.
 #[derive(Debug)]
 pub struct Pattern {
     text: String,
-    /// A lone word such as `io` is too common to be looked for in the middle of every path.
+    /// Whether the pattern has no `::`. A lone word such as `io` does not match mid-path.
     is_lone_word: bool,
 }
 
-/// An annotation, in the spelling in which patterns are compared.
+/// An annotation's domain, name and path, normalised for matching against a [`Pattern`].
 pub struct Subject {
     domain: String,
     name: String,
-    /// The module's segments, and then the name's.
+    /// The segments of the module path, followed by those of the name.
     path: Vec<String>,
     module_length: usize,
 }
 
-/// How closely a pattern singles out an annotation. The greatest wins.
+/// How specifically a pattern matches an annotation. The rule with the greatest value wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Closeness {
     Module { depth: usize },
@@ -30,7 +30,7 @@ pub enum Closeness {
     Name { depth: usize },
 }
 
-/// Cargo's package names have hyphens where paths have underscores.
+/// Ignores case and `r#`, and reads a hyphen as an underscore so that package names match paths.
 fn normalize(text: &str) -> String {
     text.to_lowercase().replace("r#", "").replace('-', "_")
 }
@@ -46,7 +46,7 @@ impl Subject {
         let mut path = segments(&normalize(module));
         let module_length = path.len();
         let own = segments(&name);
-        // The default name of a free function repeats the end of its module's path.
+        // A free function's default name repeats the end of its module path, so drop the overlap.
         let repeated = (0..own.len()).rfind(|count| path.ends_with(&own[..*count]));
         path.extend_from_slice(&own[repeated.unwrap_or(0)..]);
         Self {
@@ -65,7 +65,7 @@ impl Pattern {
         for start in ["crate::", "::"] {
             text = text.strip_prefix(start).unwrap_or(text);
         }
-        // A rule covers all that is below its path anyway.
+        // Drop these suffixes, since a rule already covers everything below its path.
         for end in ["()", "::**", "::*", "::"] {
             text = text.strip_suffix(end).unwrap_or(text);
         }
@@ -75,7 +75,7 @@ impl Pattern {
         }
     }
 
-    /// How much of it is not a wildcard, which decides between equally close patterns.
+    /// Counts the characters other than `*`, which breaks ties between equally close patterns.
     pub fn length(&self) -> usize {
         self.text.chars().filter(|c| *c != '*').count()
     }
@@ -89,7 +89,7 @@ impl Pattern {
         if self.matches(domain) {
             return in_path.max(Some(Closeness::Domain));
         }
-        // The summary writes `domain: name`.
+        // Also accept `domain: name`, the form that the summary prints.
         let names_both = [": ", ":", "::"]
             .iter()
             .any(|between| self.matches(&format!("{domain}{between}{name}")));

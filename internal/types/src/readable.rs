@@ -1,8 +1,8 @@
-//! Sizes and users' text, for a terminal.
+//! Formats sizes and users' text for a terminal.
 
 use core::fmt::{self, Write};
 
-/// Three digits and a unit, right-aligned to the width that was asked for.
+/// Writes `value` with three significant digits and a unit, right-aligned to the format's width.
 pub fn scaled(
     f: &mut fmt::Formatter<'_>,
     mut value: f64,
@@ -34,8 +34,7 @@ impl fmt::Display for Bytes {
     }
 }
 
-/// Text on one line, with whatever would steer a terminal written as an escape, and cut after so
-/// many characters.
+/// Prints text on one line, escaping control characters. The number is the most characters to show.
 pub struct Escaped<'a>(pub &'a str, pub usize);
 
 impl fmt::Display for Escaped<'_> {
@@ -44,7 +43,7 @@ impl fmt::Display for Escaped<'_> {
             if count == self.1 {
                 return f.write_char('…');
             }
-            // The ranges hold line separators and the controls of writing direction.
+            // These ranges hold Unicode's line separators and bidirectional controls.
             if c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {
                 write!(f, "{}", c.escape_default())?;
             } else {

@@ -1,20 +1,14 @@
-//! A program's own objects.
+//! Identifiers for the objects that a program can name in a profiler.
 
-/// The object that a `Resource` names, by its address or handle.
-///
-/// ```
-/// use gpu_annotate::resource::{Identifier, Resource};
-///
-/// let _named = Resource::new(Identifier::Handle(3), &gpu_annotate::Event::new("socket"));
-/// ```
+/// The address or handle of the object that a `Resource` names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Identifier {
-    /// Any address.
+    /// The address of any object.
     Pointer(usize),
     /// Any handle, such as a file descriptor.
     Handle(u64),
-    /// The system's id of a thread.
+    /// The operating system's id of a thread.
     Thread(u64),
     /// A `pthread_t`.
     Pthread(u64),
@@ -40,7 +34,7 @@ pub enum Identifier {
     CudaEvent(usize),
 }
 
-/// A step in the use of a `SyncObject`.
+/// A step in acquiring or releasing a `SyncObject`.
 #[derive(Clone, Copy)]
 #[doc(hidden)]
 pub enum Step {

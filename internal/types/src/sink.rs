@@ -1,4 +1,4 @@
-//! What the program's own back end implements, and what it is given.
+//! The trait for a program's own back end, and the types that its methods receive.
 
 use super::allocation::Allocation;
 use super::color::Color;
@@ -7,9 +7,9 @@ use super::stream::Change;
 use super::value;
 use core::fmt;
 
-/// Receives annotations, on the thread that makes them. Every method has an empty default.
+/// A custom back end, called on the thread that annotates. Every method does nothing by default.
 ///
-/// A sink's own annotations are ignored. If it panics, the program goes on.
+/// Annotations made inside a sink are ignored. If a sink panics, the program continues.
 ///
 /// ```
 /// use gpu_annotate::sink::{Annotation, Sink};
@@ -29,30 +29,30 @@ use core::fmt;
 /// ```
 #[allow(unused_variables)]
 pub trait Sink: Send + Sync + 'static {
-    /// An instant.
+    /// Called for each mark.
     fn mark(&self, mark: &Annotation<'_>) {}
-    /// A range opens on this thread.
+    /// Called when a push/pop range opens on this thread.
     fn push(&self, range: &Annotation<'_>) {}
-    /// This thread's latest open `push` ends.
+    /// Called when this thread's innermost push/pop range ends.
     fn pop(&self) {}
-    /// A start/end range opens. No other has its `id`.
+    /// Called when a start/end range opens. Its `id` is unique in the process.
     fn start(&self, id: u64, range: &Annotation<'_>) {}
-    /// That range ends, perhaps on another thread.
+    /// Called when the start/end range `id` ends, possibly on another thread.
     fn end(&self, id: u64) {}
-    /// The fields that `record!` gave a range, just before its `end`, or with no `id` its `pop`. Each
-    /// key comes once, and replaces a field that the range began with.
+    /// Called with the fields from `record!` just before a range's `end`, or its `pop` if `id` is
+    /// `None`. Each key appears once, and replaces an initial field of the same name.
     fn late_fields(&self, id: Option<u64>, fields: &[(&str, Value<'_>)]) {}
-    /// A counter has a new value.
+    /// Called for each new value of a counter.
     fn counter(&self, sample: &Sample<'_>) {}
-    /// A stream is created, named, entered, left or destroyed.
+    /// Called when a stream is created, named, entered, left or destroyed.
     fn stream(&self, change: Change, stream: &StreamInfo<'_>) {}
-    /// An allocation is created or destroyed.
+    /// Called when an allocation starts or stops being tracked.
     fn allocation(&self, change: Change, allocation: &Allocation) {}
-    /// The program called `gpu_annotate::flush`.
+    /// Called when the program calls `gpu_annotate::flush`.
     fn flush(&self) {}
 }
 
-/// Why a sink was refused.
+/// The error returned when a sink cannot be installed.
 ///
 /// ```
 /// # struct Quiet;
@@ -64,9 +64,9 @@ pub trait Sink: Send + Sync + 'static {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum InstallError {
-    /// There is one already.
+    /// The process already has a sink.
     AlreadyInstalled,
-    /// The back ends were fixed by an earlier annotation or call.
+    /// An earlier annotation or API call has already fixed the set of back ends.
     TooLate,
 }
 
@@ -83,7 +83,7 @@ impl fmt::Display for InstallError {
 
 impl core::error::Error for InstallError {}
 
-/// A mark or the start of a range.
+/// A mark or the start of a range, as a [`Sink`] receives it.
 ///
 /// ```
 /// fn title(range: &gpu_annotate::sink::Annotation<'_>) -> String {
@@ -93,30 +93,30 @@ impl core::error::Error for InstallError {}
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Annotation<'a> {
-    /// The name, formatted.
+    /// The annotation's name, with any format arguments filled in.
     pub name: &'a str,
-    /// The name before formatting, such as `"request {id}"`; or the name, if it has no format string.
-    /// A program's macros have a fixed set of these, so they suit the labels of metrics.
+    /// The name before formatting, such as `"request {id}"`, or the name itself if it is not
+    /// formatted. A program's macros have a fixed set of templates, so they suit metric labels.
     pub template: &'a str,
-    /// The domain; `""` for the default one.
+    /// The annotation's domain, or `""` for the default domain.
     pub domain: &'a str,
-    /// The colour, or [`Color::NONE`].
+    /// The annotation's colour, or [`Color::NONE`] if it has none.
     pub color: Color,
-    /// The category: [`Value::Str`] or [`Value::U64`].
+    /// The annotation's category, as a [`Value::Str`] or a [`Value::U64`].
     pub category: Option<Value<'a>>,
-    /// The payload.
+    /// The value of the option `payload`.
     pub payload: Option<Value<'a>>,
-    /// The fields, in the order given.
+    /// The annotation's fields as keys and values, in the order in which they were written.
     pub fields: &'a [(&'a str, Value<'a>)],
-    /// The level.
+    /// The annotation's level of detail.
     pub level: Level,
-    /// The id of its stream.
+    /// The id of the CUDA or HIP stream that the annotation belongs to.
     pub stream: Option<u64>,
-    /// The file and line of a macro.
+    /// The source file and line of the macro that made the annotation.
     pub location: Option<(&'a str, u32)>,
 }
 
-/// A counter's new value.
+/// A new value of a counter, as a [`Sink`] receives it.
 ///
 /// ```
 /// fn line(sample: &gpu_annotate::sink::Sample<'_>) -> String {
@@ -128,15 +128,15 @@ pub struct Annotation<'a> {
 pub struct Sample<'a> {
     /// The counter's name.
     pub name: &'a str,
-    /// The domain; `""` for the default one.
+    /// The counter's domain, or `""` for the default domain.
     pub domain: &'a str,
-    /// The unit, or `""`.
+    /// The counter's unit, or `""` if it has none.
     pub unit: &'a str,
-    /// The value.
+    /// The counter's new value.
     pub value: Value<'a>,
 }
 
-/// A stream in the registry.
+/// A registered CUDA or HIP stream, as a [`Sink`] receives it.
 ///
 /// ```
 /// fn title(stream: &gpu_annotate::sink::StreamInfo<'_>) -> String {
@@ -146,21 +146,21 @@ pub struct Sample<'a> {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct StreamInfo<'a> {
-    /// Its id.
+    /// The stream's id, which is never reused.
     pub id: u64,
-    /// The vendor's handle.
+    /// The vendor's handle of the stream.
     pub handle: usize,
-    /// Its name, once it has one.
+    /// The name that the program has given the stream, if any.
     pub name: Option<&'a str>,
 }
 
-/// A payload, a field or a counter's sample.
+/// The value of a payload, a field, a category or a counter.
 ///
 /// ```
 /// use gpu_annotate::sink::Value;
 /// assert_eq!(Value::Str("f16").to_string(), "f16");
 /// ```
-// Unlike `value::Value` it may gain variants, so no other crate can match on all of them.
+// Unlike `value::Value`, this public type may gain variants, so it is non-exhaustive.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value<'a> {
@@ -168,11 +168,11 @@ pub enum Value<'a> {
     U64(u64),
     /// A signed integer.
     I64(i64),
-    /// A float.
+    /// A floating-point number.
     F64(f64),
-    /// A bool.
+    /// A boolean.
     Bool(bool),
-    /// Text. Only fields hold it.
+    /// A string. Only fields and categories can be strings.
     Str(&'a str),
 }
 
@@ -199,7 +199,7 @@ pub fn value(value: value::Value<'_>) -> Value<'_> {
     }
 }
 
-/// One without options. Other crates can set its fields, but cannot write it out.
+/// Creates an annotation with no options. Other crates cannot construct a non-exhaustive struct.
 #[doc(hidden)]
 pub fn annotation<'a>(name: &'a str, domain: &'a str) -> Annotation<'a> {
     Annotation {

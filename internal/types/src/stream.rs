@@ -1,15 +1,15 @@
-//! CUDA and HIP streams.
+//! Types that identify CUDA and HIP streams, and their changes of state.
 
-/// What the public `Stream` holds.
+/// The handle and id inside the public `Stream` type.
 #[derive(Clone, Copy)]
 #[doc(hidden)]
 pub struct StreamKey {
     pub handle: usize,
-    /// 0 while nobody listens.
+    /// The stream's unique id, or 0 while no back end is listening.
     pub id: u64,
 }
 
-/// Whose stream it is.
+/// The vendor whose API created a stream.
 #[derive(Clone, Copy, PartialEq)]
 #[doc(hidden)]
 pub enum Vendor {
@@ -17,18 +17,18 @@ pub enum Vendor {
     Hip,
 }
 
-/// What happened to a stream or an allocation.
+/// A change in the state of a stream or an allocation, as reported to a sink.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Change {
-    /// It entered the registry.
+    /// The stream or allocation was registered.
     Create,
-    /// A stream got a name.
+    /// The stream was given a name.
     Name,
-    /// A stream became this thread's current one.
+    /// The stream became this thread's current stream, through `Stream::in_scope`.
     Enter,
-    /// That scope ended.
+    /// The stream's `Stream::in_scope` call ended.
     Exit,
-    /// It left the registry.
+    /// The stream or allocation was removed from the registry.
     Destroy,
 }

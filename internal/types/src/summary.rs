@@ -1,4 +1,4 @@
-//! The recorder's figures, as data and as text.
+//! The recorder's statistics, as data and as text.
 #![allow(
     clippy::needless_borrow,
     reason = "`OwnedText` is a `String` in an on build"
@@ -8,7 +8,7 @@ use super::owned::{List, OwnedText};
 use core::fmt;
 use core::time::Duration;
 
-/// The figures of a run, of a capture, or of one `capture::measure`.
+/// The timing statistics of a run, of a capture, or of one call of `capture::measure`.
 ///
 /// It prints as the table that `GPU_ANNOTATE=summary` shows at exit, and with `{:#}` as the call tree.
 ///
@@ -35,7 +35,7 @@ pub struct Summary(Parts);
 #[doc(hidden)]
 pub struct Parts {
     pub rows: List<SummaryRow>,
-    /// The rows of each name, merged.
+    /// One row for each name, merging the entries of `rows` that share it.
     pub names: List<SummaryRow>,
     pub tree: List<SummaryNode>,
     pub table_text: OwnedText,
@@ -59,15 +59,16 @@ pub fn empty() -> Summary {
 }
 
 impl Summary {
-    /// The rows, longest total first. Functions whose default names are alike have one each.
+    /// Returns the rows, longest total first. Functions that share a default name get a row each.
     #[must_use]
     pub fn rows(&self) -> &[SummaryRow] {
         &self.0.rows
     }
 
-    /// All ranges of this name as one row, or else its marks. The default domain is `""`.
+    /// Returns one row for all ranges of this name, or else for its marks. The default domain is
+    /// `""`.
     ///
-    /// To get one of several functions whose default names are alike, give its name as the table
+    /// To select one of several functions that share a default name, pass the name as the table
     /// shows it, such as `enc::Block::forward`.
     #[must_use]
     pub fn get(&self, domain: &str, name: &str) -> Option<&SummaryRow> {
@@ -77,8 +78,8 @@ impl Summary {
         merged.or_else(|| self.0.rows.iter().find(is_shown_so))
     }
 
-    /// Every call path of push/pop ranges, merged over threads. Each node is followed by its
-    /// children, longest total first.
+    /// Returns the call tree of push/pop ranges, merged over threads, in depth-first order.
+    /// Children are sorted with the longest total first.
     #[must_use]
     pub fn tree(&self) -> &[SummaryNode] {
         &self.0.tree
@@ -99,7 +100,7 @@ impl fmt::Display for Summary {
     }
 }
 
-/// What a row or a node is called.
+/// The domain and names of a [`SummaryRow`] or a [`SummaryNode`].
 #[derive(Clone, Debug)]
 #[doc(hidden)]
 pub struct Naming {
@@ -108,38 +109,38 @@ pub struct Naming {
     pub shown_name: OwnedText,
 }
 
-/// The ranges, or the marks, of one domain and name. See [`Summary`] for an example.
+/// The statistics of the ranges, or marks, with one domain and name. [`Summary`] has an example.
 #[derive(Clone, Debug)]
 pub struct SummaryRow {
     naming: Naming,
-    /// Whether these are marks, which have calls and no times.
+    /// Whether the row counts marks, which have calls but no times.
     pub is_mark: bool,
-    /// Whether these are start/end ranges, such as an async function's. They belong to no thread, so
-    /// they have no self time, and their total may exceed the run's.
+    /// Whether the row counts start/end ranges, such as an async function's. Those belong to no
+    /// thread, so they have no self time, and their total may exceed the length of the run.
     pub is_overlapping: bool,
-    /// Whether some of its calls may be counted in the row `(other names)`.
+    /// Whether some calls of this name may have been counted in the row `(other names)` instead.
     pub is_incomplete: bool,
-    /// How many have ended.
+    /// The number of ranges that have ended, or the number of marks.
     pub calls: u64,
-    /// Their durations, added up. A push/pop range inside another of this row adds nothing.
+    /// The sum of the durations. A push/pop range nested in another of this row adds nothing.
     pub total: Duration,
-    /// The total without pauses and without the push/pop ranges of other rows that are nested in them.
+    /// The total minus pauses, and minus the nested push/pop ranges of other rows.
     pub self_time: Duration,
-    /// This row's part of all rows' self time, from 0 to 1.
+    /// This row's fraction of the self time of all rows, from 0 to 1.
     pub share: f64,
-    /// The time in which work that was launched inside them ran, counted once on each queue.
+    /// How long a device ran work launched inside these ranges. Overlaps on a queue count once.
     pub device_time: Duration,
     /// The mean duration. Without recursion, that is the total divided by the calls.
     pub mean: Duration,
-    /// The median, to within 2%.
+    /// The median duration, accurate to within 2%.
     pub median: Duration,
-    /// The 99th percentile, to within 2%.
+    /// The 99th percentile of the durations, accurate to within 2%.
     pub p99: Duration,
-    /// The longest.
+    /// The longest duration.
     pub max: Duration,
 }
 
-/// A row whose figures are still to be set.
+/// Creates a row with all statistics zero, for the recorder to fill in.
 #[doc(hidden)]
 pub fn row(naming: Naming) -> SummaryRow {
     SummaryRow {
@@ -160,47 +161,48 @@ pub fn row(naming: Naming) -> SummaryRow {
 }
 
 impl SummaryRow {
-    /// The domain; `""` for the default one.
+    /// Returns the row's domain, or `""` for the default domain.
     #[must_use]
     pub fn domain(&self) -> &str {
         &self.naming.domain
     }
 
-    /// The name, or the format string of a formatted one.
+    /// Returns the row's name. For a formatted name, that is the format string.
     #[must_use]
     pub fn name(&self) -> &str {
         &self.naming.name
     }
 
-    /// The name, with the module or the source line that tells it from others.
+    /// Returns the name as the table shows it, with a module or source line added if it is
+    /// ambiguous.
     #[must_use]
     pub fn shown_name(&self) -> &str {
         &self.naming.shown_name
     }
 }
 
-/// One call path in [`Summary::tree`]. A recursive call is folded into the node of the call that it
-/// is inside of. See [`Summary`] for an example.
+/// One call path in [`Summary::tree`]. A recursive call is folded into the node of its enclosing
+/// call. [`Summary`] has an example.
 #[derive(Clone, Debug)]
 pub struct SummaryNode {
     naming: Naming,
-    /// Its caller's index in the tree.
+    /// The index of this node's parent in [`Summary::tree`], or `None` for an outermost range.
     pub parent: Option<usize>,
-    /// How many callers it has above it.
+    /// The number of ancestors that this node has.
     pub depth: usize,
-    /// How many have ended. It is 0 for a range that is still open around others that have.
+    /// The number of calls that have ended. It is 0 if only ranges inside this one have ended.
     pub calls: u64,
-    /// Its self time, its pauses and its children's totals.
+    /// The sum of this node's self time, its pauses and its children's totals.
     pub total: Duration,
-    /// The time in which it was its thread's innermost range, without pauses.
+    /// The time for which this range was the innermost on its thread, excluding pauses.
     pub self_time: Duration,
-    /// Its part of its parent's total, or of all outermost nodes', from 0 to 1.
+    /// The node's fraction of its parent's total, or of all outermost nodes' total, from 0 to 1.
     pub share: f64,
-    /// The time in which work that was launched in it or below it ran, counted once on each queue.
+    /// How long a device ran work launched in or below this node. Overlaps on a queue count once.
     pub device_time: Duration,
 }
 
-/// A node whose figures are still to be set.
+/// Creates a node with all statistics zero, for the recorder to fill in.
 #[doc(hidden)]
 pub fn node(naming: Naming, parent: Option<usize>, depth: usize) -> SummaryNode {
     SummaryNode {
@@ -216,19 +218,20 @@ pub fn node(naming: Naming, parent: Option<usize>, depth: usize) -> SummaryNode 
 }
 
 impl SummaryNode {
-    /// As [`SummaryRow::domain`].
+    /// Returns the node's domain, or `""` for the default domain.
     #[must_use]
     pub fn domain(&self) -> &str {
         &self.naming.domain
     }
 
-    /// As [`SummaryRow::name`].
+    /// Returns the node's name. For a formatted name, that is the format string.
     #[must_use]
     pub fn name(&self) -> &str {
         &self.naming.name
     }
 
-    /// As [`SummaryRow::shown_name`].
+    /// Returns the name as the tree shows it, with a module or source line added if it is
+    /// ambiguous.
     #[must_use]
     pub fn shown_name(&self) -> &str {
         &self.naming.shown_name

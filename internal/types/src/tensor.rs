@@ -1,4 +1,4 @@
-//! The shape of a tensor, and the bytes that it takes.
+//! Describes a tensor's shape, and computes its size in bytes.
 
 use super::allocation::{Error, ErrorKind, error};
 use core::fmt;
@@ -24,7 +24,7 @@ macro_rules! elements {
 }
 
 impl Element {
-    /// Any type. Elements of less than a byte are packed.
+    /// Defines an element type by its name and width. Elements smaller than a byte are packed.
     #[inline]
     #[must_use]
     pub const fn new(name: &'static str, bits: u32) -> Self {
@@ -38,18 +38,18 @@ impl Element {
     }
 }
 
-/// Which dimension is contiguous.
+/// The order of a tensor's elements in memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Layout {
-    /// The last.
+    /// The last dimension is contiguous.
     #[default]
     RowMajor,
-    /// The first.
+    /// The first dimension is contiguous.
     ColumnMajor,
 }
 
-/// A tensor's shape. It starts as packed, row-major and a batch of one.
+/// A tensor's shape. By default it is packed and row-major, with a batch count of one.
 ///
 /// ```
 /// use gpu_annotate::memory::{Element, Layout, Tensor};
@@ -73,7 +73,7 @@ pub struct Tensor<'a> {
 }
 
 impl<'a> Tensor<'a> {
-    /// `extent` is the length of each dimension.
+    /// Describes a tensor with this element type, where `extent` is the length of each dimension.
     #[inline]
     pub const fn new(element: Element, extent: &'a [usize]) -> Self {
         Self {
@@ -86,26 +86,26 @@ impl<'a> Tensor<'a> {
         }
     }
 
-    /// Sets the layout.
+    /// Sets whether the tensor is row-major or column-major.
     #[inline]
     pub const fn layout(self, layout: Layout) -> Self {
         Self { layout, ..self }
     }
 
-    /// Strides in elements: for each dimension, or for all but the contiguous one, like a matrix's
-    /// leading dimension.
+    /// Sets the strides, in elements. Give one for each dimension, or omit that of the contiguous
+    /// dimension, as with a matrix's leading dimension.
     #[inline]
     pub const fn stride(self, stride: &'a [usize]) -> Self {
         Self { stride, ..self }
     }
 
-    /// How many such tensors follow each other.
+    /// Sets the batch count: how many tensors of this shape follow each other in memory.
     #[inline]
     pub const fn batch(self, batch: usize) -> Self {
         Self { batch, ..self }
     }
 
-    /// Says that this tensor holds the metadata of a structured-sparse one with these elements.
+    /// Marks this tensor as the metadata of a structured-sparse tensor with this element type.
     #[inline]
     pub const fn sparse_metadata_of(self, element: Element) -> Self {
         Self {
@@ -114,10 +114,10 @@ impl<'a> Tensor<'a> {
         }
     }
 
-    /// The size, with the padding that the strides imply.
+    /// Returns the tensor's size in bytes, including the padding that its strides imply.
     ///
     /// # Errors
-    /// If it overflows, or the strides do not fit the extent.
+    /// Fails if the size overflows, or the number of strides does not match the dimensions.
     #[inline]
     pub fn bytes(&self) -> Result<usize, Error> {
         if !self.stride.is_empty()

@@ -1,24 +1,24 @@
-//! Numbers and text, as back ends and trace files get them.
+//! The number or string that back ends and trace files receive as a value.
 
 use core::fmt;
 
-/// A payload, a field or a counter's sample.
+/// The value of a payload, a field, a category or a counter.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value<'a> {
     /// An unsigned integer.
     U64(u64),
     /// A signed integer.
     I64(i64),
-    /// A float.
+    /// A floating-point number.
     F64(f64),
-    /// A bool.
+    /// A boolean.
     Bool(bool),
-    /// Text. Only fields hold it.
+    /// A string. Only fields and categories can be strings.
     Str(&'a str),
 }
 
 impl Value<'_> {
-    /// A counter's sample as an `i64` where that is exact, or else as a float.
+    /// Returns an integer or a boolean as `Ok` if it fits an `i64`, and any other value as a float.
     #[inline]
     pub fn as_integer(self) -> Result<i64, f64> {
         match self {

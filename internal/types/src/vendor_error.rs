@@ -1,8 +1,8 @@
-//! A vendor's error.
+//! The error type of calls into CUDA, HIP and ROCTX.
 
 use core::fmt;
 
-/// An error that a vendor's call returned.
+/// An error code that a function of a GPU vendor's library returned.
 ///
 /// ```
 /// if let Err(error) = gpu_annotate::pause() {
@@ -12,7 +12,7 @@ use core::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct VendorError {
-    /// The function, such as `cuProfilerStop`.
+    /// The name of the function that failed, such as `cuProfilerStop`.
     pub call: &'static str,
     /// The vendor's error code.
     pub code: i32,

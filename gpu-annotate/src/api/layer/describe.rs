@@ -1,4 +1,4 @@
-//! From `tracing`'s spans and events to annotations.
+//! Converts the spans and events of `tracing` into annotations.
 
 extern crate std;
 
@@ -29,7 +29,7 @@ pub fn site(domain: &'static str, metadata: &'static Metadata<'static>) -> Forei
     }
 }
 
-/// `None` if the span is filtered out.
+/// Builds the annotation for a new span, or returns `None` if the filter hides the span.
 pub fn span(
     domain: &'static str,
     name_field: Option<&str>,
@@ -37,7 +37,7 @@ pub fn span(
     links: [Option<u64>; 2],
 ) -> Option<EventBuilder> {
     let site = site(domain, attributes.metadata());
-    // `profiling::function_scope!` gives all its spans one name, and the function's as the message.
+    // `profiling::function_scope!` names all spans alike, and puts the function in the message.
     let name_field = match site.name {
         "function_scope" => Some("message"),
         _ => name_field,
@@ -53,12 +53,12 @@ pub fn span(
     })
 }
 
-/// Adds the values that a span has recorded later.
+/// Adds the fields that `Span::record` set after the span was created.
 pub fn values(values: &Record<'_>, args: &mut Args) {
     values.record(&mut Fields::of(Source::Span, args));
 }
 
-/// `None` if the event is filtered out.
+/// Builds the annotation for an event, or returns `None` if the filter hides the event.
 pub fn event(domain: &'static str, event: &Event<'_>) -> Option<EventBuilder> {
     let metadata = event.metadata();
     let site = site(domain, metadata);
@@ -78,7 +78,7 @@ pub fn event(domain: &'static str, event: &Event<'_>) -> Option<EventBuilder> {
 fn add_origin(metadata: &Metadata<'_>, site: &ForeignSite<'_>, args: &mut Args) {
     let mut add = |key: &str, value: &str| match metadata.fields().field(key) {
         None => args.field(key, value),
-        // The user's own field keeps its name.
+        // The user has a field of this name, so ours gets a prefix.
         Some(_) => args.field(&std::format!("_{key}"), value),
     };
     add("level", metadata.level().as_str());
@@ -88,7 +88,7 @@ fn add_origin(metadata: &Metadata<'_>, site: &ForeignSite<'_>, args: &mut Args) 
     }
 }
 
-/// The text of one of a span's fields, unless it has none.
+/// Returns the span's field `key` as text, or `None` if it is missing or empty.
 fn text_of(key: &str, attributes: &Attributes<'_>) -> Option<String> {
     attributes.fields().field(key)?;
     let mut wanted = OneField {
@@ -117,8 +117,8 @@ impl Visit for OneField<'_> {
     }
 }
 
-/// Where a record of the `log` crate comes from. `LogTracer` sends all of them through a few call
-/// sites of its own, with these as fields.
+/// The origin of a record from the `log` crate. `LogTracer` sends all records through a few call
+/// sites of its own, and passes the real origin as fields.
 #[derive(Default)]
 struct LogRecord {
     name: String,
@@ -135,19 +135,19 @@ impl LogRecord {
         }
         let mut record = Self::default();
         event.record(&mut record);
-        // As `tracing` names its own events.
+        // This is the form of the names that `tracing` gives its own events.
         record.name = std::format!("event {}:{}", record.file, record.line);
         Some(record)
     }
 
-    fn site(&self, of_tracer: ForeignSite<'static>) -> ForeignSite<'_> {
+    fn site(&self, tracer_site: ForeignSite<'static>) -> ForeignSite<'_> {
         ForeignSite {
             name: &self.name,
             module: self.module.as_ref().unwrap_or(&self.target),
             target: &self.target,
             file: &self.file,
             line: self.line,
-            ..of_tracer
+            ..tracer_site
         }
     }
 }
@@ -178,7 +178,7 @@ enum Source {
     Log,
 }
 
-/// Turns `tracing`'s fields into ours, and an event's message into its name.
+/// A visitor that turns `tracing` fields into ours, and an event's message into the mark's name.
 struct Fields<'a> {
     source: Source,
     args: &'a mut Args,
@@ -190,8 +190,8 @@ impl<'a> Fields<'a> {
     }
 
     fn add<K>(&mut self, field: &Field, value: &(impl argument::Field<K> + ?Sized)) {
-        let is_in_the_site = self.source == Source::Log && field.name().starts_with("log.");
-        if !is_in_the_site {
+        let is_origin_field = self.source == Source::Log && field.name().starts_with("log.");
+        if !is_origin_field {
             self.args.field(field.name(), value);
         }
     }

@@ -1,4 +1,4 @@
-//! The spans that a thread is in. Their ranges must nest, though spans may be left in any order.
+//! Tracks each thread's entered spans, so that their ranges nest even if spans exit out of order.
 
 extern crate std;
 
@@ -12,16 +12,16 @@ struct Entry {
     layer: u32,
     span: Id,
     builder: Arc<EventBuilder>,
-    /// `None` while it makes way for one below it.
+    /// The open range. It is `None` while it is popped so that an enclosing range can end.
     range: Option<Pushed>,
-    is_left: bool,
+    has_exited: bool,
 }
 
 std::thread_local!(static ENTRIES: Cell<Vec<Entry>> = const { Cell::new(Vec::new()) });
 
-/// The list is taken out meanwhile, since a sink may use `tracing`.
+/// Runs `work` on this thread's entries, moved out of the cell because a sink may use `tracing`.
 fn with_entries(work: impl FnOnce(&mut Vec<Entry>)) {
-    // A thread that has destroyed its list shows no more spans.
+    // After the thread-local has been destroyed, this thread shows no more spans.
     let _ = ENTRIES.try_with(|kept| {
         let mut entries = kept.take();
         work(&mut entries);
@@ -36,36 +36,37 @@ pub fn enter(layer: u32, span: &Id, builder: Arc<EventBuilder>) {
             span: span.clone(),
             range: Some(builder.scope()),
             builder,
-            is_left: false,
+            has_exited: false,
         });
     });
 }
 
 pub fn leave(layer: u32, span: &Id) {
     with_entries(|entries| {
-        let is_it = |entry: &Entry| entry.layer == layer && entry.span == *span && !entry.is_left;
-        let Some(at) = entries.iter().rposition(is_it) else {
+        let is_match =
+            |entry: &Entry| entry.layer == layer && entry.span == *span && !entry.has_exited;
+        let Some(at) = entries.iter().rposition(is_match) else {
             return;
         };
-        entries[at].is_left = true;
-        // Layers hear of an exit in the order of their entries, so the last one closes for all.
+        entries[at].has_exited = true;
+        // Layers see an exit in the order in which they saw the entry, so the last closes them all.
         let next = entries.get(at + 1);
-        let has_later_layer = next.is_some_and(|next| next.span == *span && !next.is_left);
+        let has_later_layer = next.is_some_and(|next| next.span == *span && !next.has_exited);
         if !has_later_layer {
-            close_left(entries);
+            close_exited(entries);
         }
     });
 }
 
-/// Pops down through the entries that were left, and pushes the others again.
-fn close_left(entries: &mut Vec<Entry>) {
-    let Some(lowest) = entries.iter().position(|entry| entry.is_left) else {
+/// Pops every range down to the outermost exited span, and pushes again those still entered.
+fn close_exited(entries: &mut Vec<Entry>) {
+    let Some(lowest) = entries.iter().position(|entry| entry.has_exited) else {
         return;
     };
     for entry in entries[lowest..].iter_mut().rev() {
         entry.range = None;
     }
-    entries.retain(|entry| !entry.is_left);
+    entries.retain(|entry| !entry.has_exited);
     for entry in &mut entries[lowest..] {
         entry.range = Some(entry.builder.scope());
     }

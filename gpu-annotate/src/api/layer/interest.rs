@@ -1,7 +1,7 @@
-//! Telling `tracing` what the layer wants, without deciding for other layers.
+//! Tells `tracing` which call sites the layer wants, without disabling any for other layers.
 //!
-//! Only a per-layer filter can do that, and the layer is added without one. So it answers as a
-//! filtered layer would, by passing the subscriber's questions to one that does nothing else.
+//! Only a per-layer filter can do that, and users add our layer without one. So the layer acts as a
+//! filtered layer, by forwarding the subscriber's queries to an empty `Filtered` layer.
 
 use super::describe;
 use crate::engine::foreign;
@@ -16,15 +16,15 @@ use tracing_subscriber::registry::{LookupSpan, Registry};
 
 type EmptyFiltered = Filtered<Identity, LevelFilter, Registry>;
 
-/// Whether `tracing` has been told that nobody listens.
+/// Whether the layer has told `tracing` that no back end is listening.
 static HAS_DECLINED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Debug)]
 pub struct OwnFilter {
     empty: EmptyFiltered,
     has_joined: bool,
-    /// Whether anyone has asked if the layer has a filter. A wrapper such as `reload` hides the
-    /// question, and would then apply our answers to all layers.
+    /// Whether the subscriber has asked if this layer has a filter. A wrapper such as `reload` does
+    /// not forward that query, and our filter would then apply to all layers.
     was_asked: AtomicBool,
 }
 
@@ -38,9 +38,9 @@ impl OwnFilter {
     }
 
     pub fn join<S: for<'a> LookupSpan<'a>>(&mut self, subscriber: &mut S) {
-        // Only `and_then` asks this early, and it would take our level for both its layers.
+        // Only `and_then` asks this early, and it would apply our level to both of its layers.
         let is_in_a_pair = *self.was_asked.get_mut();
-        if !is_in_a_pair && takes_filters::<S>() {
+        if !is_in_a_pair && supports_filters::<S>() {
             subscriber.register_filter();
             self.has_joined = true;
         }
@@ -50,7 +50,8 @@ impl OwnFilter {
         self.has_joined && self.was_asked.load(Relaxed)
     }
 
-    /// A layer is known to have a filter if it can be cast to a private type that `Filtered` holds.
+    /// Answers the downcast to a private type in `Filtered`, by which a subscriber detects a
+    /// filter.
     pub fn marker(&self, id: TypeId) -> Option<*const ()> {
         let public_types = [
             TypeId::of::<EmptyFiltered>(),
@@ -60,13 +61,13 @@ impl OwnFilter {
         if public_types.contains(&id) {
             return None;
         }
-        // SAFETY: it only gives the address of a part of `self.empty` that has this type.
+        // SAFETY: the call only returns the address of a part of `self.empty` that has this type.
         let marker = unsafe { self.empty.downcast_raw(id) }?;
         self.was_asked.store(true, Relaxed);
         self.has_joined.then_some(marker)
     }
 
-    /// Adds the layer's vote on a call site to those of the other filters.
+    /// Adds this layer's interest in a call site to that of the other per-layer filters.
     pub fn register(&self, domain: &'static str, metadata: &'static Metadata<'static>) {
         if !self.is_in_use() {
             return;
@@ -95,17 +96,17 @@ impl OwnFilter {
     }
 }
 
-/// Whether `S` is layers on a `Registry`. Any other subscriber panics when it is given a filter, and
-/// only its name tells.
-fn takes_filters<S>() -> bool {
+/// Returns whether `S` is a stack of layers on a `Registry`, since any other subscriber panics when
+/// given a filter. The type's name is the only way to find out.
+fn supports_filters<S>() -> bool {
     let name = type_name::<S>();
     let innermost = name.trim_end_matches('>');
     let wrappers = name.len() - innermost.len();
     innermost.ends_with(type_name::<Registry>()) && name.matches("::Layered<").count() >= wrappers
 }
 
-/// For a program that adds a listener after it has built its subscriber.
-pub fn ask_again() {
+/// Makes `tracing` query the layer again, for a back end that was added after the subscriber.
+pub fn refresh_interest() {
     if HAS_DECLINED.swap(false, Relaxed) {
         tracing_core::callsite::rebuild_interest_cache();
     }

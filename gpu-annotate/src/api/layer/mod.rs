@@ -1,4 +1,4 @@
-//! The layer for `tracing`.
+//! The `tracing-subscriber` layer that forwards spans and events to the back ends.
 
 extern crate std;
 
@@ -6,7 +6,7 @@ mod describe;
 mod entries;
 mod interest;
 
-pub(super) use interest::ask_again;
+pub(super) use interest::refresh_interest;
 
 use crate::engine::{Args, EventBuilder, OpenRange, foreign, is_active};
 use core::any::TypeId;
@@ -19,7 +19,7 @@ use tracing_core::{Interest, LevelFilter, Metadata, Subscriber};
 use tracing_subscriber::layer::Context;
 use tracing_subscriber::registry::{LookupSpan, SpanRef};
 
-/// Turns `tracing` spans into ranges, and events into marks named by their message.
+/// A `tracing` layer that turns spans into ranges, and events into marks named by their message.
 ///
 /// ```
 /// use tracing_subscriber::prelude::*;
@@ -41,7 +41,7 @@ use tracing_subscriber::registry::{LookupSpan, SpanRef};
 /// hides nothing from other layers.
 #[derive(Debug)]
 pub struct Layer {
-    /// Tells this layer's part of a span from another's.
+    /// Distinguishes this layer's data on a span from that of other instances.
     id: u32,
     domain: &'static str,
     is_per_entry: bool,
@@ -63,7 +63,7 @@ impl Default for Layer {
 }
 
 impl Layer {
-    /// A layer for the default domain.
+    /// Creates a layer that puts its annotations into the default domain.
     #[must_use]
     pub fn new() -> Self {
         Self::default()
@@ -75,9 +75,9 @@ impl Layer {
         Self { domain, ..self }
     }
 
-    /// Shows a push/pop range each time a span is entered, instead of its life: each call for a span
-    /// that is kept in a struct, and each poll for a future's. These nest on their thread, and kernels
-    /// are attributed to them.
+    /// Shows a push/pop range each time a span is entered, instead of one range for its lifetime.
+    /// That gives a range for each use of a stored span, and for each poll of a future. These
+    /// ranges nest on their thread, and kernels are charged to them.
     ///
     /// ```
     /// use gpu_annotate::Layer;
@@ -100,10 +100,10 @@ impl Layer {
         self.per_entry()
     }
 
-    /// Names each span that is made with this field by the field's value. With `name_from("name")`,
-    /// `info_span!("system", name = "physics")` shows as `physics`.
+    /// Names each span that is created with this field after the field's value. With
+    /// `name_from("name")`, `info_span!("system", name = "physics")` shows as `physics`.
     ///
-    /// Names are kept for the life of the process, so after 10,000 of them spans keep their own.
+    /// Such names stay in memory for good, so after 10,000 of them spans keep their original names.
     #[must_use]
     pub fn name_from(self, field: &'static str) -> Self {
         Self {
@@ -112,26 +112,27 @@ impl Layer {
         }
     }
 
-    /// What joins the span to others by arrows. It needs no look-up, so the span may have closed.
+    /// Derives the id for a span's arrows. It needs no look-up, so the span may already have
+    /// closed.
     fn link(&self, span: &Id) -> u64 {
         const SPREAD: u64 = 0x9E37_79B9_7F4A_7C15;
         span.into_u64() ^ u64::from(self.id).wrapping_mul(SPREAD)
     }
 
-    /// Reads what this layer keeps on the span, if it shows that span.
+    /// Calls `read` on this layer's data for the span, or returns `None` if the span is not shown.
     fn read<'a, S: LookupSpan<'a>, R>(
         &self,
         span: &SpanRef<'a, S>,
-        read: impl FnOnce(&Shown) -> R,
+        read: impl FnOnce(&SpanData) -> R,
     ) -> Option<R> {
         let extensions = span.extensions();
-        let OnSpan(all) = extensions.get()?;
+        let SpanExtension(all) = extensions.get()?;
         let (_, shown) = all.iter().find(|(layer, _)| *layer == self.id)?;
         Some(read(shown))
     }
 
-    /// What a span learns later is a mark, since few profilers take it at a range's end. Gives the
-    /// mark, if it is shown.
+    /// Emits a mark for data added to an existing span, since few profilers accept data at a
+    /// range's end. Returns the mark, or `None` if the filter hides it.
     fn mark_span(
         &self,
         span: &'static Metadata<'static>,
@@ -148,17 +149,17 @@ impl Layer {
     }
 }
 
-/// What the layers of ours keep on a span, each under its id.
+/// The span extension that holds the data of each of our layers, keyed by the layer's id.
 #[derive(Default)]
-struct OnSpan(Vec<(u32, Shown)>);
+struct SpanExtension(Vec<(u32, SpanData)>);
 
-struct Shown {
-    /// The span's life, or the handle of its entries.
+struct SpanData {
+    /// The range over the span's lifetime, or with `per_entry` the handle for its late fields.
     range: OpenRange,
     entry: Option<Arc<EventBuilder>>,
 }
 
-// Sinks and users' `Debug` code may use `tracing`, so they never run under a span's lock.
+// Sinks and users' `Debug` code may use `tracing`, so they must never run under a span's lock.
 impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for Layer {
     fn on_layer(&mut self, subscriber: &mut S) {
         self.filter.join(subscriber);
@@ -181,7 +182,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for La
     }
 
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
-        // A span that is made in a pause may be entered after it.
+        // A span that is created during a pause may be entered after the pause.
         let is_wanted = foreign::is_wanted_now() || self.is_per_entry && is_active();
         let Some(span) = is_wanted.then(|| context.span(id)).flatten() else {
             return;
@@ -195,20 +196,20 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for La
             return;
         };
         let shown = if self.is_per_entry {
-            Shown {
+            SpanData {
                 range: builder.handle(),
                 entry: Some(Arc::new(builder)),
             }
         } else {
-            Shown {
+            SpanData {
                 range: builder.start(),
                 entry: None,
             }
         };
         let mut extensions = span.extensions_mut();
-        let mut on_span = extensions.remove::<OnSpan>().unwrap_or_default();
-        on_span.0.push((self.id, shown));
-        extensions.insert(on_span);
+        let mut extension = extensions.remove::<SpanExtension>().unwrap_or_default();
+        extension.0.push((self.id, shown));
+        extensions.insert(extension);
     }
 
     fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
@@ -263,7 +264,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for La
 
     fn on_close(&self, id: Id, context: Context<'_, S>) {
         let span = is_active().then(|| context.span(&id)).flatten();
-        let on_span = span.and_then(|span| span.extensions_mut().remove::<OnSpan>());
-        drop(on_span);
+        let extension = span.and_then(|span| span.extensions_mut().remove::<SpanExtension>());
+        drop(extension);
     }
 }
