@@ -1,6 +1,6 @@
-//! Numbers that mirror a vendor's header.
+//! A macro for constants that mirror a vendor's C header.
 
-/// Defines the constants, and `CONSTANTS`, which pairs each with its C name for the test.
+/// Defines the constants, and a list `CONSTANTS` by which a test compares them with the header.
 macro_rules! constants {
     ($($name:ident: $type:ty = $value:literal, $c:literal;)*) => {
         $(pub const $name: $type = $value;)*

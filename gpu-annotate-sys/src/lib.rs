@@ -1,5 +1,5 @@
-//! The vendors' binary interfaces behind `gpu-annotate`, and the few calls of the operating system
-//! that it needs. Everything is found at run time, and no library is ever unloaded.
+//! Bindings to the GPU vendors' binary interfaces and to the few system calls that `gpu-annotate`
+//! needs. Vendors' libraries are found at run time, and are never unloaded.
 //!
 //! This crate is an implementation detail with no stable interface. Depend on `gpu-annotate`.
 
@@ -19,12 +19,12 @@ pub mod roctx;
 
 pub use library::Library;
 
-/// A vendor's call that returned an error.
+/// An error code that a function of a vendor's library returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Failure {
-    /// The function's name.
+    /// The name of the function that failed.
     pub call: &'static str,
-    /// What it returned.
+    /// The error code that the function returned.
     pub code: i32,
 }
 

@@ -1,13 +1,15 @@
-//! Shared libraries that stay loaded.
+//! Loads shared libraries, and never unloads them.
 
 use std::ffi::{CStr, OsStr};
 use std::mem::ManuallyDrop;
 
-/// A loaded library. Dropping this leaves it loaded: profilers keep threads and exit handlers.
+/// A loaded shared library. Dropping it does not unload it, since profilers leave threads and exit
+/// handlers behind.
 pub struct Library(ManuallyDrop<libloading::Library>);
 
 impl Library {
-    /// Loads a profiler's library, with lazy binding and local symbols. The error is the loader's.
+    /// Loads a profiler's library with lazy binding and local symbols, or returns the loader's
+    /// error.
     pub fn load(name: &OsStr) -> Result<Self, String> {
         // SAFETY: loading runs the library's initialisers. The user or the attached profiler named
         // it, and so trusts it as they would `LD_PRELOAD`.
@@ -20,7 +22,8 @@ impl Library {
             })
     }
 
-    /// A library that the program has already loaded and whose file name starts with `prefix`.
+    /// Finds a library that the program has already loaded and whose file name starts with
+    /// `prefix`.
     pub fn loaded(prefix: &str) -> Option<Self> {
         #[cfg(unix)]
         let library = {
@@ -39,10 +42,13 @@ impl Library {
         Self(ManuallyDrop::new(library))
     }
 
+    /// Looks up the function `name`, returning `None` if the library does not export it.
+    ///
     /// # Safety
-    /// `F` is the function pointer type of `name`.
+    /// `F` must be the function pointer type of `name`.
     pub(crate) unsafe fn function<F: Copy>(&self, name: &CStr) -> Option<F> {
-        // SAFETY: the caller vouches for the type, and the library outlives every copy of the pointer.
+        // SAFETY: the caller guarantees the type, and the library outlives every copy of the
+        // pointer.
         unsafe { self.0.get::<Option<F>>(name.to_bytes_with_nul()) }
             .ok()
             .and_then(|symbol| *symbol)

@@ -1,23 +1,23 @@
-//! For targets without shared libraries, such as WebAssembly, what `library.rs` does there.
+//! A stand-in for `library.rs`, on targets without shared libraries, such as WebAssembly.
 
 use std::ffi::{CStr, OsStr};
 
-/// A loaded library, of which there is none here.
+/// A loaded shared library. The type is uninhabited, since this target has none.
 pub enum Library {}
 
 impl Library {
-    /// Says why not.
+    /// Always fails, with a message that this target has no shared libraries.
     pub fn load(_name: &OsStr) -> Result<Self, String> {
         Err("this target has no shared libraries".into())
     }
 
-    /// Never one.
+    /// Always returns `None`.
     pub fn loaded(_prefix: &str) -> Option<Self> {
         None
     }
 
     /// # Safety
-    /// There is no library to call this on.
+    /// There are no requirements, since no `Library` can exist.
     pub(crate) unsafe fn function<F: Copy>(&self, _name: &CStr) -> Option<F> {
         match *self {}
     }

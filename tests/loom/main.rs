@@ -1,9 +1,9 @@
-//! Every interleaving of a site's first calls, of the lock and of the recorder's ring, checked on the
-//! library's own files.
+//! Uses loom to check every interleaving of a call site's first calls, of `Lock` and of `Ring`. It
+//! compiles the library's own source files against loom's primitives.
 
 #![allow(dead_code, reason = "the library uses the rest of these files")]
 
-// The files' imports lead here, under either name.
+// The included files import from `crate` or from `gpu_annotate_core`. Both must resolve to here.
 extern crate self as gpu_annotate_core;
 
 #[path = "../../internal/core/src/hint.rs"]
@@ -43,7 +43,7 @@ static UNDECIDED: SiteMode = SiteMode::Undecided;
 static SENDING: SiteMode = SiteMode::Sending;
 static SKIPPING: SiteMode = SiteMode::Skipping;
 
-/// What `Site::decide` may find out.
+/// The possible outcomes of `Site::decide` at a call site's first call.
 #[derive(Clone, Copy)]
 enum Decision {
     Shown,
@@ -62,8 +62,8 @@ fn decide(site: &SiteState<SiteMode>, decision: Decision) -> &'static SiteMode {
     }
 }
 
-/// A range at a site whose first call comes to `decision`. Gives what its push did, and whether its
-/// pop was called.
+/// Runs one range at a site whose first call reaches `decision`. Returns the mode that its push
+/// used, and whether its pop was called.
 fn range(site: &SiteState<SiteMode>, decision: Decision) -> (&'static SiteMode, bool) {
     let mut pushed = &UNDECIDED;
     site.open(|mode| {
@@ -73,7 +73,7 @@ fn range(site: &SiteState<SiteMode>, decision: Decision) -> (&'static SiteMode, 
         };
     });
     let mut is_popped = false;
-    // SAFETY: the closure above has decided, or was given a mode that was. Loom checks the rest.
+    // SAFETY: the closure above has settled the site, or found it settled. Loom checks the rest.
     unsafe { site.close(|_| is_popped = true) };
     (pushed, is_popped)
 }
@@ -177,7 +177,7 @@ fn a_lock_that_was_held_at_a_fork_is_replaced_once() {
 
 #[test]
 fn a_ring_gives_whole_records_in_order_as_it_wraps() {
-    // The first fills a lap exactly, and the second leaves gaps.
+    // The first case fills the buffer exactly before it wraps, and the second leaves gaps.
     let cases: [&[&[u8]]; 2] = [&[&[1, 2], &[3, 4], &[5, 6]], &[&[1, 2, 3], &[4, 5], &[6]]];
     for records in cases {
         loom::model(move || {

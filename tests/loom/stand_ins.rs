@@ -1,4 +1,4 @@
-//! What the library's files import from `gpu-annotate-core`, for loom.
+//! Loom versions of the modules that the included files import from `gpu-annotate-core`.
 
 pub mod primitives {
     pub use loom::sync::{Mutex, MutexGuard, atomic};
@@ -10,7 +10,7 @@ pub mod primitives {
     }
 
     pub unsafe fn unsync_bytes(words: &[atomic::AtomicU64]) -> Vec<u8> {
-        // SAFETY: as above.
+        // SAFETY: loom panics if a write races with the load.
         let load = |word: &atomic::AtomicU64| unsafe { word.unsync_load() };
         words.iter().map(load).flat_map(u64::to_ne_bytes).collect()
     }
@@ -22,7 +22,7 @@ pub mod primitives {
 }
 
 pub mod fork {
-    // Loom runs all threads of a model on the test's own.
+    // Loom runs all threads of a model on the test's thread, so they share this thread-local.
     thread_local!(pub static GENERATION: std::cell::Cell<u32> = const { std::cell::Cell::new(1) });
 
     pub use watched_fork_generation as fork_generation;

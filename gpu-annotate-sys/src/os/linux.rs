@@ -1,4 +1,4 @@
-//! Linux.
+//! Thread names, clocks, loaded libraries and exit handling on Linux.
 
 use super::unix::file_of;
 use std::ffi::{CStr, OsStr, c_int, c_void};
@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// The kernel's id of this thread.
+/// Returns the kernel's id of this thread.
 pub fn thread_id() -> u32 {
     // SAFETY: takes no arguments. The wrapper `gettid` would need glibc 2.30.
     unsafe { libc::syscall(libc::SYS_gettid) as u32 }
 }
 
-/// This thread's name, if it has one.
+/// Returns this thread's name, if it has one.
 ///
-/// Rust gives the kernel the first 15 bytes of it, and asking there is safe at any point in a
-/// thread's life. Rust is asked only for a name that may have been cut.
+/// Rust passes the first 15 bytes of the name to the kernel, which can be asked safely at any point
+/// in a thread's life. Rust itself is asked only if the name may have been truncated.
 pub fn thread_name() -> Option<String> {
     if thread_id() == std::process::id() {
         return Some("main".into());
@@ -37,7 +37,7 @@ pub fn thread_name() -> Option<String> {
     whole.or_else(|| Some(String::from_utf8_lossy(name).into()))
 }
 
-/// What the kernel named the first thread. Reading that from `/proc` would take a descriptor.
+/// Returns the kernel's initial name for the main thread, without opening a file in `/proc`.
 fn program_name() -> &'static [u8] {
     // SAFETY: the entry is null, or a C string that lasts as long as the process.
     let path = unsafe {
@@ -51,7 +51,7 @@ fn program_name() -> &'static [u8] {
     &name[..name.len().min(15)]
 }
 
-/// Nanoseconds of a clock that never steps, and goes on during suspend.
+/// Reads a monotonic clock that keeps running during suspend, in nanoseconds.
 pub fn monotonic_ns() -> u64 {
     // SAFETY: all zeroes is a valid `timespec`, and the pointer is valid.
     let time = unsafe {
@@ -62,7 +62,7 @@ pub fn monotonic_ns() -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
-/// The path of a loaded library whose file name starts with `prefix`.
+/// Returns the path of a loaded library whose file name starts with `prefix`.
 pub fn loaded_path(prefix: &str) -> Option<PathBuf> {
     type Search<'a> = (&'a str, Option<PathBuf>);
     unsafe extern "C" fn visit(
@@ -96,7 +96,8 @@ pub fn loaded_path(prefix: &str) -> Option<PathBuf> {
 static LAST_HANDLER: OnceLock<extern "C" fn()> = OnceLock::new();
 static IS_DESTROYED: AtomicBool = AtomicBool::new(false);
 
-// A use of it, rather than `#[used]`, keeps the entry out of programs that have no need of it.
+// Functions refer to this static instead of marking it `#[used]`, so that programs that call none
+// of them do not get the destructor.
 // SAFETY: the section holds pointers to functions like this one.
 #[unsafe(link_section = ".fini_array")]
 static DESTRUCTOR: extern "C" fn() = destroy;
@@ -108,14 +109,15 @@ extern "C" fn destroy() {
     }
 }
 
-/// Runs `handler` at exit, after the program's exit handlers. Only the first one given counts.
+/// Registers `handler` to run at exit, after the program's exit handlers. Only the first call
+/// counts.
 pub fn at_very_end(handler: extern "C" fn()) {
     std::hint::black_box(&DESTRUCTOR);
     LAST_HANDLER.get_or_init(|| handler);
 }
 
-/// Whether this code is part of a shared library whose destructors are running. It is then too late
-/// to keep it loaded, so it must leave no thread and no thread's destructor behind.
+/// Returns whether this code is in a shared library whose destructors are running. It is then too
+/// late to pin the library, so the code must not start a thread or register a thread's destructor.
 pub fn is_being_unloaded() -> bool {
     std::hint::black_box(&DESTRUCTOR);
     // SAFETY: takes a plain number.

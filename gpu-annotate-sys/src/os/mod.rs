@@ -1,4 +1,5 @@
-//! What the standard library lacks, or cannot do in an allocator, an exit handler or a forked child.
+//! Operating-system services that the standard library lacks, or cannot provide inside an
+//! allocator, an exit handler or a forked child.
 
 #[cfg(not(any(unix, windows)))]
 mod bare;

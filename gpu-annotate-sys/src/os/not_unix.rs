@@ -1,36 +1,36 @@
-//! For systems without signals and forks, what `unix/` does there.
+//! Stand-ins for the items of `unix/`, on systems without signals and `fork`.
 
 use std::ffi::CStr;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-/// There are no signals to block.
+/// A guard that does nothing, since this system has no signals to block.
 pub struct SignalsBlocked(());
 
 impl SignalsBlocked {
-    /// Does nothing.
+    /// Returns the empty guard.
     pub fn enter() -> Self {
         Self(())
     }
 }
 
-/// There is no `fork`.
+/// Does nothing, since this system has no `fork`.
 pub fn after_fork(_handler: extern "C" fn()) {}
 
-/// Never: Rust's thread-local destructors have to serve.
+/// Registers nothing and returns `false`, so the caller uses a thread-local destructor instead.
 pub fn at_thread_exit(_handler: fn()) -> bool {
     false
 }
 
-/// Standard error is no number here that a file could take over.
+/// Does nothing, since a file cannot take over standard error's descriptor on this system.
 pub fn remember_stderr() {}
 
-/// Writes to standard error, and gives the number of bytes.
+/// Writes to standard error. Returns the number of bytes written, or `None` on an error.
 pub fn write_stderr(text: &[u8]) -> Option<usize> {
     io::stderr().write_all(text).ok().map(|()| text.len())
 }
 
-/// There is no global scope of symbols.
+/// Returns `None`, since this system has no global scope of symbols to search.
 pub fn provider_of(_symbol: &CStr) -> Option<PathBuf> {
     None
 }

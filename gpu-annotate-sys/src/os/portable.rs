@@ -1,10 +1,10 @@
-//! For systems other than Linux, what `linux.rs` does there.
+//! Portable versions of the items of `linux.rs`, for all other systems.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-/// The system's id of this thread.
+/// Returns the operating system's id of this thread.
 #[cfg(target_vendor = "apple")]
 pub fn thread_id() -> u32 {
     let mut id = 0;
@@ -13,7 +13,7 @@ pub fn thread_id() -> u32 {
     id as u32
 }
 
-/// The system's id of this thread.
+/// Returns the operating system's id of this thread.
 #[cfg(windows)]
 pub fn thread_id() -> u32 {
     #[link(name = "kernel32")]
@@ -23,7 +23,7 @@ pub fn thread_id() -> u32 {
     GetCurrentThreadId()
 }
 
-/// A number for this thread, on systems that no vendor's profiler runs on.
+/// Returns a made-up id for this thread, on systems where no vendor's profiler needs the real one.
 #[cfg(not(any(windows, target_vendor = "apple")))]
 pub fn thread_id() -> u32 {
     use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -32,28 +32,28 @@ pub fn thread_id() -> u32 {
     ID.with(|id| *id)
 }
 
-/// This thread's name, if it has one.
+/// Returns this thread's name, if it has one.
 pub fn thread_name() -> Option<String> {
     super::rust_thread::rust_thread_name()
 }
 
-/// Nanoseconds of a clock that never steps.
+/// Reads a monotonic clock, in nanoseconds since the first call.
 pub fn monotonic_ns() -> u64 {
     static START: OnceLock<Instant> = OnceLock::new();
     START.get_or_init(Instant::now).elapsed().as_nanos() as u64
 }
 
-/// The libraries that are looked for this way exist on Linux only.
+/// Returns `None`, since the libraries that are found by this search exist only on Linux.
 pub fn loaded_path(_prefix: &str) -> Option<PathBuf> {
     None
 }
 
-/// Runs `handler` at exit.
+/// Registers `handler` to run at exit.
 pub fn at_very_end(handler: extern "C" fn()) {
     super::exit::at_exit(handler);
 }
 
-/// Never, as far as can be told here.
+/// Returns `false`, since unloading cannot be detected on this system.
 pub fn is_being_unloaded() -> bool {
     false
 }

@@ -1,4 +1,4 @@
-//! Windows.
+//! Process shutdown and the thread's last error on Windows.
 
 #[link(name = "kernel32")]
 unsafe extern "system" {
@@ -6,8 +6,8 @@ unsafe extern "system" {
     safe fn SetLastError(code: i32);
 }
 
-/// Whether the process is ending and the system has stopped all other threads, wherever they were.
-/// A DLL's exit handlers and thread-local destructors run in that state, and must wait for nothing.
+/// Returns whether the process is ending and Windows has killed all its other threads. A DLL's exit
+/// handlers and thread-local destructors run in that state, and must not wait for anything.
 pub fn other_threads_are_gone() -> bool {
     #[link(name = "ntdll")]
     unsafe extern "system" {
@@ -16,29 +16,29 @@ pub fn other_threads_are_gone() -> bool {
     RtlDllShutdownInProgress() != 0
 }
 
-/// A thread's last error.
+/// Access to the calling thread's last error code.
 #[derive(Clone, Copy)]
 pub struct ErrorSlot(());
 
 impl ErrorSlot {
-    /// The same as [`Self::of_this_thread`], since there is nothing to look up.
+    /// Returns the same as [`Self::of_this_thread`], since Windows needs no look-up.
     pub const fn nowhere() -> Self {
         Self(())
     }
 
-    /// This thread's.
+    /// Returns the handle for this thread's last error.
     #[inline]
     pub fn of_this_thread() -> Self {
         Self(())
     }
 
-    /// The error code.
+    /// Reads the thread's last error code.
     #[inline]
     pub fn get(self) -> i32 {
         GetLastError()
     }
 
-    /// Replaces the error code.
+    /// Sets the thread's last error code.
     #[inline]
     pub fn set(self, code: i32) {
         SetLastError(code);

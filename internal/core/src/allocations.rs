@@ -1,4 +1,4 @@
-//! The live allocations.
+//! The registry of tracked allocations, with each device's live and peak bytes.
 
 use crate::id::unique_id;
 use crate::map::{self, Map};
@@ -8,19 +8,19 @@ use gpu_annotate_types::device::Device;
 use gpu_annotate_types::readable::Bytes;
 use std::fmt::Write;
 
-/// How many of a device's allocations the summary lists.
-const LISTED: usize = 10;
+/// The maximum number of unreleased allocations that the summary lists for each device.
+const MAX_LISTED: usize = 10;
 
 #[derive(Default)]
 pub struct Registry {
-    /// By a number that grows with time.
+    /// The live allocations by id. Ids increase over time, so they also give the order of creation.
     live: Map<u64, Allocation>,
-    /// Those whose name is their key.
+    /// The ids of the allocations that `memory::track` made, whose names must be unique.
     by_name: Map<String, u64>,
     devices: Map<Device, Usage>,
 }
 
-/// Wide enough that no sum overflows.
+/// One device's live and peak bytes, as `u128` so that no sum can overflow.
 #[derive(Clone, Copy, Default)]
 struct Usage {
     live: u128,
@@ -38,6 +38,7 @@ fn saturated(bytes: u128) -> u64 {
 }
 
 impl Registry {
+    /// Registers an allocation whose name may repeat, and returns its id.
     pub fn insert(&mut self, allocation: &Allocation) -> u64 {
         let usage = self.devices.entry(allocation.device).or_default();
         usage.live += allocation.bytes as u128;
@@ -47,6 +48,7 @@ impl Registry {
         id
     }
 
+    /// Registers an allocation under a unique name, by which it is later released.
     pub fn insert_by_name(&mut self, allocation: &Allocation) -> Result<u64, Error> {
         if self.by_name.contains_key(allocation.name()) {
             return Err(allocation::name_in_use(allocation.name().into()));
@@ -77,7 +79,7 @@ impl Registry {
         self.live.contains_key(&id)
     }
 
-    /// Oldest first.
+    /// Returns the ids of the live allocations, oldest first.
     pub fn ids(&self) -> Vec<u64> {
         let mut ids: Vec<_> = self.live.keys().copied().collect();
         ids.sort_unstable();
@@ -95,7 +97,7 @@ impl Registry {
         usage.map_or(0, |usage| saturated(usage.peak))
     }
 
-    /// The one whose key is this name, or else the oldest that has it.
+    /// Finds the allocation registered under this unique name, or else the oldest with this name.
     pub fn find(&self, name: &str) -> Option<Allocation> {
         let has_name = |id: &&u64| self.live[*id].name() == name;
         let oldest = || self.live.keys().filter(has_name).min().copied();
@@ -103,7 +105,7 @@ impl Registry {
         self.live.get(&id).cloned()
     }
 
-    /// Oldest first.
+    /// Returns copies of the live allocations, oldest first.
     #[cold]
     pub fn list(&self) -> Vec<Allocation> {
         self.ids().iter().map(|id| self.live[id].clone()).collect()
@@ -123,7 +125,7 @@ impl Registry {
             let on_device = self.live.iter().filter(|(_, live)| live.device == *device);
             let mut left: Vec<_> = on_device.collect();
             left.sort_unstable_by_key(|(id, allocation)| (usize::MAX - allocation.bytes, **id));
-            let (largest, others) = left.split_at(left.len().min(LISTED));
+            let (largest, others) = left.split_at(left.len().min(MAX_LISTED));
             for (_, allocation) in largest {
                 let _ = writeln!(report, "  {allocation}");
             }
@@ -137,7 +139,7 @@ impl Registry {
     }
 }
 
-/// The summary's lines on peaks and on what was never released.
+/// Returns the summary's lines about each device's peak memory and unreleased allocations.
 pub fn report() -> String {
     REGISTRY
         .try_with(|registry| registry.report())

@@ -1,4 +1,4 @@
-//! The count of forks.
+//! Counts forks, so that state inherited from a parent process can be recognised as stale.
 
 use crate::thread::{self, ThreadState};
 use gpu_annotate_sys::os;
@@ -7,25 +7,26 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 
 static GENERATION: AtomicU32 = AtomicU32::new(1);
 
-/// A number that changes in a forked child, where all that a profiler handed out is void.
+/// Returns a number that increases in a forked child, where every profiler's handles are invalid.
 #[inline]
 pub fn fork_generation() -> u32 {
     GENERATION.load(Relaxed)
 }
 
-/// Whether this process was forked from one that had annotated.
+/// Returns whether this process was forked from one that had already made an annotation.
 #[inline]
 pub fn is_forked_child() -> bool {
     fork_generation() > 1
 }
 
-/// The generation, after making sure that forks are noticed from now on.
+/// Returns [`fork_generation`], after installing the fork handler that keeps it up to date.
 pub fn watched_fork_generation() -> u32 {
     extern "C" fn in_child() {
         GENERATION.fetch_add(1, Relaxed);
         thread::with(ThreadState::unregister);
     }
-    // Racing threads may each install the handler, which is harmless; waiting would not be.
+    // Racing threads may each install the handler, which is harmless. Waiting for another thread
+    // could deadlock after a fork.
     static IS_WATCHING: AtomicBool = AtomicBool::new(false);
     if !IS_WATCHING.load(Acquire) {
         os::after_fork(in_child);

@@ -1,6 +1,6 @@
-//! A hint for the compiler.
+//! A branch-prediction hint that works on stable Rust.
 
-/// Makes the compiler lay out the branch that calls this as the rare one. It leaves no code.
+/// Marks the calling branch as unlikely, so that the compiler moves it off the hot path.
 #[cold]
 #[inline(always)]
 pub fn rarely() {}

@@ -1,9 +1,9 @@
-//! What the back ends of [gpu-annotate](https://docs.rs/gpu-annotate) build on. Depend on that crate
-//! instead: this one changes with every release.
+//! Infrastructure shared by the back ends of [gpu-annotate](https://docs.rs/gpu-annotate). Depend
+//! on that crate instead: this one changes with every release.
 
 #![allow(
     missing_docs,
-    reason = "it is private to one release, and says what a name does not"
+    reason = "it is private to one release, and documents only what a name does not say"
 )]
 
 pub mod allocations;

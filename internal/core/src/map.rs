@@ -1,4 +1,5 @@
-//! The map of the statics. With `BTreeMap`s, this crate took over a third longer to build.
+//! A hash map that can initialise a static. With `BTreeMap`, this crate took a third longer to
+//! build.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, DefaultHasher};

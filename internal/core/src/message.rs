@@ -1,4 +1,4 @@
-//! What the library says on standard error.
+//! Prints the library's messages on standard error, without ever blocking the program for long.
 
 use crate::sync::wait::{self, Timeout};
 use crate::thread::ReentryGuard;
@@ -7,11 +7,11 @@ use gpu_annotate_types::readable::Escaped;
 use std::fmt::Arguments;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// Prints one line: a wrong setting, a loss of data, or something that was asked for.
+/// Prints a message as one line prefixed with `gpu-annotate:`, escaping control characters.
 pub fn say(message: Arguments<'_>) {
     const KEPT: usize = 1000;
     let _inside = ReentryGuard::enter();
-    // A message ends in its cause and fix, so a long one loses its middle.
+    // A message ends with its cause and fix, so shorten a long one in the middle.
     let mut text: Vec<char> = message.to_string().chars().collect();
     if text.len() > 2 * KEPT {
         text.splice(KEPT..text.len() - KEPT, ['…']);
@@ -20,7 +20,8 @@ pub fn say(message: Arguments<'_>) {
     print(&format!("gpu-annotate: {}\n", Escaped(&text, usize::MAX)));
 }
 
-/// Prints text as it is, without allocating. What a stalled reader does not take is left out.
+/// Prints text unchanged, without allocating. If the reader of standard error stalls, the rest is
+/// dropped, and later calls no longer wait for it.
 pub fn print(text: &str) {
     static HAS_STALLED: AtomicBool = AtomicBool::new(false);
     let _inside = ReentryGuard::enter();
@@ -39,7 +40,7 @@ pub fn print(text: &str) {
     }
 }
 
-/// Lets a message be said one time only.
+/// A flag that limits a message to being printed once.
 #[derive(Default)]
 pub struct SaidOnce(AtomicBool);
 
@@ -54,6 +55,7 @@ impl SaidOnce {
         }
     }
 
+    /// Returns `true` on the first call only.
     pub fn is_first(&self) -> bool {
         !self.0.swap(true, Relaxed)
     }

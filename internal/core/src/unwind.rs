@@ -1,8 +1,8 @@
-//! Running the user's code, which must not unwind through an annotation.
+//! Catches panics in the user's code, which must not unwind through an annotation.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// Says whether `work` returned.
+/// Runs `work`, catching any panic. Returns `false` if it panicked.
 #[inline(always)]
 pub fn survives(work: impl FnOnce()) -> bool {
     match catch_unwind(AssertUnwindSafe(work)) {
@@ -14,7 +14,7 @@ pub fn survives(work: impl FnOnce()) -> bool {
     }
 }
 
-/// A panic's payload may panic in turn when it is dropped.
+/// Drops a panic's payload, whose destructor may itself panic.
 #[cold]
 fn discard(payload: Box<dyn Send>) {
     if let Err(second) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {

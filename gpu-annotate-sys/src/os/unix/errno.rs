@@ -1,4 +1,4 @@
-//! The C library's `errno`.
+//! Reads and restores the C library's `errno`.
 
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
@@ -14,31 +14,31 @@ unsafe extern "C" {
     safe fn __errno_location() -> *mut i32;
 }
 
-/// Where one thread's `errno` lies, kept to save two calls at every event. It stays on that thread.
+/// The address of one thread's `errno`, cached to save two calls for each event. It is not `Send`.
 // A pointer, because Rust 1.85 rejects a constant that holds a reference to a mutable static.
 #[derive(Clone, Copy)]
 pub struct ErrorSlot(*const AtomicI32);
 
 impl ErrorSlot {
-    /// A place that nobody reads, for a thread that has not looked up its own.
+    /// Returns a dummy location, for a thread that has not yet looked up its own.
     pub const fn nowhere() -> Self {
         static NOWHERE: AtomicI32 = AtomicI32::new(0);
         Self(&raw const NOWHERE)
     }
 
-    /// This thread's.
+    /// Looks up the location of this thread's `errno`.
     #[inline]
     pub fn of_this_thread() -> Self {
         Self(__errno_location().cast())
     }
 
-    /// The error code.
+    /// Reads `errno`.
     #[inline(always)]
     pub fn get(self) -> i32 {
         self.variable().load(Relaxed)
     }
 
-    /// Replaces the error code.
+    /// Sets `errno`.
     #[inline(always)]
     pub fn set(self, code: i32) {
         self.variable().store(code, Relaxed);
@@ -46,7 +46,8 @@ impl ErrorSlot {
 
     #[inline(always)]
     fn variable(&self) -> &AtomicI32 {
-        // SAFETY: it is a static, or lasts as long as the thread, which this value cannot leave.
+        // SAFETY: the target is a static, or lives as long as the thread, which `self` cannot
+        // leave.
         unsafe { &*self.0 }
     }
 }

@@ -1,10 +1,10 @@
-//! Questions to the dynamic loader. Each takes the loader's lock.
+//! Queries to the dynamic loader. Each of them takes the loader's lock.
 
 use std::ffi::{CStr, CString, OsStr, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-/// A copy of the name of the file that is loaded at this address.
+/// Returns the name of the executable or shared library that is loaded at this address.
 pub fn file_of(address: usize) -> Option<CString> {
     // SAFETY: all zeroes is a valid record, `dladdr` takes any address, and the name is copied at once.
     unsafe {
@@ -15,12 +15,12 @@ pub fn file_of(address: usize) -> Option<CString> {
     }
 }
 
-/// The file that provides `symbol` in the process's global scope.
+/// Returns the path of the file that provides `symbol` in the process's global scope.
 pub fn provider_of(symbol: &CStr) -> Option<PathBuf> {
     // SAFETY: looks a name up and calls nothing.
     let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, symbol.as_ptr()) };
     if address.is_null() {
-        // SAFETY: takes no arguments. It clears the error of the miss.
+        // SAFETY: takes no arguments. It clears the error that the failed look-up left.
         unsafe { libc::dlerror() };
         return None;
     }

@@ -1,4 +1,4 @@
-//! All Unix systems.
+//! The operating-system services that are the same on all Unix systems.
 
 mod errno;
 mod loader;

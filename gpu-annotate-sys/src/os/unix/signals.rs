@@ -1,11 +1,11 @@
-//! Holding signals back.
+//! Blocks signals on the current thread, and discards those that the library itself raises.
 
 use std::ffi::c_int;
 use std::marker::PhantomData;
 use std::mem::zeroed;
 use std::ptr::null_mut;
 
-/// A thread that blocks one of these is killed by it, so they stay open.
+/// The signals that hardware faults raise. We never block them, since a fault would then be fatal.
 pub const FAULTS: [c_int; 6] = [
     libc::SIGSEGV,
     libc::SIGBUS,
@@ -15,14 +15,14 @@ pub const FAULTS: [c_int; 6] = [
     libc::SIGSYS,
 ];
 
-/// While this lives, no signal handler interrupts the thread. A new thread inherits that.
+/// A guard that keeps signal handlers from interrupting this thread. New threads inherit the mask.
 pub struct SignalsBlocked {
     before: libc::sigset_t,
     _not_send: PhantomData<*const ()>,
 }
 
 impl SignalsBlocked {
-    /// Blocks all signals but those of a fault.
+    /// Blocks all signals except [`FAULTS`], until the guard is dropped.
     pub fn enter() -> Self {
         // SAFETY: all zeroes is a valid set, and the pointers are valid.
         unsafe {
@@ -47,7 +47,7 @@ impl Drop for SignalsBlocked {
     }
 }
 
-/// Forgets a blocked signal that a call of this thread has just raised.
+/// Consumes a blocked signal that a system call on this thread has just raised, if it is pending.
 pub(super) fn discard(signal: c_int) {
     // SAFETY: all zeroes is a valid set, the pointers are valid, and a pending signal needs no wait.
     unsafe {

@@ -1,17 +1,18 @@
-//! Writing to standard error, for as long as descriptor 2 is that.
+//! Writes to standard error without blocking, and only while descriptor 2 really is standard error.
 
 use super::signals::{SignalsBlocked, discard};
 use libc::STDERR_FILENO;
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// A pipe with any room takes this much without a wait.
-const PIECE: usize = 512;
+/// The most bytes of one write. A pipe that polls as writable accepts this many without blocking.
+const MAX_WRITE_BYTES: usize = 512;
 
-/// The device and inode of standard error at start-up; zeroes if it was closed.
+/// The device and inode of standard error at start-up, or zeroes if it was closed.
 static ORIGINAL: [AtomicU64; 2] = [AtomicU64::new(0), AtomicU64::new(0)];
 
-/// `None` if descriptor 2 is closed, or looks like a file that the program opened for itself.
+/// Returns the device and inode of descriptor 2, or `None` if it is closed or appears to be a file
+/// that the program opened for its own data.
 fn identity() -> Option<[u64; 2]> {
     // SAFETY: all zeroes is a valid record, and the calls take any descriptor.
     let (status, descriptor_flags) = unsafe {
@@ -21,13 +22,13 @@ fn identity() -> Option<[u64; 2]> {
         }
         (status, libc::fcntl(STDERR_FILENO, libc::F_GETFD))
     };
-    // Neither `exec` nor `dup2` leaves this flag on a descriptor.
+    // A descriptor that came through `exec` or `dup2` never has this flag.
     let is_the_programs_own = descriptor_flags & libc::FD_CLOEXEC != 0;
     #[allow(clippy::unnecessary_cast, reason = "the types differ among systems")]
     (!is_the_programs_own).then_some([status.st_dev as u64, status.st_ino as u64])
 }
 
-/// Notes what standard error is now. A daemon may close it, and get the number again for its data.
+/// Records which file standard error is now, since a daemon may close it and reuse descriptor 2.
 pub fn remember_stderr() {
     for (kept, now) in ORIGINAL.iter().zip(identity().unwrap_or_default()) {
         kept.store(now, Relaxed);
@@ -40,8 +41,8 @@ fn is_standard_error() -> bool {
     identity() == Some(original) || unsafe { libc::isatty(STDERR_FILENO) } == 1
 }
 
-/// Writes as much of the text as standard error takes now, and gives the number of bytes; `None` if
-/// it will never take any. This needs no lock and no memory, and raises no signal.
+/// Writes as much text as standard error accepts without blocking. Returns the number of bytes, or
+/// `None` if it will never accept any. It takes no lock, allocates nothing and raises no signal.
 pub fn write_stderr(text: &[u8]) -> Option<usize> {
     if !is_standard_error() {
         return None;
@@ -55,8 +56,8 @@ pub fn write_stderr(text: &[u8]) -> Option<usize> {
     if unsafe { libc::poll(&mut state, 1, 0) } != 1 {
         return Some(0);
     }
-    // Whole lines, so that those of several processes do not mix.
-    let most = &text[..text.len().min(PIECE)];
+    // Write whole lines, so that the output of several processes does not interleave mid-line.
+    let most = &text[..text.len().min(MAX_WRITE_BYTES)];
     let line_end = most.iter().rposition(|byte| *byte == b'\n');
     let length = line_end.map_or(most.len(), |at| at + 1);
 

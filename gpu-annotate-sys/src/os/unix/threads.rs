@@ -1,10 +1,11 @@
-//! Handlers for the end of a thread, and for a fork.
+//! Registers handlers for the end of a thread and for `fork`.
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicU64, Ordering::AcqRel, Ordering::Acquire};
 
-/// Runs `handler` when this thread ends, after Rust's thread-local destructors, and also if it is a
-/// main thread that calls `pthread_exit`. Says whether it will. This code must stay loaded.
+/// Registers `handler` to run when this thread ends, after Rust's thread-local destructors, even
+/// for a main thread that calls `pthread_exit`. Returns whether it succeeded. This code must stay
+/// loaded.
 pub fn at_thread_exit(handler: fn()) -> bool {
     unsafe extern "C" fn run(handler: *mut c_void) {
         // SAFETY: the key holds only such functions, and this is not called for null.
@@ -39,7 +40,7 @@ pub fn after_fork(handler: extern "C" fn()) {
     unsafe { libc::pthread_atfork(None, None, Some(handler)) };
 }
 
-/// Never: unlike on Windows, they run on through exit handlers.
+/// Returns `false`: unlike on Windows, other threads keep running during exit handlers.
 #[inline]
 pub fn other_threads_are_gone() -> bool {
     false

@@ -1,24 +1,24 @@
-//! Which of a thread's open pushes a back end has heard.
+//! Tracks which of a thread's open pushes a back end received, and which it missed during a pause.
 
 use smallvec::SmallVec;
 
-/// So many gaps need no allocation.
+/// The number of gaps that fit without a heap allocation.
 const INLINE_GAPS: usize = 16;
 
-/// A stack of flags, kept as the lengths of its runs.
+/// A run-length-encoded stack with one flag for each open push: whether the back end heard it.
 #[derive(Clone)]
 pub struct HeardPushes {
-    /// How many were heard since the innermost gap.
+    /// The number of heard pushes above the innermost gap.
     heard: u32,
-    /// Innermost last.
+    /// The runs of unheard pushes, innermost last.
     gaps: SmallVec<[Gap; INLINE_GAPS]>,
 }
 
-/// Pushes in a row that were not heard.
+/// A run of consecutive pushes that the back end did not hear.
 #[derive(Clone)]
 struct Gap {
     unheard: u32,
-    /// The pushes in a row that were heard before them.
+    /// The length of the run of heard pushes just below this gap.
     heard_before: u32,
 }
 
@@ -30,13 +30,13 @@ impl HeardPushes {
         }
     }
 
-    /// Whether a gap could follow a further push without an allocation.
+    /// Returns whether one more gap can be stored without a heap allocation.
     #[inline]
     pub fn has_room(&self) -> bool {
         self.gaps.len() < INLINE_GAPS
     }
 
-    /// Whether any that was heard is open.
+    /// Returns whether any push that the back end heard is still open.
     pub fn any(&self) -> bool {
         self.heard > 0 || self.gaps.iter().any(|gap| gap.heard_before > 0)
     }
@@ -46,7 +46,7 @@ impl HeardPushes {
         self.heard = self.heard.wrapping_add(1);
     }
 
-    /// `count` is not 0.
+    /// Adds `count` pushes that the back end did not hear. `count` must not be 0.
     pub fn push_unheard(&mut self, count: u32) {
         match self.gaps.last_mut() {
             Some(gap) if self.heard == 0 => gap.unheard = gap.unheard.saturating_add(count),
@@ -57,8 +57,8 @@ impl HeardPushes {
         }
     }
 
-    /// Forgets the innermost push, and says whether it was heard. With nothing open it was not: it
-    /// came before the back end listened, or before a fork.
+    /// Removes the innermost push, and returns whether it was heard. An empty stack returns
+    /// `false`: that push came before the back end was listening, or before a fork.
     #[inline(always)]
     pub fn pop(&mut self) -> bool {
         let Some(left) = self.heard.checked_sub(1) else {
@@ -91,7 +91,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let (mut pushes, mut model) = (HeardPushes::none(), Vec::new());
         for step in 0..20_000 {
-            // The stack grows and shrinks in turns, past its inline room and down to nothing.
+            // The stack alternately grows past its inline capacity and shrinks to nothing.
             let pops_in_ten = if step / 500 % 2 == 0 { 4 } else { 8 };
             if random.u8(..10) < pops_in_ten {
                 assert_eq!(pushes.pop(), model.pop().unwrap_or(false));

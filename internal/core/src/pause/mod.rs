@@ -1,9 +1,9 @@
-//! Pauses and standby: whether events are wanted just now, and which open pushes were left out.
+//! Pauses and standby: whether events are wanted now, and which open pushes were left out.
 //!
 //! A pop must reach a back end only if its push did. A push can be left out in two places:
 //!
 //! - The call site skips it, and its thread counts that in [`SkippedPushes`].
-//! - It reaches a back end that is paused. That keeps its open pushes in [`HeardPushes`].
+//! - It reaches a paused back end, which notes that in [`HeardPushes`].
 
 mod heard;
 mod skipped;

@@ -1,8 +1,8 @@
-//! The pushes that a thread's call sites did not send.
+//! Counts the pushes that a thread's call sites skipped, so that their pops are skipped too.
 
 use std::cell::Cell;
 
-/// How many of a thread's innermost open pushes were not sent. Their pops must not be either.
+/// The number of a thread's innermost open pushes that were not sent to any back end.
 pub struct SkippedPushes(Cell<i32>);
 
 impl SkippedPushes {
@@ -20,24 +20,24 @@ impl SkippedPushes {
         self.0.set(self.0.get().wrapping_add(1));
     }
 
-    /// Says whether the innermost open push was skipped, and if so forgets it.
+    /// Removes the innermost open push if it was skipped, and returns whether it was.
     #[inline(always)]
     pub fn pop(&self) -> bool {
         #[cold]
         #[inline(never)]
-        extern "C" fn put_back(skipped: &SkippedPushes) {
+        extern "C" fn reset(skipped: &SkippedPushes) {
             skipped.take();
         }
-        // Subtracting first makes a pause's usual case two instructions.
+        // Subtracting before testing makes the usual case during a pause two instructions.
         self.0.set(self.0.get().wrapping_sub(1));
         let has_skipped = self.0.get() >= 0;
         if !has_skipped {
-            put_back(self);
+            reset(self);
         }
         has_skipped
     }
 
-    /// Forgets them all, and says how many they were.
+    /// Resets the count to zero, and returns its previous value.
     pub fn take(&self) -> u32 {
         self.0.take() as u32
     }

@@ -1,31 +1,31 @@
-//! The process's state, which the recorder sets and call sites follow.
+//! The process-wide recording state, which the recorder sets and call sites follow.
 
 use crate::sync::slot::Slot;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, fence};
 
-/// Whether events are wanted just now.
+/// Whether events are being recorded at this moment.
 #[derive(Clone, Copy, PartialEq)]
 pub enum RecordingState {
     Recording,
-    /// Ranges that are open go on, so pops must still be told apart.
+    /// Paused while ranges may still be open, so each pop must be matched with its push.
     Paused,
-    /// Paused, and no push that is shown is open, so no pop can be mistaken for its end.
+    /// Paused with no recorded push open, so every pop can be ignored.
     PausedOutsideRanges,
-    /// Nothing is being recorded, and nothing that was is open.
+    /// No recording is running, and no recorded range is open.
     Standby,
 }
 
 static FLAGS: AtomicU8 = AtomicU8::new(0);
 const STANDBY: u8 = 1;
 const PAUSED: u8 = 2;
-/// Set only beside [`PAUSED`].
+/// No thread has a recorded push open. Set only together with [`PAUSED`].
 const NOTHING_OPEN: u8 = 4;
 
 static SITES_MAY_SKIP: AtomicBool = AtomicBool::new(false);
 
 impl RecordingState {
-    /// What the recorder wants.
+    /// Returns the recorder's state.
     #[inline(always)]
     pub fn of_recorder() -> Self {
         match FLAGS.load(Relaxed) {
@@ -36,7 +36,8 @@ impl RecordingState {
         }
     }
 
-    /// What call sites go by. Any other back end wants all events, so beside one they go on sending.
+    /// Returns the state that call sites act on. Other back ends want every event, so while one is
+    /// attached this is always `Recording`.
     #[inline]
     pub fn of_sites() -> Self {
         if sites_may_skip() {
@@ -47,7 +48,8 @@ impl RecordingState {
     }
 }
 
-/// For start-up, when it has found the recorder and no other back end.
+/// Lets call sites skip events during a pause. Start-up calls it if the recorder is the only back
+/// end.
 pub fn let_sites_skip() {
     SITES_MAY_SKIP.store(true, Relaxed);
 }
@@ -57,7 +59,8 @@ pub fn sites_may_skip() -> bool {
     SITES_MAY_SKIP.load(Relaxed)
 }
 
-/// A pause lasts through standby, and into a forked child.
+/// Returns whether the program has paused. A pause persists through standby and into a forked
+/// child.
 pub fn is_paused() -> bool {
     FLAGS.load(Relaxed) & PAUSED != 0
 }
@@ -66,12 +69,12 @@ pub fn set_paused(is_paused: bool) {
     change(PAUSED | NOTHING_OPEN, if is_paused { PAUSED } else { 0 });
 }
 
-/// For a pause that has found no push open on any thread.
+/// Notes that the current pause has found no push open on any thread.
 pub fn note_nothing_open() {
     change(0, NOTHING_OPEN);
 }
 
-/// Safe in a signal handler and just after a fork.
+/// Enters or leaves standby. It is safe to call in a signal handler and just after a fork.
 pub fn set_standby(is_standby: bool) {
     change(STANDBY, if is_standby { STANDBY } else { 0 });
 }
@@ -83,13 +86,13 @@ fn change(clear: u8, set: u8) {
     }
 }
 
-/// Something that acts on the state without reading it each time: a call site.
+/// An observer of the recording state, such as a call site that caches it.
 pub trait Follower: Sync {
-    /// It may be called in a signal handler and just after a fork.
+    /// Called after the state changes, possibly in a signal handler or just after a fork.
     fn state_changed(&self);
 }
 
-/// The followers form a list, which takes no lock to walk.
+/// A node in the linked list of followers, which can be walked without a lock.
 struct Link {
     follower: &'static dyn Follower,
     earlier: Option<&'static Link>,
@@ -97,7 +100,8 @@ struct Link {
 
 static LATEST: Slot<Link> = Slot::empty();
 
-/// One thread at a time may call this. A state that is read afterwards is never stale in silence.
+/// Registers a follower. If it reads the state after this call, it either sees the latest state or
+/// is notified of the change. Only one thread at a time may call this.
 pub fn follow(follower: &'static dyn Follower) {
     let earlier = LATEST.get();
     LATEST.set(Box::leak(Box::new(Link { follower, earlier })));

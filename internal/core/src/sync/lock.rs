@@ -1,4 +1,4 @@
-//! A lock for statics, which a forked child can still use.
+//! A mutex for statics that remains usable in a forked child.
 
 use super::primitives::atomic::AtomicU32;
 use super::primitives::{Mutex, MutexGuard, constant, yield_now};
@@ -9,14 +9,15 @@ use crate::thread::{LockSection, holds_lock};
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{PoisonError, TryLockError};
 
-/// A mutex under which the thread's annotations are ignored. No sink is called under it.
+/// A fork-safe mutex. A thread's annotations are ignored while it holds one, and no sink is called.
 ///
-/// If another thread held it at a fork, the child goes on with a new, empty value. Taking all locks
-/// before each fork instead could deadlock with a profiler's own fork handlers.
+/// If another thread held the mutex at a fork, the child continues with a new default value. The
+/// usual alternative, taking every lock before a fork, could deadlock with a profiler's own fork
+/// handlers.
 pub struct Lock<T: 'static> {
     first: Mutex<T>,
     replacement: Slot<Mutex<T>>,
-    /// Twice the fork generation in which the mutex was last found usable; plus one during that check.
+    /// Twice the fork generation in which the mutex was last checked, plus one during that check.
     checked: AtomicU32,
 }
 
@@ -31,19 +32,20 @@ impl<T: Default> Lock<T> {
         }
     }
 
-    /// For an annotation, which has made sure that it is not one of the library's own causing.
+    /// Runs `work` under the lock. The caller must have ruled out re-entry from the library itself.
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         let _section = LockSection::enter();
         work(&mut self.lock())
     }
 
-    /// For exit, and for calls that a sink or an allocator may make. `None` if this thread holds a lock
-    /// already.
+    /// Runs `work` under the lock, or returns `None` if this thread already holds any `Lock`. Use
+    /// it at exit, and in functions that a sink or an allocator may call.
     pub fn try_with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
         self.with_guard_from(wait::for_turn, work)
     }
 
-    /// The same for a lock that is held while a library loads. `None` also if that takes too long.
+    /// Like [`Self::try_with`], but also returns `None` on a timeout. Use it for a lock that is
+    /// held while a shared library loads.
     pub fn try_with_timeout<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
         self.with_guard_from(wait::for_lock, work)
     }
@@ -79,7 +81,8 @@ impl<T: Default> Lock<T> {
         self.mutex()
     }
 
-    /// Until this check is done no thread of this process locks, so a holder is one that was lost.
+    /// Replaces the mutex if a thread held it at the fork. No thread of this process can lock it
+    /// until this check is done, so any holder must be a thread that the fork left behind.
     #[cold]
     fn replace_if_lost(&self) {
         let done = 2 * watched_fork_generation();

@@ -1,4 +1,4 @@
-//! Sharing between threads, in ways that survive a fork.
+//! Synchronisation primitives that keep working in a forked child.
 
 pub mod lock;
 pub mod primitives;

@@ -1,7 +1,7 @@
-//! A queue of words from one writer to one reader, without a lock.
+//! A lock-free, single-producer, single-consumer ring buffer of 64-bit words.
 //!
-//! What is written together lies together, so the reader can use it in place. Where it would not fit
-//! before the end, the writer leaves a gap and begins the next lap.
+//! Each record is contiguous, so the reader can use it in place. If a record does not fit before
+//! the end of the buffer, the writer leaves a gap and wraps around.
 
 use super::primitives::atomic::AtomicU64;
 use super::primitives::unsync_bytes;
@@ -10,26 +10,27 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-/// It has a cache line to itself. Its places count on from lap to lap.
+/// A single-producer, single-consumer ring buffer, aligned to a cache line of its own. Positions
+/// count words from the first write and never wrap; masking one gives its index.
 #[repr(align(64))]
 pub struct Ring {
-    /// Their number is a power of two.
+    /// The storage, whose length is a power of two.
     words: Vec<AtomicU64>,
-    /// One less than that. Being narrow, it tells the compiler that an index cannot overflow.
+    /// The length of `words` minus one. As a `u32`, it shows the compiler that no index overflows.
     mask: u32,
-    /// The place of the next word.
+    /// The position at which the next word will be written.
     written: AtomicU64,
-    /// How far the writer may go: the reader's place, plus the capacity.
+    /// The position that the writer must not pass: the reader's position plus the capacity.
     limit: AtomicU64,
-    /// Where the latest gap begins.
+    /// The position at which the most recent gap begins.
     gap: AtomicU64,
 }
 
-/// A ring as its writer keeps it, without a destructor. A signal handler that has interrupted a write
-/// finds it borrowed.
+/// The writing thread's handle to its ring, which needs no destructor. A signal handler that
+/// interrupts a write finds it already borrowed.
 pub type Held = RefCell<ManuallyDrop<Option<Arc<Ring>>>>;
 
-/// Room for some words, which the reader cannot see yet.
+/// Space reserved in a [`Ring`] for one record. The reader sees it only once it is published.
 pub struct Room<'a> {
     words: std::slice::Iter<'a, AtomicU64>,
     end: u64,
@@ -38,25 +39,25 @@ pub struct Room<'a> {
 impl Room<'_> {
     #[inline(always)]
     pub fn put(&mut self, word: u64) {
-        if let Some(place) = self.words.next() {
-            place.store(word.to_le(), Relaxed);
+        if let Some(slot) = self.words.next() {
+            slot.store(word.to_le(), Relaxed);
         }
     }
 
-    /// Fills the rest with the bytes of whole words.
+    /// Copies `bytes`, whose length is a multiple of eight, into the remaining space.
     #[inline(always)]
     pub fn fill(&self, bytes: &[u8]) {
-        for (place, word) in self.words.as_slice().iter().zip(bytes.chunks_exact(8)) {
+        for (slot, word) in self.words.as_slice().iter().zip(bytes.chunks_exact(8)) {
             let word = word.try_into().map_or(0, u64::from_ne_bytes);
-            place.store(word, Relaxed);
-            // Keeps the loop from being unrolled, which costs a few words more than it saves.
+            slot.store(word, Relaxed);
+            // Prevents loop unrolling, which costs more than it saves for a few words.
             std::hint::black_box(());
         }
     }
 }
 
 impl Ring {
-    /// With room for at least so many words. `None` if there is no memory for that.
+    /// Creates a ring with space for at least `capacity` words, or returns `None` if out of memory.
     pub fn new(capacity: usize) -> Option<Self> {
         let capacity = capacity.checked_next_power_of_two()?;
         let mut words = Vec::new();
@@ -75,21 +76,23 @@ impl Ring {
         self.words.len()
     }
 
-    /// For the reader.
+    /// Returns whether there is nothing to read. Only the reader may call this.
     pub fn is_empty(&self) -> bool {
         self.written.load(Acquire) + self.words.len() as u64 == self.limit.load(Relaxed)
     }
 
     #[inline(always)]
-    fn index_of(&self, place: u64) -> usize {
-        (place as u32 & self.mask) as usize
+    fn index_of(&self, position: u64) -> usize {
+        (position as u32 & self.mask) as usize
     }
 
-    fn lap_after(&self, place: u64) -> u64 {
-        place + (self.words.len() - self.index_of(place)) as u64
+    /// Returns the first position of the next pass around the buffer.
+    fn lap_after(&self, position: u64) -> u64 {
+        position + (self.words.len() - self.index_of(position)) as u64
     }
 
-    /// For the writer: where to put `length` words, if this lap has room for them.
+    /// Reserves `length` contiguous words for the writer. Returns `None` if the ring is too full,
+    /// or if they do not fit before its end; see [`Self::wrap_for`].
     #[inline(always)]
     pub fn reserve(&self, length: usize) -> Option<Room<'_>> {
         let at = self.written.load(Relaxed);
@@ -101,28 +104,29 @@ impl Ring {
         Some(Room { words, end })
     }
 
-    /// For the writer: begins the next lap, if only that has room for `length` words.
+    /// Moves the writer to the start of the buffer, if `length` words fit there but not at the end.
     pub fn wrap_for(&self, length: usize) {
         let at = self.written.load(Relaxed);
         let (next_lap, length) = (self.lap_after(at), length as u64);
-        // The reader is then in this lap, and has no more need of the last gap.
+        // If the limit allows this, the reader has passed the previous gap, so it can be
+        // overwritten.
         if at + length > next_lap && next_lap + length <= self.limit.load(Acquire) {
             self.gap.store(at, Relaxed);
             self.written.store(next_lap, Release);
         }
     }
 
-    /// For the writer. The reader sees all that was put, or none of it.
+    /// Makes the reserved words visible to the reader, all at once.
     #[inline(always)]
     pub fn publish(&self, room: Room<'_>) {
         self.written.store(room.end, Release);
     }
 
-    /// For the reader: calls `prepare` once it is settled what is read, and gives `take` all that was
-    /// written until then, in one or two pieces of little-endian words.
+    /// Consumes everything published so far. It calls `prepare` once the extent of the read is
+    /// fixed, and then passes the little-endian words to `take`, in one or two slices.
     ///
     /// # Safety
-    /// One thread at a time writes, and one at a time reads.
+    /// Only one thread may write at a time, and only one may read at a time.
     pub unsafe fn read<T>(&self, prepare: impl FnOnce() -> T, mut take: impl FnMut(&[u8], &T)) {
         let capacity = self.words.len() as u64;
         let end = self.written.load(Acquire);
@@ -134,8 +138,8 @@ impl Ring {
             let has_gap = (at..next_lap).contains(&gap);
             let length = end.min(if has_gap { gap } else { next_lap }) - at;
             let words = &self.words[self.index_of(at)..][..length as usize];
-            // SAFETY: they are published, and the writer keeps off until the limit moves. A copy took
-            // a tenth of the recorder's instructions.
+            // SAFETY: these words are published, and the writer does not reuse them until `limit`
+            // moves. Copying them instead took a tenth of the recorder's instructions.
             let bytes = unsafe { unsync_bytes(words) };
             take(bytes.as_ref(), &prepared);
             at = end.min(next_lap);

@@ -1,8 +1,9 @@
-//! References by number. Reading takes no lock, and a fork loses nothing.
+//! A lock-free table of `'static` references by id, whose contents survive a fork.
 
 use super::slot::Slot;
 
-/// Row `n` holds the numbers from 2^n up, and is made when the first of them is set.
+/// A growable array of references. Row `n` holds the 2^n ids from 2^n up, and is allocated when the
+/// first of them is set, so no entry ever moves.
 pub struct Table<T: 'static>([Slot<Vec<Slot<T>>>; 32]);
 
 fn row_and_column(id: u32) -> (usize, usize) {
@@ -15,7 +16,7 @@ impl<T> Table<T> {
         Self([const { Slot::empty() }; 32])
     }
 
-    /// Numbers count from 1.
+    /// Returns the entry for `id`, if it has been set. Ids start at 1.
     #[inline]
     pub fn get(&self, id: u32) -> Option<&'static T> {
         let (row, column) = row_and_column(id);

@@ -1,37 +1,40 @@
-//! Every wait at start-up, flush, panic and exit. Each gives up once nothing has moved for a while.
+//! Bounded waits for start-up, flush, panic and exit. Each times out after a period with no
+//! progress.
 //!
-//! Time is counted in naps and not by the clock, so no wait runs out while the process is stopped.
+//! Time is measured by adding up sleeps rather than by the clock, so that no wait expires while the
+//! process is stopped.
 
 use gpu_annotate_sys::os;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::time::Duration;
 
-/// However well things move, no wait is longer.
-const LONGEST: Duration = Duration::from_secs(60);
+/// The upper limit on any wait, even one that keeps seeing progress.
+const MAX_WAIT: Duration = Duration::from_secs(60);
 
 static PROGRESS: AtomicU64 = AtomicU64::new(0);
 
-/// How long a wait lasts without progress.
+/// How long a wait may last without any progress.
 #[derive(Clone, Copy)]
 pub struct Timeout(Duration);
 
 impl Timeout {
-    /// For what we can do without, such as a message.
+    /// The timeout for something that we can do without, such as a message.
     pub const BRIEF: Self = Self(Duration::from_secs(1));
-    /// For whoever reads a pipe.
+    /// The timeout for the reader of a pipe.
     pub const READER: Self = Self(Duration::from_secs(5));
-    /// For another thread of the library, which may itself be waiting for a reader.
+    /// The timeout for another of the library's threads, which may itself be waiting for a reader.
     pub const OURSELVES: Self = Self(Duration::from_secs(8));
-    /// For a file system, as those of clusters stall now and then.
+    /// The timeout for a file system. It is long because those of clusters sometimes stall.
     pub const DISK: Self = Self(Duration::from_secs(30));
 }
 
-/// Says that work which others may be waiting for has moved on.
+/// Reports progress in work that other threads may be waiting for, which restarts their timeouts.
 pub fn note_progress() {
     PROGRESS.fetch_add(1, Relaxed);
 }
 
+/// How much of its timeout one wait has used.
 struct Budget {
     timeout: Duration,
     progress: u64,
@@ -55,41 +58,44 @@ impl Budget {
             self.progress = progress;
             self.stalled = Duration::ZERO;
         }
-        // A DLL's exit handlers run after Windows has stopped all other threads, wherever they were.
-        os::other_threads_are_gone() || self.stalled >= self.timeout || self.total >= LONGEST
+        // A DLL's exit handlers run after Windows has killed all other threads, so waiting is
+        // futile.
+        os::other_threads_are_gone() || self.stalled >= self.timeout || self.total >= MAX_WAIT
     }
 
-    fn spend(&mut self, nap: Duration) {
-        self.stalled += nap;
-        self.total += nap;
+    fn spend(&mut self, sleep: Duration) {
+        self.stalled += sleep;
+        self.total += sleep;
     }
 }
 
-/// Asks again and again, until there is a value.
-pub fn for_value<T>(timeout: Timeout, mut ask: impl FnMut() -> Option<T>) -> Option<T> {
+/// Polls until `poll` returns a value, spinning first and then sleeping with exponential back-off.
+/// Returns `None` on a timeout.
+pub fn for_value<T>(timeout: Timeout, mut poll: impl FnMut() -> Option<T>) -> Option<T> {
     const SPINS: u32 = 100;
-    const LONGEST_NAP: Duration = Duration::from_millis(200);
+    const MAX_SLEEP: Duration = Duration::from_millis(200);
     for _ in 0..SPINS {
-        if let Some(value) = ask() {
+        if let Some(value) = poll() {
             return Some(value);
         }
         std::hint::spin_loop();
     }
     let mut budget = Budget::new(timeout);
-    let mut nap = Duration::from_micros(20);
+    let mut sleep = Duration::from_micros(20);
     while !budget.is_spent() {
-        std::thread::sleep(nap);
-        budget.spend(nap);
-        if let Some(value) = ask() {
+        std::thread::sleep(sleep);
+        budget.spend(sleep);
+        if let Some(value) = poll() {
             return Some(value);
         }
-        // Thousands of threads may be asking, and must leave the processor to the one they wait for.
-        nap = LONGEST_NAP.min(nap * 5 / 4);
+        // Thousands of threads may be polling, and must leave the CPU to the one they wait for.
+        sleep = MAX_SLEEP.min(sleep * 5 / 4);
     }
     None
 }
 
-/// For a lock whose holder makes only waits that give up. `None` if the system has stopped the holder.
+/// Locks a mutex whose holders only make bounded waits, so no timeout is needed. Returns `None` if
+/// Windows has killed the holder.
 pub fn for_turn<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
     if os::other_threads_are_gone() {
         return for_lock(mutex);
@@ -97,7 +103,8 @@ pub fn for_turn<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
     Some(mutex.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
-/// For a lock whose holder may be stuck in the loader or the program's allocator. `None` if it is.
+/// Locks a mutex whose holder may be stuck in the dynamic loader or the program's allocator.
+/// Returns `None` on a timeout.
 pub fn for_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
     for_value(Timeout::OURSELVES, || match mutex.try_lock() {
         Ok(guard) => Some(guard),
@@ -106,19 +113,19 @@ pub fn for_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
     })
 }
 
-/// Waits on `signal` until `is_done`, or in vain: the caller asks again which it was.
+/// Waits on `signal` until `is_done` holds or the wait times out. The caller must check which.
 pub fn for_condition<'a, T>(
     timeout: Timeout,
     signal: &Condvar,
     mut guard: MutexGuard<'a, T>,
     is_done: impl Fn(&T) -> bool,
 ) -> MutexGuard<'a, T> {
-    const NAP: Duration = Duration::from_millis(100);
+    const SLEEP: Duration = Duration::from_millis(100);
     let mut budget = Budget::new(timeout);
     while !is_done(&guard) && !budget.is_spent() {
-        let woken = signal.wait_timeout_while(guard, NAP, |value| !is_done(value));
+        let woken = signal.wait_timeout_while(guard, SLEEP, |value| !is_done(value));
         guard = woken.unwrap_or_else(PoisonError::into_inner).0;
-        budget.spend(NAP);
+        budget.spend(SLEEP);
     }
     guard
 }

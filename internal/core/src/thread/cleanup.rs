@@ -1,11 +1,11 @@
-//! Freeing what a thread keeps, when it ends.
+//! Runs the handlers that free a thread's buffers when the thread ends.
 
 use super::state::ReentryGuard;
 use gpu_annotate_sys::os;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// What a thread may keep.
+/// The kinds of per-thread data that need a handler at thread exit. Each kind has one handler.
 #[derive(Clone, Copy)]
 pub enum Kept {
     Values,
@@ -37,13 +37,14 @@ fn run_handlers() {
     }
 }
 
-/// Says that this code will never be unloaded. The system's own handler can then serve, which unlike
-/// Rust's runs at a main thread's `pthread_exit`, and needs no lock of the loader's.
+/// Declares that this code will never be unloaded, so that a pthread key's destructor can be used.
+/// Unlike Rust's thread-local destructors, it runs when the main thread calls `pthread_exit`, and
+/// registering it does not take the dynamic loader's lock.
 pub fn promise_to_stay_loaded() {
     STAYS_LOADED.store(true, Relaxed);
 }
 
-/// Runs `handler` when this thread ends. Says whether it will, or else it is too late for that.
+/// Registers `handler` to run when this thread ends. Returns `false` if it is too late for that.
 pub fn at_thread_exit(kept: Kept, handler: fn()) -> bool {
     let mut handlers = HANDLERS.get();
     if handlers[kept as usize].is_some() {

@@ -1,4 +1,4 @@
-//! What each thread keeps.
+//! Per-thread state, and its clean-up at thread exit.
 
 pub mod cleanup;
 pub mod local;

@@ -1,5 +1,5 @@
-//! Each thread's state. It has no destructor, so it works in allocators, thread-local destructors
-//! and exit handlers.
+//! Each thread's state. It has no destructor, so it stays usable in allocators, thread-local
+//! destructors and exit handlers.
 
 use super::local::Local;
 use crate::id::unique_id;
@@ -8,24 +8,25 @@ use gpu_annotate_sys::os::ErrorSlot;
 use std::cell::Cell;
 use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
-/// Stands for a generation while the thread has not been made known to the back ends.
+/// The value of `ready` for a thread that has not been registered with the back ends.
 const UNREGISTERED: u32 = 0;
 const UNREGISTERED_INSIDE: u32 = !UNREGISTERED;
-/// A generation that no thread is ever ready in. All others are lower.
+/// A fork generation that never occurs, and so matches no thread. All real generations are lower.
 pub const NO_GENERATION: u32 = u32::MAX / 2;
 
 pub struct ThreadState {
-    /// The fork generation in which the back ends learnt of this thread. Its bits are flipped while
-    /// the thread is inside the library, so that one comparison tells whether an event may be sent.
+    /// The fork generation in which this thread was registered with the back ends. Its bits are
+    /// inverted while the thread is inside the library, so one comparison decides whether an event
+    /// may be sent.
     ready: Cell<u32>,
     errno: Cell<ErrorSlot>,
     pub skipped: SkippedPushes,
     locks_held: Cell<u32>,
-    /// The id of the current stream.
+    /// The id of the thread's current stream, which `Stream::in_scope` sets.
     pub stream: Cell<Option<u64>>,
     range_id: Cell<u64>,
-    /// For a back end that queues events. A thread-local of its own would make it save its registers
-    /// at every event, since finding one may be a call.
+    /// The recorder's buffer for this thread. It is here because looking up a second thread-local
+    /// may be a function call, which would force every event to save registers.
     #[cfg(feature = "ring")]
     pub ring: crate::sync::ring::Held,
 }
@@ -55,19 +56,21 @@ pub fn current() -> Local<ThreadState> {
     Local::of(&THREAD)
 }
 
+/// Returns whether this thread is running the library's own code, so its annotations are ignored.
 #[inline]
 pub fn is_inside() -> bool {
     with(ThreadState::is_inside)
 }
 
-/// If so, this call comes from an allocator that the library has called, and must take no lock.
+/// Returns whether this thread holds one of the library's locks. If it does, the caller was reached
+/// through the program's allocator, and must not take another lock.
 #[inline]
 pub fn holds_lock() -> bool {
     with(|thread| thread.locks_held.get() > 0)
 }
 
 impl ThreadState {
-    /// Whether the thread is registered in this fork generation, and is not inside the library.
+    /// Returns whether the thread is registered in this fork generation and is outside the library.
     #[inline(always)]
     pub fn is_ready_in(&self, generation: u32) -> bool {
         self.ready.get() == generation
@@ -83,13 +86,14 @@ impl ThreadState {
         !matches!(self.ready.get(), UNREGISTERED | UNREGISTERED_INSIDE)
     }
 
-    /// For a thread that is inside the library.
+    /// Marks the thread as registered in this fork generation. The thread must be inside the
+    /// library.
     pub fn register(&self, generation: u32) {
         self.errno.set(ErrorSlot::of_this_thread());
         self.ready.set(!generation);
     }
 
-    /// For the one thread of a forked child.
+    /// Marks the thread as unregistered. The fork handler calls it on the child's only thread.
     pub fn unregister(&self) {
         self.skipped.take();
         self.ready.set(if self.is_inside() {
@@ -99,7 +103,7 @@ impl ThreadState {
         });
     }
 
-    /// A number that no other range of the process has. Threads take them in blocks.
+    /// Returns a range id that is unique in the process. Each thread reserves ids in blocks.
     #[inline(always)]
     pub fn next_range_id(&self) -> u64 {
         const BLOCK: u64 = 1 << 20;
@@ -111,16 +115,17 @@ impl ThreadState {
         id
     }
 
-    /// The program's `errno`, for [`Self::leave_with`]. For a thread that is ready.
+    /// Reads the program's `errno`, to pass to [`Self::leave_with`]. The thread must be ready.
     #[inline(always)]
     pub fn errno(&self) -> i32 {
         self.errno.get().get()
     }
 
-    /// Goes inside the library, as a [`ReentryGuard`] does at more cost. For a thread that is ready.
+    /// Marks the thread as inside the library, more cheaply than a [`ReentryGuard`]. It must be
+    /// ready.
     #[inline(always)]
     pub fn enter(&self) {
-        self.cross();
+        self.toggle_inside();
     }
 
     /// Runs `work` between [`Self::enter`] and [`Self::leave_with`].
@@ -133,16 +138,16 @@ impl ThreadState {
         result
     }
 
-    /// Leaves the library, and puts `errno` back.
+    /// Marks the thread as outside the library again, and restores `errno`.
     #[inline(always)]
     pub fn leave_with(&self, errno: i32) {
-        self.cross();
+        self.toggle_inside();
         self.errno.get().set(errno);
     }
 
-    /// Goes inside the library, or out of it.
+    /// Flips the mark that says whether the thread is inside the library.
     #[inline(always)]
-    fn cross(&self) {
+    fn toggle_inside(&self) {
         // A signal handler that annotates must find the mark set for all of the work.
         compiler_fence(SeqCst);
         self.ready.set(!self.ready.get());
@@ -150,10 +155,10 @@ impl ThreadState {
     }
 }
 
-/// While this lives, the thread is inside the library. Its annotations, such as those of a global
-/// allocator or a sink, are ignored, push and pop alike; and its `errno` is put back afterwards.
+/// A guard that marks the thread as inside the library. Meanwhile its annotations, such as those of
+/// a global allocator or a sink, are ignored. Dropping the guard restores `errno`.
 pub struct ReentryGuard {
-    /// The program's `errno`, in the outermost guard.
+    /// The program's `errno`, saved by the outermost guard only.
     errno: Option<i32>,
 }
 
@@ -167,14 +172,14 @@ impl ReentryGuard {
 
     #[inline(never)]
     fn go_inside() -> i32 {
-        with(ThreadState::cross);
+        with(ThreadState::toggle_inside);
         ErrorSlot::of_this_thread().get()
     }
 
     #[inline(never)]
     fn go_outside(errno: i32) {
         ErrorSlot::of_this_thread().set(errno);
-        with(ThreadState::cross);
+        with(ThreadState::toggle_inside);
     }
 
     #[inline]
@@ -192,7 +197,7 @@ impl Drop for ReentryGuard {
     }
 }
 
-/// A [`ReentryGuard`] under which [`holds_lock`] is true.
+/// A [`ReentryGuard`] that also makes [`holds_lock`] return `true` while it lives.
 pub struct LockSection {
     _inside: ReentryGuard,
 }

@@ -1,4 +1,4 @@
-//! Trace files: their names, opening them, and the thread that writes each.
+//! Names, opens and writes trace files, each on a thread of its own.
 
 mod name;
 mod open;

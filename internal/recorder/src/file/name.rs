@@ -1,4 +1,4 @@
-//! Where `GPU_ANNOTATE_OUTPUT` puts this process's files.
+//! Chooses the path of this process's trace files from `GPU_ANNOTATE_OUTPUT`.
 
 use crate::os;
 use gpu_annotate_core::message::say;
@@ -6,12 +6,12 @@ use gpu_annotate_trace::naming::{self, Choice};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-/// Extensions that promise another format.
+/// File extensions that suggest a format other than Perfetto's, and so get a warning.
 const MISLEADING: [&str; 9] = [
     "json", "csv", "txt", "svg", "html", "gz", "zip", "sqlite", "nsys-rep",
 ];
 
-/// The setting, with the working folder of start-up.
+/// The value of `GPU_ANNOTATE_OUTPUT`, with the working folder at start-up to resolve it against.
 pub struct Place {
     pub setting: Option<OsString>,
     folder: PathBuf,

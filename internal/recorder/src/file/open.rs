@@ -1,4 +1,4 @@
-//! Opening a trace file, such that no two processes share one and no other file is harmed.
+//! Opens a trace file so that no two processes share one, and no other kind of file is overwritten.
 
 use super::name::Place;
 use super::run::RunId;
@@ -11,25 +11,27 @@ use std::path::{Path, PathBuf};
 const NO_TRACE: &str = "it holds something that is no trace";
 const IN_USE: &str = "another recording is being written to it";
 
+/// Which trace file to open.
 pub enum Target {
-    /// The file of the whole run.
+    /// The file for the whole run, as named by `GPU_ANNOTATE_OUTPUT`.
     Run(&'static Place),
-    /// A new file beside that, for the signal and for a panic.
+    /// A new, numbered file beside the run's file, for a capture started by a signal or a panic.
     Numbered(&'static Place),
-    /// A path that the program gave.
+    /// A path that the program passed to the `capture` module.
     Exactly(PathBuf),
 }
 
+/// A trace file that is open, locked and ready for its first packet.
 pub struct Opened {
     pub file: PrivateFile,
     pub path: PathBuf,
     pub is_stream: bool,
     pub run: RunId,
-    /// Why it is not the file that was named.
-    pub remark: Option<String>,
+    /// A message that explains why this is not the file that the user named.
+    pub warning: Option<String>,
 }
 
-/// What became of a file that was there, or was just made.
+/// The outcome of trying to take over the file at a path, which is created if it does not exist.
 enum Claim {
     Emptied(PrivateFile),
     NoTrace,
@@ -41,7 +43,7 @@ impl Target {
         Self::Exactly(std::path::absolute(path).unwrap_or_else(|_| path.into()))
     }
 
-    /// The error is a whole message.
+    /// Opens the file. The error is a complete message for the user.
     pub fn open(&self) -> Result<Opened, String> {
         let run = match self {
             Self::Run(place) if place.setting.is_some() => RunId::inherited(),
@@ -52,18 +54,19 @@ impl Target {
             Self::Run(place) | Self::Numbered(place) => {
                 let choice = place.choose();
                 if let Some(folder) = choice.folder_to_make {
-                    // If this fails, so does opening the file.
+                    // An error can be ignored here, since opening the file then fails and reports
+                    // it.
                     let _ = std::fs::create_dir_all(folder);
                 }
                 (choice.path, choice.may_replace)
             }
         };
-        let mut opened = |file, path: &Path, remark| Opened {
+        let mut opened = |file, path: &Path, warning| Opened {
             file,
             is_stream: is_stream(path),
             path: path.into(),
             run,
-            remark,
+            warning,
         };
         let result = self.open_at(&path, may_replace, run, &mut opened);
         result.map_err(|error| format!("cannot write the trace to {}: {error}", path.display()))
@@ -79,7 +82,7 @@ impl Target {
         if is_stream(path) {
             return Ok(opened(open_stream(path)?, path, None));
         }
-        let mut remark = None;
+        let mut warning = None;
         let (file, chosen) = match self {
             Self::Exactly(_) => match claim(path, run)? {
                 Claim::Emptied(file) => (file, path.into()),
@@ -97,7 +100,7 @@ impl Target {
                 Err(error) if !path.is_file() => return Err(error),
                 refusal => {
                     if let Ok(Claim::NoTrace) = refusal {
-                        remark = Some(format!(
+                        warning = Some(format!(
                             "{} is left as it is, since {NO_TRACE}",
                             path.display()
                         ));
@@ -106,7 +109,7 @@ impl Target {
                 }
             },
         };
-        Ok(opened(file, &chosen, remark))
+        Ok(opened(file, &chosen, warning))
     }
 }
 
@@ -122,15 +125,16 @@ pub fn try_lock(file: &mut PrivateFile) -> io::Result<bool> {
     file.with(|file| Ok(os::try_lock(file)))
 }
 
-/// Empties the file, unless it is no trace, is being written, or belongs to another process of this run.
+/// Locks and truncates the file, unless it is not a trace, is being written, or was written by
+/// another process of this run.
 fn claim(path: &Path, run: RunId) -> io::Result<Claim> {
-    const ENOUGH: u64 = 64;
+    const HEADER_BYTES: u64 = 64;
     let mut file = PrivateFile::open(path, OpenMode::Update)?;
     if !try_lock(&mut file)? {
         return Ok(Claim::InUse);
     }
     let mut start = Vec::new();
-    file.by_ref().take(ENOUGH).read_to_end(&mut start)?;
+    file.by_ref().take(HEADER_BYTES).read_to_end(&mut start)?;
     let written = file.with(|file| file.metadata())?.modified()?;
     match RunId::of_file(&start) {
         Some(other) if other.is_same_run(run) || run.was_alive_at(written) => {
@@ -143,7 +147,7 @@ fn claim(path: &Path, run: RunId) -> io::Result<Claim> {
     Ok(Claim::Emptied(file))
 }
 
-/// Makes a file under the first of the names that is free.
+/// Creates and locks a file under the first of `names` that does not exist yet.
 fn create(names: impl Iterator<Item = PathBuf>) -> io::Result<(PrivateFile, PathBuf)> {
     for path in names.filter(|path| !path.exists()) {
         let mut file = match PrivateFile::open(&path, OpenMode::New) {

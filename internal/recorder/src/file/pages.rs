@@ -1,17 +1,18 @@
-//! Ending a packet at every page of the file.
+//! Pads a trace so that a packet boundary falls on every page boundary of the file.
 //!
-//! A fatal signal stops a write between two pages. If that is in mid-packet, Perfetto rejects all that
-//! is later appended to the file. So a packet that would cross a page starts on the next one, behind
-//! empty packets. Only one that is longer than a page can still be cut.
+//! A fatal signal can stop a write between two pages. If that cuts a packet, Perfetto rejects
+//! everything that is later appended to the file. So a packet that would cross a page boundary is
+//! moved to the next page, and the gap is filled with empty packets. Only a packet longer than a
+//! page can still be cut.
 
 use gpu_annotate_trace::wire::take_message;
 
 const PAGE: usize = 4096;
 const EMPTY_PACKET: [u8; 2] = [0x0A, 0x00];
-/// The same with its length in two bytes, for a gap that is odd.
+/// An empty packet with its length encoded in two bytes, for filling a gap of odd size.
 const LONG_EMPTY_PACKET: [u8; 3] = [0x0A, 0x80, 0x00];
 
-/// The length of the packet that begins there, with its tag and its length. `None` after the last.
+/// Returns the size of the packet at offset `at`, with its tag and length. `None` after the last.
 #[inline(always)]
 fn packet_length(packets: &[u8], at: usize) -> Option<usize> {
     let first = *packets.get(at + 1)?;
@@ -23,10 +24,10 @@ fn packet_length(packets: &[u8], at: usize) -> Option<usize> {
     Some(packets.len() - rest.len() - at)
 }
 
-/// Appends to `padded` what is written at `offset` in the file, from the start of `packets` until it
-/// has about `most` bytes. Gives the packets that are left.
-pub fn pad<'a>(mut packets: &'a [u8], offset: u64, most: usize, padded: &mut Vec<u8>) -> &'a [u8] {
-    while !packets.is_empty() && padded.len() < most {
+/// Copies packets into `padded`, with the padding that they need when written at `offset` in the
+/// file, until it holds about `limit` bytes. Returns the remaining packets.
+pub fn pad<'a>(mut packets: &'a [u8], offset: u64, limit: usize, padded: &mut Vec<u8>) -> &'a [u8] {
+    while !packets.is_empty() && padded.len() < limit {
         let room = PAGE - (offset as usize + padded.len()) % PAGE;
         let (fitting, rest) = packets.split_at(fitting_bytes(packets, room).min(packets.len()));
         padded.extend_from_slice(fitting);
@@ -38,12 +39,12 @@ pub fn pad<'a>(mut packets: &'a [u8], offset: u64, most: usize, padded: &mut Vec
     packets
 }
 
-/// How many bytes of whole packets go in before the next gap.
+/// Returns how many bytes of whole packets to write before the next gap, given `room` in this page.
 fn fitting_bytes(packets: &[u8], room: usize) -> usize {
     let mut taken = 0;
     while let Some(length) = packet_length(packets, taken) {
         if !fits(taken + length, room) {
-            // A gap before the first packet is of no use if that needs more than a page.
+            // Padding before the first packet is pointless if that packet is longer than a page.
             let gap_helps = room >= EMPTY_PACKET.len() && fits(length, PAGE);
             return if taken == 0 && !gap_helps {
                 length
@@ -56,7 +57,7 @@ fn fitting_bytes(packets: &[u8], room: usize) -> usize {
     packets.len()
 }
 
-/// Whether a packet fills the room, or leaves enough for an empty one.
+/// Returns whether `length` bytes fill `room` exactly, or leave enough for an empty packet.
 fn fits(length: usize, room: usize) -> bool {
     length + EMPTY_PACKET.len() <= room || length == room
 }

@@ -1,4 +1,4 @@
-//! Telling the file of another process of this run, which must stay, from that of an earlier run.
+//! Decides whether an existing trace belongs to this run and must be kept, or to an earlier run.
 
 use super::name::Place;
 use crate::os;
@@ -10,22 +10,26 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 const VARIABLE: &str = "GPU_ANNOTATE_OUTPUT";
-/// An orphan may have been started by way of other programs, so long after the last write of its run.
-const ORPHANS_DELAY: Duration = Duration::from_secs(60);
+/// An orphaned process does not overwrite a trace written this long before it started. It may have
+/// been launched through a chain of other programs, well after its run's last write.
+const ORPHAN_GRACE_PERIOD: Duration = Duration::from_secs(60);
 
-/// Two processes are of one run if either half agrees.
+/// Identifies a run in the first bytes of a trace. Two ids are of the same run if either hash
+/// matches.
 #[derive(Clone, Copy)]
 pub struct RunId {
-    /// Of the oldest ancestor that had the setting.
+    /// A hash of the oldest ancestor process that had the same `GPU_ANNOTATE_OUTPUT`.
     origin: u32,
-    /// Shared by forks, since a daemon has no ancestors left to ask.
+    /// A hash that forked children share with their parent. It covers daemons, which have no
+    /// ancestors.
     family: u32,
-    /// That ancestor, for a file of this process's.
+    /// The ancestor that `origin` was computed from. `None` in an id that was read from a file.
     ancestor: Option<ProcessStatus>,
 }
 
 impl RunId {
-    /// For the file that the setting names.
+    /// Returns the id for the file that `GPU_ANNOTATE_OUTPUT` names, which this run's processes
+    /// share.
     pub fn inherited() -> Self {
         let value = std::env::var_os(VARIABLE);
         let ancestor = value.and_then(|value| procfs::origin_of_setting(VARIABLE, &value));
@@ -39,6 +43,7 @@ impl RunId {
         }
     }
 
+    /// Returns an id that no other process shares.
     pub fn unique() -> Self {
         let hash = short_hash((std::process::id(), SystemTime::now()));
         Self {
@@ -48,7 +53,7 @@ impl RunId {
         }
     }
 
-    /// `None` if the file that starts with these bytes is no trace.
+    /// Reads the id from the first bytes of a file, or returns `None` if the file is not a trace.
     pub fn of_file(start: &[u8]) -> Option<Self> {
         run_of(start).map(|number| Self {
             origin: (number >> 32) as u32,
@@ -57,7 +62,7 @@ impl RunId {
         })
     }
 
-    /// The first bytes of the file.
+    /// Returns the bytes that a trace file starts with, which hold this id.
     pub fn marker(self) -> Vec<u8> {
         run_marker(u64::from(self.origin) << 32 | u64::from(self.family))
     }
@@ -66,8 +71,8 @@ impl RunId {
         self.origin == other.origin || self.family == other.family
     }
 
-    /// Whether this run had begun when a file was last written. That file is no earlier run's, though
-    /// its process may be gone: the ancestors of an orphan cannot be asked.
+    /// Returns whether this run had already begun when a file was last written. Such a file is kept
+    /// even if its id differs, because an orphaned process cannot look up its former ancestors.
     pub fn was_alive_at(self, written: SystemTime) -> bool {
         let known = self.ancestor.filter(|ancestor| !ancestor.started.is_zero());
         let (Some(ancestor), Ok(file_age)) = (known, written.elapsed()) else {
@@ -75,12 +80,12 @@ impl RunId {
         };
         let now = Duration::from_nanos(os::monotonic_ns());
         let age = now.saturating_sub(ancestor.started + START_STEP);
-        file_age <= age || (file_age <= age + ORPHANS_DELAY && ancestor.is_adopted())
+        file_age <= age || (file_age <= age + ORPHAN_GRACE_PERIOD && ancestor.is_adopted())
     }
 }
 
-/// For the run's file, once it is complete. Starts and writes are dated coarsely, and a child that
-/// would replace the file must be able to tell that it is older than the last write.
+/// Updates a finished trace's modification time, so that it is clearly later than the start of any
+/// child process. Both times are coarse, and a child would otherwise overwrite the file.
 pub fn outlast_the_start_of_children(place: &Place, path: &Path) {
     let is_claimed = |choice: Choice| choice.may_replace && choice.path == path;
     if os::has_had_children() && is_claimed(place.choose()) {

@@ -1,4 +1,4 @@
-//! Writing to a file, and to no other.
+//! Appends packets to a trace file, checking each time that the descriptor still refers to it.
 
 use super::open::{Opened, try_lock};
 use super::pages;
@@ -8,16 +8,16 @@ use gpu_annotate_core::sync::wait;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-/// The most bytes of one write.
-const PIECE: usize = 64 << 10;
+/// The approximate maximum size of one padded write, in bytes.
+const MAX_WRITE_BYTES: usize = 64 << 10;
 
 pub struct TraceFile {
-    /// `None` while no thread writes.
+    /// The open file, or `None` while there is no writer thread.
     file: Option<PrivateFile>,
     identity: Option<(u64, u64)>,
     path: PathBuf,
     is_stream: bool,
-    /// Some file systems say so from the start.
+    /// Whether the file already looked deleted when opened, as on file systems with no link counts.
     seemed_deleted: bool,
     length: u64,
     padded: Vec<u8>,
@@ -36,15 +36,17 @@ impl TraceFile {
         }
     }
 
-    /// Takes whole packets.
+    /// Appends packets to the file. `packets` must hold only whole packets.
     pub fn append(&mut self, mut packets: &[u8]) -> io::Result<()> {
         let mut padded = std::mem::take(&mut self.padded);
         while !packets.is_empty() {
             padded.clear();
-            let may_pad =
-                !self.is_stream && padded.try_reserve(packets.len().min(PIECE) * 2).is_ok();
+            let may_pad = !self.is_stream
+                && padded
+                    .try_reserve(packets.len().min(MAX_WRITE_BYTES) * 2)
+                    .is_ok();
             if may_pad {
-                packets = pages::pad(packets, self.length, PIECE, &mut padded);
+                packets = pages::pad(packets, self.length, MAX_WRITE_BYTES, &mut padded);
                 self.write(&padded)?;
             } else {
                 self.write(std::mem::take(&mut packets))?;
@@ -54,7 +56,7 @@ impl TraceFile {
         Ok(())
     }
 
-    /// Puts a packet in the place of the last one, which is as long. A stream cannot.
+    /// Overwrites the last packet with another of the same length. This does not work on a stream.
     pub fn replace_last(&mut self, packet: &[u8]) -> io::Result<()> {
         let start = SeekFrom::Start(self.length - packet.len() as u64);
         self.own_file()?
@@ -65,11 +67,12 @@ impl TraceFile {
         let (length, is_stream, seemed_deleted) =
             (self.length, self.is_stream, self.seemed_deleted);
         let is_deleted = self.own_file()?.with(|mut file| {
-            // A slow reader shows progress only if the pieces are small.
+            // Write to a pipe in small chunks, so that a slow reader still counts as progress.
             for piece in packets.chunks(if is_stream { 4096 } else { usize::MAX }) {
                 if let Err(error) = file.write_all(piece) {
                     if !is_stream {
-                        // Half a packet would spoil every file that is appended to this one.
+                        // Remove the partial packet, which would corrupt anything appended to this
+                        // file.
                         let _ = file.set_len(length);
                     }
                     return Err(error);
@@ -85,6 +88,7 @@ impl TraceFile {
         Ok(())
     }
 
+    /// Returns the open file, reopening it if we closed it or the program closed its descriptor.
     fn own_file(&mut self) -> io::Result<&mut PrivateFile> {
         self.file.take_if(|file| !file.is_own());
         match self.file.take() {
@@ -108,7 +112,7 @@ impl TraceFile {
         }
     }
 
-    /// The next write opens it again.
+    /// Closes the file. The next write reopens it.
     pub fn close(&mut self) {
         self.file = None;
         self.padded = Vec::new();

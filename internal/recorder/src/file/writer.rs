@@ -1,4 +1,4 @@
-//! The thread that writes one file, behind a short queue. When the queue is full, senders wait.
+//! The thread that writes one trace file, fed by a bounded queue. Senders wait while it is full.
 
 use super::open::Target;
 use super::trace_file::TraceFile;
@@ -10,10 +10,10 @@ use gpu_annotate_types::readable::Bytes;
 use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-/// Senders wait while the queue has more bytes than this.
+/// The size of the queue in bytes, at which senders have to wait.
 const QUEUE_BYTES: usize = 512 << 10;
-/// From so many on, the writer is woken without being asked.
-const WAKING_BYTES: usize = 128 << 10;
+/// The number of queued bytes at which the writer thread is woken without a flush.
+const WAKE_BYTES: usize = 128 << 10;
 
 pub struct FileWriter(Arc<Channel>);
 
@@ -26,28 +26,29 @@ struct Channel {
 
 #[derive(Default)]
 struct ChannelState {
-    /// Whole packets.
+    /// The packets that wait to be written. It never holds part of a packet.
     queue: Vec<u8>,
-    /// Bytes that were ever queued, and ever written.
+    /// The total number of bytes queued so far.
     sent: u64,
+    /// The total number of bytes written so far.
     written: u64,
-    /// How many had been queued with the last heartbeat, and its length.
+    /// The value of `sent` just after the last heartbeat was queued, and that heartbeat's length.
     last_heartbeat: (u64, usize),
-    /// One that is to take the place of that, before the queue is written.
+    /// A heartbeat that will overwrite the last one in the file, before the queue is written.
     next_heartbeat: Option<Vec<u8>>,
-    /// Once the file is open.
+    /// The file's path, which is set once the file is open.
     path: Option<PathBuf>,
     is_stream: bool,
     writer: Option<OwnThread>,
-    /// The file, closed, while there is no writer or it is about to end.
+    /// The closed file, kept here while there is no writer thread or that thread is about to end.
     parked: Option<TraceFile>,
-    /// The file, while its writer has been started and has not begun.
+    /// The file, kept here between spawning a writer thread and that thread's first instruction.
     unclaimed: Option<TraceFile>,
     should_end: bool,
-    /// The trace ends here. A whole message.
+    /// The message of the error that ended the trace. Nothing is written once this is set.
     failure: Option<String>,
-    /// What the writer wants said. It must not wait for the standard error itself.
-    unsaid: Option<String>,
+    /// A message for another thread to print, since the writer must not block on standard error.
+    pending_message: Option<String>,
 }
 
 impl ChannelState {
@@ -58,15 +59,17 @@ impl ChannelState {
         let path = self.path.clone().unwrap_or_default();
         let failure = format!("cannot write the trace to {}: {cause}", path.display());
         let lost = Bytes(self.sent - self.written);
-        self.unsaid = Some(format!(
+        self.pending_message = Some(format!(
             "{failure}; it ends here, with {lost} and all later events lost, and the program goes on"
         ));
         self.failure = Some(failure);
         self.queue = Vec::new();
     }
 
-    /// Windows lets no thread begin while a DLL's constructor runs, so that cannot wait for a writer.
-    fn write_for_late_writer(&mut self) {
+    /// Writes the queue on the calling thread, if the writer thread has not started yet. Windows
+    /// starts no thread while a DLL's constructor runs, so that constructor cannot wait for the
+    /// writer.
+    fn write_if_writer_is_late(&mut self) {
         let Some(file) = &mut self.unclaimed else {
             return;
         };
@@ -79,7 +82,7 @@ impl ChannelState {
 }
 
 impl Channel {
-    /// Nobody holds this lock for longer than a copy takes.
+    /// Locks the state. The lock is only held briefly, so this needs no timeout.
     fn lock(&self) -> MutexGuard<'_, ChannelState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -92,10 +95,11 @@ impl Channel {
         let channel = self.clone();
         state.should_end = false;
         state.writer = Some(OwnThread::spawn(move || {
-            // An allocator that this thread calls must not make it wait for itself.
+            // If the program's allocator annotates or flushes here, this thread must not wait for
+            // itself.
             std::mem::forget(LockSection::enter());
             if let Some(file) = open(&channel) {
-                channel.write_until_told(file);
+                channel.write_until_stopped(file);
             }
         })?);
         Ok(())
@@ -112,7 +116,7 @@ impl Channel {
                 state.queue.splice(..0, marker);
                 state.path = Some(opened.path.clone());
                 state.is_stream = opened.is_stream;
-                state.unsaid = opened.remark.take();
+                state.pending_message = opened.warning.take();
                 Some(TraceFile::new(opened))
             }
             Err(failure) => {
@@ -122,7 +126,7 @@ impl Channel {
         }
     }
 
-    fn write_until_told(&self, mut file: TraceFile) {
+    fn write_until_stopped(&self, mut file: TraceFile) {
         let mut packets = Vec::new();
         let mut state = self.lock();
         loop {
@@ -158,11 +162,12 @@ impl Channel {
 }
 
 impl FileWriter {
-    /// The error is a whole message.
+    /// Opens the file and starts its writer thread. The error is a complete message for the user.
     pub fn open(target: Target) -> Result<Self, String> {
         let channel = Arc::new(Channel::default());
         if cfg!(windows) {
-            // The caller may be a DLL's constructor, and no handle is any thread's own.
+            // Open on this thread: it may be in a DLL's constructor, and Windows has no private
+            // handles.
             let file = channel.open(&target);
             let mut state = channel.lock();
             if let Some(failure) = state.failure.take() {
@@ -205,7 +210,7 @@ impl FileWriter {
         self.0.lock().failure.clone()
     }
 
-    /// Waits for the writer, and ends the trace if that is in vain.
+    /// Waits until `is_done` holds. If the writer makes no progress, the trace ends with an error.
     fn wait<'a>(
         &'a self,
         mut state: MutexGuard<'a, ChannelState>,
@@ -213,7 +218,7 @@ impl FileWriter {
     ) -> MutexGuard<'a, ChannelState> {
         let is_over = |state: &ChannelState| state.failure.is_some() || is_done(state);
         if cfg!(windows) && !state.is_stream && !is_over(&state) {
-            state.write_for_late_writer();
+            state.write_if_writer_is_late();
         }
         if is_over(&state) {
             return state;
@@ -231,11 +236,12 @@ impl FileWriter {
         state
     }
 
-    /// Takes whole packets.
+    /// Queues whole packets for writing, waiting if the queue is full.
     pub fn send(&self, packets: &[u8]) {
         let mut state = self.wait(self.0.lock(), |state| state.queue.len() < QUEUE_BYTES);
         if state.failure.is_none() && state.queue.try_reserve(packets.len()).is_err() {
-            // The buffer that the writer gives back may be large enough.
+            // Out of memory. Wait for the writer to hand back its buffer, which may be large
+            // enough.
             state = self.wait(state, |state| state.written == state.sent);
             if state.queue.try_reserve_exact(packets.len()).is_err() {
                 state.fail(&"memory is short");
@@ -245,15 +251,16 @@ impl FileWriter {
             state.queue.extend_from_slice(packets);
             state.sent += packets.len() as u64;
             self.resume_writer(&mut state);
-            if state.queue.len() >= WAKING_BYTES {
+            if state.queue.len() >= WAKE_BYTES {
                 self.0.has_work.notify_one();
             }
         }
-        Self::say_unsaid(state);
+        Self::print_pending_message(state);
     }
 
-    /// Takes a packet that says how long the process has lived, and never waits. It replaces one of
-    /// its kind at the file's end, so an idle process's file does not grow. Says whether it did grow.
+    /// Queues a heartbeat packet, which shows that the process is still alive, without waiting. It
+    /// overwrites a heartbeat at the end of the file, so an idle process's file does not grow.
+    /// Returns whether the file grew.
     pub fn heartbeat(&self, packet: &[u8]) -> bool {
         let mut state = self.0.lock();
         let has_room =
@@ -283,7 +290,7 @@ impl FileWriter {
         }
     }
 
-    /// Has the queue written soon.
+    /// Wakes the writer thread, without waiting for it to write the queue.
     pub fn wake(&self) {
         self.0.has_work.notify_one();
     }
@@ -291,23 +298,23 @@ impl FileWriter {
     pub fn flush(&self) {
         let state = self.0.lock();
         let sent = state.sent;
-        Self::say_unsaid(self.wait(state, |state| state.written >= sent));
+        Self::print_pending_message(self.wait(state, |state| state.written >= sent));
     }
 
-    /// Says what the writer could not.
+    /// Prints any message that the writer thread has left.
     pub fn report(&self) {
-        Self::say_unsaid(self.0.lock());
+        Self::print_pending_message(self.0.lock());
     }
 
-    fn say_unsaid(mut state: MutexGuard<'_, ChannelState>) {
-        let unsaid = state.unsaid.take();
+    fn print_pending_message(mut state: MutexGuard<'_, ChannelState>) {
+        let pending_message = state.pending_message.take();
         drop(state);
-        if let Some(message) = unsaid {
+        if let Some(message) = pending_message {
             say(format_args!("{message}"));
         }
     }
 
-    /// Closes the file and ends the thread, until something is sent again.
+    /// Closes the file and ends the writer thread. The next [`Self::send`] starts a new one.
     pub fn end_thread(&self) {
         let mut state = self.0.lock();
         state.should_end = true;

@@ -1,4 +1,4 @@
-//! Linux.
+//! The recorder's queries about threads and processes that only Linux can answer.
 
 use std::ffi::CStr;
 
@@ -8,7 +8,7 @@ pub(super) fn name_this_thread(name: &CStr) {
     unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
 }
 
-/// Whether the first thread has ended, as by `pthread_exit`. The kernel then drops the link `exe`.
+/// Returns whether the main thread has ended, as by `pthread_exit`, which removes `/proc/self/exe`.
 pub fn main_thread_has_exited() -> bool {
     let is_gone = |link| {
         std::fs::read_link(link).is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
@@ -16,14 +16,14 @@ pub fn main_thread_has_exited() -> bool {
     is_gone("/proc/self/exe") && !is_gone("/proc/self")
 }
 
-/// Whether the process has more threads than this one. Asking takes no descriptor.
+/// Returns whether the process has any other thread, without opening a descriptor.
 pub fn has_other_threads() -> bool {
     use std::os::unix::fs::MetadataExt;
-    // A folder has two links, and one more for each folder in it.
+    // A directory has two links, plus one for each subdirectory, and there is one for each thread.
     std::fs::metadata("/proc/self/task").is_ok_and(|threads| threads.nlink() > 3)
 }
 
-/// Whether this process has or has had a child.
+/// Returns whether this process has a child process, or has had one.
 pub fn has_had_children() -> bool {
     const ONLY_LOOK: libc::c_int = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
     // SAFETY: all zeroes are valid for both, the pointers are valid, and no child is reaped.
@@ -34,7 +34,7 @@ pub fn has_had_children() -> bool {
     }
 }
 
-/// Dates the file's last write now. That takes no descriptor.
+/// Sets the file's modification time to now, without opening a descriptor.
 pub fn touch(path: &std::path::Path) {
     if let Ok(path) = std::ffi::CString::new(path.as_os_str().as_encoded_bytes()) {
         // SAFETY: the path is a C string, and null times mean the present.
@@ -42,8 +42,8 @@ pub fn touch(path: &std::path::Path) {
     }
 }
 
-/// Random bytes that change at `exec` and stay through `fork`. The C library makes its stack guard
-/// of them, so only a short hash may leave the process.
+/// Returns the kernel's random bytes for this process, which change at `exec` but not at `fork`.
+/// The C library derives its stack guard from them, so only a short hash may leave the process.
 pub fn identity_of_exec() -> Option<[u8; 16]> {
     // SAFETY: the entry is null, or points to 16 bytes that last as long as the process.
     unsafe {

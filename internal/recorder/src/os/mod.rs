@@ -1,4 +1,4 @@
-//! The system calls that only the recorder makes, beside those of `gpu-annotate-sys`.
+//! The system calls that only the recorder needs, together with those of `gpu-annotate-sys`.
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -29,7 +29,7 @@ pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
 
-/// The processor's cycle counter, or [`monotonic_ns`] where we read none.
+/// Reads the processor's cycle counter on x86-64, and [`monotonic_ns`] on other architectures.
 #[inline(always)]
 pub fn cycles() -> u64 {
     #[cfg(target_arch = "x86_64")]

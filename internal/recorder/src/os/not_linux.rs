@@ -1,11 +1,11 @@
-//! For systems other than Linux, what `linux.rs` does there.
+//! Stand-ins for the items of `linux.rs` and `private_thread.rs`, on all other systems.
 
-/// Only Linux says.
+/// Returns `None`, since only Linux provides these bytes.
 pub fn identity_of_exec() -> Option<[u8; 16]> {
     None
 }
 
-/// Only Linux gives a thread descriptors of its own.
+/// An uninhabited stand-in, since only Linux can give a thread its own descriptor table.
 pub enum PrivateThread {}
 
 impl PrivateThread {
@@ -16,24 +16,24 @@ impl PrivateThread {
     pub fn run(&mut self, _job: &mut (dyn FnMut() + Send)) {}
 }
 
-/// Only Linux says.
+/// Returns `false`, since this can only be detected on Linux.
 pub fn main_thread_has_exited() -> bool {
     false
 }
 
-/// Only Linux says.
+/// Returns `false`, since this can only be detected on Linux.
 pub fn has_other_threads() -> bool {
     false
 }
 
-/// Only Linux tells a child that it was one.
+/// Returns `false`. Only on Linux can a child tell that a trace is its parent's.
 pub fn has_had_children() -> bool {
     false
 }
 
-/// Only Linux has a use for it.
+/// Does nothing, since a trace's modification time is only consulted on Linux.
 pub fn touch(_path: &std::path::Path) {}
 
-/// Threads stay without a name here.
+/// Does nothing, so the recorder's threads are unnamed on this system.
 #[cfg(unix)]
 pub(super) fn name_this_thread(_name: &std::ffi::CStr) {}

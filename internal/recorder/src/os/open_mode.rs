@@ -1,15 +1,15 @@
-//! The ways in which the recorder opens files.
+//! The modes in which the recorder opens files.
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum OpenMode {
     Read,
-    /// To read and write, as it is. It is made if need be.
+    /// Opens for reading and writing without truncating, and creates the file if it is missing.
     Update,
-    /// To write to one that exists.
+    /// Opens an existing file for writing.
     Write,
-    /// To write. It is an error if it exists.
+    /// Creates a file for writing, and fails if it exists.
     New,
-    /// For a pipe, a device or a redirected output too. A named pipe without a reader is an error,
-    /// not a wait.
+    /// Opens a pipe, a device or a redirected output for appending. A named pipe with no reader
+    /// gives an error instead of blocking.
     Append,
 }

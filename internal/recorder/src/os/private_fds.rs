@@ -1,5 +1,5 @@
-//! Files that take none of the program's descriptors. Another of its threads might expect that
-//! number, or close it and get it again.
+//! Files that stay out of the program's descriptor table. Otherwise another of its threads might
+//! expect to get our descriptor's number, or close that descriptor and reuse the number.
 
 #[cfg(not(target_os = "linux"))]
 use super::not_linux::{self as system, PrivateThread};
@@ -14,12 +14,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-/// On Linux it lives on a thread with descriptors of its own. Where there is none, the program may
-/// close ours and get its number again, so each use first checks what it is.
+/// A file that the program cannot interfere with. On Linux it is opened on a thread with its own
+/// descriptor table. Elsewhere the program may close and reuse the descriptor, so callers check
+/// [`Self::is_own`] before they use it.
 pub struct PrivateFile {
-    /// `None` once it has become the program's.
+    /// The open file, or `None` once the program has closed or reused its descriptor.
     file: Option<File>,
-    /// The device and the inode.
+    /// The file's device and inode numbers.
     pub identity: Option<(u64, u64)>,
     thread: Option<PrivateThread>,
 }
@@ -39,7 +40,8 @@ impl PrivateFile {
         })
     }
 
-    /// `calls` must neither allocate nor free: it may run where the program's allocator cannot.
+    /// Runs `calls` on the thread that has the descriptor. `calls` must not allocate or free, since
+    /// the program's allocator must not run on that thread.
     pub fn with<R: Send>(
         &mut self,
         mut calls: impl FnMut(&File) -> io::Result<R> + Send,
@@ -48,7 +50,8 @@ impl PrivateFile {
         run(&mut self.thread, &mut || calls(file))
     }
 
-    /// Whether the descriptor is still ours. One that is not must not even be closed.
+    /// Returns whether the descriptor still refers to our file. If not, it is forgotten, not
+    /// closed.
     pub fn is_own(&mut self) -> bool {
         let is_own = self.with(|file| Ok(file_identity(file))).ok() == Some(self.identity);
         std::mem::forget(self.file.take_if(|_| !is_own));
@@ -83,9 +86,10 @@ fn run<R: Send>(
     result
 }
 
-/// A small file of `/proc` or `/sys`.
+/// Reads a small file of `/proc` or `/sys` without disturbing the program's descriptors.
 pub fn read(path: &str) -> Option<Vec<u8>> {
-    // After `pthread_exit` this may be an exit handler, and a thread's end would call `exit` again.
+    // After the main thread's `pthread_exit` this may run in an exit handler, where the end of a
+    // new thread would call `exit` again.
     let needs_thread = system::has_other_threads() && !system::main_thread_has_exited();
     let thread = needs_thread.then(PrivateThread::start).flatten();
     let mut file = PrivateFile::open_on(thread, path.as_ref(), OpenMode::Read).ok()?;

@@ -1,8 +1,8 @@
-//! A thread with an empty table of descriptors, which makes system calls for another thread.
+//! A thread with its own, initially empty descriptor table, which makes system calls for another.
 //!
-//! The program can neither see nor close what it opens, and no child inherits that. But the
-//! program's own descriptors are gone there, so none of its code may run on it: the thread never
-//! allocates, frees or panics.
+//! The program can neither see nor close the files that this thread opens, and no child process
+//! inherits them. The program's own descriptors do not exist on the thread, so none of the
+//! program's code may run there: the thread never allocates, frees or panics.
 
 use super::linux::name_this_thread;
 use super::unix::OwnThread;
@@ -28,7 +28,7 @@ enum State {
 }
 
 impl PrivateThread {
-    /// `None` if there is no thread to be had.
+    /// Starts the thread, or returns `None` if it cannot be created or does not start in time.
     pub fn start() -> Option<Self> {
         let mailbox = Arc::new(Mailbox {
             state: Mutex::new(State::Starting),
@@ -50,7 +50,7 @@ impl PrivateThread {
         Some(Self { mailbox, thread })
     }
 
-    /// Waits for as long as the job takes, which must neither allocate nor free.
+    /// Runs `job` on the private thread, and waits for it to finish. It must not allocate or free.
     pub fn run(&mut self, job: &mut (dyn FnMut() + Send)) {
         type Job<'a> = &'a mut (dyn FnMut() + Send + 'a);
         // SAFETY: this does not return before the thread has let go of the job.

@@ -1,4 +1,4 @@
-//! Windows.
+//! File locking and DLL pinning on Windows.
 
 use std::ffi::c_void;
 use std::fs::File;
@@ -16,13 +16,13 @@ unsafe extern "system" {
     ) -> i32;
 }
 
-/// Takes the file's lock, unless someone else holds it.
+/// Takes the file's lock, and returns `false` if another handle holds it.
 pub fn try_lock(file: &File) -> bool {
     // SAFETY: the handle is open. The locked byte lies far past the end, so that readers may read.
     unsafe { LockFile(file.as_raw_handle(), 0, 0x7fff_ffff, 1, 0) != 0 }
 }
 
-/// If this code is part of a DLL, keeps it loaded for good, for the sake of its threads.
+/// Pins the DLL that contains this code, if any, since the recorder's threads run in it.
 pub fn stay_loaded() {
     const PIN_FROM_ADDRESS: u32 = 1 | 4;
     // SAFETY: the address lies in our own module, and the other pointer is valid.

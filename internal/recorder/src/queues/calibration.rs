@@ -1,18 +1,19 @@
-//! A device's clock, from readings that the program pairs with the host's.
+//! Converts a device's timestamps to host time, by linear interpolation between pairs of readings.
 
-/// Older pairs are thinned out to stay within this.
-const MOST_PAIRS: usize = 64;
+/// The maximum number of pairs stored. Beyond it, every second pair of the older half is dropped.
+const MAX_PAIRS: usize = 64;
 
-/// Over a shorter time, a late reading would pass for drift, and stretch every duration.
-const SHORTEST_BASELINE_NS: u64 = 50_000_000;
+/// The shortest interval over which drift is measured. Over a shorter one, a delayed reading would
+/// look like drift, and would stretch every duration.
+const MIN_BASELINE_NS: u64 = 50_000_000;
 
-/// Beyond this the device's clock has stopped or jumped, and not drifted.
+/// The clock rates that can be drift. Any other means that the device's clock stopped or jumped.
 const PLAUSIBLE_RATES: std::ops::RangeInclusive<f64> = 0.75..=1.33;
 
-/// Keeps sums of times far from overflow, whatever a device reports.
-const FOREVER_NS: i64 = 1 << 60;
+/// The limit on time differences, which keeps sums from overflowing whatever a device reports.
+const MAX_OFFSET_NS: i64 = 1 << 60;
 
-/// The two clocks at one moment.
+/// Readings of the device's clock and the host's clock at the same moment, in nanoseconds.
 #[derive(Clone, Copy)]
 pub struct Pair {
     pub device: u64,
@@ -20,45 +21,49 @@ pub struct Pair {
 }
 
 impl Pair {
-    /// Host nanoseconds for each of the device's, from here to a pair that is later on the device.
+    /// Returns the host nanoseconds for each device nanosecond between this pair and a later one.
     fn rate_until(self, later: Self) -> f64 {
         (later.host - self.host) as f64 / (later.device - self.device) as f64
     }
 
-    /// Subtracts before it converts, since a float cannot hold a clock's reading to the nanosecond.
+    /// Extrapolates the host time of a device timestamp from this pair, at the given rate. It
+    /// subtracts before it converts to a float, which cannot hold a whole timestamp exactly.
     pub fn host_time(self, device: u64, rate: f64) -> i64 {
         let since = device.wrapping_sub(self.device) as i64;
-        let since = since.clamp(-FOREVER_NS, FOREVER_NS);
+        let since = since.clamp(-MAX_OFFSET_NS, MAX_OFFSET_NS);
         if rate == 1.0 {
             return self.host + since;
         }
         let drift = (since as f64 * (rate - 1.0)) as i64;
-        self.host + since.saturating_add(drift).clamp(-FOREVER_NS, FOREVER_NS)
+        self.host
+            + since
+                .saturating_add(drift)
+                .clamp(-MAX_OFFSET_NS, MAX_OFFSET_NS)
     }
 }
 
 #[derive(Default)]
 pub struct Calibration {
-    /// Strictly ascending on the device's clock.
+    /// The stored pairs, in strictly ascending order of device time.
     pairs: Vec<Pair>,
-    /// Host nanoseconds for each of the device's, once the pairs can tell.
+    /// The host nanoseconds for each device nanosecond, once there are enough pairs to estimate it.
     rate: Option<f64>,
 }
 
 impl Calibration {
-    /// Whether the device's clock has gone back since the last pair.
+    /// Returns whether the device's clock has gone backwards since the last pair.
     pub fn has_restarted(&self, device_now: u64) -> bool {
         self.pairs
             .last()
             .is_some_and(|last| device_now < last.device)
     }
 
-    /// For a clock that has restarted. It is taken to keep its rate.
+    /// Drops all pairs after the device's clock has restarted. The estimated rate is kept.
     pub fn forget_pairs(&mut self) {
         self.pairs.clear();
     }
 
-    /// The clock has not restarted.
+    /// Adds a pair. The caller must first have handled [`Self::has_restarted`].
     pub fn add(&mut self, pair: Pair) {
         if self
             .pairs
@@ -67,14 +72,14 @@ impl Calibration {
         {
             return;
         }
-        if self.pairs.len() == MOST_PAIRS {
+        if self.pairs.len() == MAX_PAIRS {
             self.thin_older_half();
         }
         self.pairs.push(pair);
-        self.rate = self.agreed_rate().or(self.rate);
+        self.rate = self.estimate_rate().or(self.rate);
     }
 
-    /// When the device's clock showed `device`. `None` without a pair.
+    /// Converts a device timestamp to host time, or returns `None` if there is no pair yet.
     #[inline]
     pub fn host_time(&self, device: u64) -> Option<i64> {
         if let Some(last) = self.pairs.last().filter(|last| last.device <= device) {
@@ -89,18 +94,19 @@ impl Calibration {
         }
     }
 
-    /// Host nanoseconds for each of the device's. It depends on all pairs, so that one late reading,
-    /// which moves the work near it, does not change the table.
+    /// Returns the host nanoseconds for each device nanosecond. It is estimated from all pairs, so
+    /// one delayed reading moves nearby work on the timeline but does not change any duration.
     pub fn rate(&self) -> f64 {
         self.rate.unwrap_or(1.0)
     }
 
-    /// Takes a rate from each pair to the one that is half the list later. The result is the least
-    /// drift that two thirds of those rates claim, and never what only one does.
-    fn agreed_rate(&self) -> Option<f64> {
+    /// Estimates the rate robustly. It takes the slope from each pair to the one half the list
+    /// later, trims about a third of the slopes at each end, and returns the rate nearest to 1 in
+    /// the remaining interval. A single slope is never trusted.
+    fn estimate_rate(&self) -> Option<f64> {
         let later = &self.pairs[self.pairs.len() / 2..];
         let mut rates: Vec<f64> = std::iter::zip(&self.pairs, later)
-            .filter(|(old, new)| new.device - old.device >= SHORTEST_BASELINE_NS)
+            .filter(|(old, new)| new.device - old.device >= MIN_BASELINE_NS)
             .map(|(old, new)| old.rate_until(*new))
             .filter(|rate| PLAUSIBLE_RATES.contains(rate))
             .collect();
@@ -113,7 +119,7 @@ impl Calibration {
     }
 
     fn thin_older_half(&mut self) {
-        let newer = self.pairs.split_off(MOST_PAIRS / 2);
+        let newer = self.pairs.split_off(MAX_PAIRS / 2);
         self.pairs = self.pairs.iter().copied().step_by(2).chain(newer).collect();
     }
 }
@@ -175,7 +181,7 @@ mod tests {
     #[test]
     fn a_long_run_keeps_few_pairs_and_still_places_old_work() {
         let calibration = calibrated((0..20_000).map(|step| (step * 1_000_100, step * MS)));
-        assert!(calibration.pairs.len() <= MOST_PAIRS);
+        assert!(calibration.pairs.len() <= MAX_PAIRS);
         for step in [1, 7_000, 19_990] {
             let host = calibration.host_time(step * 1_000_100).unwrap();
             assert!(host.abs_diff((step * MS) as i64) <= 1);

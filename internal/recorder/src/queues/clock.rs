@@ -1,35 +1,35 @@
-//! Putting a queue's work on the host's clock.
+//! Places a queue's work on the host's timeline, and rejects timestamps that cannot be true.
 
 use super::calibration::{Calibration, Pair};
 use super::steady::SteadyClock;
 
-/// By how much work may seem to lie outside its process's life so far.
+/// How far work may appear to lie before the process's start, or in the future, and still be valid.
 const TOLERANCE_NS: i64 = 1_000_000_000;
 
-/// A clock that is this far from where it should be has jumped.
+/// A device clock that is further than this from its expected value is taken to have jumped.
 const JUMP_NS: u64 = 60_000_000_000;
 
-/// How far work is moved, at most, to keep its place beside the work before it.
-const LARGEST_NUDGE_NS: u64 = 1_000_000;
+/// The furthest that work is moved to keep its position relative to the previous work item.
+const MAX_NUDGE_NS: u64 = 1_000_000;
 
-/// What is known of one piece of work.
+/// The host and device timestamps of one work item, in nanoseconds.
 #[derive(Clone, Copy)]
 pub struct Times {
-    /// On the host's clock.
+    /// When the work was launched, on the host's clock.
     pub launched: i64,
-    /// On the host's clock.
+    /// When the program called `Work::finish`, on the host's clock.
     pub finished: i64,
-    /// On the device's clock.
+    /// When the work began to run, on the device's clock.
     pub begin: u64,
-    /// On the device's clock.
+    /// When the work ended, on the device's clock.
     pub end: u64,
 }
 
 impl Times {
-    /// The device's duration, unless that cannot be true of a process that began then.
+    /// Returns the duration on the device, or `None` if it is impossible given the process's age.
     fn duration(&self, process_began: i64) -> Option<i64> {
         let duration = i64::try_from(self.end.checked_sub(self.begin)?).ok()?;
-        // 0 is what an unwritten timestamp reads, but also where a clock made of events starts.
+        // A begin of 0 may be an unwritten timestamp, or the origin of a clock made from events.
         let earliest = match self.begin {
             0 => self.launched,
             _ => process_began,
@@ -39,21 +39,22 @@ impl Times {
     }
 }
 
-/// Work on the host's clock.
+/// The interval of a work item on the host's clock.
 #[derive(Clone, Copy, Default)]
 pub struct Placement {
     pub begin: i64,
     pub end: i64,
-    /// How much later that is than on the queue's [`SteadyClock`].
+    /// How much later the interval is on the host's clock than on the queue's [`SteadyClock`].
     pub shift: i64,
     pub is_estimate: bool,
 }
 
+/// Everything that is known about how one queue's clock relates to the host's.
 #[derive(Default)]
 pub struct DeviceClock {
     calibration: Calibration,
     steady: Option<SteadyClock>,
-    /// The work that was placed last, unless the device's clock has restarted since.
+    /// The most recently placed work item, unless the device's clock has restarted since.
     last: Option<(Times, Placement)>,
 }
 
@@ -65,11 +66,11 @@ impl DeviceClock {
         self.calibration.add(Pair { device, host });
     }
 
-    /// `None` if the times cannot be true of a process that began then.
+    /// Places a work item on the host's clock, or returns `None` if its times are impossible.
     pub fn place(&mut self, times: &Times, process_began: i64) -> Option<Placement> {
         let duration = times.duration(process_began)?;
         let mut calibrated = self.calibration.host_time(times.begin);
-        // Drift that nobody has corrected grows with the time that has passed.
+        // Allow for uncorrected drift of 0.1% of the process's age.
         let latest_end = times.finished + TOLERANCE_NS + (times.finished - process_began) / 1000;
         if calibrated.is_some_and(|begin| begin + duration > latest_end) {
             return None;
@@ -99,8 +100,8 @@ impl DeviceClock {
         self.last = None;
     }
 
-    /// Whether the work was launched after the last was finished, and yet claims to be far earlier,
-    /// or to begin at the clock's start again, as when each piece is timed from a start of its own.
+    /// Detects a restarted clock: the work was launched after the previous item finished, yet is
+    /// dated far earlier, or starts at zero again because each item is timed from its own start.
     fn repeats_past_times(&self, times: &Times, duration: i64) -> bool {
         let was_launched_in_time = duration <= times.finished - times.launched;
         self.last.is_some_and(|(last, _)| {
@@ -111,8 +112,9 @@ impl DeviceClock {
         })
     }
 
-    /// Work begins after it is launched, and ends before it is finished. It keeps its distance from
-    /// the last work as far as that allows, which keeps the gaps between them true.
+    /// Estimates the host time of the work's begin when there is no calibration. The work must
+    /// begin after its launch and end before `finish`. Within those bounds it keeps its distance
+    /// from the previous item, so that the gaps between items stay true.
     fn estimate(&self, times: &Times, duration: i64) -> i64 {
         let (earliest, latest) = (times.launched, times.finished - duration);
         let Some((last, placed)) = self.last else {
@@ -130,7 +132,7 @@ impl DeviceClock {
         }
     }
 
-    /// The work's begin and end. `wanted` is its begin on the host's clock.
+    /// Returns the work's begin and end on the steady clock. `wanted` is its begin on the host's.
     fn on_steady_clock(&mut self, times: &Times, wanted: i64) -> (i64, i64) {
         let (device, host, rate) = (times.begin, wanted, self.calibration.rate());
         let pair = Pair { device, host };
@@ -138,17 +140,18 @@ impl DeviceClock {
             .steady
             .get_or_insert_with(|| SteadyClock::new(pair, rate));
         steady.set_rate(rate);
-        let goes_on = |(_, last): (Times, Placement)| {
+        let is_continuous = |(_, last): (Times, Placement)| {
             (steady.time(device) + last.shift).abs_diff(wanted) <= JUMP_NS
         };
-        if !self.last.is_some_and(goes_on) {
+        if !self.last.is_some_and(is_continuous) {
             steady.restart(pair);
         }
         (steady.time(times.begin), steady.end_time(times.end))
     }
 
-    /// Each new pair or estimate moves the clock a little. That must neither make work overlap, nor
-    /// push nested work out of its place.
+    /// Adjusts the work's begin on the host's clock. Each new pair or estimate shifts the mapping a
+    /// little, which must neither make consecutive work overlap nor move nested work out of its
+    /// parent.
     fn nudged(&self, times: &Times, steady_begin: i64, wanted: i64, is_calibrated: bool) -> i64 {
         let Some((last, placed)) = self.last else {
             return wanted;
@@ -160,7 +163,7 @@ impl DeviceClock {
         } else {
             wanted
         };
-        if begin.abs_diff(wanted) <= LARGEST_NUDGE_NS {
+        if begin.abs_diff(wanted) <= MAX_NUDGE_NS {
             begin
         } else {
             wanted
@@ -176,7 +179,7 @@ mod tests {
     const SECOND: u64 = 1000 * MS;
     const HOUR: u64 = 3600 * SECOND;
 
-    /// The process begins at 0.
+    /// Places work in a process that began at time 0. `host` holds the launch and finish times.
     fn placement(clock: &mut DeviceClock, host: [u64; 2], device: [u64; 2]) -> Option<Placement> {
         let times = Times {
             launched: host[0] as i64,
@@ -191,7 +194,7 @@ mod tests {
         placement(clock, host, device).map(|placed| [placed.begin as u64, placed.end as u64])
     }
 
-    /// Its begin and end on the steady clock.
+    /// Places work, and returns its begin and end on the steady clock.
     fn steady(clock: &mut DeviceClock, host: [u64; 2], device: [u64; 2]) -> [i64; 2] {
         let placed = placement(clock, host, device).unwrap();
         [placed.begin - placed.shift, placed.end - placed.shift]

@@ -1,4 +1,4 @@
-//! Device queues whose times the program hands in.
+//! The recorder's side of the public `Queue`: device work whose timestamps the program supplies.
 
 mod calibration;
 mod clock;
@@ -22,10 +22,10 @@ use std::fmt::Arguments;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-/// A queue forgets its work's names when they have about this many bytes.
-const MOST_NAME_BYTES: usize = 1 << 20;
+/// A queue clears its cache of work names once the cache takes about this many bytes.
+const MAX_NAME_BYTES: usize = 1 << 20;
 
-/// Empty without a recorder.
+/// The state behind a public `Queue`. It is empty if the recorder is not attached.
 #[derive(Clone, Default)]
 pub struct DeviceQueue(Option<Arc<QueueEntry>>);
 
@@ -38,20 +38,20 @@ struct QueueEntry {
     names: Lock<Names>,
 }
 
-/// Outstanding work shares these, so that it holds no memory of its own.
+/// A cache of the names of a queue's work, shared so that a pending item allocates nothing.
 #[derive(Default)]
 struct Names {
     known: FxHashMap<Box<str>, Arc<Name>>,
     bytes: usize,
 }
 
-/// A name, ready for the records that have it.
+/// A work item's name, already encoded for its submission record and its work record.
 struct Name {
     in_submission: SubmissionText,
     in_work: WorkText,
 }
 
-/// Empty if the submission was not recorded.
+/// The state behind a public `Work`. It is empty if the submission was not recorded.
 #[derive(Default)]
 pub struct SubmittedWork(Option<Outstanding>);
 
@@ -59,7 +59,7 @@ struct Outstanding {
     queue: Arc<QueueEntry>,
     id: u64,
     name: Arc<Name>,
-    /// The time of its `launched`, or else of its `submit`.
+    /// The host time of the call of `launched`, or of `submit` if there was none.
     launched: AtomicI64,
     fork_generation: u32,
     is_finished: bool,
@@ -69,7 +69,7 @@ fn now() -> i64 {
     os::monotonic_ns() as i64
 }
 
-/// Where the system does not tell, a minute before the first queue is made.
+/// Returns when the process started. If the system cannot say, a minute before the first call.
 fn process_began() -> i64 {
     const UNKNOWN: i64 = i64::MAX;
     static BEGAN: AtomicI64 = AtomicI64::new(UNKNOWN);
@@ -101,7 +101,8 @@ impl DeviceQueue {
         Self(make())
     }
 
-    /// Work that is submitted in a pause or in standby is left out.
+    /// Returns whether work submitted now is recorded, which it is not during a pause or in
+    /// standby.
     #[inline]
     pub fn is_recorded(&self) -> bool {
         self.0.is_some() && WorkRecorder::is_recording()
@@ -166,12 +167,12 @@ impl Names {
 
     #[cold]
     fn add(&mut self, text: &str, queue_title: &str) -> Arc<Name> {
-        if self.bytes > MOST_NAME_BYTES {
+        if self.bytes > MAX_NAME_BYTES {
             *self = Self::default();
         }
         self.bytes += 3 * text.len() + queue_title.len() + 256;
         let name = Arc::new(Name {
-            // Under the work's own name, Perfetto's statistics would count it as a call.
+            // With the work's own name, Perfetto's statistics would count the submission as a call.
             in_submission: SubmissionText::new(&["submit ", text].concat()),
             in_work: WorkText::new(text, queue_title, &[]),
         });
@@ -230,10 +231,11 @@ impl Outstanding {
         });
     }
 
-    /// Work that a forked child has inherited is its parent's to report.
-    fn report(&self, tell: impl FnOnce(WorkRecorder)) {
+    /// Calls `emit` with the recorder, except in a forked child, whose parent reports inherited
+    /// work.
+    fn report(&self, emit: impl FnOnce(WorkRecorder)) {
         if self.fork_generation == fork_generation() {
-            with_runtime_reentrant(|_| tell(self.queue.recorder));
+            with_runtime_reentrant(|_| emit(self.queue.recorder));
         }
     }
 }

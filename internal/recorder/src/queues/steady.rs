@@ -1,19 +1,19 @@
-//! A queue's own steady clock, on which its work overlaps exactly if it did on the device.
+//! A clock for each queue, on which work items overlap exactly when they overlapped on the device.
 //!
-//! Work's place on the host's timeline moves with each calibration and each better estimate. If
-//! overlap were judged there, those moves would change device time.
+//! The position of work on the host's timeline shifts with each calibration and each better
+//! estimate. If overlap were measured there, those shifts would change the device time.
 
 use super::calibration::Pair;
 
 pub struct SteadyClock {
     origin: Pair,
     rate: f64,
-    /// The latest end of any work.
+    /// The latest end time of any work so far.
     latest: Pair,
 }
 
 impl SteadyClock {
-    /// One that shows `origin.host` when the device's shows `origin.device`.
+    /// Creates a clock that reads `origin.host` when the device's clock reads `origin.device`.
     pub fn new(origin: Pair, rate: f64) -> Self {
         Self {
             origin,
@@ -26,7 +26,7 @@ impl SteadyClock {
         self.origin.host_time(device, self.rate)
     }
 
-    /// The time of a work's end.
+    /// Converts a work item's end time, and remembers it if it is the latest so far.
     pub fn end_time(&mut self, device: u64) -> i64 {
         let host = self.time(device);
         if host > self.latest.host {
@@ -35,14 +35,15 @@ impl SteadyClock {
         host
     }
 
-    /// Changes the rate from the latest work on, without a step.
+    /// Changes the rate from the end of the latest work onwards, without a discontinuity.
     pub fn set_rate(&mut self, rate: f64) {
         if rate != self.rate {
             *self = Self::new(self.latest, rate);
         }
     }
 
-    /// Follows a device's clock that has jumped, and puts what comes after all earlier work.
+    /// Resynchronises after the device's clock has jumped, placing later work after all earlier
+    /// work.
     pub fn restart(&mut self, at: Pair) {
         let host = at.host.max(self.latest.host);
         *self = Self::new(Pair { host, ..at }, self.rate);

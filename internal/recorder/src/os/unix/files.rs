@@ -1,4 +1,4 @@
-//! Files and pipes.
+//! Opens, locks and identifies files and pipes on Unix.
 
 use crate::os::open_mode::OpenMode;
 use std::ffi::{CStr, CString};
@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-/// A function that opens the file. Unlike the standard library's, it never allocates.
+/// Returns a closure that opens the file. Unlike `File::open`, that closure never allocates.
 pub fn opener(path: &Path, mode: OpenMode) -> io::Result<impl Fn() -> io::Result<File> + Sync> {
     #[cfg(target_os = "linux")]
     const ALWAYS: libc::c_int = libc::O_CLOEXEC | libc::O_LARGEFILE;
@@ -30,32 +30,33 @@ pub fn opener(path: &Path, mode: OpenMode) -> io::Result<impl Fn() -> io::Result
             return Err(io::Error::last_os_error());
         }
         if mode == OpenMode::Append {
-            // From here on, writes wait.
+            // Clear `O_NONBLOCK`, so that writes to a full pipe wait.
             libc::fcntl(descriptor, libc::F_SETFL, libc::O_APPEND);
         }
         Ok(File::from_raw_fd(descriptor))
     })
 }
 
-/// Whether no folder holds the file.
+/// Returns whether the open file has been unlinked from every directory.
 pub fn is_deleted(file: &File) -> bool {
     file.metadata().is_ok_and(|metadata| metadata.nlink() == 0)
 }
 
-/// Takes the file's advisory lock, unless someone else holds it. Where locks do not work, none does.
+/// Takes the file's advisory lock. Returns `false` only if another holds it, so a file system with
+/// no locks counts as success.
 pub fn try_lock(file: &File) -> bool {
     // SAFETY: the descriptor is open.
     let locked = unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) } == 0;
     locked || io::Error::last_os_error().kind() != io::ErrorKind::WouldBlock
 }
 
-/// The device and inode behind a descriptor; `None` once someone has closed it.
+/// Returns the device and inode numbers behind a descriptor, or `None` if it has been closed.
 pub fn file_identity(file: &File) -> Option<(u64, u64)> {
     let metadata = file.metadata().ok()?;
     Some((metadata.dev(), metadata.ino()))
 }
 
-/// This machine's name.
+/// Returns this machine's host name.
 pub fn host_name() -> String {
     let mut buffer = [0u8; 256];
     // SAFETY: the length leaves the last NUL in place.

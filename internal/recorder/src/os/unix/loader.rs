@@ -1,8 +1,8 @@
-//! Staying loaded.
+//! Prevents `dlclose` from unloading the shared library that contains the recorder.
 
 use gpu_annotate_sys::os::file_of;
 
-/// If this code is part of a shared library, keeps it loaded for good, for the sake of its threads.
+/// Pins the shared library that contains this code, if any, since the recorder's threads run in it.
 pub fn stay_loaded() {
     let Some(file) = file_of(stay_loaded as *const () as usize) else {
         return;

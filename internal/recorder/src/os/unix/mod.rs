@@ -1,4 +1,4 @@
-//! All Unix systems.
+//! The recorder's system calls that are the same on all Unix systems.
 
 mod files;
 mod loader;

@@ -1,4 +1,4 @@
-//! Handling the signal that the user chose.
+//! Installs the handler for the signal that the user chose to trigger captures.
 
 use gpu_annotate_sys::os::FAULTS;
 use std::ffi::c_int;
@@ -18,17 +18,17 @@ const NAMES: [(&str, c_int); 9] = [
     ("WINCH", libc::SIGWINCH),
 ];
 
-/// Our handler runs with these blocked and [`UNMARKED`] not, which no program would ask for. By that
-/// another copy of the crate in this process knows it, so this must never change.
+/// Our handler's mask blocks these signals but not [`UNMARKED`], which no program would ask for.
+/// Other copies of this crate in the process recognise the handler by that, so never change it.
 const MARKED: [c_int; 2] = [libc::SIGURG, libc::SIGTTIN];
 const UNMARKED: c_int = libc::SIGTTOU;
 
-/// That of the copy which handled the signal before this one.
+/// The handler that another copy of this crate had installed for the signal before ours.
 static EARLIER_HANDLER: OnceLock<Handler> = OnceLock::new();
 
 type Handler = extern "C" fn(c_int);
 
-/// Lets this thread take every signal.
+/// Unblocks every signal on this thread.
 pub fn unblock_signals() {
     // SAFETY: all zeroes is a valid set, and the pointers are valid or null.
     unsafe {
@@ -38,25 +38,25 @@ pub fn unblock_signals() {
     }
 }
 
-/// Runs `handler` at the signal of this name, such as `USR1`, or number. The error says why not.
-/// The handler must call [`pass_signal_on`].
+/// Installs `handler` for a signal given by name, such as `USR1`, or by number. The error explains
+/// why the signal cannot be used. The handler must call [`pass_signal_on`].
 pub fn on_signal(name: &str, handler: Handler) -> Result<(), &'static str> {
-    const UNFIT: &str = "it is no signal that can be used; choose one such as USR1 or USR2";
+    const UNUSABLE: &str = "it is no signal that can be used; choose one such as USR1 or USR2";
     let named = NAMES.iter().find(|(known, _)| *known == name);
     let signal = match named {
         Some((_, signal)) => *signal,
-        None => name.parse().map_err(|_| UNFIT)?,
+        None => name.parse().map_err(|_| UNUSABLE)?,
     };
-    let has_another_job = [libc::SIGABRT, libc::SIGTERM, libc::SIGCHLD, libc::SIGPIPE];
-    if FAULTS.contains(&signal) || has_another_job.contains(&signal) {
-        return Err(UNFIT);
+    let reserved = [libc::SIGABRT, libc::SIGTERM, libc::SIGCHLD, libc::SIGPIPE];
+    if FAULTS.contains(&signal) || reserved.contains(&signal) {
+        return Err(UNUSABLE);
     }
     // SAFETY: all zeroes is a valid action, the pointers are valid or null, and the handler has the
     // type that an action without `SA_SIGINFO` needs.
     unsafe {
         let (mut action, mut earlier): (libc::sigaction, libc::sigaction) = zeroed();
         if libc::sigaction(signal, null(), &mut earlier) != 0 {
-            return Err(UNFIT);
+            return Err(UNUSABLE);
         }
         if has_handler(&earlier) && handler_of_a_copy(&earlier).is_none() {
             return Err("the program handles that signal itself; choose another");
@@ -68,7 +68,7 @@ pub fn on_signal(name: &str, handler: Handler) -> Result<(), &'static str> {
             libc::sigaddset(&mut action.sa_mask, mark);
         }
         if libc::sigaction(signal, &action, &mut earlier) != 0 {
-            return Err(UNFIT);
+            return Err(UNUSABLE);
         }
         if let Some(earlier) = handler_of_a_copy(&earlier) {
             EARLIER_HANDLER.get_or_init(|| earlier);
@@ -77,7 +77,7 @@ pub fn on_signal(name: &str, handler: Handler) -> Result<(), &'static str> {
     Ok(())
 }
 
-/// Lets the other copies of the crate have the signal too.
+/// Forwards the signal to the handler of another copy of this crate, if there is one.
 pub fn pass_signal_on(signal: c_int) {
     if let Some(earlier) = EARLIER_HANDLER.get() {
         earlier(signal);
