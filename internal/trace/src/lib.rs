@@ -35,8 +35,8 @@ pub use event::{
 };
 pub use figures::{
     Backlog, BranchId, BusyTime, Caveats, DROPPED_THREADS, DeviceFigures, DeviceTime, Durations,
-    End, Figures, Key, LaunchedWork, Load, Options, OwnCopy, ROOT, RowId, SLOW_CALL_NS,
-    ThreadFigures, wait_end,
+    End, Figures, Key, LaunchedWork, Options, OwnCopy, ROOT, RowId, SLOW_CALL_NS, ThreadFigures,
+    wait_end,
 };
 pub use report::{CounterRow, KernelRow, Node, QueueRow, Report, Row, RowKind};
 pub use writer::{

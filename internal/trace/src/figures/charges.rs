@@ -1,12 +1,9 @@
 //! Lets a reader that has joined device work to its ranges by itself put the results in the figures.
 
-use super::busy::Load;
 use super::device_time::DeviceTime;
-use super::durations::Durations;
 use super::key::Key;
 use super::sums::Figures;
 use super::tree::BranchId;
-use crate::event::WorkKind;
 
 impl Figures {
     /// Adds device time to the push/pop row with this key.
@@ -26,15 +23,5 @@ impl Figures {
     /// Adds the device time of the work that was launched in this branch or below it.
     pub fn charge_branch(&mut self, branch: BranchId, time: DeviceTime) {
         self.tree.branches[branch as usize].device.add(time);
-    }
-
-    /// Adds the durations of the device work with this name.
-    pub fn add_kernel(&mut self, kind: WorkKind, name: &str, durations: &Durations) {
-        self.kernels.update(kind, name, |all| all.merge(durations));
-    }
-
-    /// Adds the figures of one queue.
-    pub fn add_queue(&mut self, load: Load) {
-        self.queues.push(load);
     }
 }

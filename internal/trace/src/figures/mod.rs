@@ -17,7 +17,7 @@ mod thread;
 mod tree;
 mod waits;
 
-pub use busy::{BusyTime, Load};
+pub use busy::BusyTime;
 pub use caveats::{Caveats, DROPPED_THREADS};
 pub use device::DeviceFigures;
 pub use device_time::DeviceTime;

@@ -2,12 +2,9 @@
 
 use super::data::{Node, Report};
 use super::tables::without_unused_device_column;
-use crate::text::{Table, counted, percent, time, time_or_dash};
+use crate::text::{Table, counted, device_time, percent, time};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-
-/// The tree gets this many lines, those that count collapsed branches included.
-const MOST_LINES: usize = 40;
 
 /// Which nodes are shown.
 struct Outline<'a> {
@@ -17,14 +14,15 @@ struct Outline<'a> {
     is_shown: Vec<bool>,
 }
 
-pub fn table(report: &Report) -> Table {
+/// The tree in at most this many lines, including those that count collapsed branches.
+pub fn table(report: &Report, most_lines: usize) -> Table {
     let mut table = Table::new(&["Calls", "Total", "Self", "Of parent", "Device"], "Name");
-    Outline::of(report).add_children(&mut table, report.tree.len(), 0);
+    Outline::of(report, most_lines).add_children(&mut table, report.tree.len(), 0);
     without_unused_device_column(table, report)
 }
 
 impl<'a> Outline<'a> {
-    fn of(report: &'a Report) -> Self {
+    fn of(report: &'a Report, most_lines: usize) -> Self {
         let nodes = &report.tree[..];
         let mut children = vec![Vec::new(); nodes.len() + 1];
         for (index, node) in nodes.iter().enumerate() {
@@ -35,12 +33,12 @@ impl<'a> Outline<'a> {
             children,
             is_shown: vec![false; nodes.len()],
         };
-        outline.show_the_largest();
+        outline.show_the_largest(most_lines);
         outline
     }
 
     /// Shows the largest node whose parent is shown, again and again, until the screen is full.
-    fn show_the_largest(&mut self) {
+    fn show_the_largest(&mut self, most_lines: usize) {
         let top = self.nodes.len();
         let weights = self.weights();
         let by_weight = |index: &usize| (weights[*index], Reverse(*index));
@@ -54,7 +52,7 @@ impl<'a> Outline<'a> {
             let more_lines = usize::from(*hidden_siblings > 1)
                 + usize::from(!self.children[index].is_empty())
                 + usize::from(node.paused > 0);
-            is_full |= lines + more_lines > MOST_LINES;
+            is_full |= lines + more_lines > most_lines;
             if is_full && more_lines > 0 {
                 continue;
             }
@@ -82,6 +80,8 @@ impl<'a> Outline<'a> {
         for index in shown {
             let node = &self.nodes[index];
             let calls = match node.calls {
+                // The ranges of a graph's capture have only device time under the graph's launch.
+                0 if node.total == 0 && node.device_time > 0 => "-".into(),
                 0 => "open".into(),
                 calls => calls.to_string(),
             };
@@ -109,6 +109,10 @@ impl<'a> Outline<'a> {
             sum.calls += node.calls;
             sum.total = sum.total.saturating_add(node.total);
             sum.device_time = sum.device_time.saturating_add(node.device_time);
+            sum.inferred_device_time = sum
+                .inferred_device_time
+                .saturating_add(node.inferred_device_time);
+            sum.is_device_time_estimate |= node.is_device_time_estimate;
             sum.share += node.share;
             let later = self.nodes[index + 1..].iter();
             paths += 1 + later.take_while(|later| later.depth > depth).count();
@@ -129,9 +133,16 @@ fn pause_in(node: &Node) -> Node {
 }
 
 fn add_line(table: &mut Table, node: &Node, calls: String, self_time: String) {
-    let (share, device_time) = (percent(node.share), time_or_dash(node.device_time));
+    let is_inferred = node.inferred_device_time > 0;
+    let on_device = device_time(node.device_time, is_inferred, node.is_device_time_estimate);
     table.add(
-        [calls, time(node.total), self_time, share, device_time],
+        [
+            calls,
+            time(node.total),
+            self_time,
+            percent(node.share),
+            on_device,
+        ],
         &format!("{}{}", "  ".repeat(node.depth), node.title),
     );
 }

@@ -15,6 +15,10 @@ use crate::text::Table;
 
 /// Under the tree, each section gets this many lines.
 const MOST_SECTION_LINES: usize = 8;
+/// The summary's call tree has at most this many lines.
+const MOST_TREE_LINES: usize = 40;
+/// The summary lists at most this many kernels.
+const MOST_KERNELS: usize = 20;
 
 impl Report {
     /// The rows, and under them device work, counters and the notes. It has no final newline.
@@ -24,17 +28,38 @@ impl Report {
 
     /// As [`table`](Self::table), with one screen of the call tree in place of the rows.
     pub fn call_tree(&self) -> String {
-        self.above_sections(&[call_tree::table(self)], MOST_SECTION_LINES)
+        self.above_sections(
+            &[call_tree::table(self, MOST_TREE_LINES)],
+            MOST_SECTION_LINES,
+        )
     }
 
     /// As [`table`](Self::table), with the call tree after the rows.
     pub fn table_and_call_tree(&self) -> String {
-        self.above_sections(&[tables::rows(self), call_tree::table(self)], usize::MAX)
+        self.above_sections(
+            &[tables::rows(self), call_tree::table(self, MOST_TREE_LINES)],
+            usize::MAX,
+        )
+    }
+
+    /// The table of all push/pop ranges and marks.
+    pub fn row_table(&self) -> Table {
+        tables::rows(self)
+    }
+
+    /// The call tree's largest branches, in at most this many lines.
+    pub fn tree_table(&self, most_lines: usize) -> Table {
+        call_tree::table(self, most_lines)
+    }
+
+    /// The whole tables of async ranges, device work, queues and counters. Any may be empty.
+    pub fn section_tables(&self) -> [Table; 4] {
+        tables::sections(self, usize::MAX, usize::MAX)
     }
 
     /// Headings with nothing under them are left out, unless there is nothing else.
     fn above_sections(&self, top: &[Table], most_lines: usize) -> String {
-        let sections = tables::sections(self, most_lines);
+        let sections = tables::sections(self, most_lines, most_lines.min(MOST_KERNELS));
         let filled = top
             .iter()
             .chain(&sections)

@@ -77,6 +77,13 @@ impl Report {
 
     fn add_device_notes(&self, notes: &mut Vec<String>) {
         let caveats = &self.caveats;
+        if self.rows.iter().any(|row| row.is_device_time_estimate) {
+            notes.push(
+                "Device times with ~ are estimates, scaled up from the replays of a graph that \
+                 were traced by node. The word `nodes` in GPU_ANNOTATE traces all."
+                    .into(),
+            );
+        }
         if caveats.unattributed > 0 {
             let (count, time) = (caveats.unattributed, Time(caveats.unattributed_time));
             notes.push(format!(

@@ -3,9 +3,10 @@
 use super::data::{Report, Row, RowKind};
 use super::titles;
 use crate::figures::Durations;
-use crate::text::{Bytes, Escaped, Quantity, Table, Time, percent, time, time_or_dash};
+use crate::text::{Bytes, Escaped, Quantity, Table, Time, device_time, percent, time};
 
-const MOST_KERNELS: usize = 20;
+use std::cmp::Reverse;
+
 const LONGEST_KERNEL_NAME: usize = 120;
 
 /// The push/pop ranges and the marks.
@@ -14,12 +15,14 @@ pub fn rows(report: &Report) -> Table {
         "Calls", "Total", "Self", "Share", "Device", "Mean", "Median", "p99", "Max",
     ];
     let mut table = Table::new(&headings, "Name");
-    for row in &report.rows {
+    let mut rows: Vec<_> = report.rows.iter().collect();
+    rows.sort_by_key(|row| Reverse(row.device_time));
+    for row in rows {
         let mut cells = vec![row.calls.to_string()];
         match row.kind {
             RowKind::Nested => {
                 cells.extend([row.total, row.self_time].map(time));
-                cells.extend([percent(row.share), time_or_dash(row.device_time)]);
+                cells.extend([percent(row.share), device_cell(row)]);
                 cells.extend(spread(&row.durations));
             }
             RowKind::Mark => cells.push("mark".into()),
@@ -28,6 +31,14 @@ pub fn rows(report: &Report) -> Table {
         table.add(cells, &title(row));
     }
     without_unused_device_column(table, report)
+}
+
+fn device_cell(row: &Row) -> String {
+    device_time(
+        row.device_time,
+        row.inferred_device_time > 0,
+        row.is_device_time_estimate,
+    )
 }
 
 pub fn without_unused_device_column(mut table: Table, report: &Report) -> Table {
@@ -55,10 +66,10 @@ fn title(row: &Row) -> String {
 }
 
 /// All that is not threads' time, with at most so many lines in each table.
-pub fn sections(report: &Report, most: usize) -> [Table; 4] {
+pub fn sections(report: &Report, most: usize, most_kernels: usize) -> [Table; 4] {
     [
         overlapping(report, most),
-        kernels(report, most.min(MOST_KERNELS)),
+        kernels(report, most_kernels),
         queues(report, most),
         counters(report, most),
     ]
@@ -74,13 +85,17 @@ fn overlapping(report: &Report, most: usize) -> Table {
     let is_overlapping = |row: &&Row| row.kind == RowKind::Overlapping;
     let rows: Vec<_> = report.rows.iter().filter(is_overlapping).collect();
     let mut table = Table::new(
-        &["Calls", "Sum", "Mean", "Median", "p99", "Max"],
+        &["Calls", "Sum", "Device", "Mean", "Median", "p99", "Max"],
         "Async and start/end ranges, which may overlap",
     );
     for row in rows.iter().take(most) {
         let mut cells = calls_and_times(row.calls, &[row.total]);
+        cells.push(device_cell(row));
         cells.extend(spread(&row.durations));
         table.add(cells, &title(row));
+    }
+    if rows.iter().all(|row| row.device_time == 0) {
+        table.remove_column("Device");
     }
     table.add_rest(rows.len(), most);
     table

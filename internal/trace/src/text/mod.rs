@@ -5,7 +5,7 @@ mod table;
 
 pub use gpu_annotate_types::readable::{Bytes, Escaped};
 pub use kernel_names::{short_kernel_name, short_kernel_names};
-pub use table::Table;
+pub use table::{Layout, Table};
 
 use gpu_annotate_types::readable::scaled;
 use std::fmt::{self, Display};
@@ -26,6 +26,13 @@ pub fn time_or_dash(nanoseconds: u64) -> String {
         0 => "-".into(),
         _ => time(nanoseconds),
     }
+}
+
+/// A device time as a table's cell: `~` in front of an estimate, `*` behind a partly inferred time.
+pub fn device_time(nanoseconds: u64, is_inferred: bool, is_estimate: bool) -> String {
+    let about = if is_estimate { "~" } else { "" };
+    let star = if is_inferred { "*" } else { "" };
+    format!("{about}{}{star}", time_or_dash(nanoseconds))
 }
 
 /// A share, of which 1 is the whole.

@@ -1,4 +1,4 @@
-//! Tables for a terminal: columns of figures, and last a name, which may have any width.
+//! Tables for a terminal: columns of figures, and a name on each line.
 
 use super::Escaped;
 use std::fmt::{self, Display};
@@ -8,6 +8,17 @@ const LONGEST_NAME: usize = 260;
 const LONGEST_CELL: usize = 60;
 /// That of most times, so that the columns of tables under each other line up.
 const NARROWEST_COLUMN: usize = 7;
+/// A name keeps this many characters, even if its line is then too wide.
+const NARROWEST_NAME: usize = 16;
+
+/// How [`Table::render`] lays a table out.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    /// The names stand in the first column instead of the last.
+    pub name_first: bool,
+    /// The maximum width of a line. Longer names lose their middle.
+    pub width: usize,
+}
 
 /// Each line ends with a newline. All its text is [`Escaped`].
 #[derive(Clone, Debug)]
@@ -78,6 +89,46 @@ impl Table {
         self.lines.len() == 1
     }
 
+    /// The number of lines under the headings.
+    pub fn len(&self) -> usize {
+        self.lines.len() - 1
+    }
+
+    /// Keeps only this many lines under the headings.
+    pub fn truncate(&mut self, rows: usize) {
+        self.lines.truncate(rows.saturating_add(1));
+    }
+
+    /// The table as text.
+    pub fn render(&self, layout: Layout) -> String {
+        let columns = 0..self.lines[0].cells.len();
+        let widths: Vec<_> = columns.map(|column| self.width_of(column)).collect();
+        let of_figures: usize = widths.iter().map(|width| width + 2).sum();
+        let room = layout
+            .width
+            .saturating_sub(of_figures + 2)
+            .max(NARROWEST_NAME);
+        let names = self.lines.iter().map(|line| line.name.chars().count());
+        let name_width = names.max().unwrap_or(0).min(room);
+
+        let mut out = String::new();
+        for line in &self.lines {
+            let mut figures = String::new();
+            for (column, width) in widths.iter().enumerate() {
+                let cell = line.cells.get(column).map_or("", String::as_str);
+                figures += &format!("  {cell:>width$}");
+            }
+            let name = without_middle(&line.name, room);
+            let text = match layout.name_first {
+                true => format!("{name:name_width$}{figures}").trim_end().into(),
+                false => format!("{figures}  {name}"),
+            };
+            let [style_on, style_off] = &line.style;
+            out += &format!("{style_on}{text}{style_off}\n");
+        }
+        out
+    }
+
     fn width_of(&self, column: usize) -> usize {
         let cells = self.lines.iter().filter_map(|line| line.cells.get(column));
         let widths = cells.map(|cell| cell.chars().count());
@@ -85,19 +136,25 @@ impl Table {
     }
 }
 
+/// Cuts a name to this many characters. Its end stays, since groups and numbers stand there.
+fn without_middle(name: &str, width: usize) -> String {
+    let length = name.chars().count();
+    if length <= width {
+        return name.into();
+    }
+    let end = width / 3;
+    let start = name.chars().take(width - end - 1);
+    start
+        .chain(['…'])
+        .chain(name.chars().skip(length - end))
+        .collect()
+}
+
 impl Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let columns = 0..self.lines[0].cells.len();
-        let widths: Vec<_> = columns.map(|column| self.width_of(column)).collect();
-        for line in &self.lines {
-            let [style_on, style_off] = &line.style;
-            f.write_str(style_on)?;
-            for (column, width) in widths.iter().enumerate() {
-                let cell = line.cells.get(column).map_or("", String::as_str);
-                write!(f, "  {cell:>width$}")?;
-            }
-            writeln!(f, "  {}{style_off}", line.name)?;
-        }
-        Ok(())
+        f.write_str(&self.render(Layout {
+            name_first: false,
+            width: usize::MAX,
+        }))
     }
 }
