@@ -49,6 +49,9 @@ pub enum Event<'a> {
     Captured {
         node: u64,
         capture_began: u64,
+        /// The captured ranges, outermost first, if the capture took place before the recording.
+        /// They take the place of the thread's open ranges.
+        earlier: &'a [Annotation<'a>],
     },
     /// CUDA allocates or releases device memory. It may come before its call, and on any thread.
     Memory {

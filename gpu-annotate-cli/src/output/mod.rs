@@ -9,6 +9,7 @@ mod memory;
 mod ranks;
 mod rates;
 pub mod samples;
+pub mod screen;
 mod slowest;
 mod steps;
 pub mod text;
