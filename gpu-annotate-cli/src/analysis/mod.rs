@@ -1,6 +1,7 @@
 //! What `report` works out beside the figures. Each question hears the events while the figures
 //! are added up, and reads them once more if it then knows what to look for.
 
+pub mod diff;
 mod groups;
 pub mod idle;
 pub mod load;

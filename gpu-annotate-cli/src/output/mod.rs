@@ -1,6 +1,7 @@
 //! The results as text, JSON, CSV and pictures.
 
 pub mod csv;
+pub mod diff;
 pub mod flamegraph;
 mod hangs;
 mod idle;

@@ -2,6 +2,8 @@
 
 mod batches;
 mod runs;
+mod sample;
 
 pub use batches::{CourseFinder, Courses, RowName};
-pub use runs::{Part, Runs, without_rank};
+pub use runs::{Runs, without_rank};
+pub use sample::{Deciles, Sample, deciles};

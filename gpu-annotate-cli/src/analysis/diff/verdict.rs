@@ -1,8 +1,9 @@
 //! Whether a row's calls have become slower, or only seem to.
 
 use super::entry::Entry;
+use super::figure::{Figure, Sample};
 use super::permutation;
-use super::significance::{Figure, Runs, Sample, Test};
+use super::significance::{Runs, Test};
 use serde::Serialize;
 use std::collections::BTreeMap;
 

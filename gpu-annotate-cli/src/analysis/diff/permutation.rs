@@ -4,7 +4,8 @@
 //! at random, many times, to see how low the lowest p-value gets by chance. Unlike a division by the
 //! number of tests, this costs nothing for rows that move together, as a range and its callers do.
 
-use super::significance::{Figure, Sample, Test};
+use super::figure::{Figure, Sample};
+use super::significance::Test;
 use rayon::prelude::*;
 
 const DEALS: u64 = 500;

@@ -5,7 +5,6 @@
 
 use super::entry::Entry;
 use super::side::Side;
-use crate::output::json;
 use std::collections::BTreeMap;
 
 pub type Pair<'a> = [Option<&'a Entry>; 2];
@@ -13,7 +12,7 @@ pub type Pair<'a> = [Option<&'a Entry>; 2];
 pub fn pairs(sides: [&Side; 2]) -> Vec<Pair<'_>> {
     let mut by_name = BTreeMap::<_, BTreeMap<_, [Vec<&Entry>; 2]>>::new();
     for (index, side) in sides.into_iter().enumerate() {
-        for entry in side.rows.iter().filter(|row| row.kind() != json::MARK) {
+        for entry in side.rows.iter().filter(|row| row.kind() != "mark") {
             let name = (
                 &entry.domain,
                 &entry.name,

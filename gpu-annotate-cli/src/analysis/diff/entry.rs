@@ -1,7 +1,6 @@
 //! What `diff` reads of a row.
 
-use crate::output::json;
-use crate::output::samples::Sample;
+use crate::analysis::run_samples::Sample;
 use anyhow::{Result, ensure};
 use gpu_annotate_trace::Key;
 use serde::Deserialize;
@@ -53,7 +52,7 @@ impl Entry {
 
     pub fn kind(&self) -> &str {
         if self.kind.is_empty() {
-            json::RANGE
+            "range"
         } else {
             &self.kind
         }
@@ -75,8 +74,6 @@ impl Entry {
 
     /// Checks it, and fills in what an earlier version's report lacks.
     pub fn complete(&mut self) -> Result<()> {
-        let kind = self.kind();
-        ensure!(json::KINDS.contains(&kind), "the unknown kind {kind:?}");
         let numbers = [
             self.calls,
             self.total_ns,

@@ -1,6 +1,6 @@
 //! How much a figure may differ between runs, going by one run's calls: the method of batch means.
 
-use super::significance::{Figure, Sample};
+use super::figure::{Figure, Sample};
 use statrs::statistics::Statistics;
 
 /// That of the logarithm of one run's figure.

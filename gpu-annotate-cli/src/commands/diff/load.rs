@@ -1,8 +1,8 @@
 //! One side of a comparison, from traces or from a saved report.
 
-use super::DiffArguments;
-use super::entry::Entry;
+use super::arguments::DiffArguments;
 use crate::analysis;
+use crate::analysis::diff::Side;
 use crate::analysis::query::{By, Query};
 use crate::analysis::sources::Sources;
 use crate::commands::report;
@@ -11,59 +11,11 @@ use crate::io::say_problems;
 use crate::io::terminal;
 use crate::output::json;
 use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
-use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 use std::process::ExitCode;
-
-/// What `diff` reads of a report.
-#[derive(Deserialize)]
-pub struct Side {
-    #[serde(default)]
-    pub by: Vec<String>,
-    skip: Option<String>,
-    /// Once it is loaded, the device work follows them.
-    pub rows: Vec<Entry>,
-    #[serde(default)]
-    kernels: Vec<Entry>,
-    #[serde(default)]
-    pub devices: Vec<Device>,
-    #[serde(default)]
-    processes: Vec<Process>,
-    #[serde(default)]
-    notes: Vec<String>,
-}
-
-#[derive(Deserialize, Serialize)]
-pub struct Device {
-    name: String,
-    pub busy_ns: f64,
-    pub late_ns: f64,
-    pub queued_ns: f64,
-    pub unknown_ns: f64,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Process {
-    rank: Option<u64>,
-    ranks: Option<u64>,
-    ending: String,
-}
-
-impl Side {
-    /// The share of its processes that were cut off, or are missing from their job.
-    pub fn share_cut_off(&self) -> f64 {
-        let all = &self.processes;
-        let ranks: BTreeSet<_> = all.iter().filter_map(|process| process.rank).collect();
-        let size = all.iter().filter_map(|process| process.ranks).max();
-        let missing = size.unwrap_or(0).saturating_sub(ranks.len() as u64) as f64;
-        let is_cut = |process: &&Process| matches!(&*process.ending, "cut_off" | "ends_early");
-        (all.iter().filter(is_cut).count() as f64 + missing) / (all.len() as f64 + missing).max(1.0)
-    }
-}
 
 enum Source {
     Saved(Side),
@@ -186,6 +138,12 @@ fn load(path: &Path, source: Source, query: &Query) -> Result<Option<Side>> {
     }
     side.rows.append(&mut side.kernels);
     for entry in &mut side.rows {
+        let kind = entry.kind();
+        ensure!(
+            json::KINDS.contains(&kind),
+            "the row {:?} has the unknown kind {kind:?}",
+            entry.name
+        );
         if let Err(fault) = entry.complete() {
             bail!("the row {:?} has {fault}", entry.name);
         }

@@ -1,16 +1,19 @@
 //! What keeps a gate from passing though nothing is slower.
 
-use super::Change;
+use super::change::Change;
 use super::entry::Entry;
-use super::output::quoted;
 use super::side::Side;
 use super::verdict::{self, Verdict};
 use gpu_annotate_trace::Key;
 use std::collections::{HashMap, HashSet};
 
-const MOST_NAMED: usize = 5;
+pub enum BlindSpot {
+    NothingJudged,
+    CutOff,
+    Vanished(Vec<String>),
+}
 
-pub(super) fn spots([old, new]: [&Side; 2], changes: &[Change<'_>]) -> Vec<String> {
+pub(super) fn spots([old, new]: [&Side; 2], changes: &[Change<'_>]) -> Vec<BlindSpot> {
     let mut spots = Vec::new();
     let judged = changes.iter().filter(|change| change.verdict.is_judged());
     let judged: HashMap<_, _> = judged
@@ -18,10 +21,10 @@ pub(super) fn spots([old, new]: [&Side; 2], changes: &[Change<'_>]) -> Vec<Strin
         .map(|row| (row.key(), row))
         .collect();
     if judged.is_empty() {
-        spots.push(format!("No row could be judged: {}.", verdict::REQUIREMENT));
+        spots.push(BlindSpot::NothingJudged);
     }
     if new.share_cut_off() > old.share_cut_off() {
-        spots.push("The new side was cut off, or lacks a rank, where the old was whole.".into());
+        spots.push(BlindSpot::CutOff);
     }
 
     // A value of `--by` may go missing, as long as its row has others.
@@ -30,23 +33,14 @@ pub(super) fn spots([old, new]: [&Side; 2], changes: &[Change<'_>]) -> Vec<Strin
     let vanished = changes
         .iter()
         .filter(|change| change.verdict == Verdict::Vanished);
-    let mut lost: Vec<_> = (vanished.map(Change::entry))
+    let lost: Vec<_> = (vanished.map(Change::entry))
         .filter(|row| {
             verdict::obstacle(row, row).is_none() && !grouped.contains(&(&row.domain, &row.name))
         })
         .filter(|row| !is_enclosed(row, old, &judged))
-        .map(|row| quoted(&row.title()))
+        .map(|row| row.title())
         .collect();
-    if lost.len() > MOST_NAMED {
-        let rest = lost.split_off(MOST_NAMED).len();
-        lost.push(format!("and {rest} more"));
-    }
-    if !lost.is_empty() {
-        spots.push(format!(
-            "Vanished, and in no judged row: {}. If that is meant, say so with --ignore.",
-            lost.join(", ")
-        ));
-    }
+    spots.extend((!lost.is_empty()).then_some(BlindSpot::Vanished(lost)));
     spots
 }
 

@@ -3,27 +3,16 @@
 //! A whole run can be slow, so the observations are the runs, in logarithms. The test is made again
 //! as an analysis of covariance, which takes out how fast the machine was in each run.
 
+use super::figure::{Figure, Sample};
 use super::scatter::Scatter;
-use crate::output::samples;
-use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::{Data, OrderStatistics, Statistics};
 
-pub type Sample = samples::Sample<f64>;
 /// A row's runs on the side that is taken for the quicker, and on the other.
 pub type Runs<'a> = [&'a [&'a Sample]; 2];
 
 /// So many runs a side show their scatter by themselves.
 const SEVERAL_RUNS: usize = 3;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Figure {
-    Mean,
-    /// A call's mean time on the device.
-    Device,
-    P99,
-}
 
 impl Figure {
     pub fn of(self, run: &Sample) -> f64 {

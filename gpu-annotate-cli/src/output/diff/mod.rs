@@ -1,15 +1,12 @@
 //! A comparison as a table, as Markdown and as JSON.
 
-use super::arguments::Format;
-use super::entry::Entry;
-use super::side::Device;
-use super::significance::Figure;
-use super::verdict::{ENOUGH_RUNS, Verdict, whole_runs};
-use super::{Change, Comparison};
-use crate::io::terminal::{self, counted};
+use crate::analysis::diff::{
+    BlindSpot, Change, Comparison, Device, ENOUGH_RUNS, Entry, Figure, REQUIREMENT, Verdict,
+    whole_runs,
+};
+use crate::io::terminal::counted;
 use crate::output::json;
 use anstyle::{AnsiColor, Style};
-use anyhow::Result;
 use gpu_annotate_trace::text::{Escaped, Table, time};
 use serde_json::{Value, json};
 
@@ -24,14 +21,6 @@ const FEW_RUNS: &str = "With fewer than five runs a side, false alarms and misse
 type Column = (&'static str, fn(&Change<'_>) -> String);
 
 impl Comparison<'_> {
-    pub(super) fn print(&self, format: Format) -> Result<()> {
-        match format {
-            Format::Table => terminal::print_styled(&self.table()),
-            Format::Markdown => terminal::print(self.markdown().as_bytes()),
-            Format::Json => terminal::print(json::to_text(&self.json())?.as_bytes()),
-        }
-    }
-
     fn columns(&self) -> Vec<Column> {
         let mut columns: Vec<Column> = vec![
             ("Calls", |change| {
@@ -59,7 +48,7 @@ impl Comparison<'_> {
         columns
     }
 
-    fn table(&self) -> String {
+    pub fn table(&self) -> String {
         let columns = self.columns();
         let headings: Vec<_> = columns.iter().map(|column| column.0).collect();
         let mut table = Table::new(&headings, "Name");
@@ -77,7 +66,7 @@ impl Comparison<'_> {
     }
 
     /// The conclusion and the slower rows come first.
-    fn markdown(&self) -> String {
+    pub fn markdown(&self) -> String {
         let mut text = self.conclusion().join("\n\n") + "\n\n";
         let columns = self.columns();
         text.extend(columns.iter().map(|column| format!("| {} ", column.0)));
@@ -101,7 +90,7 @@ impl Comparison<'_> {
         text
     }
 
-    fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         let figures = |row: &Entry| {
             json!({
                 "calls": row.calls as u64,
@@ -152,7 +141,7 @@ impl Comparison<'_> {
             crate::io::BAD_INPUT => "The new side cannot be judged.".into(),
             _ => summary + ".",
         });
-        lines.extend(self.blind_spots.iter().cloned());
+        lines.extend(self.blind_spots.iter().map(describe));
         lines.extend(self.idle_time());
         let runs = self
             .sides
@@ -216,6 +205,31 @@ impl Change<'_> {
             }
         }
         text
+    }
+}
+
+fn describe(spot: &BlindSpot) -> String {
+    const MOST_NAMED: usize = 5;
+    match spot {
+        BlindSpot::NothingJudged => format!("No row could be judged: {REQUIREMENT}."),
+        BlindSpot::CutOff => {
+            "The new side was cut off, or lacks a rank, where the old was whole.".into()
+        }
+        BlindSpot::Vanished(titles) => {
+            let mut lost: Vec<_> = titles
+                .iter()
+                .take(MOST_NAMED)
+                .map(|title| quoted(title))
+                .collect();
+            lost.extend(
+                (titles.len() > MOST_NAMED)
+                    .then(|| format!("and {} more", titles.len() - MOST_NAMED)),
+            );
+            format!(
+                "Vanished, and in no judged row: {}. If that is meant, say so with --ignore.",
+                lost.join(", ")
+            )
+        }
     }
 }
 
