@@ -18,7 +18,7 @@ struct Model {
     layers: Vec<Vec<f32>>,
 }
 
-/// Fixed numbers between -1 and 1.
+/// Returns deterministic pseudo-random numbers between -1 and 1.
 fn noise(seed: usize, count: usize) -> Vec<f32> {
     (0..count)
         .map(|i| ((seed * count + i) as f32 * 0.618).sin())
@@ -102,7 +102,7 @@ fn serve(model: &Model, request: usize) -> Result<usize, memory::Error> {
     Ok(class)
 }
 
-/// Serves requests until there are none, and gives each one's class.
+/// Serves requests until the queue is empty, and returns each request with its class.
 fn work(worker: usize, model: &Model, queue: &Queue) -> Result<Vec<(usize, usize)>, memory::Error> {
     // With a GPU this would be the handle of a real stream.
     let stream = Stream::cuda(0x1000 * (worker + 1)).named(format_args!("compute {worker}"));

@@ -1,5 +1,5 @@
 //! A solver that, like PETSc, registers its events at run time and reports them through begin and
-//! end callbacks; and a handler that puts them on the timeline with the plain API.
+//! end callbacks. A handler puts those events on the timeline with the plain API.
 //!
 //! ```sh
 //! GPU_ANNOTATE=summary cargo run --release --example log_handler --features trace
@@ -7,7 +7,7 @@
 
 use gpu_annotate::{Color, Domain, Event, Name, VendorError};
 
-/// What the solver knows of logging.
+/// The logging interface that the solver calls. It knows nothing of gpu-annotate.
 trait LogHandler {
     fn register(&mut self, name: &str, runs_on_device: bool) -> usize;
     fn begin(&self, event: usize);
@@ -40,7 +40,7 @@ impl LogHandler for Timeline {
     }
 }
 
-/// Conjugate gradients for the one-dimensional Poisson equation.
+/// Solves the one-dimensional Poisson equation by the conjugate gradient method.
 struct Solver<H> {
     log: H,
     solve: usize,
@@ -78,7 +78,7 @@ impl<H: LogHandler> Solver<H> {
         self.logged(self.dot, || a.iter().zip(b).map(|(a, b)| a * b).sum())
     }
 
-    /// The solution, and the iterations that it took.
+    /// Returns the solution and the number of iterations that it took.
     fn solve(&self, right_side: &[f64]) -> (Vec<f64>, usize) {
         self.logged(self.solve, || {
             let mut x = vec![0.0; right_side.len()];

@@ -24,7 +24,7 @@ impl Plate {
         }
     }
 
-    /// Each inner cell becomes the mean of its neighbours.
+    /// Runs one Jacobi sweep, which sets each inner cell to the mean of its neighbours.
     fn sweep(&mut self) {
         for (rows, next) in self
             .now
@@ -54,7 +54,7 @@ impl Plate {
     }
 }
 
-/// A cold plate with a hot disc in the middle.
+/// Creates a cold plate with a hot disc in the middle.
 #[range("set-up", color = "gray")]
 fn set_up() -> Vec<f32> {
     let from_middle = |at: usize| at as f32 - SIDE as f32 / 2.0;

@@ -1,5 +1,5 @@
-//! A sink that keeps a histogram of each range's durations with the `metrics` crate, and a page from
-//! which Prometheus scrapes them. It serves made-up requests until it is stopped.
+//! A sink that keeps a histogram of each range's durations with the `metrics` crate, and serves
+//! them for Prometheus to scrape. The program handles made-up requests until it is stopped.
 //!
 //! ```sh
 //! cargo run --release --example prometheus --features prometheus -- 127.0.0.1:9464
@@ -20,14 +20,15 @@ use std::time::{Duration, Instant};
 
 const METRIC: &str = "range_duration_seconds";
 const BUCKETS: [f64; 6] = [0.0001, 0.001, 0.01, 0.1, 1.0, 10.0];
-/// A program's macros have a fixed set of templates, but it can make any number of `Event`s' names.
-const MOST_SERIES: usize = 50;
+/// Caps the number of series. Macros have a fixed set of templates, but `Event` names are
+/// unbounded.
+const MAX_SERIES: usize = 50;
 
 #[derive(Default)]
 struct Histograms {
-    /// By domain and template.
+    /// The histogram for each domain and template.
     series: Mutex<HashMap<(String, String), Histogram>>,
-    /// Start/end ranges, which may end on any thread.
+    /// The open start/end ranges by id. They are shared, since they may end on any thread.
     started: Mutex<HashMap<u64, OpenRange>>,
 }
 
@@ -39,11 +40,12 @@ struct OpenRange {
 thread_local!(static PUSHED: RefCell<Vec<OpenRange>> = const { RefCell::new(Vec::new()) });
 
 impl Histograms {
-    /// The label is the template, `"request {id}"`. The name would give a series for each request.
+    /// Starts timing a range. Its label is the template, such as `"request {id}"`, because the
+    /// formatted name would create a series for each request.
     fn open(&self, range: &Annotation<'_>) -> OpenRange {
         let mut series = self.series.lock().unwrap();
         let mut key = (range.domain.to_owned(), range.template.to_owned());
-        if series.len() >= MOST_SERIES && !series.contains_key(&key) {
+        if series.len() >= MAX_SERIES && !series.contains_key(&key) {
             key = (String::new(), "(others)".into());
         }
         let histogram = series.entry(key).or_insert_with_key(
@@ -82,7 +84,7 @@ impl Sink for Histograms {
     }
 }
 
-/// In a real service this is a route of its web server, or the exporter's feature `http-listener`.
+/// Answers one scrape. A real service would use its web server, or the exporter's `http-listener`.
 fn answer(mut scraper: TcpStream, metrics: &PrometheusHandle) -> io::Result<()> {
     scraper.set_read_timeout(Some(Duration::from_secs(5)))?;
     for line in BufReader::new(&scraper).lines() {
@@ -122,7 +124,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     for id in 0.. {
         serve(id);
-        // Moves the durations into their buckets, so that they do not pile up while nobody scrapes.
+        // Move the durations into their buckets, so that they do not pile up between scrapes.
         if id % 100 == 0 {
             metrics.run_upkeep();
         }

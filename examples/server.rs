@@ -1,12 +1,12 @@
-//! Requests that overlap and hop between tokio's threads, with a rayon stage: each counts primes.
+//! A server whose requests overlap and move between tokio's threads, and count primes on rayon's.
 //!
 //! ```sh
 //! cargo build --release --example server --features nvtx
 //! nsys profile -t nvtx target/release/examples/server
 //! ```
 //!
-//! With the ring on, it saves the last events whenever a request was slow. Arrows then lead from that
-//! request's arrival to its reply.
+//! With the ring on, it saves a snapshot of recent events whenever a request was slow. In Perfetto,
+//! arrows then lead from that request's arrival to its reply.
 //!
 //! ```sh
 //! GPU_ANNOTATE=ring cargo run --release --example server --features trace
@@ -21,10 +21,10 @@ use tokio::sync::{Semaphore, oneshot};
 const REQUESTS: u64 = 12;
 pub(crate) const SLOTS: usize = 3;
 const SLOW: Duration = Duration::from_millis(250);
-/// This request's client takes its time.
+/// The id of the request whose client is slow to send its body.
 const STRAGGLER: u64 = 7;
 
-/// One range for the request's whole life, on whichever threads it runs.
+/// Handles a request under one range that covers its whole life, on whichever threads it runs.
 #[range("request {id}", domain = "server", payload = id, flow = id)]
 pub(crate) async fn handle(id: u64, slots: Arc<Semaphore>) -> usize {
     let limit = receive(id).await;
@@ -44,7 +44,8 @@ pub(crate) async fn handle(id: u64, slots: Arc<Semaphore>) -> usize {
     primes
 }
 
-/// With `per_poll`, only the time spent running shows, and not the wait for the client.
+/// Reads the request. With `per_poll`, the ranges cover running time but not the wait for the
+/// client.
 #[range(domain = "server", per_poll, flow = id)]
 async fn receive(id: u64) -> u64 {
     let body = format!("limit={}", 100_000 * (1 + id % 4));
@@ -59,7 +60,7 @@ async fn receive(id: u64) -> u64 {
         .expect("the body holds a number")
 }
 
-/// With `process`, the range covers rayon's other threads too.
+/// Counts the primes below `limit`. With `process`, the range covers rayon's other threads too.
 #[range(process, color = "green", payload = limit, flow = id)]
 fn count_primes(id: u64, limit: u64) -> usize {
     let is_prime = |n: &u64| *n > 1 && (2..=n.isqrt()).all(|divisor| n % divisor != 0);
@@ -72,7 +73,7 @@ fn count_primes(id: u64, limit: u64) -> usize {
     (0..4).into_par_iter().map(part).sum()
 }
 
-/// Handles a request, and if that was slow saves what led up to it.
+/// Handles a request and, if it was slow, saves a snapshot of the events that led up to it.
 async fn serve(id: u64, slots: Arc<Semaphore>) -> usize {
     let arrival = Instant::now();
     let primes = handle(id, slots).await;

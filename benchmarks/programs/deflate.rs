@@ -1,4 +1,4 @@
-//! Packs and unpacks pieces of its own executable with miniz_oxide, whose functions are annotated.
+//! Compresses and decompresses parts of its own executable with an annotated copy of miniz_oxide.
 
 use gpu_annotate::scope;
 use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec};

@@ -1,4 +1,5 @@
-//! Parses and prints a JSON file so many times, and gives the milliseconds of one round.
+//! `json FILE ROUNDS` parses and prints a JSON file repeatedly, and prints the milliseconds per
+//! round.
 
 #[unsafe(no_mangle)]
 #[inline(never)]

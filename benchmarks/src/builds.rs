@@ -1,11 +1,11 @@
-//! What annotating adds to a build: CPU time, crates and bytes.
+//! Measures what annotations add to a build: CPU time, crates and binary size.
 
 use crate::support::{cargo, dependency, median, project, table};
 use std::path::Path;
 
 const FUNCTIONS: usize = 1000;
 
-/// The CPU seconds of a build and of all that it ran, and cargo's messages.
+/// Builds the package. Returns the CPU seconds of cargo and its children, and cargo's messages.
 fn build(folder: &Path, profile: &str) -> (f64, String) {
     let used = || {
         // SAFETY: all zeroes is a valid record, and the pointer is valid.
@@ -73,7 +73,8 @@ fn annotated_functions() {
         "Ratio",
     ];
     table("Added to a crate by 1,000 annotated functions", &columns);
-    // Both sides of each comparison hold one annotation, so that the library's own code cancels out.
+    // Both sides of each comparison have one annotation in `main`, so the library's own code
+    // cancels out.
     let variants = [
         (
             "#[instrument(skip_all)]",

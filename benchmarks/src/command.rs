@@ -1,4 +1,5 @@
-//! The `gpu-annotate` command: how it scales, and how often `diff` is wrong.
+//! The sections that measure the `gpu-annotate` command: how it scales, and how often `diff` is
+//! wrong.
 
 mod gate;
 mod nsys;
@@ -10,7 +11,8 @@ use gpu_annotate_tests::repository;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-/// The folder of the command and of `traced`, the program whose traces it reads.
+/// The folder with release builds of the command and of `traced`, which records the traces it
+/// reads.
 static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
     let build = "build --release --target-dir benchmarks/target/command";
     for what in [

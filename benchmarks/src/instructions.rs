@@ -1,4 +1,5 @@
-//! Instructions that an annotation adds. They do not depend on load, so a missed target is a failure.
+//! Counts the instructions that an annotation adds. Counts do not depend on the machine's load, so
+//! this section fails if a target is missed.
 
 use crate::support::{
     OURS, RECORDED_SHAPES, SUBJECT, callgrind, collected, do_nothing_tool, table,
@@ -9,7 +10,7 @@ use std::path::Path;
 const ROUNDS: u32 = 10_000;
 const SHAPES: [&str; 7] = ["call", "leaf", "four", "loop", "async", "mark", "formatted"];
 
-/// Each library, the code that it is compared with, and the shapes that it has no annotation for.
+/// For each library: its name, its unannotated baseline, and the shapes that it cannot annotate.
 const PEERS: [(&str, &str, &[&str]); 9] = [
     (OURS, "plain", &[]),
     ("C API", "plain C", &["async", "formatted"]),
@@ -106,7 +107,7 @@ pub fn run() {
     late_fields();
 }
 
-/// A range and one `record!` on it.
+/// Counts the instructions of a range with one `record!` on it.
 fn late_fields() {
     table(
         "Instructions added with a late field",
@@ -124,7 +125,7 @@ fn late_fields() {
     }
 }
 
-/// The most instructions of each of [`RECORDED_SHAPES`]: recorded, paused and in standby.
+/// The instruction limits for each of [`RECORDED_SHAPES`] while recording, paused and in standby.
 const LIMITS: [[f64; 3]; 7] = [
     [128.0, 30.0, 20.0],
     [250.0, 22.0, 22.0],
@@ -135,7 +136,8 @@ const LIMITS: [[f64; 3]; 7] = [
     [675.0, 22.0, 22.0],
 ];
 
-/// On the annotating thread. So few rounds fit its ring, so none of them decodes.
+/// Counts the instructions of one round on the annotating thread. All rounds fit in the thread's
+/// buffer, so the count includes no decoding.
 fn count_recorded(mode: &str, request: &str, shape: &str, peer: &str) -> f64 {
     const ROUNDS: u32 = 2000;
     let run = callgrind(&SUBJECT).args([mode, shape, &ROUNDS.to_string(), peer]);

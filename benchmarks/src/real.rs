@@ -1,4 +1,4 @@
-//! A real program: serde_json, with every function annotated, reading and writing a document.
+//! Measures the overhead on real code: serde_json with every function annotated, on one document.
 
 use crate::support::{callgrind, cargo, collected, dependency, figures, project, table};
 use gpu_annotate_tests::Run;
@@ -42,7 +42,7 @@ pub fn run() {
             .args([rounds])
             .env("GPU_ANNOTATE", request)
     };
-    // Recording comes last, since the system is busy with its files for a while afterwards.
+    // Time recording last, since the system stays busy with its files for a while afterwards.
     let mut times = [f64::MAX; 4];
     for index in [0, 1, 2].repeat(30).into_iter().chain([3; 10]) {
         let (_, program, request) = states[index];

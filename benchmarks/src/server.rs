@@ -1,4 +1,5 @@
-//! The `server` example under load for ten minutes, with the ring and without.
+//! Measures the latency and memory of the `server` example over ten minutes, with and without the
+//! ring.
 
 use crate::support::{SUBJECT, figures, table};
 use gpu_annotate_tests::Run;
@@ -11,7 +12,7 @@ fn load(request: &str) -> Vec<f64> {
         .args([SECONDS.to_string()])
         .within(2 * SECONDS)
         .env("GPU_ANNOTATE", request);
-    // Small enough to be full within the first fifth of the run.
+    // This limit fills the ring within the first fifth of the run.
     let run = match request {
         "ring" => run.env("GPU_ANNOTATE_LIMIT", "2M"),
         _ => run,
@@ -20,7 +21,7 @@ fn load(request: &str) -> Vec<f64> {
 }
 
 pub fn run() {
-    // Side by side, so that both meet the same noise.
+    // Run both at once, so that they suffer the same noise.
     let [idle, ring] = thread::scope(|scope| {
         ["auto", "ring"]
             .map(|request| scope.spawn(move || load(request)))

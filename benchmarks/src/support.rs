@@ -1,4 +1,4 @@
-//! What the sections share.
+//! Helpers shared by the benchmark's sections.
 
 use gpu_annotate_tests::cargo::succeed;
 use gpu_annotate_tests::{Outcome, Run, repository, vendor_tool};
@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 pub const OURS: &str = "gpu-annotate";
 
-/// The shapes of `subject/src/recorded.rs`.
+/// The names of the annotation shapes that `subject/src/recorded.rs` defines.
 pub const RECORDED_SHAPES: [&str; 7] = [
     "static name",
     "payload",
@@ -19,7 +19,7 @@ pub const RECORDED_SHAPES: [&str; 7] = [
     "formatted name",
 ];
 
-/// An NVTX tool whose every call returns at once, and the folder that it lasts as long as.
+/// Builds an NVTX tool whose calls return at once. It is deleted when the `Outcome` is dropped.
 pub fn do_nothing_tool() -> (Outcome, PathBuf) {
     let built = Run::program("cc")
         .args("-O2 -Wall -Wextra -Werror -shared -fPIC -o tool.so -isystem".split(' '))
@@ -32,7 +32,7 @@ pub fn do_nothing_tool() -> (Outcome, PathBuf) {
     (built, tool)
 }
 
-/// The program of `subject/`, built.
+/// The path of the program in `subject/`, which is built on first use.
 pub static SUBJECT: LazyLock<PathBuf> = LazyLock::new(|| {
     cargo(
         &repository("benchmarks"),
@@ -41,7 +41,7 @@ pub static SUBJECT: LazyLock<PathBuf> = LazyLock::new(|| {
     repository("benchmarks/target/release/subject")
 });
 
-/// Runs cargo with the folder's own `target`, and gives its messages.
+/// Runs cargo in `folder` with that folder's own `target`, and returns its standard error.
 pub fn cargo(folder: &Path, arguments: &str) -> String {
     let mut cargo = Command::new(env!("CARGO"));
     succeed(
@@ -53,7 +53,7 @@ pub fn cargo(folder: &Path, arguments: &str) -> String {
     .1
 }
 
-/// Writes a package `app` with one file.
+/// Writes a package named `app` with these dependencies and this `main.rs`.
 pub fn project(folder: &Path, dependencies: &str, main: &str) {
     std::fs::create_dir_all(folder.join("src")).unwrap();
     let manifest = "[package]\nname = 'app'\nedition = '2024'\n[profile.release]\nstrip = true\n[dependencies]\n";
@@ -65,7 +65,7 @@ pub fn project(folder: &Path, dependencies: &str, main: &str) {
     std::fs::write(folder.join("src/main.rs"), main).unwrap();
 }
 
-/// The line of `[dependencies]` for gpu-annotate with these features.
+/// Returns the `[dependencies]` line for this checkout's gpu-annotate with these features.
 pub fn dependency(features: &[&str]) -> String {
     format!(
         "gpu-annotate = {{ path = '{}', features = {features:?} }}\n",
@@ -73,7 +73,7 @@ pub fn dependency(features: &[&str]) -> String {
     )
 }
 
-/// Callgrind, counting the instructions inside the program's function `counted`.
+/// Prepares to run the program under callgrind, counting only inside its function `counted`.
 pub fn callgrind(program: &Path) -> Run {
     Run::program("valgrind")
         .args(["--tool=callgrind", "--toggle-collect=counted"])
@@ -92,7 +92,7 @@ pub fn collected(outcome: &Outcome) -> f64 {
     count
 }
 
-/// The numbers that a program printed on lines of their own.
+/// Returns the numbers that a program printed on lines of their own.
 pub fn figures(outcome: &Outcome) -> Vec<f64> {
     outcome
         .stdout
@@ -107,7 +107,7 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// Starts a Markdown table.
+/// Prints the title and header of a Markdown table.
 pub fn table(title: &str, columns: &[&str]) {
     println!(
         "\n{title}\n\n| {} |\n|{}",

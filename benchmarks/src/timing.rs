@@ -1,4 +1,4 @@
-//! Times, each as a ratio to something that was timed in the same run.
+//! Measures the time of an annotation, always as a ratio to a baseline timed in the same run.
 
 use crate::support::{OURS, RECORDED_SHAPES, SUBJECT, do_nothing_tool, figures, table};
 use gpu_annotate_tests::{Run, vendor_tool};
@@ -31,7 +31,7 @@ fn under_nsys(shape: &str, peers: &[&str]) -> Vec<f64> {
     })
 }
 
-/// Of seven runs, the one with the median ratio of its first two figures.
+/// Makes seven runs, and returns the one with the median ratio of its first two results.
 fn typical(run: impl Fn() -> Vec<f64>) -> Vec<f64> {
     let mut runs: Vec<_> = (0..7).map(|_| run()).collect();
     runs.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
@@ -76,7 +76,7 @@ pub fn recorder() {
     sustained();
 }
 
-/// The same shape with both back ends, against the sum of each alone.
+/// Compares the cost of recording and NVTX together with the sum of their separate costs.
 fn beside_a_tool() {
     let (_folder, tool) = do_nothing_tool();
     for shape in ["static name", "payload"] {
@@ -106,7 +106,7 @@ fn beside_a_tool() {
     );
 }
 
-/// The peers that have an annotation of this shape.
+/// Lists the recording libraries that have an annotation of this shape, ours first.
 fn recorders(shape: &str) -> Vec<&'static str> {
     let tracy_has_it = !["start", "async function"].contains(&shape);
     [OURS, "fastrace"]
@@ -115,8 +115,8 @@ fn recorders(shape: &str) -> Vec<&'static str> {
         .collect()
 }
 
-/// Runs each shape so many times, in turns, and prints each side's best time and our worst. `run` gives
-/// the time of two counter reads, and then those of [`recorders`].
+/// Runs every shape `rounds` times, interleaved, and prints each library's best time and our worst.
+/// `run` returns the time of two cycle-counter reads, followed by the times of [`recorders`].
 fn compare(title: &str, rounds: usize, run: impl Fn(&'static str) -> Vec<f64>) {
     let ours_at_worst = "The same, worst run";
     table(

@@ -14,8 +14,7 @@
 //! solve(5);
 //! ```
 //!
-//! Libraries add annotations and enable no features. The application picks any combination of
-//! these:
+//! Libraries add annotations and enable no features. Applications pick any combination of these:
 //!
 //! | Feature | Annotations go to |
 //! |---|---|

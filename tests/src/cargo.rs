@@ -1,4 +1,4 @@
-//! Builds with other features than the tests' own, each made once.
+//! Runs cargo for tests that need programs built with other features. Each build is made only once.
 
 use crate::repository;
 use std::collections::BTreeMap;
@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Mutex;
 
-/// The files that a build made, by target name. Each is a copy of its own, since builds with other
-/// features overwrite cargo's.
+/// Runs `cargo build` with these arguments, and returns the built files by target name. Each file
+/// is a private copy, since a build with other features would overwrite cargo's.
 pub fn build(arguments: &str) -> BTreeMap<String, PathBuf> {
     static BUILT: Mutex<BTreeMap<String, BTreeMap<String, PathBuf>>> = Mutex::new(BTreeMap::new());
     let mut built = BUILT
@@ -19,6 +19,7 @@ pub fn build(arguments: &str) -> BTreeMap<String, PathBuf> {
         .clone()
 }
 
+/// Returns the target folder for the builds that tests start.
 pub fn scratch() -> PathBuf {
     let program = std::env::current_exe().unwrap();
     let is_of_profile = |folder: &&std::path::Path| folder.join("deps").is_dir();
@@ -34,7 +35,7 @@ pub fn cargo() -> Command {
     cargo
 }
 
-/// Gives standard output and standard error.
+/// Runs the command, asserts that it succeeded, and returns its standard output and standard error.
 #[track_caller]
 pub fn succeed(command: &mut Command) -> (String, String) {
     let output = command.output().unwrap();
@@ -49,7 +50,7 @@ fn build_now(arguments: &str) -> BTreeMap<String, PathBuf> {
         .join("kept")
         .join(arguments.replace(|c: char| !c.is_alphanumeric(), ""));
     std::fs::create_dir_all(&kept).unwrap();
-    // Test runners that use a process for each test take turns here.
+    // A file lock serialises the builds of test runners that use a process for each test.
     let turn = std::fs::File::create(scratch().join("turn")).unwrap();
     // SAFETY: the descriptor is open.
     unsafe { libc::flock(std::os::fd::AsRawFd::as_raw_fd(&turn), libc::LOCK_EX) };
@@ -84,7 +85,7 @@ fn build_now(arguments: &str) -> BTreeMap<String, PathBuf> {
     files
 }
 
-/// A build of the programs that tests run.
+/// A configuration in which to build the programs that tests run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Build {
     On,
@@ -93,7 +94,8 @@ pub enum Build {
 }
 
 impl Build {
-    /// A program or a stand-in of `tests/programs`.
+    /// Returns the path of a program or a stand-in library of `tests/programs`, building it if
+    /// needed.
     pub fn file(self, name: &str) -> PathBuf {
         let targets = match self {
             Self::On => "--bins --examples",
@@ -103,8 +105,8 @@ impl Build {
         self.with(targets)[name].clone()
     }
 
-    /// Builds these packages and targets. The features come from `tests/programs`, which asks for
-    /// all that the others do, so that one build of the library serves them all.
+    /// Builds the selected packages and targets. The features come from `tests/programs`, which
+    /// enables all that the other packages do, so that they share one build of the library.
     pub fn with(self, selection: &str) -> BTreeMap<String, PathBuf> {
         let options = match self {
             Self::On => "--profile checked --features backends",
@@ -115,7 +117,7 @@ impl Build {
     }
 }
 
-/// One of `examples/`, with every back end.
+/// Builds one of the programs in `examples/` with every back end, and returns its path.
 pub fn example(name: &str) -> PathBuf {
     let package = match name {
         "cuda_pipeline" => "gpu-annotate-cuda-example",
@@ -124,7 +126,7 @@ pub fn example(name: &str) -> PathBuf {
     Build::On.with(&format!("-p {package} --example {name}"))[name].clone()
 }
 
-/// The command `gpu-annotate`.
+/// Builds the `gpu-annotate` command, and returns its path.
 pub fn command() -> PathBuf {
     build("-p gpu-annotate-cli")["gpu-annotate"].clone()
 }

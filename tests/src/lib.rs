@@ -1,4 +1,4 @@
-//! What the test suites share: building programs, running them under tools, and reading the results.
+//! Helpers shared by the test suites, to build programs, run them under tools and read the results.
 
 #![allow(missing_docs)]
 
@@ -19,7 +19,7 @@ pub use cargo::Build;
 pub use run::{Outcome, Run, Tool};
 pub use timeline::{Kind, Span, Timeline};
 
-/// A path in the repository.
+/// Converts a path relative to the repository's root into an absolute one.
 pub fn repository(path: &str) -> std::path::PathBuf {
     std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
         .parent()
@@ -27,14 +27,14 @@ pub fn repository(path: &str) -> std::path::PathBuf {
         .join(path)
 }
 
-/// The path that `tools/vendor-tools` exports under this name.
+/// Returns the path that `tools/vendor-tools` exports in this variable, and panics if it is unset.
 pub fn vendor_tool(variable: &str) -> std::path::PathBuf {
     let path = std::env::var_os(variable);
     path.unwrap_or_else(|| panic!("{variable} is not set; run `eval \"$(tools/vendor-tools)\"`"))
         .into()
 }
 
-/// The items, sorted, for comparing what several threads did.
+/// Collects the items in sorted order, for comparing results whose order depends on threads.
 pub fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut items: Vec<_> = items.into_iter().collect();
     items.sort();

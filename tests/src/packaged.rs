@@ -1,11 +1,11 @@
-//! Our crates as they would be published.
+//! Packages our crates as `cargo publish` would, for testing outside the workspace.
 
 use crate::cargo::{cargo, succeed};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// What `cargo metadata` says of each package in the workspace that may be published.
+/// Returns the `cargo metadata` entry of each publishable package in the workspace.
 pub fn packages() -> Vec<Value> {
     let (metadata, _) = succeed(cargo().args(["metadata", "--no-deps", "--format-version=1"]));
     let mut metadata: Value = serde_json::from_str(&metadata).unwrap();
@@ -14,8 +14,8 @@ pub fn packages() -> Vec<Value> {
     packages
 }
 
-/// Packs each package and unpacks it in `folder`, where a cargo configuration makes them stand in
-/// for the registry's. Gives each one's name and folder.
+/// Packages each crate and unpacks it in `folder`, with a cargo configuration that patches it in
+/// for the registry's copy. Returns each crate's name and folder.
 pub fn unpack(folder: &Path) -> Vec<(String, PathBuf)> {
     let packages = packages();
     let text = |package: &Value, key: &str| package[key].as_str().unwrap().to_owned();

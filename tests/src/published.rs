@@ -1,4 +1,5 @@
-//! Code that we did not write: a copy of a published crate, with `#[range]` on every function.
+//! Annotates code that we did not write, by adding `#[range]` to every function of a published
+//! crate.
 
 use crate::cargo::{cargo, succeed};
 use crate::repository;
@@ -30,7 +31,7 @@ pub fn fetch(name: &str, version: &str, folder: &Path) {
     succeed(Command::new("cp").arg("-R").args([source, folder]));
 }
 
-/// Makes the crate depend on ours and annotates it. Gives the number of attributes.
+/// Makes the crate depend on ours and annotates its functions. Returns how many it annotated.
 pub fn annotate(folder: &Path) -> usize {
     let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap();
     let ours = format!(
@@ -60,7 +61,7 @@ fn annotate_files(path: &Path) -> usize {
     count
 }
 
-/// Works on tokens, so that it also reaches the functions inside `macro_rules!`.
+/// Adds the attribute to each function. It works on tokens, so it also reaches into `macro_rules!`.
 fn with_attributes(tokens: TokenStream, count: &mut usize) -> TokenStream {
     let tokens: Vec<_> = tokens.into_iter().collect();
     let mut out: Vec<TokenTree> = Vec::new();
@@ -104,7 +105,8 @@ fn has_name_and_body(rest: &[TokenTree]) -> bool {
         && item.any(|token| is_group(token, Delimiter::Brace))
 }
 
-/// Such as `pub`, `(crate)`, `unsafe` or `"C"`.
+/// Returns whether a token can precede `fn` in a signature, like `pub`, `(crate)`, `unsafe` or
+/// `"C"`.
 fn is_qualifier(token: &TokenTree) -> bool {
     matches!(token, TokenTree::Ident(_) | TokenTree::Literal(_))
         || is_group(token, Delimiter::Parenthesis)

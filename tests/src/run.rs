@@ -1,4 +1,4 @@
-//! Running a program in a folder of its own, with a cap on its time and memory.
+//! Runs a program in a temporary folder with a clean environment, and limits its time and memory.
 
 use crate::log::Log;
 use crate::trace::Trace;
@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use tempfile::TempDir;
 
-const SECONDS: u32 = 240;
-const BYTES: u64 = 4 << 30;
+const TIME_LIMIT_SECONDS: u32 = 240;
+const MEMORY_LIMIT_BYTES: u64 = 4 << 30;
 
-/// The stand-ins for the vendors' tools, and the recorder.
+/// A listener to run a program under: a stand-in for a vendor's profiler, or the built-in recorder.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tool {
     Nvtx,
@@ -24,6 +24,7 @@ impl Tool {
     pub const ALL: [Self; 3] = [Self::Nvtx, Self::Roctx, Self::Recorder];
 }
 
+/// A program that is ready to run in its own temporary folder.
 pub struct Run {
     pub command: Command,
     folder: TempDir,
@@ -40,11 +41,12 @@ impl Run {
             .current_dir(&folder)
             .env("STAND_IN_LOG", folder.path().join("log"));
         Self { command, folder }
-            .limit(libc::RLIMIT_DATA as _, BYTES)
+            .limit(libc::RLIMIT_DATA as _, MEMORY_LIMIT_BYTES)
             .limit(libc::RLIMIT_CORE as _, 0)
-            .within(SECONDS)
+            .within(TIME_LIMIT_SECONDS)
             .before_exec(|| {
-                // A shell's background jobs ignore these, and so would all that they start.
+                // A shell's background jobs ignore these signals, and their children would inherit
+                // that.
                 for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT] {
                     // SAFETY: takes plain numbers.
                     unsafe { libc::signal(signal, libc::SIG_DFL) };
@@ -52,7 +54,7 @@ impl Run {
             })
     }
 
-    /// A scenario of `tests/programs`, with its arguments.
+    /// Prepares to run a scenario of `tests/programs`. `arguments` is its name and arguments.
     pub fn scenario(arguments: &str) -> Self {
         Self::built(Build::On, arguments)
     }
@@ -71,7 +73,7 @@ impl Run {
         self
     }
 
-    /// Replaces the usual cap on time.
+    /// Sets the time limit, after which SIGALRM ends the program.
     pub fn within(self, seconds: u32) -> Self {
         self.before_exec(move || {
             // SAFETY: takes a plain number.
@@ -79,15 +81,15 @@ impl Run {
         })
     }
 
-    pub fn limit(self, resource: i32, most: u64) -> Self {
+    pub fn limit(self, resource: i32, limit: u64) -> Self {
         self.before_exec(move || {
             // SAFETY: the pointer is valid.
             unsafe {
                 libc::setrlimit(
                     resource as _,
                     &libc::rlimit {
-                        rlim_cur: most,
-                        rlim_max: most,
+                        rlim_cur: limit,
+                        rlim_max: limit,
                     },
                 )
             };
@@ -108,7 +110,7 @@ impl Run {
         self.folder.path().join(name)
     }
 
-    /// Copies a stand-in into the folder, under any name.
+    /// Copies a stand-in library into the run's folder under this name, and returns its path.
     pub fn install(&self, stand_in: &str, name: &str) -> PathBuf {
         let path = self.path(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -130,7 +132,7 @@ impl Run {
         Tool::ALL.into_iter().fold(self, Self::under)
     }
 
-    /// However it ends.
+    /// Runs the program to its end, without checking its exit status.
     pub fn finish(mut self) -> Outcome {
         let output = self
             .command
@@ -171,12 +173,12 @@ impl Outcome {
         self.folder.path()
     }
 
-    /// What the stand-in whose name starts so has logged.
+    /// Reads the calls logged by the stand-in whose name starts with `source`.
     pub fn log(&self, source: &str) -> Log {
         Log::read(&self.folder().join("log"), source)
     }
 
-    /// The trace files, sorted by name.
+    /// Lists the trace files in the run's folder, sorted by name.
     pub fn traces(&self) -> Vec<PathBuf> {
         let files = std::fs::read_dir(self.folder())
             .unwrap()
@@ -199,7 +201,7 @@ impl Outcome {
         }
     }
 
-    /// Standard error without the recorder's line about its file.
+    /// Returns the lines of standard error, except the recorder's announcement of its file.
     pub fn complaints(&self) -> Vec<&str> {
         self.stderr
             .lines()
@@ -207,7 +209,7 @@ impl Outcome {
             .collect()
     }
 
-    /// Asserts that there is one complaint, and that it has all these parts.
+    /// Asserts that [`Self::complaints`] is exactly one line, and that it contains all these parts.
     #[track_caller]
     pub fn complains(&self, parts: &[&str]) {
         let lines = self.complaints();
@@ -218,8 +220,8 @@ impl Outcome {
     }
 }
 
-/// Checks a program's timeline under each tool alone, which is the direct path, and under all at once.
-/// It must also run, without a word, when idle.
+/// Checks a program's timeline under each tool alone, which uses the direct dispatch path, and
+/// under all tools at once. It also checks that the program prints no message when idle.
 pub fn everywhere(run: impl Fn() -> Run, check: impl Fn(&Timeline, &Outcome)) {
     assert_eq!(run().succeed().stderr, "");
     let together = run().under_all().succeed();

@@ -1,4 +1,4 @@
-//! Compiling one file of `tests/corpus` against a build of the library.
+//! Compiles one file of `tests/corpus` with rustc, against a chosen build of the library.
 
 use crate::{cargo, repository};
 use serde_json::Value;
@@ -7,9 +7,10 @@ use std::process::Command;
 use tempfile::TempDir;
 
 pub const OFF: &str = "--release";
-/// The library that [`Build::On`](crate::Build::On) has.
+/// Cargo's options for the build of the library that [`Build::On`](crate::Build::On) uses.
 pub const ON: &str = "-p gpu-annotate-programs --profile checked --features backends --lib";
-/// Cargo still builds the back ends' crates. Nothing uses them, so they are not optimised.
+/// Cargo's options for an `off-in-release` build. The back ends' crates are built but never used,
+/// so they are not optimised.
 pub const OFF_IN_RELEASE: &str = "--release --features nvtx,roctx,trace,sink,off-in-release \
     --config profile.release.opt-level=0 --config profile.release.package.gpu-annotate.opt-level=3";
 
@@ -23,7 +24,7 @@ pub struct Diagnostic {
 
 pub struct Compiled {
     pub diagnostics: Vec<Diagnostic>,
-    /// As the user would see them.
+    /// The compiler's messages, as the user would see them.
     pub rendered: String,
     pub output: PathBuf,
     _folder: TempDir,
@@ -41,7 +42,7 @@ impl Compiled {
     }
 }
 
-/// `library` holds cargo's options for gpu-annotate, and `flags` rustc's for the file.
+/// Compiles `file` with rustc's `flags`, against gpu-annotate built with cargo's options `library`.
 pub fn compile(file: &str, library: &str, flags: &str) -> Compiled {
     compile_with("rustc", file, library, flags)
 }

@@ -1,12 +1,12 @@
-//! Reading a trace file with prost, which unlike Perfetto's reader rejects any damage. The vendor
-//! suite checks the same files with Perfetto's.
+//! Reads a trace file with prost, which unlike Perfetto rejects any damage. The `vendor` tests
+//! check the same files with Perfetto's own reader.
 
 use crate::timeline::{Kind, Span, Timeline, title};
 use prost::Message;
 use std::collections::HashMap;
 use std::path::Path;
 
-/// Protobuf messages, a line for each field.
+/// Declares prost messages in a compact form, with one line for each field.
 #[macro_export]
 macro_rules! messages {
     ($($name:ident { $($field:ident: $type:ty = $tag:literal $kind:ident $label:ident,)* })*) => {$(
@@ -58,16 +58,17 @@ messages! {
 }
 
 pub struct Trace {
-    /// A range on a stream's track counts as push/pop.
+    /// The trace's ranges and marks. A range on a stream's track counts as a push/pop range.
     pub timeline: Timeline,
-    /// `track=value`, in order.
+    /// The counters' samples as `track=value`, in order of time.
     pub samples: Vec<String>,
 }
 
 #[derive(Default)]
 struct Sequence {
     track: u64,
-    /// An event that names no clock counts from here.
+    /// The sequence's latest timestamp. The time of an event that names no clock is a delta from
+    /// it.
     time: u64,
     categories: HashMap<u64, String>,
     names: HashMap<u64, String>,
@@ -96,7 +97,7 @@ impl Sequence {
     }
 }
 
-/// An event that no longer depends on its sequence.
+/// An event whose time, track and title have been resolved from its sequence's state.
 struct Resolved {
     time: u64,
     track: u64,

@@ -1,4 +1,4 @@
-//! `report` on a large export of Nsight Systems, beside `nsys stats`. Times are CPU times.
+//! Compares the CPU time of `report` with that of `nsys stats`, on a large generated export.
 
 use super::scale::{Usage, count_calls, measure};
 use crate::support::table;
@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 const MILLION: u64 = 1_000_000;
 const STATS: &str = "stats -q -r nvtx_sum,nvtx_kern_sum -f csv";
 
-/// Two processes of a training loop. Each operation has five rows, in about PyTorch's proportions:
-/// a range with a registered name, one with a number in its name, a launch, another call, and a
-/// kernel. A step is around each hundred of them.
+/// SQL that fills an export with a training loop of two processes. Each operation has five rows, in
+/// about PyTorch's proportions: a range with a registered name, a range with a number in its name,
+/// a launch, another CUDA call and a kernel. A step encloses every hundred operations.
 const ROWS: &str = "
 pragma journal_mode = off;
 insert into StringIds select 1e6 + value, 'operation' || value from generate_series(0, 39);
@@ -51,7 +51,7 @@ pub fn run(command: &Path) {
     for millions in [1, 10] {
         let operations = millions * MILLION / 5;
         let (export, _folder) = export_of(operations);
-        // Two ranges and a kernel for each operation, and the steps.
+        // Each operation has two ranges and a kernel, and every hundredth adds a step.
         assert_eq!(
             count_calls(command, &export),
             3 * operations + operations / 100
@@ -70,7 +70,8 @@ pub fn run(command: &Path) {
     }
 }
 
-/// The tables are those that nsys makes for an empty profile. The file lasts as long as the outcome.
+/// Generates an export by filling the tables that nsys makes for an empty profile. The file is
+/// deleted when the returned `Outcome` is dropped.
 fn export_of(operations: u64) -> (PathBuf, Outcome) {
     let recorded = under_nsys("", Path::new("true")).succeed();
     let [report, export] = ["report.nsys-rep", "x.sqlite"].map(|name| recorded.folder().join(name));

@@ -1,4 +1,4 @@
-//! What the questions cost beside a plain report, in CPU time and in memory.
+//! Measures the CPU time and memory of `--over`, `--slowest` and `--rate`, against a plain report.
 
 use super::scale::{measure, record};
 use crate::support::table;

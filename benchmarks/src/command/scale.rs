@@ -1,4 +1,4 @@
-//! Time and memory of reading. Times are CPU times, so they are those of one core.
+//! Measures the command's CPU time and peak memory on large traces and on many files.
 
 use crate::support::table;
 use gpu_annotate_tests::{Outcome, Run, repository, vendor_tool};
@@ -39,7 +39,7 @@ fn usage_of(run: &mut Run) -> Usage {
     }
 }
 
-/// The quickest of the runs that fit in twenty seconds: from two to thirty.
+/// Returns the usage of the fastest run, out of as many as fit in twenty seconds (two to thirty).
 pub fn measure(command: &Path, words: &str, input: &Path) -> Usage {
     let once = |_| {
         let mut run = Run::program(command).args(words.split(' ')).args([input]);
@@ -60,7 +60,8 @@ fn recording(program: &str, ranges: u64) -> Run {
         .env("GPU_ANNOTATE", "trace")
 }
 
-/// The file lasts as long as the outcome. The command must find all its ranges.
+/// Records a trace and checks that the command finds all its ranges. The file is deleted when the
+/// returned `Outcome` is dropped.
 pub fn record(command: &Path, program: &str, ranges: u64) -> (PathBuf, Outcome) {
     let outcome = recording(program, ranges).succeed();
     let trace = outcome.traces().remove(0);
@@ -126,11 +127,11 @@ fn beside_perfetto(command: &Path) {
     println!("| {ours:.3} | {theirs:.2} | {:.0} |", theirs / ours);
 }
 
-/// The time to load the trace and to add up its slices by name.
+/// Returns the CPU seconds that Perfetto's trace processor takes to sum the trace's slices by name.
 fn perfetto_seconds(trace: &Path, ranges: u64) -> f64 {
     const SQL: &str = "select 'found ' || sum(calls) || ' in ' || sum(total)
         from (select count(*) as calls, sum(dur) as total from slice group by name)";
-    // The messages are those of its `trace_processor.proto`.
+    // The field numbers come from Perfetto's `trace_processor.proto`.
     let call = |method: u8, argument: &[u8]| field(1, &[&[2 << 3, method], argument].concat());
     let engine = [
         repository("tests/src/readers/engine.cjs"),
@@ -138,7 +139,8 @@ fn perfetto_seconds(trace: &Path, ranges: u64) -> f64 {
     ];
     let mut run = Run::program("node").args(engine);
 
-    // In pieces: our own memory at a spawn counts towards the child's.
+    // Copy in chunks, because our own memory at the time of the spawn counts towards the child's
+    // peak.
     let mut requests = File::create(run.path("requests")).unwrap();
     let mut write = |bytes: Vec<u8>| std::io::Write::write_all(&mut requests, &bytes).unwrap();
     let (mut file, mut piece) = (File::open(trace).unwrap(), vec![0; 1 << 20]);
@@ -158,7 +160,7 @@ fn perfetto_seconds(trace: &Path, ranges: u64) -> f64 {
     seconds
 }
 
-/// A protobuf field of bytes.
+/// Encodes a length-delimited protobuf field.
 fn field(number: usize, content: &[u8]) -> Vec<u8> {
     let mut out = Vec::new();
     for mut varint in [number << 3 | 2, content.len()] {

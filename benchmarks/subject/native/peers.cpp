@@ -7,7 +7,7 @@ extern "C" {
 
 uint64_t opaque(uint64_t);
 
-// AMD's library is opened at run time, so these stand where the linker's table would.
+// AMD's library is opened at run time, so these pointers take the place of the dynamic linker's.
 int (*roctx_push)(const char *);
 int (*roctx_pop)();
 

@@ -35,7 +35,7 @@ async fn yield_once() {
     .await;
 }
 
-/// Polls through a pointer, as an executor does.
+/// Polls the future to completion through a trait object, as an executor does.
 fn finish(future: impl Future<Output = u64>) -> u64 {
     let mut future: std::pin::Pin<&mut dyn Future<Output = u64>> = pin!(future);
     loop {
@@ -47,7 +47,8 @@ fn finish(future: impl Future<Output = u64>) -> u64 {
     }
 }
 
-/// A module for one library. Square brackets hold an attribute, braces a first statement, and `x` is a function's argument.
+/// Defines a module with every shape for one library. Square brackets hold a function's attribute,
+/// braces hold its first statement, and `x` names its argument.
 macro_rules! shapes {
     ($peer:ident |$x:ident| {
         function [$($function:tt)*] { $($first:tt)* }
@@ -185,7 +186,7 @@ impl Drop for Pop {
     }
 }
 
-/// A peer of `native/peers.cpp`.
+/// Looks up a shape of one of the C or C++ peers in `native/peers.cpp`.
 macro_rules! native {
     ($peer:literal, $shape:expr) => {{
         unsafe extern "C" {

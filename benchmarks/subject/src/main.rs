@@ -1,4 +1,5 @@
-//! Runs the shapes for the benchmark, which sets up the environment and reads one figure a line.
+//! The program that the benchmark measures. The benchmark sets up its environment, and reads one
+//! result from each line of its output.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -35,7 +36,7 @@ fn open_roctx() {
     }
 }
 
-/// Callgrind counts inside this function only.
+/// Runs the work. Callgrind counts instructions inside this function only.
 #[unsafe(no_mangle)]
 #[inline(never)]
 fn counted(work: &Work, n: u64) {
@@ -49,7 +50,8 @@ fn nanoseconds(n: u64, work: impl FnOnce(u64)) -> f64 {
     start.elapsed().as_nanos() as f64 / n as f64
 }
 
-/// Times batches of each peer in turn, and prints each one's tenth percentile, which other load disturbs least.
+/// Times batches of each peer in turn, and prints each peer's tenth percentile, which other load on
+/// the machine disturbs least.
 fn batches(shape: &str, n: u64, peers: &[&str], around: impl Fn(&str, &dyn Fn() -> f64) -> f64) {
     let works: Vec<_> = peers.iter().map(|peer| work(peer, shape)).collect();
     let mut times = vec![Vec::new(); peers.len()];
@@ -65,7 +67,7 @@ fn batches(shape: &str, n: u64, peers: &[&str], around: impl Fn(&str, &dyn Fn() 
     }
 }
 
-/// Lets each recorder hand over its batch outside the time.
+/// Times one burst, and then flushes each recorder outside the timed part.
 fn between_bursts(peer: &str, burst: &dyn Fn() -> f64) -> f64 {
     let root = (peer == "fastrace")
         .then(|| fastrace::Span::root("root", fastrace::collector::SpanContext::random()));
@@ -78,16 +80,17 @@ fn between_bursts(peer: &str, burst: &dyn Fn() -> f64) -> f64 {
     time
 }
 
-/// Hands fastrace's spans to nobody, which costs it less than any file would.
-struct Nowhere;
+/// A fastrace reporter that discards its spans, which is cheaper than writing any file.
+struct Discard;
 
-impl fastrace::collector::Reporter for Nowhere {
+impl fastrace::collector::Reporter for Discard {
     fn report(&mut self, spans: Vec<fastrace::collector::SpanRecord>) {
         black_box(spans);
     }
 }
 
-/// fastrace keeps a trace's spans until its root ends, so each thousand get one.
+/// Runs the work with a new root span every thousand rounds, since fastrace holds spans until their
+/// root ends.
 fn in_traces(work: &Work, n: u64) {
     for _ in 0..n / 1000 {
         let root = fastrace::Span::root("root", fastrace::collector::SpanContext::random());
@@ -96,14 +99,14 @@ fn in_traces(work: &Work, n: u64) {
     }
 }
 
-/// From the first range until the last is handed over, on each of so many threads at once.
+/// Prints the time per range, including the final flush, with `threads` threads running at once.
 fn sustained(peer: &str, shape: &str, n: u64, threads: usize) {
     let work = work(peer, shape);
     let _tracy = (peer == "tracy-client").then(tracy_client::Client::start);
     if peer == "fastrace" {
         let often =
             fastrace::collector::Config::default().report_interval(Duration::from_millis(100));
-        fastrace::set_reporter(Nowhere, often);
+        fastrace::set_reporter(Discard, often);
     }
     let run = |n| {
         if peer == "fastrace" {
@@ -126,7 +129,8 @@ fn sustained(peer: &str, shape: &str, n: u64, threads: usize) {
     println!("{time}");
 }
 
-/// Counts inside a range that began before the pause, as in a program whose `main` is annotated.
+/// Counts the work during a pause, inside a range that began before it, as with an annotated
+/// `main`.
 fn count_paused(work: &Work, n: u64) {
     gpu_annotate::scope!("around");
     gpu_annotate::pause().unwrap();
@@ -150,7 +154,7 @@ fn main() {
         "batches" => batches(detail, n, peers, |_, batch| batch()),
         "bursts" => {
             let _tracy = tracy_client::Client::start();
-            fastrace::set_reporter(Nowhere, fastrace::collector::Config::default());
+            fastrace::set_reporter(Discard, fastrace::collector::Config::default());
             batches(detail, n, peers, between_bursts);
         }
         "count paused" => count_paused(&work(peers[0], detail), n),

@@ -1,4 +1,4 @@
-//! The shapes that users record, around no work, with the same data for each library.
+//! The kinds of annotation that users record, in empty loops, with the same data for each library.
 
 use crate::Work;
 use fastrace::local::LocalSpan;
@@ -9,7 +9,7 @@ use std::pin::pin;
 use std::task::{Context, Waker};
 use tracy_client::{Client, plot_name, span_location};
 
-/// A loop that the compiler must keep, around these statements.
+/// Builds a [`Work`] that runs these statements in a loop that the compiler cannot remove.
 macro_rules! each {
     (|$x:pat_param| $($statement:tt)*) => {
         Box::new(|n: u64| {
@@ -59,7 +59,7 @@ fn ours(shape: &str) -> Option<Work> {
     })
 }
 
-/// Its properties are text, and it has no counters but events.
+/// The shapes for fastrace, whose properties are strings and whose counters must be events.
 fn fastrace(shape: &str) -> Option<Work> {
     #[fastrace::trace]
     async fn function(x: u64) -> u64 {
@@ -93,7 +93,7 @@ fn fastrace(shape: &str) -> Option<Work> {
     })
 }
 
-/// Its zones nest, and take numbers and texts without keys.
+/// The shapes for Tracy, whose zones must nest and take values without keys.
 fn tracy(shape: &str) -> Option<Work> {
     fn client() -> Client {
         Client::running().expect("the benchmark has started it")

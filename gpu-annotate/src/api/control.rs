@@ -13,8 +13,7 @@ use gpu_annotate_types::vendor_error::VendorError;
 /// ```
 pub const ENABLED: bool = engine::ENABLED;
 
-/// Returns whether a profiler, the recorder or a sink is listening. This never changes in a
-/// process.
+/// Returns whether a profiler, the recorder or a sink is listening. The answer never changes.
 ///
 /// ```
 /// if gpu_annotate::is_active() {

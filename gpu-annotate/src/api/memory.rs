@@ -27,8 +27,7 @@ use gpu_annotate_types::readable::Bytes;
 
 /// A guard that tracks a block of memory until it is dropped. Drop it before freeing the memory.
 ///
-/// Creating one cannot fail, and names may repeat, so profiling never changes what the program
-/// does.
+/// Creating one cannot fail and names may repeat, so profiling never changes the program's flow.
 ///
 /// ```
 /// use gpu_annotate::Device;

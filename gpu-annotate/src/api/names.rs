@@ -45,8 +45,7 @@ pub struct Domain(engine::HeldDomain);
 opaque_debug!(Name, Domain);
 
 impl Domain {
-    /// Creates a domain named by a string or `format_args!`. An empty name means the default
-    /// domain.
+    /// Creates a domain named by a string or `format_args!`. `""` is the default domain.
     #[inline]
     pub fn create<K>(name: impl Text<K>) -> Self {
         Self(if_active(name, engine::HeldDomain::create))

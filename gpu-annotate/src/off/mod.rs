@@ -1,5 +1,4 @@
-//! The `engine` module of an off build: the interface of `gpu-annotate-engine` with no state or
-//! code.
+//! The `engine` module of an off build: `gpu-annotate-engine`'s interface with no state or code.
 
 pub mod allocations;
 mod args;

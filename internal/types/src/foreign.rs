@@ -1,5 +1,4 @@
-//! Describes a call site in another library, such as a `tracing` span, that our macros did not
-//! make.
+//! Describes a call site that our macros did not make, such as that of a `tracing` span.
 
 use super::level::Level;
 use core::hash::{Hash, Hasher};

@@ -65,8 +65,7 @@ impl Summary {
         &self.0.rows
     }
 
-    /// Returns one row for all ranges of this name, or else for its marks. The default domain is
-    /// `""`.
+    /// Returns one row for all ranges of this name, or else its marks. `""` is the default domain.
     ///
     /// To select one of several functions that share a default name, pass the name as the table
     /// shows it, such as `enc::Block::forward`.
@@ -173,8 +172,7 @@ impl SummaryRow {
         &self.naming.name
     }
 
-    /// Returns the name as the table shows it, with a module or source line added if it is
-    /// ambiguous.
+    /// Returns the name as the table shows it, with a module or source line if it is ambiguous.
     #[must_use]
     pub fn shown_name(&self) -> &str {
         &self.naming.shown_name
@@ -230,8 +228,7 @@ impl SummaryNode {
         &self.naming.name
     }
 
-    /// Returns the name as the tree shows it, with a module or source line added if it is
-    /// ambiguous.
+    /// Returns the name as the tree shows it, with a module or source line if it is ambiguous.
     #[must_use]
     pub fn shown_name(&self) -> &str {
         &self.naming.shown_name

@@ -1,4 +1,4 @@
-//! The interpreter as a plugin.
+//! The host interpreter, built as a shared library that a host can load.
 
 use gpu_annotate_hosts::{report, script, steps};
 use std::ffi::{CStr, c_char};
@@ -16,7 +16,7 @@ extern "C" fn construct() {
 /// `text` is a C string.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn run_script(text: *const c_char) {
-    // SAFETY: as the caller vouches.
+    // SAFETY: the caller guarantees that `text` is a C string.
     run(unsafe { CStr::from_ptr(text) }.to_str().unwrap());
 }
 

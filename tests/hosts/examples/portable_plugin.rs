@@ -1,4 +1,4 @@
-//! The portable steps as a plugin. Its constructor takes those in `HOST_PLUGIN_CONSTRUCTOR`.
+//! The portable steps as a shared library. Its constructor runs those in `HOST_PLUGIN_CONSTRUCTOR`.
 
 use gpu_annotate_hosts::portable;
 use std::ffi::{CStr, c_char};
@@ -19,6 +19,6 @@ extern "C" fn construct() {
 /// `word` is a C string.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn run_step(word: *const c_char) {
-    // SAFETY: as the caller vouches.
+    // SAFETY: the caller guarantees that `word` is a C string.
     portable::run(unsafe { CStr::from_ptr(word) }.to_str().unwrap());
 }

@@ -1,11 +1,13 @@
-//! An interpreter of hosts: scripts that mix annotations with what programs do to their process.
+//! An interpreter for *hosts*: test programs, written as scripts, that mix annotations with the
+//! things that real programs do to their process.
 //!
 //! ```text
 //! mark close-from:3 create:data.db fork { repeat:5 { scope } _exit } observe
 //! ```
 //!
-//! A step is a word, then perhaps `:argument`, then perhaps a body in braces. `steps/` has the words.
-//! What a host sees goes into its [`report`], which must be the same whether or not it is recorded.
+//! A step is a word, an optional `:argument` and an optional body in braces. `steps/` defines the
+//! words. A host writes what it observes to its [`report`], which must be the same whether or not
+//! the host is recorded.
 
 pub mod portable;
 #[cfg(target_os = "linux")]

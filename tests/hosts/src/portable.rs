@@ -1,4 +1,5 @@
-//! The edges of a thread's and a process's life that Windows has too, for the tests under Wine.
+//! The steps that also work on Windows, for the tests under Wine: thread exit, process exit and
+//! panics.
 
 use gpu_annotate::{Device, Event, memory, scope, start};
 use std::thread;
@@ -7,7 +8,7 @@ unsafe extern "C" {
     safe fn atexit(handler: extern "C" fn()) -> i32;
 }
 
-/// Takes one step.
+/// Runs the step named `word`.
 pub fn run(word: &str) {
     match word {
         "range" => annotate("range"),
@@ -44,7 +45,8 @@ impl Drop for AnnotatesOnDrop {
     }
 }
 
-/// One is made before its thread's first annotation, one after it, and one on a thread with no other.
+/// Annotates in the destructors of thread-locals that are created before their thread's first
+/// annotation, after it, and on a thread with no other annotation.
 fn locals() {
     thread_local! {
         static EARLY: AnnotatesOnDrop = const { AnnotatesOnDrop("early local") };
@@ -61,7 +63,7 @@ fn locals() {
     LAST.with(|_| ());
 }
 
-/// One is registered before this step's annotation, and one after it. Both make calls that wait.
+/// Registers one exit handler before an annotation and one after it. Both make calls that wait.
 fn handlers() {
     extern "C" fn first() {
         annotate("first handler");
@@ -76,7 +78,7 @@ fn handlers() {
     atexit(second);
 }
 
-/// Windows stops them at exit wherever they are, with whatever lock they hold.
+/// Leaves two threads annotating. Windows kills them at exit, whatever locks they hold.
 fn leave_busy_threads() {
     let (started, wait) = std::sync::mpsc::channel();
     for _ in 0..2 {

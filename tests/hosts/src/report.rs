@@ -1,5 +1,5 @@
-//! What a host saw, kept in a mapped file. That takes no descriptor, lock or allocation, so it works
-//! whatever the script has done to the process, and in all its children.
+//! A host's log of observations, kept in a memory-mapped file. Writing needs no descriptor, lock or
+//! allocation, so it works in child processes and whatever the script has done to the process.
 
 use std::fmt;
 use std::fs::File;
@@ -8,7 +8,7 @@ use std::os::fd::AsRawFd;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
-/// The file that `HOST_REPORT` names. The tests create it, full of zeroes, and read it.
+/// The layout of the file that `HOST_REPORT` names. The test creates it zero-filled, and reads it.
 #[repr(C)]
 struct Report {
     witnesses: AtomicU64,
@@ -18,7 +18,7 @@ struct Report {
 
 static REPORT: OnceLock<&Report> = OnceLock::new();
 
-/// Without `HOST_REPORT`, or with no descriptor to spare, nothing is reported.
+/// Maps the report file. Without `HOST_REPORT` or a free descriptor, nothing is reported.
 pub fn open() {
     let path = std::env::var_os("HOST_REPORT").unwrap_or_default();
     let Ok(file) = File::options().read(true).write(true).open(path) else {
@@ -44,7 +44,7 @@ pub fn open() {
     REPORT.get_or_init(|| report);
 }
 
-/// Adds a line.
+/// Appends a line to the report.
 pub fn note(line: fmt::Arguments<'_>) {
     let Some(report) = REPORT.get() else { return };
     let mut buffer = std::io::Cursor::new([0; 1024]);
@@ -56,7 +56,7 @@ pub fn note(line: fmt::Arguments<'_>) {
     }
 }
 
-/// Counts a mark that a whole trace must have.
+/// Counts one `witness` mark, which a complete trace must contain.
 pub(crate) fn count_witness() {
     if let Some(report) = REPORT.get() {
         report.witnesses.fetch_add(1, Relaxed);

@@ -1,20 +1,21 @@
-//! From a script's text to its steps.
+//! Parses a host's script into steps.
 
 use std::fmt;
 use std::iter::Peekable;
 use std::str::SplitWhitespace;
 
-/// Steps live for ever, since hooks and detached threads run them.
+/// A list of steps. Steps are never freed, since hooks and detached threads may run them at any
+/// time.
 pub type Script = &'static [Step];
 
-/// `word`, `word:argument`, or either with `{ body }`.
+/// One step of a script: `word` or `word:argument`, optionally followed by `{ body }`.
 pub struct Step {
     pub(crate) word: &'static str,
     pub(crate) argument: &'static str,
     pub(crate) body: Script,
 }
 
-/// Panics at a brace without its partner.
+/// Parses a script, and panics if its braces are unbalanced.
 pub fn parse(text: &str) -> Script {
     let mut tokens = text.to_owned().leak().split_whitespace().peekable();
     let script = parse_steps(&mut tokens);
@@ -41,7 +42,7 @@ fn parse_steps(tokens: &mut Peekable<SplitWhitespace<'static>>) -> Script {
 }
 
 impl Step {
-    /// The argument as a number; 0 if there is none.
+    /// Parses the step's argument as a number, which is 0 if there is no argument.
     pub(crate) fn number<T: std::str::FromStr + Default>(&self) -> T {
         if self.argument.is_empty() {
             return T::default();
@@ -50,7 +51,7 @@ impl Step {
         number.unwrap_or_else(|_| panic!("`{self}` needs a number"))
     }
 
-    /// The body as text, for another program or copy of the interpreter.
+    /// Returns the step's body as text, to pass to another process or copy of the interpreter.
     pub(crate) fn body_text(&self) -> String {
         let steps: Vec<_> = self.body.iter().map(Step::to_string).collect();
         steps.join(" ")

@@ -1,4 +1,4 @@
-//! The system calls that several kinds of step share, made safe.
+//! Safe wrappers for the system calls that several kinds of step share.
 
 use std::ffi::c_int;
 
@@ -11,12 +11,12 @@ pub fn set_errno(code: c_int) {
     unsafe { *libc::__errno_location() = code };
 }
 
-/// The result of a call, or `errno` if it failed.
+/// Converts a system call's return value to a `Result`, with `errno` as the error.
 pub fn checked(result: c_int) -> Result<c_int, c_int> {
     if result < 0 { Err(errno()) } else { Ok(result) }
 }
 
-/// Writes to a number that need not be an open descriptor.
+/// Writes to a descriptor number, which need not be open.
 pub fn write(descriptor: c_int, bytes: &[u8]) -> Result<c_int, c_int> {
     // SAFETY: the pointer and the length are a slice's.
     checked(unsafe { libc::write(descriptor, bytes.as_ptr().cast(), bytes.len()) } as c_int)
@@ -27,7 +27,7 @@ pub fn close(descriptor: c_int) {
     unsafe { libc::close(descriptor) };
 }
 
-/// A figure of `/proc/self/status` in KiB, if there is a descriptor to read it with.
+/// Reads a size in KiB from `/proc/self/status`. Returns `None` if no descriptor is free.
 pub fn memory_figure(label: &str) -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let figure = status.lines().find_map(|line| line.strip_prefix(label))?;

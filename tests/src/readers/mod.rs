@@ -1,4 +1,4 @@
-//! Running the vendors' own readers.
+//! Reads test output with the real Nsight Systems and Perfetto, as a check on our own readers.
 
 pub mod nsys;
 pub mod perfetto;

@@ -1,4 +1,4 @@
-//! Running a program under Nsight Systems, and reading the SQLite export of its report.
+//! Runs a program under Nsight Systems, and reads the SQLite export of its profile.
 
 use crate::timeline::title;
 use crate::{Build, Kind, Outcome, Run, Span, Timeline};
@@ -8,7 +8,8 @@ use std::path::Path;
 const MARK: u64 = 34;
 const PUSH: u64 = 59;
 
-/// `options` are for `nsys profile`. The program's arguments can be added.
+/// Prepares to run a program under `nsys profile` with these extra options. Arguments that are
+/// added to the result go to the program.
 pub fn under_nsys(options: &str, program: &Path) -> Run {
     let profile = "profile -t nvtx -s none --cpuctxsw=none -o report";
     Run::program(crate::vendor_tool("NSYS"))
@@ -49,7 +50,7 @@ impl Report {
         }
     }
 
-    /// The first column of each row.
+    /// Runs a query on the export, and returns the first column of each row as text.
     pub fn column(&self, sql: &str) -> Vec<String> {
         self.rows(sql)
             .iter()
@@ -61,7 +62,8 @@ impl Report {
         self.column("select text from DIAGNOSTIC_EVENT where severity in (2, 3)")
     }
 
-    /// nsys nests in each domain apart. Here nesting comes from the times, across domains.
+    /// Builds the timeline of NVTX events. nsys nests ranges within each domain, but this derives
+    /// nesting from the times, across domains.
     pub fn timeline(&self) -> Timeline {
         let rows = self.rows(
             "select start, end, eventType, globalTid, endGlobalTid, jsonText,
@@ -118,7 +120,7 @@ fn text(value: &Value) -> String {
 }
 
 fn span(row: &Value) -> Span {
-    // One blob of fields gives an object, and several an array of them.
+    // nsys exports one block of fields as an object, and several as an array of objects.
     let blobs = match row["jsonText"]
         .as_str()
         .map(|json| serde_json::from_str(json).unwrap())

@@ -1,4 +1,4 @@
-//! SQL on a trace, through Perfetto's trace processor. The messages are those of its
+//! Runs SQL on a trace with Perfetto's trace processor, using the messages of its
 //! `trace_processor.proto`.
 
 use crate::{Run, messages, repository};
@@ -24,11 +24,13 @@ const APPEND: u32 = 1;
 const FINISH: u32 = 2;
 const QUERY: u32 = 3;
 
-/// Most encoding mistakes load without an error, and two of them count only as information.
+/// A query for import errors. Perfetto loads most malformed traces without failing, and gives two
+/// kinds of error only the severity `info`.
 const FAULTS: &str = "select name from stats where value > 0 and (severity != 'info'
     or name in ('track_event_tokenizer_errors', 'tokenizer_skipped_packets'))";
 
-/// The rows of each query, which selects one column of text. Panics if the import had any fault.
+/// Runs queries that each select one text column, and returns their rows. Panics on any import
+/// error.
 pub fn query<const N: usize>(trace: &[u8], queries: [&str; N]) -> [Vec<String>; N] {
     let call = |method| Call {
         method: Some(method),

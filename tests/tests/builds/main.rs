@@ -1,4 +1,5 @@
-//! The source builds everywhere that it should: on other toolchains and systems, and as packages.
+//! Tests that the source builds with other toolchains, for other systems, and as published
+//! packages.
 
 mod modules;
 #[cfg(feature = "vendor")]

@@ -1,4 +1,5 @@
-//! Every source file is a target's root, or a module of one. No compiler or linter sees any other.
+//! Tests that every Rust file belongs to some target. A stray file would never be compiled or
+//! linted.
 
 use gpu_annotate_tests::cargo::{cargo, succeed};
 use gpu_annotate_tests::repository;
@@ -9,10 +10,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// Folders whose files are the input of a test or a benchmark, which hands them to the compiler.
+/// Folders whose files belong to no target, because a test or a benchmark compiles them itself.
 const INPUTS: [&str; 2] = ["tests/corpus", "benchmarks/programs"];
 
-/// The root file of each target in the manifest's workspace.
+/// Returns the root file of each target in the manifest's workspace.
 fn roots(manifest: &Path) -> Vec<PathBuf> {
     let options = "metadata --no-deps --format-version=1 --manifest-path";
     let (metadata, _) = succeed(cargo().args(options.split(' ')).arg(manifest));
@@ -24,12 +25,12 @@ fn roots(manifest: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The files that a compiler reads for some platform and some features.
+/// The set of files that are compiled for at least one platform and set of features.
 #[derive(Default)]
 struct Included(BTreeSet<PathBuf>);
 
 impl Included {
-    /// `folder` holds the file's own modules.
+    /// Adds a file and its modules. `folder` is where the files of its child modules are.
     fn add_file(&mut self, file: &Path, folder: &Path) {
         let Ok(text) = fs::read_to_string(file) else {
             return;
@@ -43,7 +44,7 @@ impl Included {
         self.add_file(file, file.parent().unwrap());
     }
 
-    /// Works on tokens, so that it also finds the modules that stand in a macro's input.
+    /// Adds the modules declared in these tokens, including those inside a macro's input.
     fn add_modules(&mut self, tokens: TokenStream, base_of_paths: &Path, folder: &Path) {
         let ends_item = |token: &TokenTree| match token {
             TokenTree::Punct(punct) => punct.as_char() == ';',
@@ -73,7 +74,7 @@ impl Included {
     }
 }
 
-/// The Rust files below `top` that nothing includes.
+/// Returns the Rust files below `top` that no target includes.
 fn strays(top: &Path) -> Vec<PathBuf> {
     let top = top.canonicalize().unwrap();
     let files = files_in(&top);

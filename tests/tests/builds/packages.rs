@@ -1,4 +1,4 @@
-//! The crates as they would be published, and from a git URL.
+//! Tests that the crates work as published packages, and as a git dependency.
 
 use gpu_annotate_tests::cargo::{cargo, succeed};
 use gpu_annotate_tests::{Run, Tool, packaged, repository};
@@ -7,8 +7,8 @@ use std::process::Command;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// Builds an application in `folder` that takes our crate from `source`, and runs it. Its
-/// library annotates and enables nothing.
+/// Builds an application in `folder` that depends on our crate from `source`, and checks its trace.
+/// The application uses a library that annotates but enables no features.
 fn application_records(folder: &Path, source: &str) {
     let write = |file: &str, text: &str| {
         std::fs::create_dir_all(folder.join(file).parent().unwrap()).unwrap();
@@ -64,7 +64,8 @@ fn the_packaged_crates_work_outside_the_checkout() {
     );
 }
 
-/// Only `gpu-annotate` keeps its interface from one release to the next.
+/// Only `gpu-annotate` has a stable interface, so it must pin the exact version of our other
+/// crates.
 #[test]
 fn the_crates_behind_the_library_are_pinned_exactly() {
     let mut pinned = 0;

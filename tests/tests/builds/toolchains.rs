@@ -1,4 +1,4 @@
-//! Other toolchains and targets.
+//! Tests the oldest supported Rust, and compiles for the other supported targets.
 
 use gpu_annotate_tests::cargo::{scratch, succeed};
 use gpu_annotate_tests::{Run, Tool, repository};
@@ -7,7 +7,8 @@ use std::process::Command;
 const HOST: &str = "--target=x86_64-unknown-linux-gnu";
 const ALL: &str = "--features=nvtx,roctx,trace,cupti,sink,tracing";
 
-/// Give it a `--target`, and all its builds share the macros.
+/// Prepares a cargo command of the oldest supported Rust. Pass a `--target`, so that all such
+/// builds share the compiled macros.
 pub fn oldest_cargo(arguments: &str) -> Command {
     let bin = gpu_annotate_tests::vendor_tool("OLDEST_RUST");
     let mut cargo = Command::new(bin.join("cargo"));
@@ -62,7 +63,7 @@ fn windows_macos_arm_and_wasm_compile_without_a_warning() {
     }
 }
 
-/// Without SQLite, which would need a C compiler for each.
+/// The command is checked without SQLite, which would need a C compiler for each target.
 #[test]
 fn the_command_compiles_for_windows_and_macos() {
     for target in ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"] {

@@ -1,4 +1,4 @@
-//! The examples compute the right things, and show their phases.
+//! Tests that the examples compute the right results, and that their phases reach each tool.
 
 mod prometheus;
 

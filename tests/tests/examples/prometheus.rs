@@ -1,4 +1,4 @@
-//! The example's page, scraped on loopback.
+//! Tests the `prometheus` example by scraping its metrics page on the loopback interface.
 
 use gpu_annotate_tests::{Build, Run};
 use std::collections::BTreeMap;
@@ -10,7 +10,7 @@ use std::time::Duration;
 const REQUEST: &str = r#"{domain="server",range="request {id}"}"#;
 const LAYER: &str = r#"{domain="model",range="layer {layer}"}"#;
 
-/// Each sample by its name and labels.
+/// Fetches the metrics page, and returns each sample keyed by its name and labels.
 fn scrape(address: &str) -> BTreeMap<String, f64> {
     let (mut server, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
     server.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();

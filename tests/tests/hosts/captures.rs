@@ -1,10 +1,10 @@
-//! Standby, captures and `measure`, as a server and its tests use them.
+//! Tests standby, captures and `measure`, in the ways that a server and its tests use them.
 
 use crate::comparison::{cannot_tell_under, messages};
 use crate::host::{self, Mode, RECORDED, STANDBY, results, timeline};
 use gpu_annotate_tests::{Outcome, Tool};
 
-/// Runs a script that must end well and without a complaint.
+/// Runs a script, and asserts that it succeeds with no message from the library.
 #[track_caller]
 pub fn quietly(mode: Mode, script: &str) -> Outcome {
     let outcome = host::to_file(mode, host::prepare(mode, script)).succeed();

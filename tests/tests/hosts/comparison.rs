@@ -1,11 +1,11 @@
-//! The invariant: all that a host and its user can see is the same off, idle and recorded.
+//! Checks the invariant that a host's visible behaviour is the same off, idle and recorded.
 
 use crate::host::{self, HUNG, Mode, RECORDED};
 use gpu_annotate_tests::Outcome;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// Each thing that must be the same, by its name.
+/// Everything observable about a run, such as its status, output and files, keyed by a description.
 type Visible = BTreeMap<String, String>;
 
 fn visible(outcome: &Outcome) -> Visible {
@@ -43,13 +43,14 @@ fn without_our_messages(stderr: &str) -> String {
     text
 }
 
-/// A panic's first line has one.
+/// Removes the first line of each panic message, which contains a thread id.
 fn without_thread_ids(text: &str) -> String {
     let lines = text.split_inclusive('\n');
     lines.filter(|line| !line.contains("panicked at")).collect()
 }
 
-/// How a run differs from the reference, if it does, or what is wrong with its traces.
+/// Returns an error that describes how a run differs from the reference, or that a trace is
+/// damaged.
 pub fn difference(reference: &Outcome, outcome: &Outcome) -> Result<(), String> {
     if outcome.status.code() == Some(HUNG) {
         return Err(format!("it hangs\n{}", outcome.stderr));
@@ -69,7 +70,7 @@ pub fn difference(reference: &Outcome, outcome: &Outcome) -> Result<(), String> 
     read.map(drop).map_err(|_| "a trace does not open".into())
 }
 
-/// The run with annotations compiled out, which is checked for mistakes in the script itself.
+/// Runs the script with annotations compiled out, and checks it for mistakes in the script itself.
 pub fn reference(script: &str) -> Outcome {
     let outcome = host::run(Mode::Off, script);
     let is_misspelt = ["no step `", "` needs a", "a brace"]
@@ -80,7 +81,7 @@ pub fn reference(script: &str) -> Outcome {
     outcome
 }
 
-/// Asserts the invariant for one mode, and gives that run.
+/// Asserts that the script behaves in this mode as it does when off, and returns that run.
 #[track_caller]
 pub fn cannot_tell_under(mode: Mode, script: &str) -> Outcome {
     let outcome = host::run(mode, script);
@@ -90,14 +91,14 @@ pub fn cannot_tell_under(mode: Mode, script: &str) -> Outcome {
     outcome
 }
 
-/// Asserts the invariant idle and recorded, and gives the recorded run.
+/// Asserts that the script behaves the same off, idle and recorded, and returns the recorded run.
 #[track_caller]
 pub fn cannot_tell(script: &str) -> Outcome {
     cannot_tell_under(Mode::Idle, script);
     cannot_tell_under(RECORDED, script)
 }
 
-/// The same, and that the traces have each `witness` once, and that there was nothing to complain of.
+/// Like [`cannot_tell`], and also asserts that each `witness` was recorded once, with no warning.
 #[track_caller]
 pub fn loses_nothing(script: &str) -> Outcome {
     let outcome = cannot_tell(script);
@@ -108,7 +109,7 @@ pub fn loses_nothing(script: &str) -> Outcome {
     outcome
 }
 
-/// Our lines on stderr, but for those that only name a file.
+/// Returns the library's messages on stderr, except those that only announce a trace file.
 pub fn messages(outcome: &Outcome) -> Vec<&str> {
     let lines = outcome.stderr.lines();
     let ours = lines.filter_map(|line| Some(line.split_once("gpu-annotate: ")?.1));

@@ -1,4 +1,4 @@
-//! Whatever a host does to its descriptors, files and folder, we touch only our own.
+//! Tests that the recorder touches only its own files, whatever a host does to its descriptors.
 
 use crate::comparison::{cannot_tell, loses_nothing};
 use crate::host::{self, Mode};
@@ -89,7 +89,7 @@ fn a_renamed_trace_goes_on_and_its_name_is_free_for_the_host() {
 
 #[test]
 fn beside_other_threads_even_proc_is_read_without_a_descriptor_of_the_hosts() {
-    // The worker keeps its ranges only if it can find out that it was forked.
+    // The child keeps its ranges only if the recorder can detect that it was forked.
     let script = "fork { beside { sleep:9000 } limit-descriptors:3 repeat:5 { scope } _exit }";
     assert_eq!(host::count(&cannot_tell(script), "scope"), 5);
 }

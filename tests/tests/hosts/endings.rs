@@ -1,4 +1,4 @@
-//! However a host ends, it does end, and its trace opens.
+//! Tests that every way of ending a host does end it, and leaves a readable trace.
 
 use crate::comparison::{cannot_tell, cannot_tell_under, loses_nothing};
 use crate::host::{self, Mode, RECORDED};

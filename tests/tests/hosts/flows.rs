@@ -1,4 +1,4 @@
-//! Arrows, captures and snapshots in Perfetto's own trace processor.
+//! Tests flow arrows, captures and snapshots with Perfetto's own trace processor.
 
 use crate::captures::quietly;
 use crate::host::{self, RECORDED, RING, STANDBY};
@@ -9,7 +9,7 @@ const ARROWS: &str = "select source.name || ' -> ' || target.name from flow
     join slice source on source.id = slice_out join slice target on target.id = slice_in
     order by target.ts";
 
-/// Those of all the host's traces, joined.
+/// Returns the arrows that Perfetto finds in the concatenation of all the host's traces.
 fn arrows(outcome: &Outcome) -> Vec<String> {
     let traces = outcome.traces().into_iter();
     let joined: Vec<_> = traces

@@ -1,4 +1,4 @@
-//! Hosts made from seeds. `HOSTS=50000` runs that many, and `HOSTS_FIRST` is the first seed.
+//! Tests randomly generated hosts. `HOSTS` sets how many to run, and `HOSTS_FIRST` the first seed.
 
 use crate::comparison::{difference, messages, reference};
 use crate::host::{self, Mode, RECORDED, RING, STANDBY};
@@ -7,7 +7,7 @@ use gpu_annotate_tests::{Outcome, Run};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// After these steps, a trace may lack events.
+/// The steps after which a trace is allowed to lack events.
 const LOSSY_STEPS: [&str; 10] = [
     "limit-",
     "give-up-root",
@@ -24,12 +24,12 @@ const LOSSY_STEPS: [&str; 10] = [
 fn may_lose_events(script: &str) -> bool {
     let is_terminated =
         script.matches("raise:TERM").count() > script.matches("on-signal:TERM").count();
-    // After `pthread_exit` the file is closed, and exit handlers open it again by its name.
+    // After `pthread_exit` the trace is closed, and exit handlers reopen it by its old name.
     let is_not_found_again = script.contains("rename:") && script.contains("pthread-exit");
     is_terminated || is_not_found_again || LOSSY_STEPS.iter().any(|step| script.contains(step))
 }
 
-/// Each host runs idle, recorded, and with one of these.
+/// The extra settings to try. Each host runs idle, recorded, and with one of these.
 const OTHER_SETTINGS: [Settings; 5] = [
     (STANDBY, &[]),
     (STANDBY, &[("GPU_ANNOTATE_SIGNAL", "USR1")]),
@@ -59,7 +59,7 @@ fn check((mode, variables): Settings, script: &str, off: &Outcome) -> Result<(),
     Ok(())
 }
 
-/// Captures are left out, since they repeat what the traces have.
+/// Counts the `witness` marks in the run's traces. Captures are skipped, since they repeat them.
 fn witnesses_in_traces(outcome: &Outcome) -> usize {
     let is_main_trace = |path: &PathBuf| {
         let name = path.file_name().unwrap().to_string_lossy();
@@ -73,7 +73,7 @@ fn witnesses_in_traces(outcome: &Outcome) -> usize {
         .sum()
 }
 
-/// The script without the step at this word.
+/// Returns the script without the step, and its body, that begins at word `at`.
 fn without_step(words: &[&str], at: usize) -> Option<String> {
     if matches!(words[at], "{" | "}" | "resume") {
         return None;
@@ -87,7 +87,7 @@ fn without_step(words: &[&str], at: usize) -> Option<String> {
     Some([&words[..at], &words[end..]].concat().join(" "))
 }
 
-/// Leaves out steps for as long as the script still fails, and for a minute at most.
+/// Shrinks a failing script by removing steps while it still fails, for at most a minute.
 fn shrink(script: &str, fails: impl Fn(&str) -> bool) -> String {
     let deadline = Instant::now() + Duration::from_secs(60);
     let mut script = script.to_owned();

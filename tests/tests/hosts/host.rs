@@ -1,4 +1,4 @@
-//! Running a script, and reading what it left behind.
+//! Runs a host script, and reads the report and traces that it leaves behind.
 
 use gpu_annotate_tests::trace::Trace;
 use gpu_annotate_tests::{Build, Outcome, Run, Timeline, sorted};
@@ -6,18 +6,18 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-/// The status that `supervise` gives to a host that it had to kill.
+/// The exit status of `supervise` when it had to kill the host.
 pub const HUNG: i32 = 124;
 
 const RESULT: &str = "recorder: ";
 const REPORT_BYTES: u64 = 1 << 17;
 
-/// How a host is built and who listens.
+/// How a host is built, and which back ends listen to it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
     Off,
     Idle,
-    /// With this value of `GPU_ANNOTATE`.
+    /// Annotations are compiled in, and `GPU_ANNOTATE` has this value.
     Set(&'static str),
 }
 
@@ -25,7 +25,7 @@ pub const RECORDED: Mode = Mode::Set("trace");
 pub const STANDBY: Mode = Mode::Set("standby");
 pub const RING: Mode = Mode::Set("ring");
 
-/// A program of `tests/hosts`.
+/// Builds a program of `tests/hosts` for this mode, and returns its path.
 pub fn program(mode: Mode, name: &str) -> PathBuf {
     let build = match mode {
         Mode::Off => Build::Off,
@@ -48,7 +48,7 @@ pub fn supervised(mode: Mode, host: &Path) -> Run {
     let report = run.path("report");
     let file = fs::File::create(&report).unwrap();
     file.set_len(REPORT_BYTES).unwrap();
-    // Hosts may give up root.
+    // A host may drop root's privileges, and must still be able to write here.
     for path in [run.path(""), report.clone()] {
         fs::set_permissions(path, fs::Permissions::from_mode(0o777)).unwrap();
     }
@@ -56,7 +56,7 @@ pub fn supervised(mode: Mode, host: &Path) -> Run {
         .env("HOST_REPORT", report)
         .env("HOST_PLUGIN", program(mode, "host_plugin"))
         .env("HOST_PLUGIN_CONSTRUCTOR", "")
-        // Or the C library reserves 64 MiB for each thread, and limits on memory mean little.
+        // Otherwise glibc reserves 64 MiB for each thread, which distorts the memory limits.
         .env("MALLOC_ARENA_MAX", "1");
     match mode {
         Mode::Set(words) => run.env("GPU_ANNOTATE", words),
@@ -64,12 +64,12 @@ pub fn supervised(mode: Mode, host: &Path) -> Run {
     }
 }
 
-/// A script, ready to run, with no output named.
+/// Prepares to run a script, without setting `GPU_ANNOTATE_OUTPUT`.
 pub fn prepare(mode: Mode, script: &str) -> Run {
     supervised(mode, &program(mode, "host")).args([script])
 }
 
-/// Runs a script whose trace, if it is recorded, is `out.pftrace`.
+/// Runs a script. If the mode records a trace, it goes to `out.pftrace`.
 pub fn run(mode: Mode, script: &str) -> Outcome {
     to_file(mode, prepare(mode, script)).finish()
 }
@@ -84,19 +84,19 @@ pub fn to_file(mode: Mode, run: Run) -> Run {
     }
 }
 
-/// The number of `witness` steps that ran.
+/// Returns the number of `witness` steps that ran.
 pub fn witnesses(outcome: &Outcome) -> usize {
     report(outcome).0
 }
 
-/// What the host saw, which must not depend on who listens.
+/// Returns the host's observations, which must not depend on the mode.
 pub fn notes(outcome: &Outcome) -> String {
     let (_, all) = report(outcome);
     let lines = all.split_inclusive('\n');
     lines.filter(|line| !line.starts_with(RESULT)).collect()
 }
 
-/// What captures, snapshots and `measure` returned.
+/// Returns the results of the host's captures, snapshots and calls of `measure`.
 pub fn results(outcome: &Outcome) -> Vec<String> {
     let (_, all) = report(outcome);
     let results = all.lines().filter_map(|line| line.strip_prefix(RESULT));
@@ -110,7 +110,7 @@ fn report(outcome: &Outcome) -> (usize, String) {
     (number(0), String::from_utf8_lossy(notes).into())
 }
 
-/// All regular files in a folder, at any depth, sorted.
+/// Lists all regular files below a folder, sorted.
 pub fn files(folder: &Path) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for entry in fs::read_dir(folder).unwrap() {
@@ -140,7 +140,7 @@ pub fn timeline(outcome: &Outcome, file: &str) -> Timeline {
     Trace::read(&outcome.folder().join(file)).timeline
 }
 
-/// How often a title occurs in all those traces.
+/// Counts the events with this title in all traces of the host and its children.
 pub fn count(outcome: &Outcome, title: &str) -> usize {
     let timelines = timelines(outcome);
     timelines.iter().map(|timeline| timeline.count(title)).sum()

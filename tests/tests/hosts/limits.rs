@@ -1,9 +1,10 @@
-//! No shortage of memory, threads, descriptors or disk is fatal, and memory follows use.
+//! Tests that no shortage of memory, threads, descriptors or disk is fatal, and that memory is
+//! modest.
 
 use crate::comparison::{cannot_tell, loses_nothing, messages};
 use crate::host::{self, Mode, RECORDED};
 
-/// How much higher the peak is when recorded, in MiB.
+/// Returns how much recording raises the script's peak memory, in MiB.
 fn added_memory(script: &str) -> u64 {
     let peak = |mode| {
         let run = host::prepare(mode, &format!("{script} print-peak-memory"));
@@ -46,7 +47,7 @@ fn an_allocation_costs_less_than_a_kibibyte() {
 
 #[test]
 fn two_thousand_threads_fit_under_a_limit_on_memory() {
-    // Their stacks take 520 MiB of the 640.
+    // The threads' stacks take 520 MiB of the 640 MiB allowed.
     loses_nothing("limit-memory:655360 together:2000 { scope { witness } }");
 }
 

@@ -1,4 +1,5 @@
-//! The host cannot tell that it is recorded. Each host is a script for the interpreter in `tests/hosts`.
+//! Tests that a program cannot tell that it is being recorded. Each program, or *host*, is a script
+//! for the interpreter in `tests/hosts`.
 
 mod captures;
 mod comparison;

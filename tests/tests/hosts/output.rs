@@ -1,4 +1,4 @@
-//! What `GPU_ANNOTATE_OUTPUT` may name.
+//! Tests the kinds of path that `GPU_ANNOTATE_OUTPUT` may name.
 
 use crate::comparison::messages;
 use crate::host::{self, Mode, RECORDED};
@@ -74,7 +74,7 @@ fn an_orphan_does_not_replace_the_file_of_its_parent_or_sibling() {
         "leave { sleep:400 witness } witness",
         "witness spawn { leave { sleep:400 witness } }",
     ] {
-        // Only the host has the setting, so it is the oldest of its run.
+        // The supervisor lacks the setting, so the host is the oldest process of its run.
         let outcome = host::supervised(RECORDED, "env".as_ref())
             .args(["GPU_ANNOTATE_OUTPUT=out.pftrace"])
             .args([host::program(RECORDED, "host")])

@@ -1,4 +1,4 @@
-//! What the command makes of snapshots, captures, full files, hangs and plugins.
+//! Tests the command's reports on snapshots, captures, size-limited files, hangs and plugins.
 
 use crate::captures::assert_error;
 use crate::host::{self, Mode, RECORDED, RING, STANDBY, results};
@@ -133,8 +133,9 @@ fn a_hang_has_its_time_and_its_fields_and_the_file_does_not_grow() {
     assert!(long.abs_diff(short) < 24, "{short}, {long}");
 }
 
-/// Where the ranks of a job of four stood, which has run these scripts.
-fn standing(scripts: &[(u64, &str)]) -> Vec<String> {
+/// Runs these scripts as ranks of a job of four, and returns the report's lines on where they
+/// stopped.
+fn stopping_points(scripts: &[(u64, &str)]) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
     std::thread::scope(|threads| {
         for (rank, script) in scripts {
@@ -165,7 +166,7 @@ fn the_odd_or_missing_rank_is_on_top() {
         ("scope", "has ended"),
         ("raise:KILL", "missing"),
     ] {
-        let lines = standing(&[(0, waits), (1, waits), (2, odd), (3, waits)]);
+        let lines = stopping_points(&[(0, waits), (1, waits), (2, odd), (3, waits)]);
         assert!(
             lines[0].starts_with("rank 2") && lines[1].contains(words),
             "{lines:#?}"

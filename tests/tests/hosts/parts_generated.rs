@@ -1,7 +1,7 @@
-//! Every figure of a part is one that the whole run supports, or has its note.
+//! Tests that a report on a partial recording only gives true figures, or marks them with a note.
 //!
-//! Each program keeps a log with a stopwatch, which its whole recording must match as well.
-//! `PARTS=3000` runs so many, and `PARTS_FIRST` is the first seed.
+//! Each generated program logs its own timings, which the reports must match. `PARTS` sets how many
+//! programs to run, and `PARTS_FIRST` the first seed.
 
 use crate::host::{self, RECORDED};
 use crate::parts::{command, notes, number, report};
@@ -11,11 +11,11 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 const NEVER: u64 = u64::MAX;
-/// Between the stopwatch and the recorder's clock.
+/// The allowed difference between the program's own clock and the recorder's, in nanoseconds.
 const SLACK: u64 = 50_000;
 const SECOND: u64 = 1_000_000_000;
 
-/// `GPU_ANNOTATE`, whether it has a limit, and what the program does.
+/// The set-ups to test: `GPU_ANNOTATE`, whether a size limit is set, and the program's `WAYS`.
 const WAYS: [(&str, bool, &str); 8] = [
     ("trace", false, ""),
     ("ring", true, "snapshots"),
@@ -32,7 +32,7 @@ struct Entry {
     kind: String,
     parent: usize,
     thread: u64,
-    /// The earliest and the latest time of each.
+    /// The lower and upper bound on the event's begin time. `ended` bounds its end time.
     began: [u64; 2],
     ended: [u64; 2],
 }
@@ -54,7 +54,7 @@ impl Entry {
         ["nested", "start", "mark"].contains(&&*self.kind)
     }
 
-    /// Of one that has ended.
+    /// Returns a lower bound on the event's duration, which is 0 if it never ended.
     fn shortest(&self) -> u64 {
         if self.ended[1] == NEVER || self.kind == "mark" {
             0
@@ -67,11 +67,11 @@ impl Entry {
 struct Case {
     log: Vec<Entry>,
     outcome: Outcome,
-    /// No time of the process is later.
+    /// An upper bound on every timestamp of the process.
     horizon: u64,
 }
 
-/// A report's rows by their events' numbers, and its notes.
+/// A report's rows, keyed by their event's index in the log, and the report's notes.
 struct Answer {
     rows: BTreeMap<usize, Value>,
     notes: String,
@@ -112,9 +112,9 @@ impl Case {
         }
     }
 
-    /// The figures of a file or of the folder, each of which has been checked against the log.
+    /// Reports on a file or on the folder, and checks every figure against the log.
     fn answer(&self, path: &str) -> Answer {
-        // One that is of no event has no payload to ask for.
+        // A file with no events has no payload to group by, so `--by` fails on it.
         let asked = command(self.outcome.folder(), "report --format json --by payload")
             .args([path])
             .finish();
@@ -161,7 +161,7 @@ impl Case {
                 );
                 assert_eq!([&row["mean_ns"], &row["median_ns"]], [0, 0], "{context}");
             }
-            // A capture lacks the children that were open at its start.
+            // A capture lacks the child ranges that were already open at its start.
             let is_noted = answer.says(&["Cut off", "Lost"])
                 || !path.ends_with(".pftrace") && answer.says(&["Only "]);
             assert!(
@@ -186,7 +186,7 @@ impl Case {
 
     fn check_snapshot(&self, snapshot: &Entry, answer: &Answer) {
         let (asked, written) = (snapshot.began[0], snapshot.ended[1]);
-        // No mark is kept from before the window.
+        // A thread's first mark in the snapshot shows where its window begins at the latest.
         let mut window = BTreeMap::new();
         for (id, mark) in self.events().filter(|(_, entry)| entry.kind == "mark") {
             if answer.rows.contains_key(&id) {
@@ -276,7 +276,7 @@ impl Case {
     }
 }
 
-/// Without the samples, which depend on the order in which threads take turns in a file.
+/// Returns a report's rows without `samples`, which depend on the order of threads in the file.
 fn report_rows(outcome: &Outcome, path: &str) -> Value {
     let mut rows = report(outcome.folder(), path)["rows"].take();
     for row in rows.as_array_mut().unwrap() {

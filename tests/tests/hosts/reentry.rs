@@ -1,9 +1,10 @@
-//! No public call deadlocks on re-entry, lets a panic of the user's escape, or answers differently on and off.
+//! Tests that no public function deadlocks on re-entry, lets a user's panic escape, or behaves
+//! differently on and off.
 
 use crate::comparison::{cannot_tell, cannot_tell_under, loses_nothing};
 use crate::host::{self, Mode, RECORDED};
 
-/// Between them, these steps make every public call.
+/// Scripts that together call every public function.
 const CALLS: [&str; 13] = [
     "mark fields:a counter:1 long:5000",
     "scope function start future push pop hand-over",
@@ -33,7 +34,7 @@ fn an_allocator_may_track_memory_and_ask_for_the_total() {
 fn an_allocator_may_make_any_call() {
     let every_call = every_call();
     for call in CALLS {
-        // A file for each allocation is slow, so that host does less.
+        // Creating a file at each allocation is slow, so this host does less.
         let every_call = match call.starts_with("capture") {
             true => "scope flush",
             false => &every_call,
@@ -75,7 +76,8 @@ fn a_display_or_a_sink_may_wait_for_a_thread_that_makes_any_call() {
     let script = format!("in-display {{ thread {{ {every_call} }} }} witness");
     assert_eq!(host::count(&host::run(RECORDED, &script), "witness"), 1);
 
-    // The other thread asks questions only, or it would call the sink again without end.
+    // The other thread only makes queries, since an annotation would call the sink again,
+    // endlessly.
     let script = format!("in-sink {{ thread {{ summary status }} }} {every_call} witness");
     assert_eq!(host::count(&host::run(RECORDED, &script), "witness"), 1);
 }

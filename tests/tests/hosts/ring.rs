@@ -1,4 +1,4 @@
-//! The ring's snapshots, and the cap on a file.
+//! Tests snapshots of the ring, and the size limit of a trace file.
 
 use crate::captures::{assert_error, quietly};
 use crate::comparison::cannot_tell_under;
@@ -15,7 +15,7 @@ fn size_of(outcome: &Outcome, file: &str) -> u64 {
     outcome.folder().join(file).metadata().unwrap().len()
 }
 
-/// The payloads of the step `numbered`, which must have no gap.
+/// Returns the range of payloads of the `numbered` marks, and asserts that it has no gap.
 #[track_caller]
 fn numbers(timeline: &Timeline) -> std::ops::Range<u64> {
     let marks = timeline
@@ -104,7 +104,7 @@ fn snapshots_beside_a_busy_thread_have_no_gap() {
     }
 }
 
-/// The names are given, and then crowded out many times over.
+/// A script that registers names, and then floods the ring until those records are long gone.
 const OLD_NAMES: &str = "name-thread:old name-stream:7 stream:7 { scope } names:a \
     flood:500000 stream:7 { guard:streamed } names:a mark";
 

@@ -1,4 +1,4 @@
-//! The layer for `tracing`.
+//! Tests the `tracing` layer, by running a program that uses it under each tool.
 
 #![cfg(target_os = "linux")]
 

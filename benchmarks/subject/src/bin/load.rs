@@ -1,5 +1,5 @@
-//! The `server` example under a steady load, for so many seconds. It takes a snapshot every ten, if
-//! there is a ring.
+//! `load SECONDS` runs the `server` example under a steady load. If the ring is on, it takes a
+//! snapshot every ten seconds.
 //!
 //! It prints the median and the p99 of the latency in milliseconds, the number of snapshots, and the
 //! resident KiB after each fifth of the run.
@@ -46,7 +46,7 @@ fn main() {
         .unwrap();
     let slots = Arc::new(Semaphore::new(server::SLOTS));
     let (done, latencies) = std::sync::mpsc::channel();
-    // Filled now, so that it does not count as growth.
+    // Fill the list now, so that it does not count as memory growth.
     let mut all = vec![Duration::MAX; requests as usize];
     let mut resident = Vec::new();
 
@@ -59,7 +59,8 @@ fn main() {
         sleep(due.saturating_duration_since(Instant::now()));
         let (slots, done, arrival) = (slots.clone(), done.clone(), Instant::now());
         runtime.spawn(async move {
-            // Multiples of four are the example's smallest requests, and never its straggler.
+            // Ids that are multiples of four make the example's smallest requests, and never its
+            // slow one.
             server::handle(4 * u64::from(request), slots).await;
             done.send(arrival.elapsed()).unwrap();
         });

@@ -50,8 +50,7 @@ impl OwnFilter {
         self.has_joined && self.was_asked.load(Relaxed)
     }
 
-    /// Answers the downcast to a private type in `Filtered`, by which a subscriber detects a
-    /// filter.
+    /// Answers the downcast to a private type of `Filtered` by which subscribers detect a filter.
     pub fn marker(&self, id: TypeId) -> Option<*const ()> {
         let public_types = [
             TypeId::of::<EmptyFiltered>(),

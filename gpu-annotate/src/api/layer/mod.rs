@@ -112,8 +112,7 @@ impl Layer {
         }
     }
 
-    /// Derives the id for a span's arrows. It needs no look-up, so the span may already have
-    /// closed.
+    /// Derives the id for a span's arrows. It needs no look-up, so it works for a closed span.
     fn link(&self, span: &Id) -> u64 {
         const SPREAD: u64 = 0x9E37_79B9_7F4A_7C15;
         span.into_u64() ^ u64::from(self.id).wrapping_mul(SPREAD)

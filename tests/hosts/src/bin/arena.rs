@@ -1,4 +1,4 @@
-//! A program whose allocator needs one of its descriptors, on whichever thread it is called.
+//! A program whose allocator uses one of its descriptors, on whichever thread it is called.
 
 use gpu_annotate::capture::Capture;
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -9,7 +9,7 @@ struct NeedsDescriptor;
 #[global_allocator]
 static ALLOCATOR: NeedsDescriptor = NeedsDescriptor;
 
-/// As an allocator would that maps each thread's arena from one file.
+/// Aborts unless the descriptor is usable, imitating an allocator that maps its arenas from a file.
 fn use_descriptor() {
     static FILE: OnceLock<libc::c_int> = OnceLock::new();
     // SAFETY: the name is a C string, and the other call takes plain numbers.
@@ -25,19 +25,19 @@ fn use_descriptor() {
 unsafe impl GlobalAlloc for NeedsDescriptor {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         use_descriptor();
-        // SAFETY: as the caller vouches.
+        // SAFETY: the caller upholds the contract of `alloc`.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         use_descriptor();
-        // SAFETY: as the caller vouches.
+        // SAFETY: the caller upholds the contract of `dealloc`.
         unsafe { System.dealloc(pointer, layout) }
     }
 }
 
 fn main() {
-    // With a second thread, even `/proc` is read apart from the program's descriptors.
+    // With a second thread in the process, the recorder reads even `/proc` on its private thread.
     std::thread::scope(|threads| drop(threads.spawn(|| gpu_annotate::mark!("first"))));
     let capture = Capture::start("capture.pftrace");
     gpu_annotate::mark!("second");

@@ -1,11 +1,12 @@
-//! `generate FIRST COUNT` prints a host's script for each of these seeds, one on a line.
+//! `generate FIRST COUNT` prints a random host script for each of these seeds, one per line.
 //!
-//! Every script is a correct program with one possible result. So threads that run at once only
-//! annotate, hooks never exit, and a plugin is loaded once.
+//! Every script is a correct, deterministic program. To keep it so, concurrent threads only
+//! annotate, hooks never exit, and a plugin is loaded only once.
 
 use fastrand::Rng;
 
-/// In these templates, `#` is a small number, and a word in capitals is a list of steps; see `fill`.
+/// Templates of steps that only annotate. In all templates, `#` becomes a small number, and a word
+/// in capitals becomes a list of steps; see `fill`.
 const ANNOTATIONS: &[&str] = &[
     "mark",
     "fields:#",
@@ -37,7 +38,7 @@ const ANNOTATIONS: &[&str] = &[
     "status",
 ];
 
-/// Steps that report what they see, or act on the whole process, and so must not run beside each other.
+/// Templates of steps that observe or change the whole process, and so must not run concurrently.
 const OBSERVATIONS: &[&str] = &[
     "witness",
     "witness",
@@ -67,10 +68,12 @@ const OBSERVATIONS: &[&str] = &[
     "list-children",
 ];
 
+/// Templates of steps that start threads or processes, or install hooks.
 const ACTIONS: &[&str] = &[
     "thread { ACTIONS }",
     "thread { ACTIONS panic }",
-    // Linux keeps 15 bytes of a name: here all of it, a part, and a part that ends in half a letter.
+    // Linux keeps 15 bytes of a thread's name. These fit exactly, are cut, and are cut
+    // mid-character.
     "thread:fifteen-letters { ACTIONS }",
     "thread:tokio-runtime-worker { ACTIONS }",
     "thread:the-little-café-worker { ACTIONS }",
@@ -96,8 +99,8 @@ const ACTIONS: &[&str] = &[
     "unload",
 ];
 
-/// These may cost events, so half the hosts go without them.
-const ROUGH_ACTIONS: &[&str] = &[
+/// Templates of actions that may lose events. Half of the hosts do not use them.
+const DISRUPTIVE_ACTIONS: &[&str] = &[
     "limit-descriptors:#",
     "limit-file-size:#4096",
     "limit-file-size:4096 flood:1000",
@@ -119,7 +122,7 @@ const ENDINGS: &[&str] = &[
     "in-plugin { witness exit:# }",
 ];
 
-const ROUGH_ENDINGS: &[&str] = &[
+const DISRUPTIVE_ENDINGS: &[&str] = &[
     "_exit:#",
     "abort",
     "raise:KILL",
@@ -127,7 +130,7 @@ const ROUGH_ENDINGS: &[&str] = &[
     "exec { ACTIONS ENDING }",
 ];
 
-/// What must come first, if at all.
+/// Templates of steps that only work at the very start of a script.
 const OPENINGS: &[&str] = &[
     "in-sink { ANNOTATIONS }",
     "in-sink { unwind }",
@@ -140,7 +143,7 @@ const OPENINGS: &[&str] = &[
     "ANNOTATIONS wait-for-signal:USR2 { ANNOTATIONS }",
 ];
 
-/// Whole hosts, with the steps that only the first process's main thread may take.
+/// Templates of whole scripts, with the steps that only the first process's main thread may run.
 const OUTLINES: &[&str] = &[
     "ACTIONS ACTIONS ENDING",
     "ACTIONS ACTIONS ACTIONS ENDING",
@@ -153,16 +156,16 @@ const OUTLINES: &[&str] = &[
     "ACTIONS load { ANNOTATIONS witness exit:# }",
 ];
 
-const ROUGH_OUTLINES: &[&str] = &[
+const DISRUPTIVE_OUTLINES: &[&str] = &[
     "ACTIONS scope { daemon ACTIONS } ACTIONS ENDING",
     "ACTIONS daemon close-from:0 ACTIONS pthread-exit",
     "ACTIONS signal-soon:TERM flood:99999999999999",
 ];
 
-/// Bodies below this depth are empty.
-const DEEPEST: u32 = 4;
+/// The maximum nesting depth of a script. Deeper bodies are empty.
+const MAX_DEPTH: u32 = 4;
 
-/// What a list of steps may hold. Each kind includes those before it.
+/// The kinds of step that a list may hold. Each kind also allows those before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Kind {
     Annotations,
@@ -172,7 +175,7 @@ enum Kind {
 
 struct Generator {
     random: Rng,
-    is_rough: bool,
+    is_disruptive: bool,
     words: Vec<String>,
 }
 
@@ -189,7 +192,7 @@ impl Generator {
 
     fn attempt(mut random: Rng) -> String {
         let mut generator = Self {
-            is_rough: random.bool(),
+            is_disruptive: random.bool(),
             random,
             words: Vec::new(),
         };
@@ -197,17 +200,17 @@ impl Generator {
             let opening = generator.choose(OPENINGS, &[]);
             generator.fill(opening, Kind::Annotations, 1);
         }
-        let outline = generator.choose(OUTLINES, ROUGH_OUTLINES);
+        let outline = generator.choose(OUTLINES, DISRUPTIVE_OUTLINES);
         generator.fill(outline, Kind::Actions, 0);
         generator.words.join(" ")
     }
 
-    fn choose(&mut self, gentle: &[&'static str], rough: &[&'static str]) -> &'static str {
-        let rough = if self.is_rough { rough } else { &[] };
-        self.random.choice([gentle, rough].concat()).unwrap()
+    fn choose(&mut self, harmless: &[&'static str], disruptive: &[&'static str]) -> &'static str {
+        let disruptive = if self.is_disruptive { disruptive } else { &[] };
+        self.random.choice([harmless, disruptive].concat()).unwrap()
     }
 
-    /// Appends a template that stands in a list of this kind.
+    /// Expands a template that occurs in a list of this kind, and appends it to the script.
     fn fill(&mut self, template: &str, kind: Kind, depth: u32) {
         for word in template.split_whitespace() {
             match word {
@@ -216,7 +219,7 @@ impl Generator {
                 "OBSERVATIONS" => self.list(Kind::Observations, depth),
                 "ACTIONS" => self.list(Kind::Actions, depth),
                 "ENDING" => {
-                    let ending = self.choose(ENDINGS, ROUGH_ENDINGS);
+                    let ending = self.choose(ENDINGS, DISRUPTIVE_ENDINGS);
                     self.fill(ending, kind, depth + 1);
                 }
                 _ => {
@@ -228,10 +231,10 @@ impl Generator {
     }
 
     fn list(&mut self, kind: Kind, depth: u32) {
-        let longest = DEEPEST.saturating_sub(depth);
+        let longest = MAX_DEPTH.saturating_sub(depth);
         for _ in 0..self.random.u32(longest.min(1)..=longest) {
             let template = match self.random.u32(..3) {
-                0 if kind == Kind::Actions => self.choose(ACTIONS, ROUGH_ACTIONS),
+                0 if kind == Kind::Actions => self.choose(ACTIONS, DISRUPTIVE_ACTIONS),
                 1 if kind >= Kind::Observations => self.choose(OBSERVATIONS, &[]),
                 _ => self.choose(ANNOTATIONS, &[]),
             };
@@ -240,8 +243,9 @@ impl Generator {
     }
 }
 
-/// An exit handler cannot run a thread after `pthread_exit`, where its end calls `exit` a second time,
-/// nor in a plugin's constructor, where it waits for the loader. No program closes its allocator's file.
+/// Rejects scripts that are wrong even without annotations. An exit handler cannot run a thread
+/// after `pthread_exit`, where that thread's end calls `exit` again, or in a plugin's constructor,
+/// where it waits for the loader. And no program may close its allocator's file.
 fn is_correct(script: &str) -> bool {
     let may_exit_in_constructor = script.contains("load {") && script.contains(" exit:");
     let ends_without_threads = script.contains("pthread-exit") || may_exit_in_constructor;

@@ -1,5 +1,5 @@
-//! `host SCRIPT` runs a script. Its `main` is a C program's, so Rust's runtime does not soften anything:
-//! SIGPIPE ends the process, and closed standard descriptors stay closed.
+//! `host SCRIPT` runs a script. It has a C `main` that bypasses Rust's runtime set-up, so SIGPIPE
+//! ends the process and closed standard descriptors stay closed.
 
 #![no_main]
 

@@ -1,7 +1,8 @@
-//! `parts SEED WAYS`: a random program that records parts of itself, and prints what it really did.
+//! `parts SEED WAYS` is a random program that records parts of itself and logs what it really did.
 //!
-//! WAYS may hold `snapshots`, `captures` and `kill`. A line is an entry's kind, its parent, its
-//! thread, and the times between which it began and ended. Its number is the event's payload.
+//! WAYS may contain `snapshots`, `captures` and `kill`. Each line of the log has an event's kind,
+//! parent and thread, and lower and upper bounds on its begin and end times. The line's index is
+//! the event's payload.
 
 use fastrand::Rng;
 use gpu_annotate::capture::{self, Capture};
@@ -15,7 +16,7 @@ const NEVER: u64 = u64::MAX;
 struct Entry {
     kind: &'static str,
     parent: usize,
-    /// For a start/end range, the one that ended it.
+    /// The thread that made the event. For a start/end range, it is the thread that ended it.
     thread: u64,
     times: [u64; 4],
 }
@@ -26,7 +27,7 @@ static CAPTURE: Mutex<Option<(usize, Capture)>> = Mutex::new(None);
 static WAYS: LazyLock<String> = LazyLock::new(|| std::env::args().nth(2).unwrap());
 static WALL_CLOCK_STEP: AtomicI64 = AtomicI64::new(0);
 
-/// Takes the place of the C library's, so that the wall clock can be set.
+/// Overrides the C library's `clock_gettime`, so that the program can step its wall clock.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clock_gettime(clock: libc::clockid_t, time: &mut libc::timespec) -> i32 {
     // SAFETY: the pointer is valid.
@@ -42,7 +43,7 @@ fn now() -> u64 {
     FIRST.elapsed().as_nanos() as u64
 }
 
-/// Sets the entry's next time.
+/// Stores the current time in the first unset timestamp of log entry `id`.
 fn stamp(id: usize) {
     let times = &mut LOG.lock().unwrap()[id].times;
     *times.iter_mut().find(|time| **time == NEVER).unwrap() = now();
@@ -92,7 +93,7 @@ impl Worker {
         stamp(id);
     }
 
-    /// Something that takes no time in the trace.
+    /// Logs and runs an action that has no duration in the trace, such as a mark.
     fn instant(&mut self, kind: &'static str, parent: usize, act: impl FnOnce(usize)) {
         let id = self.enter(kind, parent);
         stamp(id);
@@ -185,7 +186,7 @@ fn main() {
         if WAYS.contains("kill") {
             let lingers = [0, 0, 0, 0, 0, 0, 120, 1300][random.usize(..8)];
             std::thread::sleep(Duration::from_millis(lingers));
-            // The others stop at their next entry.
+            // Keep the log locked, which stops the other threads at their next entry.
             let _log = print_log();
             // SAFETY: takes a plain number.
             unsafe { libc::raise(libc::SIGKILL) };
@@ -195,7 +196,7 @@ fn main() {
     drop(print_log());
 }
 
-/// Its last entry is the end.
+/// Prints the log with a final `end` entry, and returns the guard of the log's lock.
 fn print_log() -> impl Sized {
     let log = LOG.lock().unwrap();
     let line = |entry: &Entry| {

@@ -1,4 +1,4 @@
-//! `portable_host PLUGIN WORD...` takes each step itself, or in the plugin if it is written `plugin:WORD`.
+//! `portable_host PLUGIN WORD...` runs each step, inside the plugin if it is written `plugin:WORD`.
 
 use gpu_annotate_hosts::portable;
 use libloading::Library;

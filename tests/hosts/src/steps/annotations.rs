@@ -1,4 +1,4 @@
-//! Annotations of every kind. Those with a body run it inside their range.
+//! Steps that make annotations of every kind. A step with a body runs it inside its range.
 
 use super::run_inside;
 use crate::report;
@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Waker};
 use tracing_subscriber::layer::SubscriberExt;
 
-/// The range that `hand-over` left open, for any thread to end.
+/// The id of the range that the last `hand-over` step left open, for any thread to end.
 static HANDED_OVER: AtomicU64 = AtomicU64::new(0);
 
 pub fn run(step: &'static Step) -> bool {

@@ -1,4 +1,5 @@
-//! The public calls that are not annotations. Their results depend on who listens, so none is reported.
+//! Steps that call the rest of the public API. Results depend on the back ends, so none is
+//! reported.
 
 use super::hooks::run_callback;
 use super::run_inside;
@@ -14,8 +15,8 @@ pub fn run(step: &'static Step) -> bool {
         "flush" => gpu_annotate::flush(),
         "pause" => gpu_annotate::pause().unwrap(),
         "resume" => gpu_annotate::resume().unwrap(),
-        "summary" => write!(Nowhere, "{}", gpu_annotate::summary()).unwrap(),
-        "status" => write!(Nowhere, "{}", gpu_annotate::status()).unwrap(),
+        "summary" => write!(Discard, "{}", gpu_annotate::summary()).unwrap(),
+        "status" => write!(Discard, "{}", gpu_annotate::status()).unwrap(),
         "name-thread" => gpu_annotate::name_thread(step.argument),
         "name-stream" => name_stream(step.number(), format_args!("stream {}", step.argument)),
         "destroy-stream" => Stream::cuda(0x1000 + step.number::<usize>()).destroy(),
@@ -59,9 +60,9 @@ pub fn run(step: &'static Step) -> bool {
     true
 }
 
-struct Nowhere;
+struct Discard;
 
-impl Write for Nowhere {
+impl Write for Discard {
     fn write_str(&mut self, _: &str) -> fmt::Result {
         Ok(())
     }
@@ -107,7 +108,7 @@ impl fmt::Display for RunsWhenShown {
     }
 }
 
-/// Hands the value to every call that formats one.
+/// Passes the value to every function of the API that formats an argument.
 fn format_everywhere(shown: &RunsWhenShown) {
     scope!("{shown}");
     mark!("shown", fields(%shown));

@@ -1,5 +1,5 @@
-//! Captures and snapshots. Their results depend on who listens, so their notes begin with `recorder`,
-//! and are left out of comparisons.
+//! Steps for captures and snapshots. Their results depend on the back ends, so their report lines
+//! begin with `recorder` and are left out of comparisons.
 
 use super::hooks::is_in_callback;
 use super::run_inside;
@@ -11,7 +11,8 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use std::time::Duration;
 
-/// No lock, since a forked child must be able to take it.
+/// The capture that `start-capture` began. It has no lock, since a forked child must be able to use
+/// it.
 static RUNNING: AtomicPtr<Capture> = AtomicPtr::new(null_mut());
 
 pub fn run(step: &'static Step) -> bool {
@@ -52,7 +53,8 @@ fn take() -> Option<Capture> {
     (!capture.is_null()).then(|| *unsafe { Box::from_raw(capture) })
 }
 
-/// The body runs once even if `measure` refuses, so that the host does the same in every mode.
+/// Runs the body exactly once, even if `measure` fails, so that the host behaves alike in every
+/// mode.
 fn measure(body: Script) {
     let mut has_run = false;
     let measured = capture::measure(|| {
@@ -72,10 +74,10 @@ fn note_error(result: Result<(), CaptureError>) {
     }
 }
 
-/// As `name=calls`, sorted.
+/// Reports a summary's rows as a sorted list of `name=calls`, or else the error.
 fn note_figures(result: Result<Summary, CaptureError>) {
     let summary = match result {
-        // An allocator's notes would crowd out all others.
+        // Lines from inside the allocator would fill the report.
         Ok(_) if is_in_callback() => return,
         Ok(summary) => summary,
         Err(error) => return note_error(Err(error)),

@@ -1,4 +1,4 @@
-//! Descriptors, files and the working folder.
+//! Steps that act on descriptors, files and the working folder.
 
 use crate::report::note;
 use crate::script::Step;
@@ -7,7 +7,7 @@ use std::ffi::c_int;
 use std::fs::{self, File};
 use std::os::fd::IntoRawFd;
 
-/// No script opens more.
+/// An upper bound on the descriptor numbers that any script opens.
 const DESCRIPTORS: c_int = 64;
 
 pub fn run(step: &'static Step) -> bool {
@@ -15,7 +15,7 @@ pub fn run(step: &'static Step) -> bool {
     match step.word {
         "close" => close(step.number()),
         "close-from" => {
-            // SAFETY: as for `close`.
+            // SAFETY: the interpreter keeps its descriptors as plain numbers, which may go stale.
             unsafe { libc::syscall(libc::SYS_close_range, step.number::<u32>(), u32::MAX, 0) };
         }
         "create" => {
@@ -26,17 +26,18 @@ pub fn run(step: &'static Step) -> bool {
             let written = write(step.number(), b"the host's own line\n");
             note(format_args!("write to {argument}: {written:?}"));
         }
-        // As a shell's `>>` does it.
+        // Redirects the descriptor to a log file, like a shell's `>>`.
         "redirect" => {
             if let Some(log) = create(&format!("{argument}.log")) {
                 move_to(log, step.number());
             }
         }
-        // Puts a file of the host's on every number from 3 up, whoever had it.
+        // Duplicates one of the host's files onto every descriptor from 3 up, whoever owned them.
         "cover" => {
             if let Some(file) = create(argument) {
                 for descriptor in 3..DESCRIPTORS / 2 {
-                    // SAFETY: as for `close`.
+                    // SAFETY: the interpreter keeps its descriptors as plain numbers, which may go
+                    // stale.
                     unsafe { libc::dup2(file, descriptor) };
                 }
             }
@@ -55,7 +56,7 @@ pub fn run(step: &'static Step) -> bool {
             note(format_args!("chdir {argument}: {}", changed.is_ok()));
         }
         "remove-folder" => fs::remove_dir(std::env::current_dir().unwrap()).unwrap(),
-        // These three act on the trace, which an unrecorded run lacks, so their errors are dropped.
+        // These three act on the trace, which an unrecorded run lacks, so their errors are ignored.
         "remove" => drop(fs::remove_file(argument)),
         "rename" => drop(fs::rename(argument, format!("renamed-{argument}"))),
         "truncate" => drop(File::options().write(true).truncate(true).open(argument)),
@@ -64,7 +65,7 @@ pub fn run(step: &'static Step) -> bool {
     true
 }
 
-/// Leaves the file open, with a line in it.
+/// Creates a file, writes a line to it, and returns its descriptor without closing it.
 fn create(name: &str) -> Option<c_int> {
     let file = File::options().append(true).create(true).open(name).ok()?;
     let descriptor = file.into_raw_fd();
@@ -73,7 +74,7 @@ fn create(name: &str) -> Option<c_int> {
 }
 
 fn move_to(from: c_int, to: c_int) {
-    // SAFETY: as for `close`.
+    // SAFETY: the interpreter keeps its descriptors as plain numbers, which may go stale.
     unsafe {
         libc::dup2(from, to);
         libc::fcntl(to, libc::F_SETFD, 0);
@@ -83,7 +84,7 @@ fn move_to(from: c_int, to: c_int) {
     }
 }
 
-/// The reader and the writer. Neither blocks.
+/// Creates a non-blocking pipe, and returns its read end and write end.
 fn pipe() -> Option<[c_int; 2]> {
     let mut ends = [0; 2];
     // SAFETY: there is room for both ends.
@@ -91,7 +92,7 @@ fn pipe() -> Option<[c_int; 2]> {
     Some(ends)
 }
 
-/// Makes the descriptor a pipe on which the next write blocks for ever.
+/// Replaces the descriptor with a full pipe, on which the next write blocks for ever.
 fn full_pipe(descriptor: c_int) {
     let [_reader, writer] = pipe().unwrap();
     while write(writer, &[b'\n'; 4096]).is_ok() {}
@@ -100,8 +101,8 @@ fn full_pipe(descriptor: c_int) {
     move_to(writer, descriptor);
 }
 
-/// Runs the body while the descriptor is a pipe's only writer, and closes it. The reader then sees
-/// the end, unless someone has kept a copy.
+/// Runs the body while the descriptor is a pipe's only write end, and then closes it. The reader
+/// sees end-of-file unless something has kept a copy.
 fn pipe_around(step: &'static Step) {
     let Some([reader, writer]) = pipe() else {
         return;
@@ -121,7 +122,7 @@ fn pipe_around(step: &'static Step) {
     close(reader);
 }
 
-/// A bit for each.
+/// Returns a mask with one bit set for each open descriptor.
 fn open_descriptors() -> u64 {
     // SAFETY: takes plain numbers.
     let is_open = |descriptor: &c_int| unsafe { libc::fcntl(*descriptor, libc::F_GETFD) } >= 0;

@@ -1,4 +1,4 @@
-//! Bodies that run later: at an exit, at a panic, in the allocator or in a sink.
+//! Steps whose body runs later: at an exit, at a panic, in the allocator or in a sink.
 
 use super::run_inside;
 use crate::script::{Script, Step};
@@ -64,7 +64,7 @@ fn at_exit(step: &'static Step) {
     unsafe { __cxa_atexit(run_body_of, step, (&raw const __dso_handle).cast()) };
 }
 
-/// A key's destructor runs after those of all `thread_local!`s.
+/// Runs the body in a pthread key's destructor, which comes after those of all `thread_local!`s.
 fn at_key_exit(step: &'static Step) {
     let mut key = 0;
     // SAFETY: the pointers are valid, and the value is what the destructor expects.
@@ -78,8 +78,8 @@ static ALLOCATOR_BODY: OnceLock<Script> = OnceLock::new();
 
 static ALLOCATOR_FILE: OnceLock<c_int> = OnceLock::new();
 
-/// From now on the allocator uses a descriptor at each call, as one that maps its arenas from a file
-/// or logs to one does. The number is above those that other steps use.
+/// Makes the allocator use a descriptor on every call, like one that maps its arenas from a file or
+/// logs to one. The descriptor's number is above those that other steps use.
 fn back_allocator_with_file() {
     // SAFETY: the name is a C string, and the rest are plain numbers.
     ALLOCATOR_FILE.get_or_init(|| unsafe {
@@ -92,7 +92,8 @@ fn back_allocator_with_file() {
 
 thread_local!(static CALLBACK_DEPTH: Cell<u32> = const { Cell::new(0) });
 
-/// Whether this thread is in the allocator, a sink or a `Display`, which the library may have called.
+/// Returns whether this thread is in code that the library may call: the allocator, a sink or
+/// `Display`.
 pub fn is_in_callback() -> bool {
     CALLBACK_DEPTH.get() > 0
 }
@@ -109,11 +110,13 @@ pub fn run_callback(body: Script) {
     run_inside(body);
 }
 
-/// The system's allocator, which first uses its file, if it has one, and runs the body of `in-allocator`.
+/// The system allocator, preceded by a write to the `file-allocator` file and the `in-allocator`
+/// body.
 pub struct HookedAllocator;
 
 impl HookedAllocator {
-    /// The body may run inside itself once. Without a bound, one that frees a result would never end.
+    /// Runs the hooks. The body may re-enter itself only once, or one that allocates would never
+    /// end.
     fn run_body() {
         // SAFETY: the pointer is to one byte.
         let is_gone =
@@ -134,19 +137,19 @@ impl HookedAllocator {
 unsafe impl GlobalAlloc for HookedAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         Self::run_body();
-        // SAFETY: as the caller vouches.
+        // SAFETY: the caller upholds the contract of `alloc`.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         Self::run_body();
-        // SAFETY: as the caller vouches.
+        // SAFETY: the caller upholds the contract of `alloc_zeroed`.
         unsafe { System.alloc_zeroed(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         Self::run_body();
-        // SAFETY: as the caller vouches.
+        // SAFETY: the caller upholds the contract of `dealloc`.
         unsafe { System.dealloc(pointer, layout) }
     }
 }

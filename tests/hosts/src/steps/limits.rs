@@ -1,4 +1,4 @@
-//! Limits that a host puts on itself.
+//! Steps by which a host limits its own resources.
 
 use crate::script::Step;
 use crate::system::memory_figure;
@@ -9,14 +9,14 @@ pub fn run(step: &'static Step) -> bool {
     match step.word {
         "limit-descriptors" => limit(libc::RLIMIT_NOFILE, step.number()),
         "limit-file-size" => limit(libc::RLIMIT_FSIZE, step.number()),
-        // The argument is the room to grow, in KiB.
+        // The argument is how much more address space the process may use, in KiB.
         "limit-memory" => {
             if let Some(size) = memory_figure("VmSize:") {
                 limit(libc::RLIMIT_AS, (size + step.number::<u64>()) << 10);
             }
         }
         "limit-threads" => {
-            // The limit does not bind root.
+            // The limit does not apply to root.
             give_up_root();
             limit(libc::RLIMIT_NPROC, 0);
         }
@@ -26,16 +26,16 @@ pub fn run(step: &'static Step) -> bool {
     true
 }
 
-fn limit(resource: libc::__rlimit_resource_t, most: u64) {
+fn limit(resource: libc::__rlimit_resource_t, value: u64) {
     let limit = libc::rlimit {
-        rlim_cur: most,
-        rlim_max: most,
+        rlim_cur: value,
+        rlim_max: value,
     };
     // SAFETY: the pointer is valid.
     unsafe { libc::setrlimit(resource, &limit) };
 }
 
-/// Does nothing for other users.
+/// Switches from root to the user `nobody`. It does nothing if the process is not root.
 fn give_up_root() {
     // SAFETY: takes a plain number.
     unsafe { libc::setuid(NOBODY) };

@@ -1,4 +1,5 @@
-//! The words of a script, a file for each kind. Each file's `run` says whether the word was its own.
+//! The steps of a script, in one file for each kind. Each file's `run` returns whether it knew the
+//! step.
 
 mod annotations;
 mod calls;
@@ -33,12 +34,12 @@ pub fn run(script: Script) {
     }
 }
 
-/// The library's own steps, none of which may change `errno`.
+/// Runs a step that calls the library, and reports if that changed `errno`.
 fn run_keeping_errno(step: &'static Step) -> bool {
     let before = errno();
     set_errno(libc::EDOM);
     let is_known = annotations::run(step) || calls::run(step) || captures::run(step);
-    // In a callback, the step may be part of a call of the library's, which puts `errno` back.
+    // Inside a callback, the enclosing call of the library restores `errno` later.
     if errno() != libc::EDOM && !hooks::is_in_callback() {
         note(format_args!("`{}` set errno to {}", step.word, errno()));
     }
@@ -46,7 +47,7 @@ fn run_keeping_errno(step: &'static Step) -> bool {
     is_known
 }
 
-/// Runs a body inside an annotation or a hook, so that only the library can change `errno` there.
+/// Runs a body and restores `errno` afterwards, so that any change to it must be the library's.
 fn run_inside(body: Script) {
     let before = errno();
     run(body);

@@ -1,4 +1,5 @@
-//! The plugin that `HOST_PLUGIN` names, which has its own copy of this interpreter and of gpu-annotate.
+//! Steps for the plugin that `HOST_PLUGIN` names, which has its own copy of the interpreter and
+//! library.
 
 use crate::report::note;
 use crate::script::Step;

@@ -1,4 +1,4 @@
-//! Children, and every way to end.
+//! Steps that start child processes, or end the process in each possible way.
 
 use crate::report::note;
 use crate::script::Step;
@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 static MAIN_THREAD_MUST_EXIT: AtomicBool = AtomicBool::new(false);
 
-/// Whether the script asked that `main` end in `pthread_exit`, which cannot pass through Rust's frames.
+/// Returns whether `main` must end with `pthread_exit`, which cannot unwind through Rust's frames.
 pub fn main_thread_must_exit() -> bool {
     MAIN_THREAD_MUST_EXIT.load(Relaxed)
 }
@@ -17,7 +17,7 @@ pub fn main_thread_must_exit() -> bool {
 pub fn run(step: &'static Step) -> bool {
     match step.word {
         "fork" => fork_and_wait(step),
-        // The parent leaves at once, and the child runs the rest of the script.
+        // The parent exits at once, and the child runs the rest of the script.
         "daemon" => {
             if fork().is_some_and(|child| child != 0) {
                 exit_at_once(0);
@@ -27,7 +27,7 @@ pub fn run(step: &'static Step) -> bool {
             let status = interpreter(step).status().map_err(|error| error.kind());
             note(format_args!("spawned: {status:?}"));
         }
-        // As `spawn`, but the child is left to itself.
+        // Like `spawn`, but does not wait for the child.
         "leave" => drop(interpreter(step).spawn()),
         "exec" => note(format_args!("no exec: {}", interpreter(step).exec().kind())),
         "exit" => exit(step.number()),
@@ -79,7 +79,7 @@ fn fork_and_wait(step: &'static Step) {
     note(format_args!("child: {:?}", waited.map(|_| status)));
 }
 
-/// This program again, with the step's body as its script.
+/// Returns a command that runs this program again, with the step's body as its script.
 fn interpreter(step: &Step) -> Command {
     let mut command = Command::new("/proc/self/exe");
     command.arg0("host").arg(step.body_text());

@@ -1,4 +1,4 @@
-//! Signals, named as for `kill`.
+//! Steps that raise and handle signals, which are named as for `kill`.
 
 use crate::report::note;
 use crate::script::Step;
@@ -16,11 +16,11 @@ pub fn run(step: &'static Step) -> bool {
     match step.word {
         "on-signal" => install_handler(step),
         "raise" => raise(signal(step)),
-        // Arrives in the middle of whatever comes next.
+        // The signal arrives in the middle of whichever step comes next.
         "signal-soon" => start_timer(signal(step), 0),
         "signal-often" => start_timer(signal(step), 500_000),
         "wait-for-signal" => wait_for_signal(step),
-        // `GPU_ANNOTATE_SIGNAL=USR1` asks for a handler; without one, the signal would end the host.
+        // Raise USR1 only if `GPU_ANNOTATE_SIGNAL` installed a handler, or it would kill the host.
         "ask-recorder" => {
             if disposition(libc::SIGUSR1) != libc::SIG_DFL {
                 raise(libc::SIGUSR1);
@@ -76,8 +76,8 @@ fn start_timer(signal: c_int, interval_ns: i64) {
     }
 }
 
-/// Blocks the signal, sends it to the process, and takes it after the body, as servers do with
-/// `sigwait`. Any thread that has not blocked it gets it instead, and the process ends.
+/// Blocks the signal, sends it to the process, and receives it with `sigwait` after the body, as
+/// servers do. If any thread has not blocked it, that thread gets it and the process dies.
 fn wait_for_signal(step: &'static Step) {
     let mut taken = 0;
     // SAFETY: all zeroes is the empty set, and the pointers are valid or null.

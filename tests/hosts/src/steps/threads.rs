@@ -1,4 +1,4 @@
-//! Loops, threads and panics.
+//! Steps for loops, threads and panics.
 
 use super::run as run_script;
 use crate::report::note;
@@ -19,16 +19,16 @@ pub fn run(step: &'static Step) -> bool {
             }
         }
         "sleep" => thread::sleep(Duration::from_millis(step.number())),
-        // The argument is its name.
+        // The argument is the thread's name.
         "thread" => {
             if let Some(thread) = spawn(step.argument, move || run_script(body)) {
                 note(format_args!("thread ended well: {}", thread.join().is_ok()));
             }
         }
-        // Never joined, so it may be anywhere in its body when the process forks or ends.
+        // This thread is never joined, so it may be anywhere in its body at a fork or an exit.
         "beside" => drop(spawn(step.argument, move || run_script(body))),
         "together" => together(step.number(), body),
-        // Threads take turns: `reach:2` lets all that are at `await:2` or `await:1` go on.
+        // These order threads: `reach:2` releases all that wait at `await:2` or `await:1`.
         "reach" => STAGE.store(step.number(), SeqCst),
         "await" => {
             while STAGE.load(SeqCst) < step.number() {
@@ -40,7 +40,7 @@ pub fn run(step: &'static Step) -> bool {
             note(format_args!("block ended well: {ended_well}"));
         }
         "panic" => panic!("on purpose"),
-        // A panic that calls no hook and prints nothing.
+        // Unwinds without calling the panic hook or printing anything.
         "unwind" => std::panic::resume_unwind(Box::new(())),
         "allocate" => drop(std::hint::black_box(vec![1_u8; step.number()])),
         _ => return false,
@@ -58,7 +58,7 @@ fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Option<JoinHandle<
     thread
 }
 
-/// Runs the body on threads that are all alive at once.
+/// Runs the body on `count` threads that are all alive at the same time.
 fn together(count: usize, body: Script) {
     let all_done = Arc::new(Barrier::new(count));
     let mut threads = Vec::new();

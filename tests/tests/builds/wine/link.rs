@@ -1,5 +1,5 @@
-//! Building for Windows' usual target without Microsoft's tools: Rust's own linker, with the
-//! start-up code and the import libraries of Debian's `mingw-w64-x86-64-dev`.
+//! Builds for Windows' MSVC target without Microsoft's tools. It uses Rust's own linker, with the
+//! start-up code and import libraries of Debian's `mingw-w64-x86-64-dev`.
 
 use crate::toolchains::oldest_cargo;
 use gpu_annotate_tests::cargo::{scratch, succeed};
@@ -22,7 +22,8 @@ const LIBRARIES: [(&str, &str); 7] = [
     ("ws2_32", "ws2_32"),
 ];
 
-/// Symbols that one side expects and the other lacks. The first two only need an address.
+/// Linker aliases for symbols that Rust or MinGW expects and the other lacks. The first two only
+/// need some address.
 const ALIASES: [&str; 4] = [
     "??_7type_info@@6B@=__ImageBase",
     "_fltused=__ImageBase",
@@ -76,7 +77,7 @@ fn gather_libraries(folder: &Path) {
     link(folder, exports, "/out:stack.lib");
 }
 
-/// Rust takes random numbers from a DLL that Wine 8 lacks. This one forwards to their older source.
+/// Builds a stand-in for a random-number DLL that Rust needs and Wine 8 lacks, from an older API.
 fn add_random_numbers(folder: &Path) {
     let exports = "EXPORTS ProcessPrng=advapi32.SystemFunction036";
     let arguments = format!("/dll /noentry {MINGW}/libadvapi32.a /out:bcryptprimitives.dll");

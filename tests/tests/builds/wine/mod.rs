@@ -1,4 +1,4 @@
-//! Annotations at the edges of a thread's, a process's and a DLL's life on Windows, under Wine.
+//! Tests annotations on Windows, under Wine, at the start and end of a thread, a process and a DLL.
 
 mod link;
 
@@ -34,7 +34,8 @@ fn ends_with(status: i32, run: Run) -> Outcome {
     outcome
 }
 
-/// Also asserts that nothing was waited for in vain, which would get a message.
+/// Runs the steps with the recorder, and asserts the status and that no wait timed out with a
+/// message.
 #[track_caller]
 fn recorded(status: i32, words: &str) -> Outcome {
     let outcome = ends_with(status, prepare(words).env("GPU_ANNOTATE", "trace"));
@@ -44,7 +45,7 @@ fn recorded(status: i32, words: &str) -> Outcome {
     outcome
 }
 
-/// The titles in all traces, sorted.
+/// Returns the titles of all events in all traces, sorted.
 fn titles(outcome: &Outcome) -> Vec<String> {
     let traces = outcome.traces();
     let spans = traces
