@@ -8,11 +8,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 const ROUNDS: u32 = 10_000;
+const OURS_IN_DOMAIN: &str = "gpu-annotate, named domain";
 const SHAPES: [&str; 7] = ["call", "leaf", "four", "loop", "async", "mark", "formatted"];
 
 /// For each library: its name, its unannotated baseline, and the shapes that it cannot annotate.
-const PEERS: [(&str, &str, &[&str]); 9] = [
+const PEERS: [(&str, &str, &[&str]); 10] = [
     (OURS, "plain", &[]),
+    (OURS_IN_DOMAIN, "plain", &[]),
     ("C API", "plain C", &["async", "formatted"]),
     ("nvtx3.hpp", "plain C", &["async", "formatted"]),
     ("nvtx 2.0", "plain", &[]),
@@ -22,7 +24,8 @@ const PEERS: [(&str, &str, &[&str]); 9] = [
     ("puffin", "plain", &["async", "mark"]),
     ("fastrace", "plain", &["formatted"]),
 ];
-const NVTX_PEERS: usize = 5;
+/// How many of [`PEERS`], from the start, speak NVTX.
+const NVTX_PEERS: usize = 6;
 
 type Added = BTreeMap<(&'static str, &'static str), f64>;
 
@@ -58,7 +61,7 @@ fn measure(title: &str, peers: usize, tool: Option<&Path>) -> Added {
 fn is_ahead(added: &Added, shape: &str) -> bool {
     let others = added
         .iter()
-        .filter(|((peer, other), _)| *peer != OURS && *other == shape);
+        .filter(|((peer, other), _)| !peer.starts_with(OURS) && *other == shape);
     others
         .map(|(_, count)| count)
         .all(|count| added[&(OURS, shape)] < *count)
@@ -91,14 +94,14 @@ pub fn run() {
             "a peer is as cheap when idle, in the shape {shape}"
         );
     }
-    assert!(
-        active[&(OURS, "call")] > idle[&(OURS, "call")],
-        "the tool was not attached"
-    );
-    assert!(
-        active[&(OURS, "call")] <= 73.0,
-        "a range under a tool adds more than 73 instructions"
-    );
+    for ours in [OURS, OURS_IN_DOMAIN] {
+        let added = active[&(ours, "call")];
+        assert!(added > idle[&(ours, "call")], "the tool was not attached");
+        assert!(
+            added <= 70.0,
+            "{ours}: a range under a tool adds more than 70 instructions"
+        );
+    }
     assert!(
         is_ahead(&active, "formatted"),
         "a peer is as cheap with a formatted name"

@@ -135,6 +135,13 @@ shapes!(ours |x| {
     formatted { gpu_annotate::scope!("step {}", x); }
     future [#[gpu_annotate::range]] {}
 });
+shapes!(ours_in_domain |x| {
+    function [#[gpu_annotate::range(domain = "named")]] {}
+    block { gpu_annotate::scope!("range", domain = "named"); }
+    mark { gpu_annotate::mark!("mark", domain = "named"); }
+    formatted { gpu_annotate::scope!("step {}", x, domain = "named"); }
+    future [#[gpu_annotate::range(domain = "named")]] {}
+});
 shapes!(nvtx_2 |x| {
     function [] { let _range = nvtx::LocalRange::new(c"range"); }
     block { let _range = nvtx::LocalRange::new(c"range"); }
@@ -216,6 +223,7 @@ pub fn work(peer: &str, shape: &str) -> Option<Work> {
     match peer {
         "plain" => plain::work(shape),
         "gpu-annotate" => ours::work(shape),
+        "gpu-annotate, named domain" => ours_in_domain::work(shape),
         "nvtx 2.0" => nvtx_2::work(shape),
         "nvtx 1.3" => nvtx_1::work(shape),
         "tracing" => with_tracing::work(shape),
