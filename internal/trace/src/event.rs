@@ -87,11 +87,11 @@ pub struct Stream<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Expects {
     /// As on a `Queue`. If none comes, it counts as never finished.
-    One,
+    One = 1,
     /// As a launch of a kernel or a graph. If none comes, it counts as never finished too.
-    OneOrMore,
+    OneOrMore = 2,
     /// As a copy, or a launch that may have gone into a graph. It is forgotten when room is needed.
-    Any,
+    Any = 3,
 }
 
 /// What a device did.
@@ -140,10 +140,25 @@ pub struct DeviceWork<'a> {
 }
 
 impl DeviceWork<'_> {
-    /// How long it ran, unless it is invalid. A coarse timer gives 0 for most short work.
+    /// How long the work ran, unless it is invalid.
+    #[inline]
     pub fn duration(&self) -> Option<u64> {
-        let is_valid = !self.is_invalid && self.begin <= self.end && self.end > 0;
-        is_valid.then(|| self.end - self.begin)
+        self.times().duration()
+    }
+
+    /// The work without its texts, its queue and its kind.
+    #[inline]
+    pub fn times(&self) -> WorkTimes {
+        WorkTimes {
+            id: self.id,
+            begin: self.begin,
+            end: self.end,
+            shift: self.shift,
+            graph: self.graph,
+            node: self.node,
+            is_estimate: self.is_estimate,
+            is_invalid: self.is_invalid,
+        }
     }
 }
 
@@ -177,4 +192,67 @@ pub struct DeviceMemory {
     pub bytes: u64,
     /// The memory was released, not allocated.
     pub is_release: bool,
+}
+
+/// What many launches have in common.
+#[derive(Clone, Copy, Debug)]
+pub struct LaunchDefinition<'a> {
+    /// The name on the timeline, which for CUDA is the API function's.
+    pub call: &'a str,
+    /// The name of the kernel that is launched, or empty if the launch does not know it.
+    pub kernel: &'a str,
+    /// How much device work each launch leads to.
+    pub expects: Expects,
+}
+
+/// What many pieces of device work have in common.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WorkDefinition<'a> {
+    /// The kernel's full name.
+    pub name: &'a str,
+    /// Whether the work is a kernel, a copy or a memset.
+    pub kind: WorkKind,
+    /// The arguments that the timeline shows for each piece, such as `grid` and `block`.
+    pub fields: &'a [(&'a str, Value<'a>)],
+}
+
+/// A queue of device work, such as a CUDA stream.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct QueueDefinition<'a> {
+    /// The name of the queue's track.
+    pub title: &'a str,
+    /// The GPU that runs the queue. Without one, a reader goes by the title.
+    pub device: Option<DeviceIdentity<'a>>,
+}
+
+/// Identifies a GPU across processes and files.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DeviceIdentity<'a> {
+    /// The name that reports show.
+    pub name: &'a str,
+    /// A number that is equal wherever the same GPU is meant, such as a hash of its UUID.
+    pub scope: u64,
+}
+
+/// The numbers of one piece of device work. Each field is the [`DeviceWork`] field of its name.
+#[derive(Clone, Copy, Debug, Default)]
+#[expect(missing_docs)]
+pub struct WorkTimes {
+    pub id: u64,
+    pub begin: u64,
+    pub end: u64,
+    pub shift: i64,
+    pub graph: u64,
+    pub node: u64,
+    pub is_estimate: bool,
+    pub is_invalid: bool,
+}
+
+impl WorkTimes {
+    /// How long the work ran, unless it is invalid. A coarse timer gives 0 for most short work.
+    #[inline]
+    pub fn duration(&self) -> Option<u64> {
+        let is_valid = !self.is_invalid && self.begin <= self.end && self.end > 0;
+        is_valid.then(|| self.end - self.begin)
+    }
 }

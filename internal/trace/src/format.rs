@@ -1,13 +1,15 @@
 //! The numbers of the file format, which docs/format.md describes. All but [`extra`] are Perfetto's.
 
 /// The version that this release writes. A file that names none has version 1.
-pub const VERSION: u64 = 2;
+pub const VERSION: u64 = 3;
 /// The first half of every run marker.
 pub const MAGIC: u64 = u64::from_be_bytes(*b"gpu-anno");
 /// The id of the wall clock.
 pub const WALL_CLOCK: u64 = 1;
 /// The id of a sequence's own clock, which counts the wall clock in steps.
 pub const STEP_CLOCK: u64 = 64;
+/// The bit of [`packet::FLAGS`] that makes a reader forget all that it knows of the sequence.
+pub const STATE_CLEARED: u64 = 1;
 /// The units that Perfetto has numbers for.
 pub const UNITS: [&str; 3] = ["ns", "count", "bytes"];
 
@@ -51,6 +53,17 @@ pub enum EventType {
     Counter = 4,
 }
 
+/// The values of [`extra::CALL`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallEdge {
+    /// The call begins. If it has returned, the packet has its duration and its result too.
+    Begin = 1,
+    /// The slice ends. Only the viewer needs the packet.
+    End = 2,
+    /// The slice ends, and the packet has the result that the begin lacked.
+    Return = 3,
+}
+
 /// The values of [`extra::TRACK_KIND`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TrackKind {
@@ -62,6 +75,8 @@ pub enum TrackKind {
     Stream = 3,
     /// Device work, one piece after the other.
     Queue = 4,
+    /// The ranges that caused a queue's work, which only the viewer shows.
+    Phases = 5,
 }
 
 /// The file.
@@ -94,6 +109,8 @@ pub mod packet {
     pub const TRACE_UUID: u32 = 89;
     /// Our own message, [`extra`](super::extra), which Perfetto skips.
     pub const EXTRA: u32 = 2026;
+    /// Our own field for how long a launch, an API call or device work took. Perfetto skips it.
+    pub const DURATION: u32 = 2027;
 }
 
 /// `TraceUuid`.
@@ -156,6 +173,8 @@ pub mod event {
 
 /// `DebugAnnotation`.
 pub mod argument {
+    /// The id of an interned key.
+    pub const NAME_ID: u32 = 1;
     /// A flag.
     pub const BOOL: u32 = 2;
     /// An integer.
@@ -168,6 +187,8 @@ pub mod argument {
     pub const TEXT: u32 = 6;
     /// The key.
     pub const NAME: u32 = 10;
+    /// The id of an interned string value.
+    pub const TEXT_ID: u32 = 17;
 }
 
 /// `InternedData`, whose tables hold [`entry`] messages.
@@ -176,8 +197,12 @@ pub mod interned {
     pub const CATEGORY: u32 = 1;
     /// A label's name or template.
     pub const NAME: u32 = 2;
+    /// An argument's key.
+    pub const ARGUMENT_NAME: u32 = 3;
     /// A label's file and line.
     pub const LOCATION: u32 = 4;
+    /// An argument's string value.
+    pub const ARGUMENT_TEXT: u32 = 29;
 }
 
 /// An entry of `InternedData`.
@@ -304,4 +329,42 @@ pub mod extra {
     pub const SHIFT: u32 = 41;
     /// As [`LAUNCHED`], where some work must follow.
     pub const LAUNCHED_SOME: u32 = 42;
+    /// Marks an interned label as that of a `per_poll` function.
+    pub const IS_POLLED: u32 = 43;
+    /// Marks an interned name as that of a launch. The value is an [`Expects`](crate::Expects).
+    pub const EXPECTS: u32 = 44;
+    /// The name of the kernel that launches with this interned name start.
+    pub const KERNEL: u32 = 45;
+    /// The byte offset of a kernel's full name in its interned name, after the short form.
+    pub const FULL_NAME_AT: u32 = 46;
+    /// The executable graph whose replay device work belongs to.
+    pub const GRAPH: u32 = 47;
+    /// The captured graph node that device work descends from.
+    pub const NODE: u32 = 48;
+    /// Marks the begin or the end of an API call's slice. The value is a [`CallEdge`](super::CallEdge).
+    pub const CALL: u32 = 49;
+    /// Marks an API call as one that always waits for the device.
+    pub const IS_SYNCHRONIZING: u32 = 50;
+    /// The error code that an API call returned.
+    pub const ERROR: u32 = 51;
+    /// The id of the launch that an API call or a memory operation belongs to.
+    pub const LAUNCH: u32 = 52;
+    /// The id of a graph node that was captured.
+    pub const CAPTURED: u32 = 53;
+    /// When the capture of a [`CAPTURED`] node began.
+    pub const CAPTURE_BEGAN: u32 = 54;
+    /// A `TrackEvent` that names one range of a node which was captured before the recording began.
+    pub const CAPTURED_IN: u32 = 55;
+    /// The number of bytes of device memory that were allocated.
+    pub const ALLOCATED: u32 = 56;
+    /// The number of bytes of device memory that were released.
+    pub const RELEASED: u32 = 57;
+    /// The address of device memory.
+    pub const ADDRESS: u32 = 58;
+    /// The name of the device that a queue or a memory operation belongs to.
+    pub const DEVICE_NAME: u32 = 59;
+    /// A number that is equal in all files that identify the same device.
+    pub const DEVICE_SCOPE: u32 = 60;
+    /// A sentence for the report.
+    pub const NOTE: u32 = 61;
 }

@@ -26,6 +26,33 @@ impl<V> Generations<V> {
         self.newer.get_mut(&id).or_else(|| self.older.get_mut(&id))
     }
 
+    /// Inserts an entry, and first ages the map if `limit` entries have come since it last aged.
+    #[inline]
+    pub fn insert_within(&mut self, limit: usize, id: u64, value: V) {
+        if self.newer.len() >= limit {
+            // The oldest table is used again, since growing a new one would rehash every entry.
+            self.older.clear();
+            std::mem::swap(&mut self.older, &mut self.newer);
+        }
+        self.newer.insert(id, value);
+    }
+
+    #[inline]
+    pub fn get(&self, id: u64) -> Option<&V> {
+        self.newer.get(&id).or_else(|| self.older.get(&id))
+    }
+
+    /// Looks an entry up, and lets it survive the next ageing.
+    #[inline]
+    pub fn refresh(&mut self, id: u64) -> Option<&V> {
+        if !self.older.is_empty() {
+            if let Some(value) = self.older.remove(&id) {
+                self.newer.entry(id).or_insert(value);
+            }
+        }
+        self.newer.get(&id)
+    }
+
     #[inline(always)]
     pub fn remove(&mut self, id: u64) -> Option<V> {
         // An empty map would still hash the id.

@@ -30,8 +30,8 @@ mod writer;
 
 pub use arguments::{find_argument, read_arguments, read_value};
 pub use event::{
-    ApiCall, Definition, Details, DeviceMemory, DeviceWork, Expects, Number, Stream, Value,
-    WorkKind,
+    ApiCall, Definition, Details, DeviceIdentity, DeviceMemory, DeviceWork, Expects,
+    LaunchDefinition, Number, QueueDefinition, Stream, Value, WorkDefinition, WorkKind, WorkTimes,
 };
 pub use figures::{
     Backlog, BranchId, BusyTime, Caveats, DROPPED_THREADS, DeviceFigures, DeviceTime, Durations,
@@ -40,6 +40,6 @@ pub use figures::{
 };
 pub use report::{CounterRow, KernelRow, Node, QueueRow, Report, Row, RowKind};
 pub use writer::{
-    EndFields, LabelId, Part, Process, Recording, Shared, Thread, ThreadWriter, Wanted, run_marker,
-    run_of, write_argument,
+    EndFields, LabelId, LaunchLabel, Part, Process, QueueId, Recording, Shared, Thread,
+    ThreadWriter, Wanted, WorkLabel, run_marker, run_of, write_argument,
 };

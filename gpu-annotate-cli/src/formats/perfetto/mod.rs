@@ -2,6 +2,7 @@
 
 #[cfg(feature = "nsys")]
 pub mod convert;
+mod device_events;
 pub mod packet;
 mod parts;
 mod process;
@@ -238,7 +239,7 @@ impl Source for Section {
     }
 
     fn replay(&self, to: &mut dyn Consumer) -> ProcessInfo {
-        let mut process = Process::new(self.facts.clone(), 0, to);
+        let mut process = Process::new(self.facts.clone(), self.facts.uuid, 0, to);
         // The first is this one. Another tool's may follow with no run marker between.
         let mut processes_begun = 0;
         self.for_each_packet(|bytes, ahead| {

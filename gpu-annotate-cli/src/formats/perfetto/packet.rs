@@ -1,6 +1,6 @@
 //! Any packet, read in one pass.
 
-use gpu_annotate_trace::format::{self, clock, packet, snapshot, track};
+use gpu_annotate_trace::format::{self, clock, defaults, event, packet, snapshot, track};
 use gpu_annotate_trace::wire::{
     Malformed, Message, Wire, bytes_tag, take_content, take_field, take_message, take_varint,
     varint_tag,
@@ -16,6 +16,8 @@ pub struct Packet<'a> {
     pub event: Option<Message<'a>>,
     /// The description of a track.
     pub track: Option<Message<'a>>,
+    /// How long the launch, the API call or the device work took that the event begins.
+    pub duration: Option<u64>,
     /// Empty in most packets.
     pub extra: Message<'a>,
     /// It has other fields than the above.
@@ -31,6 +33,7 @@ impl<'a> Packet<'a> {
         const CLOCK: u64 = varint_tag(packet::CLOCK);
         const EVENT: u64 = bytes_tag(packet::EVENT);
         const TRACK: u64 = bytes_tag(packet::TRACK);
+        const DURATION: u64 = varint_tag(packet::DURATION);
         const EXTRA: u64 = bytes_tag(packet::EXTRA);
 
         let mut parsed = Self {
@@ -45,6 +48,7 @@ impl<'a> Packet<'a> {
                 CLOCK => parsed.names_clock = take_varint(rest)? != format::STEP_CLOCK,
                 EVENT => parsed.event = Some(take_message(rest)?),
                 TRACK => parsed.track = Some(take_message(rest)?),
+                DURATION => parsed.duration = Some(take_varint(rest)?),
                 EXTRA => parsed.extra = take_message(rest)?,
                 other => {
                     take_content(other, rest)?;
@@ -96,6 +100,12 @@ impl<'a> Packet<'a> {
     pub fn process(&self) -> Option<(u64, Message<'a>)> {
         let process = self.track?.message(track::PROCESS)?;
         Some((self.track?.number(track::UUID)?, process))
+    }
+
+    /// The uuid of the track that it makes its sequence's default.
+    pub fn default_track(&self) -> Option<u64> {
+        let defaults = self.others().message(packet::DEFAULTS)?;
+        defaults.message(defaults::EVENT)?.number(event::TRACK)
     }
 
     pub fn snapshot(&self) -> Message<'a> {

@@ -1,19 +1,18 @@
 //! From one process's packets to its events.
 
+use super::device_events;
+use super::packet::Packet;
 use super::ranges::{Finish, Ranges, Start};
 use super::sequence::Sequence;
 use super::track_event::TrackEvent;
-use super::tracks::{Queue, Track};
-use crate::formats::perfetto::packet::Packet;
-use crate::model::ProcessInfo;
-use crate::model::{Consumer, Device, Event, Fields, Launch, PerThread};
+use super::tracks::Track;
+use crate::model::{Consumer, Event, Fields, PerThread, ProcessInfo};
 use foldhash::HashMap;
-use gpu_annotate_trace::format::{CAUSE_LIMIT, Coverage, EventType, extra, packet, track};
+use gpu_annotate_trace::format::{
+    CAUSE_LIMIT, Coverage, EventType, STATE_CLEARED, extra, packet, track,
+};
 use gpu_annotate_trace::wire::{Malformed, Message};
-use gpu_annotate_trace::{DeviceWork, Expects, WorkKind};
 use std::sync::Arc;
-
-const STATE_CLEARED: u64 = 1;
 
 pub struct Process<'a> {
     sequences: PerThread<Sequence>,
@@ -25,6 +24,8 @@ pub struct Process<'a> {
 /// What a process's sequences share.
 struct Common<'a> {
     facts: ProcessInfo,
+    /// Tells the process's devices from those of other processes, where the file identifies none.
+    device_scope: u64,
     /// Is added to all times.
     shift: u64,
     tracks: HashMap<u64, Track>,
@@ -33,12 +34,18 @@ struct Common<'a> {
 }
 
 impl<'a> Process<'a> {
-    pub fn new(facts: ProcessInfo, shift: u64, to: &'a mut dyn Consumer) -> Self {
+    pub fn new(
+        facts: ProcessInfo,
+        device_scope: u64,
+        shift: u64,
+        to: &'a mut dyn Consumer,
+    ) -> Self {
         Self {
             sequences: PerThread::default(),
             thread_count: 0,
             common: Common {
                 facts,
+                device_scope,
                 shift,
                 tracks: HashMap::default(),
                 ranges: Ranges::default(),
@@ -110,6 +117,12 @@ impl Common<'_> {
         if let Some(tables) = packet.others().message(packet::INTERNED) {
             sequence.intern(tables, packet.extra);
         }
+        let default_track = packet
+            .default_track()
+            .and_then(|uuid| self.tracks.get(&uuid));
+        if let Some(track @ (Track::Queue(_) | Track::Phases)) = default_track {
+            sequence.enter_device_track(track.clone(), self.shift);
+        }
         let description = packet.track.unwrap_or_default();
         let Some(uuid) = description.number(track::UUID) else {
             return;
@@ -121,7 +134,7 @@ impl Common<'_> {
             // It is described again whenever its thread comes back to it.
             Some(Track::Stream { .. }) => None,
             _ if self.is_version_1() => Track::described_in_version_1(uuid, description, ahead),
-            _ => Track::described_by(description, packet.extra, self.facts.uuid),
+            _ => Track::described_by(description, packet.extra, self.device_scope),
         };
         self.tracks.extend(track.map(|track| (uuid, track)));
     }
@@ -134,36 +147,16 @@ impl Common<'_> {
         let time = time.map(|time| time.wrapping_add(self.shift));
         super::process_info::notice(&mut self.facts, more, time, &sequence.thread);
         if let Some(coverage) = more.number(extra::PAUSED).map(Coverage::from_number) {
-            sequence.tell(time.unwrap_or(0), &Event::of_coverage(coverage), self.to);
+            sequence.emit(time.unwrap_or(0), &Event::of_coverage(coverage), self.to);
         }
         let time = time.unwrap_or(self.facts.ended_ns);
-        let mut tell = |event| self.to.event(&sequence.thread, time, &event);
         let cause = more.string(extra::CAUSE);
         if let Some(count) = more.number(extra::LOST).filter(|_| cause != CAUSE_LIMIT) {
-            tell(Event::Lost {
-                count,
-                cause: &cause,
-            });
+            let cause = &cause;
+            self.to
+                .event(&sequence.thread, time, &Event::Lost { count, cause });
         }
-        if let Some(id) = more.number(extra::HANDED_OVER) {
-            tell(Event::Launched { id });
-        }
-        if let Some(id) = more.number(extra::ABANDONED) {
-            tell(Event::Abandoned { id });
-        }
-        if let Some(id) = more.number(extra::WORK) {
-            let work = &DeviceWork {
-                id,
-                is_invalid: true,
-                ..DeviceWork::default()
-            };
-            let (device, fields) = (&Device::default(), Fields::default());
-            tell(Event::Work {
-                work,
-                device,
-                fields,
-            });
-        }
+        device_events::emit_notice(sequence, time, more, self.shift, self.to);
     }
 
     #[inline(always)]
@@ -172,11 +165,17 @@ impl Common<'_> {
             true => packet.timestamp.wrapping_add(self.shift),
             false => sequence.advance_clock(packet.timestamp),
         };
-        self.facts.notice_time(time);
         if let Some(track) = event.track {
+            self.facts.notice_time(time);
             if !self.is_nested(track, event) {
                 return self.on_track(sequence, time, track, event, packet);
             }
+        } else if sequence.device_track.is_some() {
+            return self.on_device_track(sequence, time, event, packet);
+        }
+        self.facts.notice_time(time);
+        if packet.extra.flag(extra::CALL) {
+            return device_events::emit_call(sequence, time, (event, packet), self.to);
         }
         match event.kind {
             Some(EventType::Begin) => {
@@ -185,11 +184,29 @@ impl Common<'_> {
             }
             Some(EventType::End) => sequence.pop(time, event.end(), event.fields, self.to),
             Some(EventType::Instant) => {
-                let launch = launch(time, packet.extra);
-                let event = launch.unwrap_or_else(|| Event::Mark(sequence.annotation(event)));
-                sequence.tell(time, &event, self.to);
+                let process = self.facts.uuid;
+                if !device_events::emit_launch(sequence, time, (event, packet), process, self.to) {
+                    let mark = Event::Mark(sequence.annotation(event));
+                    sequence.emit(time, &mark, self.to);
+                }
             }
             Some(EventType::Counter) | None => {}
+        }
+    }
+
+    /// Takes an event of a sequence that holds a device's slices. Phases are only for the viewer.
+    #[inline(never)]
+    fn on_device_track(
+        &mut self,
+        sequence: &mut Sequence,
+        time: u64,
+        event: &TrackEvent<'_>,
+        packet: &Packet<'_>,
+    ) {
+        if let Some(Track::Queue(queue)) = sequence.device_track.clone() {
+            self.facts.notice_time(time);
+            let process = self.facts.uuid;
+            device_events::emit_work(sequence, time, &queue, (event, packet), process, self.to);
         }
     }
 
@@ -227,7 +244,15 @@ impl Common<'_> {
     ) {
         let range = match self.tracks.get(&track) {
             Some(Track::Queue(queue)) => {
-                return tell_work(sequence, time, queue, event, packet.extra, self.to);
+                let (process, to) = (self.facts.uuid, &mut *self.to);
+                return device_events::emit_work(
+                    sequence,
+                    time,
+                    queue,
+                    (event, packet),
+                    process,
+                    to,
+                );
             }
             Some(&Track::Counter(label)) => {
                 if let Some(value) = event.value {
@@ -278,64 +303,4 @@ impl Common<'_> {
             );
         }
     }
-}
-
-/// What an instant is if it is no mark.
-#[inline]
-fn launch(returned: u64, more: Message<'_>) -> Option<Event<'static>> {
-    let expecting = |expects| {
-        move |id| {
-            Event::Launch(Launch {
-                id,
-                expects,
-                returned,
-                name: "",
-            })
-        }
-    };
-    let submitted = more.number(extra::SUBMITTED).map(expecting(Expects::One));
-    let launched = |field, expects| more.number(field).map(expecting(expects));
-    submitted
-        .or_else(|| launched(extra::LAUNCHED_SOME, Expects::OneOrMore))
-        .or_else(|| launched(extra::LAUNCHED, Expects::Any))
-}
-
-fn tell_work(
-    sequence: &mut Sequence,
-    begin: u64,
-    queue: &Queue,
-    event: &TrackEvent<'_>,
-    more: Message<'_>,
-    to: &mut dyn Consumer,
-) {
-    // The begin says it all, and the end is for the viewer.
-    let Some(id) = more.number(extra::WORK) else {
-        return;
-    };
-    let is_its_kind = |kind: &WorkKind| more.number(extra::WORK_KIND) == Some(*kind as u64);
-    let kind = [WorkKind::Copy, WorkKind::Memset]
-        .into_iter()
-        .find(is_its_kind);
-    let work = &DeviceWork {
-        id,
-        queue: queue.id,
-        queue_title: &queue.title,
-        name: &sequence.annotation(event).full_name(),
-        kind: kind.unwrap_or(WorkKind::Kernel),
-        begin,
-        end: begin.saturating_add(more.number(extra::DURATION).unwrap_or(0)),
-        shift: more.number(extra::SHIFT).unwrap_or(0) as i64,
-        is_estimate: more.flag(extra::IS_ESTIMATE),
-        ..DeviceWork::default()
-    };
-    let (device, fields) = (&queue.device, event.fields);
-    to.event(
-        &sequence.thread,
-        begin,
-        &Event::Work {
-            work,
-            device,
-            fields,
-        },
-    );
 }

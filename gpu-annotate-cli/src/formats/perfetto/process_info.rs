@@ -3,6 +3,7 @@
 use crate::model::{Ending, ProcessInfo, Reach, Thread};
 use gpu_annotate_trace::DROPPED_THREADS;
 use gpu_annotate_trace::format::{CAUSE_LIMIT, Coverage, extra, process};
+use gpu_annotate_trace::text::Escaped;
 use gpu_annotate_trace::wire::Message;
 
 pub fn from_header(
@@ -47,6 +48,12 @@ pub fn notice(info: &mut ProcessInfo, more: Message<'_>, time: Option<u64>, thre
         info.ending = Ending::EndsEarly;
     } else if more.flag(extra::CLOSED) && info.ending != Ending::EndsEarly {
         info.ending = Ending::Closed;
+    }
+    if let Some(note) = more.text(extra::NOTE) {
+        let note = Escaped(&note, 1000).to_string();
+        if !info.remarks.contains(&note) {
+            info.remarks.push(note);
+        }
     }
     let key = (info.copy_id, thread.tid);
     let reach = |whom: &str, since| Reach {

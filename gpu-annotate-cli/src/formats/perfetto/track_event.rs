@@ -17,6 +17,8 @@ pub struct TrackEvent<'a> {
     pub name: Option<&'a [u8]>,
     /// That of a counter's sample.
     pub value: Option<f64>,
+    /// The id of its last arrow. A launch and its work have one, which tells the launch's id.
+    pub arrow: Option<u64>,
     pub fields: Fields<'a>,
 }
 
@@ -31,6 +33,7 @@ impl<'a> TrackEvent<'a> {
         const NAME: u64 = bytes_tag(event::NAME);
         const ARGUMENT: u64 = bytes_tag(event::ARGUMENT);
         const INTEGER: u64 = varint_tag(event::INTEGER);
+        const FLOW: u64 = fixed_tag(event::FLOW);
         const FLOAT: u64 = fixed_tag(event::FLOAT);
 
         let mut parsed = Self::default();
@@ -47,6 +50,8 @@ impl<'a> TrackEvent<'a> {
                 other => {
                     if other == ARGUMENT && parsed.fields.is_empty() {
                         parsed.fields = Fields::new(from_here);
+                    } else if other == FLOW {
+                        parsed.arrow = rest.first_chunk().copied().map(u64::from_le_bytes);
                     } else if other == FLOAT {
                         parsed.value = rest.first_chunk().copied().map(f64::from_le_bytes);
                     }

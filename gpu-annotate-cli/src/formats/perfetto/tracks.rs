@@ -6,6 +6,7 @@ use gpu_annotate_trace::format::{
 };
 use gpu_annotate_trace::wire::{Message, Wire, varint_tag};
 use memchr::memmem;
+use std::rc::Rc;
 
 /// The value of `track::MERGE` that version 1 gave streams' tracks.
 const MERGE_BY_KEY: u64 = 3;
@@ -14,6 +15,7 @@ const SEARCHED_BYTES: usize = 128 << 10;
 
 /// Tracks of start/end ranges are not among these: there may be one for each range, so any track
 /// that is not known is taken for one.
+#[derive(Clone)]
 pub enum Track {
     /// Push/pop ranges and marks.
     Stream {
@@ -21,7 +23,9 @@ pub enum Track {
     },
     Allocations,
     Counter(&'static Label),
-    Queue(Box<Queue>),
+    Queue(Rc<Queue>),
+    /// The ranges that caused a queue's work, which only the viewer shows.
+    Phases,
 }
 
 pub struct Queue {
@@ -31,16 +35,24 @@ pub struct Queue {
 }
 
 impl Queue {
-    /// CUDA's streams name their device. Any other queue is a device of its own. Nothing in a trace
-    /// says whether processes share one.
-    fn new(id: u64, title: String, process: u64) -> Self {
+    /// Without a `device`, the title of a CUDA stream names one that belongs to this process alone,
+    /// and any other queue is a device of its own.
+    fn new(id: u64, title: String, device: Option<Device>, process: u64) -> Self {
         let (name, scope) = match title.split_once(" stream ") {
             Some((device, _)) if device.starts_with("CUDA ") => (device.into(), process),
             _ => (title.clone(), process.wrapping_add(id)),
         };
-        let device = Device { name, scope };
+        let device = device.unwrap_or(Device { name, scope });
         Self { id, title, device }
     }
+}
+
+/// The device that a packet's `extra` message identifies.
+pub fn device_in(more: Message<'_>) -> Option<Device> {
+    Some(Device {
+        scope: more.number(extra::DEVICE_SCOPE)?,
+        name: more.string(extra::DEVICE_NAME),
+    })
 }
 
 impl Track {
@@ -54,8 +66,15 @@ impl Track {
             Some(Self::Stream { open_pushes: 0 })
         } else if is_of_kind(TrackKind::Queue) {
             let id = more.number(extra::QUEUE).unwrap_or(0);
-            let queue = Queue::new(id, description.string(track::NAME), process);
+            let queue = Queue::new(
+                id,
+                description.string(track::NAME),
+                device_in(more),
+                process,
+            );
             Some(Self::Queue(queue.into()))
+        } else if is_of_kind(TrackKind::Phases) {
+            Some(Self::Phases)
         } else {
             is_of_kind(TrackKind::Allocations).then_some(Self::Allocations)
         }

@@ -6,6 +6,7 @@ use super::sums::{Figures, Options};
 use super::tree::{BranchId, ROOT, Step};
 use crate::event::Expects;
 use crate::format::Coverage;
+use crate::text::Escaped;
 
 /// How a range ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -228,6 +229,18 @@ impl ThreadFigures {
     /// Counts events that were not recorded.
     pub fn lost(&mut self, count: u64, cause: &str) {
         self.figures.caveats.add_lost(count, cause);
+    }
+
+    /// Adds a sentence to the report's notes.
+    pub fn note(&mut self, sentence: &str) {
+        let sentence = Escaped(sentence, 1000).to_string();
+        self.figures.caveats.remarks.insert(sentence);
+    }
+
+    /// The row and the begin time of the open push/pop range at this depth, where 0 is the outermost.
+    #[inline(always)]
+    pub(crate) fn open_range(&self, depth: usize) -> (RowId, u64) {
+        (self.stack[depth].row, self.stack[depth].began)
     }
 
     /// Remembers the ranges that are open, for the device work with this id.

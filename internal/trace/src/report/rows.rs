@@ -118,7 +118,10 @@ fn as_one_name(mut tally: Tally) -> Tally {
     let has_nested = tally.has_nested();
     let rare = tally.rare_mut();
     rare.device.total = rare.name_device_time;
-    if has_nested {
+    if has_nested && rare.is_polled {
+        // The calls of a `per_poll` function cover the same time as its polls.
+        rare.overlapping = Durations::default();
+    } else if has_nested {
         let overlapping = std::mem::take(&mut rare.overlapping);
         let nested = tally.nested_mut();
         nested.durations.merge(&overlapping);

@@ -42,6 +42,14 @@ pub trait Wire: Sized {
         self.tag_and_varint(field, VARINT, value);
     }
 
+    /// Adds a field that holds a varint, unless its value is 0.
+    #[inline(always)]
+    fn nonzero(&mut self, field: u32, value: u64) {
+        if value != 0 {
+            self.number(field, value);
+        }
+    }
+
     /// Most varints have one byte, which goes in one block with the tag.
     #[inline(always)]
     fn tag_and_varint(&mut self, field: u32, wire_type: u32, value: u64) {

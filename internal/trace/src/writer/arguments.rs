@@ -1,8 +1,8 @@
 //! Fields and options as an event's arguments.
 
-use super::wire::{Encoded, Wire};
 use crate::event::Value;
 use crate::format::{UNFINISHED, argument, event};
+use crate::wire::{Encoded, Wire};
 
 /// Adds one argument of an event.
 #[inline(always)]

@@ -3,7 +3,8 @@
 //! A `Vec` checks its capacity and stores its length for each byte, which would double an event's
 //! cost. A [`Window`] has a fixed size and keeps its length in a register.
 
-use super::wire::{BLOCK, Wire};
+use crate::format::{packet, trace};
+use crate::wire::{BLOCK, Wire};
 
 /// A packet below this size needs one byte for each of its lengths.
 const SHORT: usize = 0x80;
@@ -12,6 +13,19 @@ const WINDOW: usize = SHORT + BLOCK;
 const GROWTH: usize = 1024;
 /// Stands for the length of `bytes`, which others may change.
 const ALL: usize = usize::MAX / 2;
+
+/// Appends a packet with the fields that `body` writes.
+pub fn write_packet(out: &mut Vec<u8>, sequence: u32, body: impl FnOnce(&mut Vec<u8>)) {
+    out.message(trace::PACKET, |out| {
+        out.number(packet::SEQUENCE, sequence.into());
+        body(out);
+    });
+}
+
+/// The fields of a packet. They are written a second time if they do not fit a [`Window`].
+pub trait Fields {
+    fn write(&self, out: &mut impl Wire);
+}
 
 pub struct PacketBuffer {
     bytes: Vec<u8>,
@@ -53,6 +67,25 @@ impl PacketBuffer {
             self.used += window.length;
         }
         is_short
+    }
+
+    /// Adds a packet at a third of the cost of [`write_packet`], provided that it is short.
+    #[inline(always)]
+    pub fn add(&mut self, sequence: u32, fields: impl Fields) {
+        let is_written = self.add_short(
+            #[inline(always)]
+            |window| {
+                let length_at = window.open_message(trace::PACKET);
+                // Until the first field whose size varies, the compiler knows each byte's place.
+                fields.write(window);
+                window.number(packet::SEQUENCE, sequence.into());
+                window.close_message(length_at);
+            },
+        );
+        if !is_written {
+            write_packet(self.packets(), sequence, |out| fields.write(out));
+            self.make_room();
+        }
     }
 
     /// Makes room for the next short packets.

@@ -9,10 +9,10 @@ use super::pools::Lease;
 use super::shapes::{Detailed, EndWith, OnTrack, Ordinary, PlainMark, Sample};
 use super::thread::ThreadWriter;
 use super::tracks::{TrackField, TrackGroup, describe_counter};
-use super::wire::Encoded;
 use crate::event::{Details, Number, Stream};
 use crate::figures::{End, RowId};
 use crate::format::{EventType, TrackKind};
+use crate::wire::Encoded;
 
 impl ThreadWriter {
     /// Begins a push/pop range.
@@ -59,6 +59,7 @@ impl ThreadWriter {
 
     /// Ends all open push/pop ranges as unfinished.
     pub fn close_pushes(&mut self, time: u64) {
+        self.calls.close(time, &mut self.sequence);
         while self.has_open_pushes() {
             let time = self.write_pop(time, &EndFields::unfinished());
             self.figures.end_push(time, 0, End::Unfinished);
@@ -218,8 +219,8 @@ impl ThreadWriter {
         details: &Details<'_>,
         track: Option<TrackField>,
     ) -> RowId {
-        let label = &self.labels[label.0 as usize];
         if self.has_packets() {
+            let label = &self.labels[label.0 as usize];
             let event = Detailed {
                 kind,
                 label,
@@ -232,7 +233,14 @@ impl ThreadWriter {
                 statement => self.sequence.write_with_extra(time, event, statement),
             }
         }
-        match details.name {
+        self.row_of(label, details.name)
+    }
+
+    /// The row of an event that has this label, and perhaps a name of its own.
+    #[inline(always)]
+    pub(super) fn row_of(&mut self, label: LabelId, name: Option<&str>) -> RowId {
+        let label = &self.labels[label.0 as usize];
+        match name {
             Some(name) if label.is_unnamed && !label.is_lifetime => {
                 self.figures.named_row(label.row, name)
             }

@@ -1,27 +1,24 @@
 //! A label, with all that is static about its events encoded once.
 
 use super::arguments::{EncodedKey, OwnedValue, Setting, TakenKeys, write_argument};
+use super::interning::write_entry;
 use super::pools::PoolId;
 use super::recording::Recording;
 use super::sequence::Sequence;
-use super::wire::{Encoded, Wire};
 use crate::event::{Definition, Details, Value};
 use crate::figures::RowId;
-use crate::format::{EventType, entry, event, extra, interned, packet};
+use crate::format::{EventType, event, extra, interned, packet};
+use crate::wire::{Encoded, Wire};
 
 /// A label of one [`ThreadWriter`](crate::ThreadWriter).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LabelId(pub(super) u32);
 
-impl LabelId {
-    /// Perfetto's ids count from 1.
-    fn in_file(self) -> u64 {
-        u64::from(self.0) + 1
-    }
-}
-
 pub struct Label {
-    id: LabelId,
+    /// The id of its interned name and location.
+    name_id: u64,
+    /// The id of its interned domain, or 0 for the default domain.
+    domain_id: u32,
     pub row: RowId,
     pub is_lifetime: bool,
     pub is_unnamed: bool,
@@ -65,7 +62,7 @@ pub struct DomainId {
 impl Label {
     pub fn new(
         definition: &Definition<'_>,
-        id: LabelId,
+        name_id: u64,
         row: RowId,
         domain: Option<DomainId>,
         sequence: &Sequence,
@@ -77,7 +74,7 @@ impl Label {
                 out.number(event::CATEGORY_ID, domain.in_file);
             }
             if definition.location.is_some() {
-                out.number(event::LOCATION_ID, id.in_file());
+                out.number(event::LOCATION_ID, name_id);
             }
             for (key, literal) in definition.fields {
                 taken.add(key);
@@ -89,7 +86,7 @@ impl Label {
             length_without_options = out.len();
             write_options(out, taken, definition.category, definition.color);
             length_without_name = out.len();
-            out.number(event::NAME_ID, id.in_file());
+            out.number(event::NAME_ID, name_id);
         });
         let options_length = length_without_name - length_without_options;
         let options = (options_length > 0).then(|| StaticOptions {
@@ -101,7 +98,8 @@ impl Label {
         let unit = has_unit.then(|| CounterState::Unused(definition.unit.into()));
         let is_only_a_domain = definition.is_unnamed && definition.origin.is_empty();
         Self {
-            id,
+            name_id,
+            domain_id: domain.map_or(0, |domain| domain.in_file as u32),
             row,
             is_lifetime: definition.is_lifetime,
             is_unnamed: definition.is_unnamed,
@@ -118,8 +116,18 @@ impl Label {
 
     /// What the packet of an event with a name of its own has to add for a reader to know its label.
     pub fn statement(&self) -> Option<(u32, u64)> {
-        self.must_be_stated
-            .then_some((extra::LABEL, self.id.in_file()))
+        self.must_be_stated.then_some((extra::LABEL, self.name_id))
+    }
+
+    /// Writes the fields by which an event with this name refers to the label, and nothing else.
+    pub fn write_reference(&self, out: &mut impl Wire, name: Option<&str>) {
+        out.number(event::NAME_ID, self.name_id);
+        if self.domain_id != 0 {
+            out.number(event::CATEGORY_ID, self.domain_id.into());
+        }
+        if let Some(name) = name {
+            out.text(event::NAME, name);
+        }
     }
 
     /// Whether the details are only values, a payload and a formatted name, as most are.
@@ -194,7 +202,7 @@ impl Label {
             .write_prefix(out, self.length_without_name() - options_length);
         match details.name {
             Some(name) => out.text(event::NAME, name),
-            None => out.number(event::NAME_ID, self.id.in_file()),
+            None => out.number(event::NAME_ID, self.name_id),
         }
         let mut taken = self.taken;
         for (key, value) in details.fields {
@@ -235,19 +243,9 @@ fn write_options(
 pub fn intern(
     sequence: &mut Sequence,
     definition: &Definition<'_>,
-    id: LabelId,
+    id: u64,
     domain: Option<DomainId>,
 ) {
-    let write_entry = |out: &mut Vec<u8>, table, id, text: &str, line: Option<u32>| {
-        out.message(table, |out| {
-            out.number(entry::ID, id);
-            out.text(entry::TEXT, text);
-            if let Some(line) = line {
-                out.number(entry::LINE, line.into());
-            }
-        });
-    };
-    let id = id.in_file();
     sequence.packet(|out| {
         out.message(packet::INTERNED, |out| {
             if let Some(DomainId { in_file, .. }) = domain.filter(|domain| domain.is_new) {
@@ -258,11 +256,12 @@ pub fn intern(
                 write_entry(out, interned::LOCATION, id, file, Some(line));
             }
         });
-        if definition.is_unnamed || !definition.origin.is_empty() {
+        if definition.is_unnamed || definition.is_polled || !definition.origin.is_empty() {
             out.message(packet::EXTRA, |out| {
                 out.number(extra::LABEL, id);
                 out.text(extra::ORIGIN, definition.origin);
                 out.number(extra::IS_UNNAMED, definition.is_unnamed.into());
+                out.number(extra::IS_POLLED, definition.is_polled.into());
             });
         }
     });

@@ -32,7 +32,9 @@ impl Lane {
             sequence,
             is_begin,
         };
-        if self.edges.last().is_none_or(|last| last.time < begin) {
+        let precedes =
+            |last: &Edge| last.time < begin || last.time == begin && last.sequence == sequence;
+        if self.edges.last().is_none_or(precedes) {
             self.edges.extend([edge(begin, true), edge(end, false)]);
         } else if self.fits(begin, end, sequence) {
             for edge in [edge(begin, true), edge(end, false)] {

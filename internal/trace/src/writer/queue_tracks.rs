@@ -1,29 +1,23 @@
-//! Device work on its queue's tracks.
+//! The tracks of a process's queues. Each queue has as many as its overlapping work needs.
 
 use super::lanes::Lane;
 use super::recording::Recording;
-use super::sequence::Sequence;
-use super::tracks::{TrackField, TrackGroup};
-use super::work_packets::{WorkBegin, WorkEnd};
-use crate::event::DeviceWork;
-use crate::format::{TrackKind, extra};
 use rustc_hash::FxHashMap;
 
-/// Beyond these numbers, old tracks are no longer used again.
+/// Beyond this many queues, the tracks of all of them are forgotten and new ones are made.
 const MOST_QUEUES: usize = 1024;
+/// Beyond this many tracks of one queue, they are forgotten and new ones are made.
 const MOST_TRACKS: usize = 64;
 
 struct Track {
     uuid: u64,
-    field: TrackField,
-    /// The sequence that described it last.
+    /// The sequence that described the track last.
     described_by: u32,
     lane: Lane,
 }
 
-/// The tracks of a process's queues.
 pub struct QueueTracks {
-    /// With the title that they have.
+    /// Each queue's title and tracks, by its id.
     by_queue: FxHashMap<u64, (String, Vec<Track>)>,
     last_uuid: u64,
 }
@@ -42,6 +36,7 @@ impl QueueTracks {
         }
     }
 
+    /// Returns the tracks of a queue. A queue that has been renamed starts with none.
     pub fn of(&mut self, queue: u64, title: &str) -> Tracks<'_> {
         if self.by_queue.len() > MOST_QUEUES {
             self.by_queue.clear();
@@ -57,45 +52,27 @@ impl QueueTracks {
 }
 
 impl Tracks<'_> {
+    /// Puts a slice of `sequence` on the first track that can take it (first fit), and returns that
+    /// track's uuid. Calls `describe` with it unless this sequence was the last to use the track.
     #[inline(always)]
-    pub fn write(
+    pub fn place(
         &mut self,
-        work: &DeviceWork<'_>,
-        arguments: &[u8],
-        sequence: &mut Sequence,
-        recording: &Recording,
-    ) {
-        if work.duration().is_none() {
-            return sequence.extra(extra::WORK, work.id);
-        }
-        let track = self.place(work, sequence.id);
-        if std::mem::replace(&mut track.described_by, sequence.id) != sequence.id {
-            let group = TrackGroup {
-                kind: TrackKind::Queue,
-                title: work.queue_title,
-                owner: Some(work.queue),
-            };
-            group.describe(sequence, recording, track.uuid);
-        }
-        sequence.add(WorkBegin {
-            work,
-            track: track.field,
-            arguments,
-            arrow: recording.submission_base.wrapping_add(work.id),
-        });
-        sequence.add(WorkEnd(work.end, track.field));
-    }
-
-    /// Puts the work on the first track that can take it.
-    #[inline(always)]
-    fn place(&mut self, work: &DeviceWork<'_>, sequence: u32) -> &mut Track {
-        let takes_it = |track: &mut Track| track.lane.try_add(work.begin, work.end, sequence);
+        begin: u64,
+        end: u64,
+        sequence: u32,
+        describe: impl FnOnce(u64),
+    ) -> u64 {
+        let takes_it = |track: &mut Track| track.lane.try_add(begin, end, sequence);
         let index = self.tracks.iter_mut().position(takes_it);
         let index = index.unwrap_or_else(|| {
             takes_it(self.add_track());
             self.tracks.len() - 1
         });
-        &mut self.tracks[index]
+        let track = &mut self.tracks[index];
+        if std::mem::replace(&mut track.described_by, sequence) != sequence {
+            describe(track.uuid);
+        }
+        track.uuid
     }
 
     #[cold]
@@ -107,7 +84,6 @@ impl Tracks<'_> {
         let index = self.tracks.len();
         self.tracks.push(Track {
             uuid: *self.last_uuid,
-            field: TrackField::new(*self.last_uuid),
             described_by: 0,
             lane: Lane::default(),
         });

@@ -1,11 +1,12 @@
 //! What all packets of one process's file or capture have in common.
 
-use super::sequence::{PROCESS_SEQUENCE, write_clock, write_packet};
-use super::wire::Wire;
+use super::buffer::write_packet;
+use super::sequence::{PROCESS_SEQUENCE, write_clock};
 use crate::figures::Options;
 use crate::format::{
     MAGIC, VERSION, WALL_CLOCK, extra, packet, process, snapshot, trace, trace_uuid, track,
 };
+use crate::wire::Wire;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
@@ -58,10 +59,10 @@ pub struct Recording {
     pub(super) pid: u32,
     pub(super) id_offset: u32,
     pub(super) track: u64,
-    /// What is added to the ids of flows, links and submissions to make arrows' ids of them.
+    /// The offsets that turn the ids of flows and links into the ids of arrows.
     pub(super) flow_base: u64,
     pub(super) link_base: u64,
-    pub(super) submission_base: u64,
+    pub(super) has_device_figures: bool,
     title: Arc<str>,
     rank: Option<u64>,
     began: u64,
@@ -85,10 +86,18 @@ impl Recording {
             track,
             flow_base: uuid_of((track, "flows")),
             link_base: uuid_of((track, "links")),
-            submission_base: uuid_of((track, "submissions")),
+            has_device_figures: true,
             title: process.title.into(),
             rank: process.rank,
             began: process.began,
+        }
+    }
+
+    /// Leaves device work out of the figures, for a recording that nobody can ask for a summary.
+    pub fn without_device_figures(self) -> Self {
+        Self {
+            has_device_figures: false,
+            ..self
         }
     }
 
@@ -146,6 +155,12 @@ impl Recording {
                 out.number(extra::TIME, time);
             });
         });
+    }
+
+    /// The id of the arrow from a launch to its work. A reader subtracts the process's uuid again.
+    #[inline(always)]
+    pub(super) fn arrow_of(&self, launch: u64) -> u64 {
+        self.track.wrapping_add(launch)
     }
 
     /// A uuid that no other process has.

@@ -1,25 +1,18 @@
 //! One thread's packets, which share interned names, a default track and a clock.
 
-use super::buffer::{PacketBuffer, Window};
-use super::wire::{BLOCK, Encoded, VARINT, Wire, widen};
+use super::buffer::{Fields, PacketBuffer, Window, write_packet};
 use crate::format::{
-    EventType, STEP_CLOCK, WALL_CLOCK, clock, defaults, event, extra, packet, snapshot, trace,
+    EventType, STATE_CLEARED, STEP_CLOCK, WALL_CLOCK, clock, defaults, event, extra, packet,
+    snapshot, trace,
 };
+use crate::wire::{BLOCK, Encoded, VARINT, Wire, widen};
 
 /// The sequence of the packets that belong to no thread.
 pub const PROCESS_SEQUENCE: u32 = 1;
-const STATE_CLEARED: u64 = 1;
 
 /// Where in an event's packet its step is, for which two bytes are left.
 const STEP_AT: usize = 3;
 const STEP_LIMIT: u64 = 1 << 14;
-
-pub fn write_packet(out: &mut Vec<u8>, sequence: u32, body: impl FnOnce(&mut Vec<u8>)) {
-    out.message(trace::PACKET, |out| {
-        out.number(packet::SEQUENCE, sequence.into());
-        body(out);
-    });
-}
 
 /// Every snapshot is taken "at 0": files are joined in any order, and Perfetto refuses a snapshot
 /// that is older than the one before it.
@@ -31,14 +24,65 @@ pub fn write_clock(out: &mut Vec<u8>, id: u64) {
     });
 }
 
-/// Writes, into a packet, an event that is out of step with its sequence.
+/// Writes the field that makes `track` and the step clock the defaults of a packet's sequence.
+pub fn write_defaults(out: &mut Vec<u8>, track: u64) {
+    out.message(packet::DEFAULTS, |out| {
+        out.number(defaults::CLOCK, STEP_CLOCK);
+        out.message(defaults::EVENT, |out| out.number(event::TRACK, track));
+    });
+}
+
+/// Writes the snapshot that sets the step clock of a packet's sequence to 0.
+pub fn write_step_clock(out: &mut Vec<u8>) {
+    out.message(packet::CLOCK_SNAPSHOT, |out| {
+        write_clock(out, WALL_CLOCK);
+        write_clock(out, STEP_CLOCK);
+    });
+}
+
+/// Writes a packet's timestamp on the wall clock, which does not move the sequence's step clock.
 #[inline(always)]
-pub fn write_event_at<W: Wire>(out: &mut W, time: u64, kind: EventType, body: impl FnOnce(&mut W)) {
+pub fn write_wall_time(out: &mut impl Wire, time: u64) {
     out.number(packet::CLOCK, WALL_CLOCK);
     out.tag(packet::TIMESTAMP, VARINT);
     // Nine bytes need no loop, and hold any time that Perfetto can, up to the year 2262.
     out.put_block(&low_bytes_of_varint(time), 8);
     out.put_block(&[(time >> 56) as u8 & 0x7f], 1);
+}
+
+/// A packet's timestamp.
+#[derive(Clone, Copy)]
+pub enum Timestamp {
+    /// The time since the sequence's previous event.
+    Step(u64),
+    /// A wall-clock time, for an event that is earlier than the previous one.
+    Wall(u64),
+}
+
+impl Timestamp {
+    /// Chooses the shorter form that can express `time`, and moves `clock` if that is a step.
+    #[inline(always)]
+    pub fn advance(clock: &mut u64, time: u64) -> Self {
+        let Some(step) = time.checked_sub(*clock) else {
+            return Self::Wall(time);
+        };
+        *clock = time;
+        Self::Step(step)
+    }
+
+    #[inline(always)]
+    pub fn write(self, out: &mut impl Wire) {
+        match self {
+            Self::Step(step) => out.number(packet::TIMESTAMP, step),
+            Self::Wall(time) => write_wall_time(out, time),
+        }
+    }
+}
+
+/// Writes, into a packet, an event that is out of step with its sequence.
+#[inline(always)]
+pub fn write_event_at<W: Wire>(out: &mut W, time: u64, kind: EventType, body: impl FnOnce(&mut W)) {
+    write_wall_time(out, time);
     out.message(packet::EVENT, |out| {
         out.number(event::TYPE, kind as u64);
         body(out);
@@ -66,11 +110,6 @@ pub trait Shape {
     }
 }
 
-/// A packet's fields, which like a [`Shape`] may be written twice.
-pub trait Fields {
-    fn write(&self, out: &mut impl Wire);
-}
-
 pub struct Sequence {
     pub id: u32,
     pub buffer: PacketBuffer,
@@ -78,15 +117,18 @@ pub struct Sequence {
     stepped_to: u64,
     /// Where in an event's packet the event's length is. Its type is two bytes further.
     event_length_at: usize,
+    last_name_id: u64,
 }
 
 impl Sequence {
     pub fn new(serial: u64) -> Self {
-        let id = PROCESS_SEQUENCE + 1 + (serial % (1 << 31)) as u32;
+        // Each odd id is left for the device work that the thread before it reports.
+        let id = PROCESS_SEQUENCE + 1 + 2 * (serial % (1 << 30)) as u32;
         Self {
             id,
             buffer: PacketBuffer::new(),
             stepped_to: 0,
+            last_name_id: 0,
             event_length_at: event_head(id, EventType::End).len() - 3,
         }
     }
@@ -95,17 +137,9 @@ impl Sequence {
     pub fn begin(&mut self, track: u64) {
         self.packet(|out| {
             out.number(packet::FLAGS, STATE_CLEARED);
-            out.message(packet::DEFAULTS, |out| {
-                out.number(defaults::CLOCK, STEP_CLOCK);
-                out.message(defaults::EVENT, |out| out.number(event::TRACK, track));
-            });
+            write_defaults(out, track);
         });
-        self.packet(|out| {
-            out.message(packet::CLOCK_SNAPSHOT, |out| {
-                write_clock(out, WALL_CLOCK);
-                write_clock(out, STEP_CLOCK);
-            });
-        });
+        self.packet(write_step_clock);
     }
 
     pub fn packets(&mut self) -> &mut Vec<u8> {
@@ -119,26 +153,23 @@ impl Sequence {
     /// The same at a third of the cost, for packets that are many and mostly short.
     #[inline(always)]
     pub fn add(&mut self, fields: impl Fields) {
-        let id = self.id.into();
-        let is_written = self.buffer.add_short(
-            #[inline(always)]
-            |window| {
-                let length_at = window.open_message(trace::PACKET);
-                // Until the first field whose size varies, the compiler knows each byte's place.
-                fields.write(window);
-                window.number(packet::SEQUENCE, id);
-                window.close_message(length_at);
-            },
-        );
-        if !is_written {
-            self.packet(|out| fields.write(out));
-            self.buffer.make_room();
-        }
+        self.buffer.add(self.id, fields);
+    }
+
+    /// Returns an id for an interned name that no other name on this sequence has.
+    pub fn next_name_id(&mut self) -> u64 {
+        self.last_name_id += 1;
+        self.last_name_id
     }
 
     /// The timestamp of an event that is about to be added, and is not before the previous one.
     pub fn step_to(&mut self, time: u64) -> u64 {
         time - std::mem::replace(&mut self.stepped_to, time)
+    }
+
+    /// Returns the timestamp of an event that is about to be added, and may precede the previous one.
+    pub fn timestamp(&mut self, time: u64) -> Timestamp {
+        Timestamp::advance(&mut self.stepped_to, time)
     }
 
     /// A packet that holds only a number of our own.

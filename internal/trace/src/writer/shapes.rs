@@ -5,9 +5,9 @@ use super::label::Label;
 use super::recording::Recording;
 use super::sequence::Shape;
 use super::tracks::TrackField;
-use super::wire::{Encoded, Wire};
 use crate::event::{Details, Number};
 use crate::format::{EventType, event};
+use crate::wire::{Encoded, Wire};
 
 /// All of it is in its template.
 impl Shape for &Encoded {

@@ -1,15 +1,17 @@
 //! What a recording's threads have in common.
 
 use super::arguments::EndFields;
+use super::buffer::write_packet;
 use super::open_ranges::{OpenRange, RangeEnd};
+use super::phase_tracks::PhaseTracks;
 use super::pools::Lease;
 use super::queue_tracks::QueueTracks;
 use super::recording::Recording;
-use super::sequence::{PROCESS_SEQUENCE, Sequence, write_event_at, write_packet};
-use super::wire::Wire;
+use super::sequence::{PROCESS_SEQUENCE, Sequence, write_event_at};
 use crate::figures::{DeviceFigures, End, Figures};
 use crate::format::{EventType, extra, packet};
 use crate::generations::Generations;
+use crate::wire::Wire;
 use rustc_hash::FxHashMap;
 
 /// A start/end range that outlasted its thread's batch.
@@ -24,6 +26,7 @@ pub struct Shared {
     pub(super) figures: Figures,
     pub(super) device: DeviceFigures,
     pub(super) queue_tracks: QueueTracks,
+    pub(super) phases: PhaseTracks,
     started: FxHashMap<u64, Started>,
     /// The ends that were read before their starts, if those ever come.
     early_ends: Generations<RangeEnd>,
@@ -38,14 +41,18 @@ impl Shared {
             figures: Figures::new(recording.options()),
             device: DeviceFigures::new(recording.options()),
             queue_tracks: QueueTracks::new(recording),
+            phases: PhaseTracks::new(recording),
             started: FxHashMap::default(),
             early_ends: Generations::default(),
             returned: FxHashMap::default(),
         }
     }
 
-    /// Ends, as unfinished, all start/end ranges that threads have handed over.
+    /// Ends, as unfinished, all start/end ranges that threads have handed over, and appends the
+    /// remaining [`packets`](Self::packets).
     pub fn close_ranges(&mut self, time: u64, out: &mut Vec<u8>) {
+        self.phases.close();
+        out.append(self.packets());
         let mut open: Vec<_> = self.started.drain().map(|(_, half)| half.range).collect();
         open.sort_unstable_by_key(|range| range.id);
         for range in open {
@@ -61,6 +68,12 @@ impl Shared {
     /// call will have no start.
     pub fn end_round(&mut self) {
         self.early_ends.age();
+        self.phases.end_round();
+    }
+
+    /// The packets that belong to no thread, for the caller to take after each round.
+    pub fn packets(&mut self) -> &mut Vec<u8> {
+        self.phases.packets()
     }
 
     /// Notes how far back a ring reaches for some threads.

@@ -1,17 +1,20 @@
 //! One thread's writer: its life, and the events that are rare.
 
+use super::calls::Calls;
 use super::label::{DomainId, Label, LabelId, intern};
+use super::launches::LaunchLabels;
 use super::open_ranges::{OpenRanges, RangeEnd};
+use super::phases::ThreadPhases;
 use super::pools::{Lease, TrackPools};
-use super::queues::PendingWork;
 use super::recording::Recording;
 use super::sequence::Sequence;
 use super::shared::Shared;
 use super::tracks::{TrackField, describe_thread};
-use super::wire::{Encoded, Wire};
+use super::work::WorkWriter;
 use crate::event::Definition;
 use crate::figures::{Figures, Key, ThreadFigures};
 use crate::format::{Coverage, EventType, extra};
+use crate::wire::{Encoded, Wire};
 use rustc_hash::FxHashMap;
 
 /// A thread of the program.
@@ -36,7 +39,10 @@ pub struct ThreadWriter {
     /// The depth and the track of each open push that is on a stream.
     pub(super) stream_pushes: Vec<(usize, TrackField)>,
     pub(super) end_template: Encoded,
-    pub(super) work: PendingWork,
+    pub(super) launch_labels: LaunchLabels,
+    pub(super) calls: Calls,
+    pub(super) phases: ThreadPhases,
+    pub(super) work: WorkWriter,
     latest: u64,
     tid: u32,
     track: u64,
@@ -57,12 +63,15 @@ impl ThreadWriter {
             unmatched_ends: Vec::new(),
             stream_pushes: Vec::new(),
             end_template: sequence.template(EventType::End, |_| {}),
+            work: WorkWriter::new(sequence.id + 1, recording.wanted.packets),
             sequence,
             latest: 0,
             tid: thread.tid.wrapping_add(recording.id_offset),
             track,
             domains: FxHashMap::default(),
-            work: PendingWork::default(),
+            launch_labels: LaunchLabels::default(),
+            calls: Calls::default(),
+            phases: ThreadPhases::default(),
         };
         if writer.has_packets() {
             writer.sequence.begin(track);
@@ -80,11 +89,15 @@ impl ThreadWriter {
             origin: definition.origin.into(),
             group: "".into(),
         });
+        if definition.is_polled {
+            self.figures.set_polled(row);
+        }
+        let name_id = self.sequence.next_name_id();
         let domain = self.domain_id(definition.domain);
         if self.has_packets() {
-            intern(&mut self.sequence, definition, id, domain);
+            intern(&mut self.sequence, definition, name_id, domain);
         }
-        let label = Label::new(definition, id, row, domain, &self.sequence);
+        let label = Label::new(definition, name_id, row, domain, &self.sequence);
         self.labels.push(label);
         id
     }
@@ -112,6 +125,12 @@ impl ThreadWriter {
         });
     }
 
+    /// Stores a sentence for the report, such as what could not be recorded.
+    pub fn note(&mut self, sentence: &str) {
+        self.figures.note(sentence);
+        self.write_extra(0, |out| out.text(extra::NOTE, sentence));
+    }
+
     /// How many bytes of packets there are.
     #[inline(always)]
     pub fn packets_size(&self) -> usize {
@@ -134,7 +153,11 @@ impl ThreadWriter {
                 self.pools.give_back(lease);
             }
         }
-        self.hand_over_device_work(shared);
+        self.figures.flush_to_device(&mut shared.device);
+        self.phases.hand_over(&mut shared.phases);
+        let buffer = &mut self.sequence.buffer;
+        self.work.hand_over(shared, buffer, &self.recording);
+        self.launch_labels.forget_if_many();
     }
 
     /// A range's end on another sequence may be read in either order with the next begin on its track,
@@ -162,6 +185,7 @@ impl ThreadWriter {
         self.labels = Vec::new();
         shared.figures.merge(self.figures());
         if self.has_packets() {
+            self.work.finish(&mut self.sequence.buffer);
             self.sequence.extra(extra::THREAD_ENDED, 1);
         }
         std::mem::take(self.packets())
@@ -179,7 +203,7 @@ impl ThreadWriter {
         self.latest
     }
 
-    fn write_extra(&mut self, time: u64, body: impl FnOnce(&mut Vec<u8>)) {
+    pub(super) fn write_extra(&mut self, time: u64, body: impl FnOnce(&mut Vec<u8>)) {
         if self.has_packets() {
             self.sequence.extra_at(time, body);
         }

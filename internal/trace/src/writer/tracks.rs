@@ -2,9 +2,10 @@
 
 use super::recording::Recording;
 use super::sequence::{Sequence, low_bytes_of_varint};
-use super::wire::{VARINT, Wire};
+use crate::event::DeviceIdentity;
 use crate::figures::Key;
 use crate::format::{TrackKind, UNITS, counter, event, extra, packet, thread, track};
+use crate::wire::{VARINT, Wire};
 
 const MERGE_BY_NAME: u64 = 1;
 const MERGE_BY_KEY: u64 = 3;
@@ -38,36 +39,56 @@ pub struct TrackGroup<'a> {
 }
 
 impl TrackGroup<'_> {
+    /// Describes a new track of this group on a thread's sequence.
     pub fn describe(
         &self,
         sequence: &mut Sequence,
         recording: &Recording,
         uuid: u64,
     ) -> TrackField {
-        let queue = self.owner.filter(|_| self.kind == TrackKind::Queue);
-        sequence.packet(|out| {
-            out.message(packet::TRACK, |out| {
-                out.number(track::UUID, uuid);
-                out.number(track::PARENT, recording.track);
-                out.text(track::NAME, self.title);
-                match self.owner {
-                    None => out.number(track::MERGE, MERGE_BY_NAME),
-                    Some(id) => {
-                        let prefix = if queue.is_some() { "queue " } else { "" };
-                        out.number(track::MERGE, MERGE_BY_KEY);
-                        out.text(track::MERGE_KEY, &format!("{prefix}{id} {}", self.title));
-                    }
-                }
-            });
-            out.message(packet::EXTRA, |out| {
-                out.number(extra::TRACK_KIND, self.kind as u64);
-                if let Some(queue) = queue {
-                    out.number(extra::QUEUE, queue);
-                }
-            });
-        });
+        sequence.packet(|out| self.write(out, recording, uuid, None));
         TrackField::new(uuid)
     }
+
+    /// Writes the fields of the packet that describes a track of this group.
+    pub fn write(
+        &self,
+        out: &mut Vec<u8>,
+        recording: &Recording,
+        uuid: u64,
+        device: Option<DeviceIdentity<'_>>,
+    ) {
+        let is_of_queue = matches!(self.kind, TrackKind::Queue | TrackKind::Phases);
+        let queue = self.owner.filter(|_| is_of_queue);
+        out.message(packet::TRACK, |out| {
+            out.number(track::UUID, uuid);
+            out.number(track::PARENT, recording.track);
+            out.text(track::NAME, self.title);
+            match self.owner {
+                None => out.number(track::MERGE, MERGE_BY_NAME),
+                Some(id) => {
+                    let prefix = if queue.is_some() { "queue " } else { "" };
+                    out.number(track::MERGE, MERGE_BY_KEY);
+                    out.text(track::MERGE_KEY, &format!("{prefix}{id} {}", self.title));
+                }
+            }
+        });
+        out.message(packet::EXTRA, |out| {
+            out.number(extra::TRACK_KIND, self.kind as u64);
+            if let Some(queue) = queue {
+                out.number(extra::QUEUE, queue);
+            }
+            if let Some(device) = device {
+                write_device(out, device);
+            }
+        });
+    }
+}
+
+/// Writes a device's identity into a packet's `extra` message.
+pub fn write_device(out: &mut impl Wire, device: DeviceIdentity<'_>) {
+    out.text(extra::DEVICE_NAME, device.name);
+    out.number(extra::DEVICE_SCOPE, device.scope);
 }
 
 pub fn describe_thread(sequence: &mut Sequence, uuid: u64, pid: u32, tid: u32, name: Option<&str>) {

@@ -19,7 +19,7 @@ use lanes::{Lane, Lanes};
 use nesting::Nesting;
 use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -93,10 +93,12 @@ impl Source for Parts {
         let mut tells = vec![tell; parts.len()];
         let mut readers = Vec::new();
         for (part, tell) in parts.iter().zip(&mut tells) {
-            // So that their queues are the same devices.
-            let mut facts = part.facts.clone();
-            facts.uuid = self.info().uuid;
-            readers.push(Process::new(facts, part.shift, tell));
+            readers.push(Process::new(
+                part.facts.clone(),
+                self.info().uuid,
+                part.shift,
+                tell,
+            ));
         }
         for of_thread in lanes.by_thread() {
             nesting.borrow_mut().begin_thread(&of_thread);
@@ -110,6 +112,8 @@ impl Source for Parts {
 
         let all: Vec<_> = parts.iter().map(|part| &part.facts).collect();
         let mut facts = self.info().joined(&all);
+        let notes = BTreeSet::from_iter(all.iter().flat_map(|part| &part.remarks));
+        facts.remarks = notes.into_iter().cloned().collect();
         if let cut @ 1.. = nesting.borrow().cut_ranges {
             facts.remarks.push(format!(
                 "Open at the end of a file, and in no later one: {}, in totals up to there and in no \

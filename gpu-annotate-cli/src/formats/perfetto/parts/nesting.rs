@@ -4,8 +4,8 @@ use super::Part;
 use super::lanes::Lane;
 use crate::model::{Consumer, End, Event, Launch, Range, Thread};
 use foldhash::HashMap;
-use gpu_annotate_trace::DeviceWork;
 use gpu_annotate_trace::format::Coverage;
+use gpu_annotate_trace::{ApiCall, DeviceMemory, DeviceWork};
 use std::sync::Arc;
 
 pub struct Nesting<'a> {
@@ -96,6 +96,17 @@ impl<'a> Nesting<'a> {
             Event::Launch(launch) => {
                 let id = self.distinct(launch.id);
                 self.tell(time, &Event::Launch(Launch { id, ..launch }));
+            }
+            Event::Call(call) => {
+                let launch = self.distinct(call.launch);
+                self.tell(time, &Event::Call(ApiCall { launch, ..call }));
+            }
+            Event::Captured { .. } => self.tell(time, event),
+            Event::Memory { memory, device } => {
+                let call = self.distinct(memory.call);
+                let memory = DeviceMemory { call, ..memory };
+                self.to
+                    .event(&joined, time, &Event::Memory { memory, device });
             }
             Event::Launched { id } => self.to.event(
                 &joined,

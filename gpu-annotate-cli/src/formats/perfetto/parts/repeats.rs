@@ -20,7 +20,8 @@ struct Known {
     stretches: HashMap<u64, Vec<RangeInclusive<u64>>>,
     /// The sequences and times of the begins in gaps.
     begins: HashSet<(u64, u64)>,
-    /// The ids and times of device work, which is reported out of order.
+    /// The launch id or the address, and the time, of device work and of memory operations. Those
+    /// are reported out of order.
     work: HashSet<(u64, u64)>,
 }
 
@@ -42,6 +43,7 @@ pub fn for_each_new_packet(
         let known = by_copy.entry(part.facts.copy_id).or_default();
         let mut sieve = Sieve {
             known,
+            process: part.facts.uuid,
             shift: part.shift,
             found: Known::default(),
             sequences: BTreeMap::new(),
@@ -77,7 +79,7 @@ pub fn for_each_new_packet(
         known.begins.extend(found.begins);
         known.work.extend(found.work);
         for (id, sequence) in sequences {
-            if sequence.left_out_time > 0 {
+            if sequence.left_out_time > 0 && sequence.device_track.is_none() {
                 let notice = sequence.notice_of_reach(id);
                 let _ =
                     Packet::parse(&notice).and_then(|it| visit(Some(index), &it, sequence.latest));
@@ -91,6 +93,8 @@ pub fn for_each_new_packet(
 /// Takes one part's packets.
 struct Sieve<'a> {
     known: &'a Known,
+    /// The uuid of the process's track, from which the ids of launches' arrows count.
+    process: u64,
     shift: u64,
     found: Known,
     sequences: BTreeMap<u64, Sequence>,
@@ -106,6 +110,8 @@ struct Sequence {
     left_out_time: u64,
     latest: u64,
     is_in_gap: bool,
+    /// The default track, if the sequence holds a device's slices.
+    device_track: Option<u64>,
     stretch: Option<RangeInclusive<u64>>,
 }
 
@@ -145,7 +151,10 @@ impl Sieve<'_> {
             time = sequence.clock.wrapping_add(self.shift);
             sequence.latest = time;
         }
-        let track = self.tracks.entry(event.track.unwrap_or(id)).or_default();
+        let track = self
+            .tracks
+            .entry(event.track.or(sequence.device_track).unwrap_or(id))
+            .or_default();
         if event.kind == Some(EventType::End) {
             return Ok(match packet.extra.number(extra::BEGAN) {
                 Some(began) => !self
@@ -154,7 +163,12 @@ impl Sieve<'_> {
                 None => track.open.pop().unwrap_or(true),
             });
         }
-        let is_new = if let Some(work) = packet.extra.number(extra::WORK) {
+        // A phase has no arrow, and is told apart by its time alone.
+        let launch = event
+            .arrow
+            .map_or(0, |arrow| arrow.wrapping_sub(self.process));
+        let work = sequence.device_track.map(|_| launch);
+        let is_new = if let Some(work) = work.or(packet.extra.number(extra::WORK)) {
             self.found.work.insert((work, time));
             !self.known.work.contains(&(work, time))
         } else {
@@ -175,14 +189,25 @@ impl Sieve<'_> {
         let time = packet.extra.number(extra::TIME).filter(|time| *time > 0);
         let time = time.map(|time| time.wrapping_add(self.shift));
         let sequence = self.sequences.entry(packet.sequence).or_default();
+        if let Some(address) = packet.extra.number(extra::ADDRESS) {
+            let operation = (address, time.unwrap_or(0));
+            self.found.work.insert(operation);
+            return !self.known.work.contains(&operation);
+        }
         sequence.latest = time.unwrap_or(sequence.latest);
+        if packet.others().message(packet::CLOCK_SNAPSHOT).is_some() {
+            // A thread's sequence sets its clock and its default track in separate packets.
+            sequence.device_track = packet.default_track();
+            (sequence.clock, sequence.left_out_time) = (0, 0);
+        }
         if let Some(coverage) = packet.extra.number(extra::PAUSED) {
             sequence.is_in_gap = Coverage::from_number(coverage) == Coverage::Gap;
         } else if let Some(invalid) = packet.extra.number(extra::WORK) {
             self.found.work.insert((invalid, 0));
             return !self.known.work.contains(&(invalid, 0));
         }
-        let loss = time.filter(|_| packet.extra.flag(extra::LOST));
-        !loss.is_some_and(|time| self.known.has(packet.sequence, time))
+        let is_timed = [extra::LOST, extra::CAPTURED].map(|field| packet.extra.flag(field));
+        let time = time.filter(|_| is_timed.contains(&true));
+        !time.is_some_and(|time| self.known.has(packet.sequence, time))
     }
 }
