@@ -1,7 +1,6 @@
 //! The checks of `tools/gpu-check` for kernels, rehearsed on the stand-in.
 
-use crate::program;
-use crate::release::NEWEST;
+use crate::support::{on_stand_in, program};
 use gpu_annotate_tests::{Outcome, Run, repository};
 
 const ONE_CHECK: &str = "
@@ -19,7 +18,7 @@ fn rehearse(check: &str, mode: &str) -> Outcome {
         .args([program().parent().unwrap()])
         .env("PYTHONPATH", repository("tools"))
         .env("STAND_IN_MODE", mode);
-    NEWEST.on_stand_in(run).succeed()
+    on_stand_in(run).succeed()
 }
 
 /// The host must launch within a head start, which a busy machine may take a few tries to do.

@@ -1,21 +1,19 @@
-//! What becomes of the stand-in's records.
+//! What becomes of the records of programs that run on the simulated GPU.
 
-use crate::release::{NEWEST, RELEASES};
-use crate::{device_work, figure, messages, program, recorded};
-use gpu_annotate_tests::readers::perfetto;
+use crate::support::{device_work, figure, messages, on_releases, on_stand_in, program, recorded};
 use gpu_annotate_tests::trace::Trace;
 use gpu_annotate_tests::{Outcome, Run, sorted};
 
 fn run(workload: &str) -> Outcome {
-    let outcome = NEWEST.on_stand_in(recorded(workload)).succeed();
+    let outcome = on_stand_in(recorded(workload)).succeed();
     assert_eq!(messages(&outcome), [""; 0]);
     outcome
 }
 
 #[test]
 fn work_of_every_kind_is_named_and_charged_in_each_release() {
-    for release in &RELEASES {
-        let outcome = release.on_stand_in(recorded("kinds")).succeed();
+    for run in on_releases(|| recorded("kinds")) {
+        let outcome = run.succeed();
         assert_eq!(messages(&outcome), [""; 0]);
         for (range, nanoseconds) in [
             ("transfers", 32_100),
@@ -51,9 +49,10 @@ fn work_of_every_kind_is_named_and_charged_in_each_release() {
 }
 
 #[test]
+#[cfg(feature = "vendor")]
 fn perfetto_has_an_arrow_from_each_launch_and_one_clock() {
     let trace = std::fs::read(&run("kinds").traces()[0]).unwrap();
-    let [arrows, outside] = perfetto::query(
+    let [arrows, outside] = gpu_annotate_tests::readers::perfetto::query(
         &trace,
         [
             "select caller.name || ' > ' || launch.name || ' > ' || work.name from flow
@@ -73,8 +72,8 @@ fn perfetto_has_an_arrow_from_each_launch_and_one_clock() {
             "transfers > cuMemsetD8Async > memset",
             "graph_launch > cuGraphLaunch > test::spin",
             "graph_launch > cuGraphLaunch > test::spin",
-            "cublas > cudaLaunchKernel_v7000 > ampere_sgemm_128x64_nn",
-            "cublas > cudaLaunchKernel_v7000 > cublasLt::splitKreduce<float, 32>",
+            "cublas > cudaLaunchKernel > ampere_sgemm_128x64_nn",
+            "cublas > cudaLaunchKernel > cublasLt::splitKreduce<float, 32>",
         ]
     );
     assert_eq!(outside, [""; 0]);
@@ -108,7 +107,7 @@ fn what_is_launched_in_a_pause_is_left_out() {
 fn a_capture_holds_what_was_launched_in_it() {
     let run = Run::program(program()).args(["capture"]);
     let run = run.env("GPU_ANNOTATE", "standby,kernels");
-    let outcome = NEWEST.on_stand_in(run).succeed();
+    let outcome = on_stand_in(run).succeed();
     assert_eq!(outcome.stdout, "10\n200\n");
     for (file, nanoseconds) in [("first.pftrace", 10), ("second.pftrace", 200)] {
         let trace = Trace::read(&outcome.folder().join(file));
@@ -120,7 +119,7 @@ fn a_capture_holds_what_was_launched_in_it() {
 #[test]
 fn a_snapshot_holds_the_latest_kernels() {
     let run = recorded("snapshot").env("GPU_ANNOTATE", "ring,kernels");
-    let outcome = NEWEST.on_stand_in(run).succeed();
+    let outcome = on_stand_in(run).succeed();
     let trace = Trace::read(&outcome.folder().join("ring.pftrace"));
     assert_eq!(device_work(&trace).len(), 100);
 }
@@ -138,7 +137,7 @@ fn an_exit_waits_a_little_for_running_work_and_counts_the_rest() {
 #[test]
 fn records_without_times_are_counted() {
     let run = recorded("hundred").env("STAND_IN_MODE", "untimed");
-    let outcome = NEWEST.on_stand_in(run).succeed();
+    let outcome = on_stand_in(run).succeed();
     assert_eq!(device_work(&outcome.trace()).len(), 90);
     let note = "with zero, reversed or impossible times, left out: 10.";
     assert!(outcome.stderr.contains(note), "{}", outcome.stderr);

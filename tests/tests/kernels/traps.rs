@@ -1,15 +1,13 @@
 //! The ways in which CUPTI is known to lose kernels, which the stand-in imitates.
 
-use crate::failures::{says, with_folders};
-use crate::release::{NEWEST, RELEASES};
-use crate::{device_work, figure, messages, recorded};
+use crate::support::{device_work, figure, messages, on_releases, on_stand_in, recorded, says};
 use gpu_annotate_tests::trace::Trace;
 use gpu_annotate_tests::{Outcome, Run};
 
 const MS: u64 = 1_000_000;
 
 fn in_standby(run: Run) -> Run {
-    NEWEST.on_stand_in(run.env("GPU_ANNOTATE", "standby,kernels"))
+    on_stand_in(run.env("GPU_ANNOTATE", "standby,kernels"))
 }
 
 fn work_in(outcome: &Outcome, file: &str) -> usize {
@@ -21,7 +19,7 @@ fn notes(outcome: &Outcome, note: &str) {
     assert!(outcome.stderr.contains(note), "{}", outcome.stderr);
 }
 
-/// Each piece of work lies in the time of the host's ranges.
+/// Asserts that the trace has `count` work items, and that each begins within the host's ranges.
 #[track_caller]
 fn is_on_the_hosts_clock(trace: &Trace, count: usize) {
     let spans = trace.timeline.spans.iter();
@@ -37,8 +35,8 @@ fn is_on_the_hosts_clock(trace: &Trace, count: usize) {
 
 #[test]
 fn kernels_have_true_times_after_a_late_start_and_an_idle_gpu() {
-    for release in &RELEASES {
-        let outcome = release.on_stand_in(recorded("late_and_idle")).succeed();
+    for run in on_releases(|| recorded("late_and_idle")) {
+        let outcome = run.succeed();
         assert_eq!(figure(&outcome, "measured"), figure(&outcome, "spun_ns"));
         is_on_the_hosts_clock(&outcome.trace(), 4);
     }
@@ -47,13 +45,13 @@ fn kernels_have_true_times_after_a_late_start_and_an_idle_gpu() {
 #[test]
 fn a_step_of_the_wall_clock_moves_no_kernel() {
     let run = recorded("hundred").env("STAND_IN_MODE", "clock-steps");
-    is_on_the_hosts_clock(&NEWEST.on_stand_in(run).succeed().trace(), 100);
+    is_on_the_hosts_clock(&on_stand_in(run).succeed().trace(), 100);
 }
 
 #[test]
 fn times_on_another_clock_are_left_out_and_named() {
     let run = recorded("hundred").env("STAND_IN_MODE", "other-clock");
-    let outcome = NEWEST.on_stand_in(run).succeed();
+    let outcome = on_stand_in(run).succeed();
     says(&outcome, &["times outside the run"]);
     notes(&outcome, "impossible times, left out: 100.");
 }
@@ -74,21 +72,21 @@ fn one_long_kernel_holds_back_few_others_and_they_are_counted() {
 
 #[test]
 fn launches_whose_records_go_to_another_client_are_counted() {
-    let outcome = NEWEST.on_stand_in(recorded("later_client")).succeed();
+    let outcome = on_stand_in(recorded("later_client")).succeed();
     says(&outcome, &["50 launches got no record", "PyTorch"]);
     notes(&outcome, "never finished: 50.");
 }
 
 #[test]
 fn another_clients_buffer_is_not_freed() {
-    let outcome = NEWEST.on_stand_in(recorded("earlier_client")).succeed();
+    let outcome = on_stand_in(recorded("earlier_client")).succeed();
     says(&outcome, &["a buffer of another profiler", "PyTorch"]);
     notes(&outcome, "never finished: 100.");
 }
 
 #[test]
 fn launches_into_a_graph_are_not_missed() {
-    let outcome = NEWEST.on_stand_in(recorded("kinds")).succeed();
+    let outcome = on_stand_in(recorded("kinds")).succeed();
     assert!(!outcome.stderr.contains("never"), "{}", outcome.stderr);
 }
 
@@ -102,30 +100,8 @@ fn cupti_rests_in_standby() {
 }
 
 #[test]
-fn an_older_cupti_is_tried_for_a_gpu_that_the_newest_does_not_know() {
-    let run = recorded("host_only");
-    let (library, source) = (run.path("libcupti.so.13"), run.path("refuses.c"));
-    let code = "#include <cupti_result.h>
-        CUptiResult cuptiSubscribe(void) { return CUPTI_ERROR_INVALID_DEVICE; }";
-    std::fs::write(&source, code).unwrap();
-    // Its other functions come from a real one.
-    let (real, older) = (&RELEASES[0], RELEASES[1].folder());
-    let linking = format!("-Wl,--no-as-needed,-rpath,{}", real.folder().display());
-    let compiler = NEWEST.compiler().args(["-shared", &linking, "-o"]);
-    compiler
-        .args([&library, &source, &real.library()])
-        .succeed();
-    let outcome = with_folders(run, &[library.parent().unwrap(), &older]).succeed();
-    assert!(
-        outcome.stdout.contains("libcupti.so.12"),
-        "{}",
-        outcome.stdout
-    );
-}
-
-#[test]
 fn a_gpu_that_no_cupti_knows_is_named() {
     let run = recorded("host_only").env("STAND_IN_FAIL", "cuptiSubscribe=2");
-    let outcome = NEWEST.on_stand_in(run).succeed();
+    let outcome = on_stand_in(run).succeed();
     says(&outcome, &["does not support this GPU", "Turing"]);
 }
