@@ -15,6 +15,8 @@ pub const UNITS: [&str; 3] = ["ns", "count", "bytes"];
 
 /// The argument on the end of a range that the program left open.
 pub const UNFINISHED: &str = "unfinished";
+/// The value of [`UNFINISHED`] for a range that went on after the recording, in a converted profile.
+pub const CUT: &str = "cut";
 /// The [`extra::CAUSE`] by which earlier releases said that a file was full. Their count was too low.
 pub const CAUSE_LIMIT: &str = "the file reached GPU_ANNOTATE_LIMIT";
 
@@ -367,4 +369,10 @@ pub mod extra {
     pub const DEVICE_SCOPE: u32 = 60;
     /// A sentence for the report.
     pub const NOTE: u32 = 61;
+    /// How many later pushes stay open at this pop.
+    pub const BENEATH: u32 = 62;
+    /// What was added to the process and thread ids of a converted profile. A reader subtracts it.
+    pub const ID_OFFSET: u32 = 63;
+    /// Marks a converted profile that does not say whether its process ended cleanly.
+    pub const HAS_UNKNOWN_END: u32 = 64;
 }

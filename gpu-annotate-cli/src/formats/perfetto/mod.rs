@@ -246,6 +246,9 @@ impl Source for Section {
             let packet = Packet::parse(bytes)?;
             if begins_a_process(&packet) {
                 processes_begun += 1;
+                if processes_begun == 1 {
+                    process.header(&packet);
+                }
             } else if processes_begun == 1 {
                 process.packet(&packet, ahead)?;
             }

@@ -2,6 +2,7 @@
 
 use super::device_events;
 use super::packet::Packet;
+use super::process_info;
 use super::ranges::{Finish, Ranges, Start};
 use super::sequence::Sequence;
 use super::track_event::TrackEvent;
@@ -26,6 +27,8 @@ struct Common<'a> {
     facts: ProcessInfo,
     /// Tells the process's devices from those of other processes, where the file identifies none.
     device_scope: u64,
+    /// The number to subtract from thread ids.
+    id_offset: u64,
     /// Is added to all times.
     shift: u64,
     tracks: HashMap<u64, Track>,
@@ -46,12 +49,18 @@ impl<'a> Process<'a> {
             common: Common {
                 facts,
                 device_scope,
+                id_offset: 0,
                 shift,
                 tracks: HashMap::default(),
                 ranges: Ranges::default(),
                 to,
             },
         }
+    }
+
+    /// Takes the packet that describes the process.
+    pub fn header(&mut self, packet: &Packet<'_>) {
+        self.common.id_offset = process_info::id_offset(packet.extra);
     }
 
     /// `ahead` has the packets that follow.
@@ -128,7 +137,7 @@ impl Common<'_> {
             return;
         };
         if let Some(thread) = description.message(track::THREAD) {
-            return sequence.describe_thread(thread);
+            return sequence.describe_thread(thread, self.id_offset);
         }
         let track = match self.tracks.get(&uuid) {
             // It is described again whenever its thread comes back to it.
@@ -145,7 +154,7 @@ impl Common<'_> {
         // A thread that began in a pause or a gap has no time for that.
         let time = more.number(extra::TIME).filter(|time| *time > 0);
         let time = time.map(|time| time.wrapping_add(self.shift));
-        super::process_info::notice(&mut self.facts, more, time, &sequence.thread);
+        process_info::notice(&mut self.facts, more, time, &sequence.thread);
         if let Some(coverage) = more.number(extra::PAUSED).map(Coverage::from_number) {
             sequence.emit(time.unwrap_or(0), &Event::of_coverage(coverage), self.to);
         }
@@ -182,7 +191,10 @@ impl Common<'_> {
                 let annotation = sequence.annotation(event);
                 sequence.push(time, annotation, self.to);
             }
-            Some(EventType::End) => sequence.pop(time, event.end(), event.fields, self.to),
+            Some(EventType::End) => {
+                let beneath = packet.extra.number(extra::BENEATH).unwrap_or(0) as usize;
+                sequence.pop(time, beneath, event.end(), event.fields, self.to);
+            }
             Some(EventType::Instant) => {
                 let process = self.facts.uuid;
                 if !device_events::emit_launch(sequence, time, (event, packet), process, self.to) {

@@ -16,6 +16,7 @@ pub fn from_header(
     let began = more.number(extra::TIME).unwrap_or(0);
     let (rank, ending) = match version {
         ..=1 => (rank_in_title(&title), Ending::Unknown),
+        _ if more.flag(extra::HAS_UNKNOWN_END) => (more.number(extra::RANK), Ending::Unknown),
         _ => (more.number(extra::RANK), Ending::CutOff),
     };
     ProcessInfo {
@@ -24,7 +25,7 @@ pub fn from_header(
         copy_id: more.number(extra::COPY_ID).unwrap_or(0),
         clock_offset: more.number(extra::CLOCK_OFFSET).unwrap_or(0),
         title,
-        pid: description.number(process::PID).unwrap_or(0),
+        pid: (description.number(process::PID).unwrap_or(0)).saturating_sub(id_offset(more)),
         rank,
         ranks: more.number(extra::RANKS).filter(|ranks| *ranks > 0),
         format_version: version,
@@ -34,6 +35,11 @@ pub fn from_header(
         captures: more.flag(extra::IS_CAPTURE).into(),
         ..ProcessInfo::default()
     }
+}
+
+/// The number to subtract from the ids in the file to get those of a converted profile.
+pub fn id_offset(header: Message<'_>) -> u64 {
+    header.number(extra::ID_OFFSET).unwrap_or(0)
 }
 
 /// Takes in a packet without an event.

@@ -63,8 +63,11 @@ impl Sequence {
         }
     }
 
-    pub fn describe_thread(&mut self, description: Message<'_>) {
-        let tid = description.number(thread::TID).unwrap_or(0);
+    pub fn describe_thread(&mut self, description: Message<'_>, id_offset: u64) {
+        let tid = description
+            .number(thread::TID)
+            .unwrap_or(0)
+            .saturating_sub(id_offset);
         let name = description.text(thread::NAME);
         self.thread = Arc::new(Thread::new(self.thread.id, tid, name.as_deref()));
     }
@@ -93,6 +96,7 @@ impl Sequence {
             let label = Label {
                 // Version 1 had no flag for it.
                 is_unnamed: name.is_empty() || more.flag(extra::IS_UNNAMED),
+                is_polled: more.flag(extra::IS_POLLED),
                 origin: more.string(extra::ORIGIN),
                 name,
                 ..Label::default()
@@ -202,10 +206,17 @@ impl Sequence {
 
     /// There may be nothing to end: a forked child pops what its parent pushed.
     #[inline]
-    pub fn pop(&mut self, time: u64, end: End, fields: Fields<'_>, to: &mut dyn Consumer) {
+    pub fn pop(
+        &mut self,
+        time: u64,
+        beneath: usize,
+        end: End,
+        fields: Fields<'_>,
+        to: &mut dyn Consumer,
+    ) {
         if self.depth > 0 {
             self.depth -= 1;
-            let beneath = 0;
+            let beneath = beneath.min(self.depth);
             self.emit(
                 time,
                 &Event::Pop {
@@ -229,7 +240,7 @@ impl Sequence {
     pub fn end(mut self, time: u64, to: &mut dyn Consumer) {
         self.abandon_open_call(time, to);
         while self.depth > 0 {
-            self.pop(time, End::Unfinished, Fields::default(), to);
+            self.pop(time, 0, End::Unfinished, Fields::default(), to);
         }
         self.emit(time, &Event::ThreadEnd, to);
     }

@@ -1,7 +1,8 @@
 //! The event in a packet, read in one pass.
 
 use crate::model::{End, Fields};
-use gpu_annotate_trace::format::{EventType, UNFINISHED, event};
+use gpu_annotate_trace::Value;
+use gpu_annotate_trace::format::{CUT, EventType, UNFINISHED, event};
 use gpu_annotate_trace::wire::{
     Malformed, Message, bytes_tag, fixed_tag, take_content, take_message, take_varint, varint_tag,
 };
@@ -65,9 +66,13 @@ impl<'a> TrackEvent<'a> {
     /// How the range ended, of which this is the end.
     #[inline]
     pub fn end(&self) -> End {
-        match !self.fields.is_empty() && self.fields.encoded_value(UNFINISHED).is_some() {
-            true => End::Unfinished,
-            false => End::Whole,
+        if self.fields.is_empty() {
+            return End::Whole;
+        }
+        match self.fields.get(UNFINISHED) {
+            None => End::Whole,
+            Some(Value::Str(CUT)) => End::Cut,
+            Some(_) => End::Unfinished,
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Fields and options as an event's arguments.
 
 use crate::event::Value;
-use crate::format::{UNFINISHED, argument, event};
+use crate::figures::End;
+use crate::format::{CUT, UNFINISHED, argument, event};
 use crate::wire::{Encoded, Wire};
 
 /// Adds one argument of an event.
@@ -50,11 +51,14 @@ impl EndFields {
         Self(out)
     }
 
-    /// For a range that the program left open.
-    pub(super) fn unfinished() -> Self {
-        let mut out = Vec::new();
-        write_argument(&mut out, UNFINISHED, Value::Bool(true));
-        Self(out)
+    /// Adds the argument that says how the range ended, unless it ended as the program meant it to.
+    pub fn ending(mut self, end: End) -> Self {
+        match end {
+            End::Whole => {}
+            End::Cut => write_argument(&mut self.0, UNFINISHED, Value::Str(CUT)),
+            End::Unfinished => write_argument(&mut self.0, UNFINISHED, Value::Bool(true)),
+        }
+        self
     }
 }
 

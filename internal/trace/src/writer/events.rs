@@ -11,7 +11,7 @@ use super::thread::ThreadWriter;
 use super::tracks::{TrackField, TrackGroup, describe_counter};
 use crate::event::{Details, Number, Stream};
 use crate::figures::{End, RowId};
-use crate::format::{EventType, TrackKind};
+use crate::format::{EventType, TrackKind, extra};
 use crate::wire::Encoded;
 
 impl ThreadWriter {
@@ -53,7 +53,12 @@ impl ThreadWriter {
 
     /// As [`pop`](Self::pop), for a range that got fields while it was open.
     pub fn pop_with(&mut self, time: u64, fields: &EndFields) {
-        let time = self.write_pop(time, fields);
+        let time = self.advance(time);
+        if self.has_packets() && self.has_open_pushes() {
+            let track = self.take_stream_track();
+            self.sequence
+                .write(time, EndWith(&self.end_template, track, fields));
+        }
         self.figures.pop(time);
     }
 
@@ -61,20 +66,45 @@ impl ThreadWriter {
     pub fn close_pushes(&mut self, time: u64) {
         self.calls.close(time, &mut self.sequence);
         while self.has_open_pushes() {
-            let time = self.write_pop(time, &EndFields::unfinished());
-            self.figures.end_push(time, 0, End::Unfinished);
+            self.pop_beneath(time, 0, End::Unfinished, EndFields::default());
         }
     }
 
-    /// Gives the time that the pop has.
-    fn write_pop(&mut self, time: u64, fields: &EndFields) -> u64 {
+    /// Begins a push/pop range that will end while a later one is open, as ranges of different NVTX
+    /// domains may. It gets a track of its own, since the slices of a track must nest.
+    pub fn push_crossing(&mut self, time: u64, label: LabelId, details: &Details<'_>) {
         let time = self.advance(time);
-        if self.has_packets() && self.has_open_pushes() {
-            let track = self.take_stream_track();
-            self.sequence
-                .write(time, EndWith(&self.end_template, track, fields));
+        let track = self.has_packets().then(|| {
+            self.pools
+                .lease_crossing(&mut self.sequence, &self.recording)
+        });
+        let depth = self.figures.depth() + 1;
+        self.stream_pushes.extend(track.map(|track| (depth, track)));
+        let row = self.write_detailed(EventType::Begin, time, label, details, track);
+        self.figures.push(time, row);
+    }
+
+    /// Ends the push/pop range that has `beneath` later ones above it, which stay open. Unless that
+    /// number is 0, the range must have begun with [`push_crossing`](Self::push_crossing).
+    pub fn pop_beneath(&mut self, time: u64, beneath: usize, end: End, fields: EndFields) {
+        let time = self.advance(time);
+        let depth = self.figures.depth().saturating_sub(beneath);
+        if self.has_packets() && depth > 0 {
+            let index = self.stream_pushes.partition_point(|push| push.0 < depth);
+            let has_own_track = self
+                .stream_pushes
+                .get(index)
+                .is_some_and(|push| push.0 == depth);
+            let track = has_own_track.then(|| self.stream_pushes.remove(index).1);
+            self.stream_pushes[index..]
+                .iter_mut()
+                .for_each(|push| push.0 -= 1);
+            let more = (beneath > 0).then_some((extra::BENEATH, beneath as u64));
+            let event = EndWith(&self.end_template, track, &fields.ending(end));
+            self.sequence.write_with_extra(time, event, more);
+            self.pools.free_crossing.extend(more.and(track));
         }
-        time
+        self.figures.end_push(time, beneath, end);
     }
 
     /// Adds a mark.

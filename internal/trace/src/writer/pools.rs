@@ -39,6 +39,8 @@ pub struct TrackPools {
     free: Vec<Vec<TrackField>>,
     ids: FxHashMap<(TrackKind, Option<u64>), FxHashMap<Box<str>, PoolId>>,
     streams: Vec<RecentStream>,
+    /// The tracks for crossing push/pop ranges that hold none now.
+    pub free_crossing: Vec<TrackField>,
     /// The thread's own track. Those of its ranges count up from it.
     thread_track: u64,
     last_uuid: u64,
@@ -50,6 +52,7 @@ impl TrackPools {
             free: Vec::new(),
             ids: FxHashMap::default(),
             streams: Vec::new(),
+            free_crossing: Vec::new(),
             thread_track,
             last_uuid: thread_track,
         }
@@ -101,6 +104,19 @@ impl TrackPools {
         if let Some(free) = lease.pool.and_then(|id| self.free.get_mut(id.0 as usize)) {
             free.push(lease.track);
         }
+    }
+
+    /// Returns an empty track for a push/pop range that does not nest on its thread's track.
+    pub fn lease_crossing(&mut self, sequence: &mut Sequence, recording: &Recording) -> TrackField {
+        self.free_crossing.pop().unwrap_or_else(|| {
+            let group = TrackGroup {
+                kind: TrackKind::Stream,
+                title: "overlapping ranges",
+                owner: None,
+            };
+            self.last_uuid += 1;
+            group.describe(sequence, recording, self.last_uuid)
+        })
     }
 
     pub fn lease_on_stream(

@@ -103,11 +103,25 @@ impl Recording {
 
     /// Adds the packets that follow the run marker.
     pub fn header(&self, out: &mut Vec<u8>) {
-        self.header_of(None, out);
+        self.header_with(&[], out);
     }
 
-    /// The same for a process that may have several files.
+    /// As [`header`](Self::header), for a process that may have several files.
     pub fn header_of(&self, part: Option<&Part>, out: &mut Vec<u8>) {
+        let fields = part.iter().flat_map(|part| {
+            [
+                (extra::PROCESS_ID, part.process),
+                (extra::COPY_ID, part.copy),
+                (extra::CLOCK_OFFSET, part.clock_offset),
+                (extra::RANKS, part.ranks.unwrap_or(0)),
+                (extra::IS_CAPTURE, part.is_capture.into()),
+            ]
+        });
+        self.header_with(&Vec::from_iter(fields), out);
+    }
+
+    /// As [`header`](Self::header), with further fields of [`extra`] and their values.
+    pub fn header_with(&self, more: &[(u32, u64)], out: &mut Vec<u8>) {
         out.message(trace::PACKET, |out| {
             out.message(packet::CLOCK_SNAPSHOT, |out| {
                 write_clock(out, WALL_CLOCK);
@@ -128,12 +142,8 @@ impl Recording {
                 if let Some(rank) = self.rank {
                     out.number(extra::RANK, rank);
                 }
-                if let Some(part) = part {
-                    out.number(extra::PROCESS_ID, part.process);
-                    out.number(extra::COPY_ID, part.copy);
-                    out.number(extra::CLOCK_OFFSET, part.clock_offset);
-                    out.number(extra::RANKS, part.ranks.unwrap_or(0));
-                    out.number(extra::IS_CAPTURE, part.is_capture.into());
+                for (field, value) in more {
+                    out.number(*field, *value);
                 }
             });
         });
@@ -154,6 +164,13 @@ impl Recording {
                 }
                 out.number(extra::TIME, time);
             });
+        });
+    }
+
+    /// Appends a packet with a sentence for the report.
+    pub fn note(&self, sentence: &str, out: &mut Vec<u8>) {
+        write_packet(out, PROCESS_SEQUENCE, |out| {
+            out.message(packet::EXTRA, |out| out.text(extra::NOTE, sentence));
         });
     }
 

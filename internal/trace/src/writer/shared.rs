@@ -58,7 +58,7 @@ impl Shared {
         for range in open {
             let end = RangeEnd {
                 time: after(&range, time),
-                fields: EndFields::unfinished(),
+                fields: EndFields::default().ending(End::Unfinished),
             };
             self.finish(&range, &end, End::Unfinished, PROCESS_SEQUENCE, out);
         }
