@@ -153,6 +153,10 @@ impl Backend for Recorder {
         self.with_process(Process::flush);
     }
 
+    fn records_polled_calls(&self) -> bool {
+        true
+    }
+
     fn follows_recording_state(&self) -> bool {
         true
     }

@@ -5,5 +5,6 @@
 mod data;
 mod lifetime;
 mod plain;
+mod polled_calls;
 mod settings;
 mod stress;

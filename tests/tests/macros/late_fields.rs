@@ -72,7 +72,8 @@ fn a_trace_has_them_on_the_range() {
         values[2..5],
         ["process: helped=true", "life: step=2", "life: step=1"]
     );
-    assert_eq!(values.len(), HEARD.matches("before").count());
+    // The two `per_poll` functions also have a range for their whole call.
+    assert_eq!(values.len(), HEARD.matches("before").count() + 2);
 }
 
 #[cfg(feature = "vendor")]

@@ -1,7 +1,26 @@
 //! The macros, as every back end sees them.
 
 use gpu_annotate_tests::run::everywhere;
-use gpu_annotate_tests::{Build, Run, Tool};
+use gpu_annotate_tests::{Build, Run, Timeline, Tool};
+
+/// Checks a scenario under each tool, alone and together. The lines that start with `+` are expected
+/// from the recorder only, and those that start with `-` from the vendors only.
+fn check_each_tool(scenario: &str, lines: fn(&Timeline) -> Vec<String>, expected: &[&str]) {
+    let together = Run::scenario(scenario).under_all().succeed();
+    for tool in Tool::ALL {
+        let (own, other) = if tool == Tool::Recorder {
+            ('+', '-')
+        } else {
+            ('-', '+')
+        };
+        let expected = expected.iter().filter(|line| !line.starts_with(other));
+        let expected = Vec::from_iter(expected.map(|line| line.trim_start_matches(own)));
+        for outcome in [&Run::scenario(scenario).under(tool).succeed(), &together] {
+            assert_eq!(outcome.complaints(), [""; 0]);
+            assert_eq!(lines(&outcome.timeline(tool)), expected, "{tool:?}");
+        }
+    }
+}
 
 #[test]
 fn names() {
@@ -82,8 +101,9 @@ fn an_async_range_runs_from_first_poll_to_its_own_end() {
 }
 
 #[test]
-fn per_poll_shows_only_the_running() {
+fn per_poll_shows_each_poll_and_in_the_recorder_the_whole_call() {
     let expected = [
+        "+~polled 1",
         "polled 1",
         "!outside",
         "polled 1",
@@ -91,10 +111,7 @@ fn per_poll_shows_only_the_running() {
         "!outside",
         "polled 1",
     ];
-    everywhere(
-        || Run::scenario("polls"),
-        |timeline, _| assert_eq!(timeline.paths(), expected),
-    );
+    check_each_tool("polls", Timeline::paths, &expected);
 }
 
 #[test]
@@ -103,20 +120,20 @@ fn boxed_futures_are_covered_and_not_their_making() {
         "~above:Above(1) 2 four 1",
         "~above:Above::second",
         r#"!in above ["above:Above::second"]"#,
+        "+~below:Below::second",
         "below:Below::second",
         "below:Below::second",
-        "below:Below::second > !in below []",
+        "-below:Below::second > !in below []",
+        r#"+below:Below::second > !in below ["below:Below::second"]"#,
         "~default",
         r#"!in default ["default"]"#,
         "!not yet []",
         "~by hand path",
+        "+~bare 2",
         "bare 2",
         "bare 2",
     ];
-    everywhere(
-        || Run::scenario("boxed"),
-        |timeline, _| assert_eq!(timeline.paths_with_overlaps(), expected),
-    );
+    check_each_tool("boxed", Timeline::paths_with_overlaps, &expected);
     let timeline = Run::scenario("boxed")
         .under(Tool::Recorder)
         .succeed()

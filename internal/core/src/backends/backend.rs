@@ -47,6 +47,11 @@ pub trait Backend: Sync {
         Ok(())
     }
     fn flush(&self) {}
+    /// Returns whether a `per_poll` function should send a start/end range for each call, in addition
+    /// to the push/pop range of each poll. At most one back end returns `true`.
+    fn records_polled_calls(&self) -> bool {
+        false
+    }
 
     /// Whether it wants events only as the `RecordingState` says.
     fn follows_recording_state(&self) -> bool {

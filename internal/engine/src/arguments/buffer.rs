@@ -3,6 +3,7 @@
 use super::args::Args;
 use crate::dispatch::extras::Extras;
 use crate::dispatch::hold::Hold;
+use crate::dispatch::polled_call::PolledCall;
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::labels::label::Label;
 use gpu_annotate_core::thread::ReentryGuard;
@@ -27,6 +28,8 @@ pub struct ArgBuffer {
     pub hold: Option<Hold>,
     /// What its push/pop ranges share with their handle.
     pub extras: Option<Arc<Extras>>,
+    /// For a `per_poll` function, the range of the whole call. It ends when the builder is dropped.
+    pub polled_call: Option<PolledCall>,
     pub level: Level,
     pub sync: bool,
 }

@@ -39,7 +39,8 @@ impl Pending {
     #[inline]
     pub fn begin_polls(self) {
         #[cold]
-        fn begin(builder: EventBuilder) {
+        fn begin(mut builder: EventBuilder) {
+            builder.start_polled_call();
             let pushed = builder.scope();
             BEGUN.set(ManuallyDrop::new(Some((builder, pushed))));
         }
@@ -49,28 +50,52 @@ impl Pending {
     }
 }
 
-/// Collects what the future left, however its first poll ends.
-struct FirstPoll<'a> {
+/// The range around one poll. Dropping it pops the range, also if the poll panics.
+struct PollGuard<'a> {
     builder: &'a mut EventBuilder,
-    /// That of a future around this one, which is in its first poll too.
-    outer: Begun,
+    poll: PollKind,
+    /// Whether the future will be polled again. If not, the drop also ends the range of the call.
+    is_pending: bool,
 }
 
-impl<'a> FirstPoll<'a> {
+enum PollKind {
+    /// The future pushes the range itself, and leaves it in [`BEGUN`]. This holds what was there
+    /// before, which belongs to an outer future that is in its first poll too.
+    First(Begun),
+    Later(Pushed),
+}
+
+impl<'a> PollGuard<'a> {
     #[cold]
-    fn begin(builder: &'a mut EventBuilder) -> Self {
-        let outer = BEGUN.take();
-        Self { builder, outer }
+    fn begin(builder: &'a mut EventBuilder, is_first: bool) -> Self {
+        let poll = if is_first {
+            PollKind::First(BEGUN.take())
+        } else {
+            PollKind::Later(builder.scope())
+        };
+        Self {
+            builder,
+            poll,
+            is_pending: false,
+        }
     }
 }
 
-impl Drop for FirstPoll<'_> {
+impl Drop for PollGuard<'_> {
     #[cold]
     fn drop(&mut self) {
-        let begun = BEGUN.replace(std::mem::take(&mut self.outer));
-        if let Some((builder, pushed)) = ManuallyDrop::into_inner(begun) {
-            drop(pushed);
-            *self.builder = builder;
+        match &mut self.poll {
+            PollKind::First(outer) => {
+                let begun = BEGUN.replace(std::mem::take(outer));
+                if let Some((builder, pushed)) = ManuallyDrop::into_inner(begun) {
+                    drop(pushed);
+                    *self.builder = builder;
+                }
+            }
+            PollKind::Later(pushed) => drop(std::mem::take(pushed)),
+        }
+        if !self.is_pending {
+            *self.builder = EventBuilder::default();
         }
     }
 }
@@ -105,9 +130,13 @@ impl<F: Future<Output = T>, T> Future for PerPoll<F, T> {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
         let this = self.project();
         let is_first = !std::mem::replace(this.has_begun, true);
-        let _pushed = this.builder.exists().then(|| this.builder.scope());
-        let _first_poll = (is_first && may_be_active()).then(|| FirstPoll::begin(this.builder));
-        this.future.poll(context)
+        let is_wanted = this.builder.exists() || is_first && may_be_active();
+        let mut guard = is_wanted.then(|| PollGuard::begin(this.builder, is_first));
+        let outcome = this.future.poll(context);
+        if let Some(guard) = &mut guard {
+            guard.is_pending = outcome.is_pending();
+        }
+        outcome
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Receivers {
     pub waits: bool,
     /// The receiver, if there is one only and a pop need not wait for the device.
     pub only: Option<&'static dyn Receiver>,
+    /// The receiver whose back end also wants a range for each whole call of a `per_poll` function.
+    pub for_polled_calls: Option<&'static dyn Receiver>,
 }
 
 // Receivers do not panic, so none is ever seen half-changed.
@@ -49,11 +51,14 @@ impl Receivers {
             }
             let backends = runtime.backends.iter();
             let all: Box<[_]> = backends.map(|backend| backend.receiver(label)).collect();
+            let mut backends = runtime.backends.iter();
+            let wants_calls = backends.position(|backend| backend.records_polled_calls());
             let waits = label.constants.sync || runtime.settings.sync;
             let receivers = Box::leak(Box::new(Self {
                 label,
                 generation: fork_generation(),
                 only: (all.len() == 1 && !waits).then(|| all[0]),
+                for_polled_calls: wants_calls.map(|index| all[index]),
                 waits,
                 all,
             }));

@@ -4,6 +4,7 @@ use crate::arguments::args::Args;
 use crate::arguments::buffer::{ArgBuffer, Pool};
 use crate::dispatch::extras::{Ending, Extras};
 use crate::dispatch::hold::Hold;
+use crate::dispatch::polled_call::PolledCall;
 use crate::dispatch::range::OpenRange;
 use crate::dispatch::receivers::{Receivers, is_shown};
 use crate::entry::with_runtime;
@@ -128,6 +129,16 @@ impl EventBuilder {
         range.unwrap_or_default()
     }
 
+    /// Starts the range for a whole call of a `per_poll` function. It ends when this is dropped.
+    pub(crate) fn start_polled_call(&mut self) {
+        let call = self.send(|receivers, thread, buffer| {
+            PolledCall::start(receivers, thread, buffer.values(), buffer.extras.as_ref())
+        });
+        if let Some(buffer) = &mut self.0 {
+            buffer.polled_call = call.flatten();
+        }
+    }
+
     /// What is recorded on it goes out with the pop of each range that is pushed from now on.
     #[inline]
     pub fn handle(&mut self) -> OpenRange {
@@ -164,6 +175,7 @@ impl Drop for EventBuilder {
     fn drop(&mut self) {
         #[inline(never)]
         fn give_back(mut buffer: Box<ArgBuffer>) {
+            buffer.polled_call = None;
             buffer.hold = None;
             if let Some(extras) = buffer.extras.take() {
                 // An allocator may annotate.

@@ -26,7 +26,7 @@ pub fn define(writer: &mut trace::ThreadWriter, label: &Label) -> trace::LabelId
         fields: &fields,
         is_lifetime: constants.is_lifetime,
         is_unnamed: label.is_unnamed(),
-        is_polled: false,
+        is_polled: label.is_polled(),
     })
 }
 

@@ -6,6 +6,7 @@ mod futures;
 mod layer;
 mod lifetime;
 mod macros;
+mod polled_calls;
 mod random;
 #[cfg(feature = "sink")]
 mod sinks;
@@ -32,6 +33,7 @@ fn main() {
         #[cfg(feature = "sink")] sinks: sink late_sink rude_sink,
         stress: race many_threads deep flood distinct any_text many_fields rude_arguments errno,
         lifetime: ending late forks plugin children rank,
+        polled_calls: polled_calls polled_endings,
         random: random,
     }
     panic!("no scenario {name}");
