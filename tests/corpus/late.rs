@@ -1,7 +1,6 @@
 //! Late fields, on every form of range. It prints what a sink hears.
 #![deny(warnings, clippy::pedantic, unused_results)]
 #![forbid(unsafe_code)]
-#![allow(named_arguments_used_positionally)]
 
 use gpu_annotate::sink::{Annotation, Sink, Value};
 use gpu_annotate::{Event, Range, mark, range, record, scope, start};
@@ -67,8 +66,6 @@ impl Display for Panics {
     fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result { std::panic::resume_unwind(Box::new(())) }
 }
 
-const fn handle() -> &'static str { "constant" }
-
 /// Seeded records on ranges that end in any order. Each prints what a plain map says, and then ends.
 fn generated() {
     let mut seed = 1_u64;
@@ -109,9 +106,8 @@ fn main() {
     range.end();
     record!(Range::default(), never = { println!("evaluated"); 1 });
 
-    // Where `handle` was part of a name, it still is.
+    // As with any option, `handle` belongs to the name only where a placeholder names it.
     mark!("{handle}", handle = 1);
-    mark!("{}", handle = 2);
-    mark!(concat!("{", "}"), handle = 3);
-    mark!(handle());
+    scope!(concat!("after ", "concat"), handle = last);
+    record!(last, is_option = true);
 }

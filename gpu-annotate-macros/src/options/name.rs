@@ -1,7 +1,7 @@
 //! A name: a constant, or a format string with its arguments.
 
 use super::placeholders::Placeholders;
-use super::rules::{self, starts_with_key, starts_with_word};
+use super::rules::{self, nearest_option, starts_with_key, starts_with_word};
 use super::{Kind, values};
 use crate::tokens::expression;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
@@ -108,7 +108,7 @@ fn of_string(template: &LitStr, input: ParseStream<'_>) -> Result<Name> {
     while let Some(next) = peek_argument(input) {
         let is_wanted = match &next {
             Argument::Named(key) if captures.contains(key) => true,
-            Argument::Named(key) => taken < positional && !rules::is_reserved(key),
+            Argument::Named(key) => taken < positional && !rules::is_option(key),
             Argument::Word(_) | Argument::Other => taken < positional,
         };
         if !is_wanted {
@@ -133,7 +133,7 @@ fn of_macro(call: &Macro, input: ParseStream<'_>) -> Result<Name> {
     let mut arguments = TokenStream::new();
     while let Some(next) = peek_argument(input) {
         let is_wanted = match &next {
-            Argument::Named(key) => visible_names.contains(key) || !is_like_option(key),
+            Argument::Named(key) => visible_names.contains(key) || nearest_option(key).is_none(),
             Argument::Word(word) => !rules::stands_without_equals(word),
             Argument::Other => true,
         };
@@ -155,10 +155,6 @@ fn of_macro(call: &Macro, input: ParseStream<'_>) -> Result<Name> {
         arguments,
         captures: Vec::new(),
     })
-}
-
-fn is_like_option(key: &str) -> bool {
-    rules::nearest_option(key).is_some_and(rules::is_reserved)
 }
 
 fn strings_in(tokens: TokenStream) -> String {

@@ -159,5 +159,5 @@ fn starts_with_option(input: ParseStream<'_>, kind: Kind) -> bool {
     };
     let is_near_a_flag = rules::nearest_option(&word).is_some_and(rules::stands_without_equals);
     let is_misspelt = !kind.needs_name() && word == word.to_lowercase() && is_near_a_flag;
-    is_misspelt || rules::is_reserved(&word) && word != "name"
+    is_misspelt || rules::is_option(&word) && word != "name"
 }

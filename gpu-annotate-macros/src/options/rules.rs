@@ -35,12 +35,6 @@ pub fn is_option(word: &str) -> bool {
     OPTIONS.contains(&word)
 }
 
-/// Whether the word is an option even where it could belong to the name. Released programs may call
-/// a format argument `handle`.
-pub fn is_reserved(word: &str) -> bool {
-    is_option(word) && word != "handle"
-}
-
 pub fn stands_without_equals(option: &str) -> bool {
     matches!(option, "fields" | "sync" | "per_poll" | "process" | "skip")
 }

@@ -20,7 +20,8 @@ push block; id=8 before pop; pop
 push turn; pop
 push turn; i=1 before pop; pop
 start event; far=1 inner=1 bad=(panicked while formatting) nested=2 before end; end
-1 of {handle}; 2 of {}; 3 of {}; constant of constant; ";
+1 of {handle}; push after concat; is_option=true before pop; pop
+";
 
 #[test]
 fn every_form_of_range_ends_with_the_latest_value_of_each_field() {
