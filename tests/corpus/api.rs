@@ -1,7 +1,7 @@
 //! Every released item, with its signature and its traits. It must compile off and on, for good:
 //! a release adds its new items here, and no line is ever changed or removed.
 //!
-//! The macros and their options are held by the released examples, and by `uses.rs`.
+//! The macros and their options are held by `uses.rs`.
 
 #![allow(dead_code, deprecated)]
 

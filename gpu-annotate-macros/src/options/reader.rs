@@ -23,7 +23,7 @@ impl Options {
         };
         let read_all = |input: ParseStream<'_>| reader.all(input);
         read_all.parse2(tokens)?;
-        rules::check_together(kind, &reader.options, &reader.seen)?;
+        check_together(kind, &reader.options, &reader.seen)?;
         Ok(reader.options)
     }
 }
@@ -160,4 +160,28 @@ fn starts_with_option(input: ParseStream<'_>, kind: Kind) -> bool {
     let is_near_a_flag = rules::nearest_option(&word).is_some_and(rules::stands_without_equals);
     let is_misspelt = !kind.needs_name() && word == word.to_lowercase() && is_near_a_flag;
     is_misspelt || rules::is_option(&word) && word != "name"
+}
+
+/// `keys` are those of all options that were given.
+fn check_together(kind: Kind, options: &Options, keys: &[String]) -> Result<()> {
+    if let Some(skip) = options.skip {
+        if keys.len() > 1 && options.krate.is_none() {
+            let why = "`skip` leaves no range for the other options; remove it or them";
+            return Err(Error::new(skip, why));
+        }
+    }
+    let missing = |message| Err(Error::new(Span::call_site(), message));
+    match (kind, &options.name) {
+        (Kind::Methods | Kind::Module, Some(name)) => {
+            let why = rules::refusal(kind, "name").unwrap_or_default();
+            Err(Error::new_spanned(name.tokens(), format!("a name {why}")))
+        }
+        (Kind::Counter, name) if name.is_none() || options.payload.is_none() => {
+            missing("a counter needs a name and a value, as in `counter!(\"queue depth\", n)`")
+        }
+        (Kind::Mark | Kind::Scope | Kind::Start, None) => {
+            missing("a name is needed: put one first, such as \"upload\"")
+        }
+        _ => Ok(()),
+    }
 }

@@ -1,8 +1,7 @@
 //! Which option makes sense where.
 
-use super::Options;
 use crate::suggest::nearest;
-use proc_macro2::{Ident, Span};
+use proc_macro2::Ident;
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::{Error, Result, Token};
@@ -56,7 +55,7 @@ pub fn starts_with_word(input: ParseStream<'_>) -> bool {
 }
 
 /// Why `option` cannot stand on `kind`, and the fix.
-fn refusal(kind: Kind, option: &str) -> Option<&'static str> {
+pub fn refusal(kind: Kind, option: &str) -> Option<&'static str> {
     use Kind::{Counter, Mark, Methods, Module, Scope, Start};
     Some(match (option, kind) {
         ("name" | "unit" | "domain" | "level" | "crate", Counter) => return None,
@@ -108,28 +107,4 @@ pub fn check_key(kind: Kind, key: &Ident) -> Result<()> {
         )
     };
     Err(Error::new(key.span(), message))
-}
-
-/// `keys` are those of all options that were given.
-pub fn check_together(kind: Kind, options: &Options, keys: &[String]) -> Result<()> {
-    if let Some(skip) = options.skip {
-        if keys.len() > 1 && options.krate.is_none() {
-            let why = "`skip` leaves no range for the other options; remove it or them";
-            return Err(Error::new(skip, why));
-        }
-    }
-    let missing = |message| Err(Error::new(Span::call_site(), message));
-    match (kind, &options.name) {
-        (Kind::Methods | Kind::Module, Some(name)) => {
-            let why = refusal(kind, "name").unwrap_or_default();
-            Err(Error::new_spanned(name.tokens(), format!("a name {why}")))
-        }
-        (Kind::Counter, name) if name.is_none() || options.payload.is_none() => {
-            missing("a counter needs a name and a value, as in `counter!(\"queue depth\", n)`")
-        }
-        (Kind::Mark | Kind::Scope | Kind::Start, None) => {
-            missing("a name is needed: put one first, such as \"upload\"")
-        }
-        _ => Ok(()),
-    }
 }

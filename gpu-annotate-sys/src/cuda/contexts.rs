@@ -1,9 +1,11 @@
 //! Reaching contexts that are not current on this thread.
 
-use super::{Context, Driver};
 use crate::Library;
-use std::ffi::{c_int, c_uint};
+use std::ffi::{c_int, c_uint, c_void};
 use std::ptr::null_mut;
+
+/// A `CUcontext`.
+pub(super) type Context = *mut c_void;
 
 pub(super) struct PrimaryContexts {
     device_count: unsafe extern "system" fn(*mut c_int) -> c_int,
@@ -26,6 +28,13 @@ impl PrimaryContexts {
                 release: library.function(c"cuDevicePrimaryCtxRelease_v2")?,
                 set_current: library.function(c"cuCtxSetCurrent")?,
             })
+        }
+    }
+
+    /// Runs `visit` in each active primary context except `own`, which is current on this thread.
+    pub fn visit_others(&self, own: Context, mut visit: impl FnMut()) {
+        for device in self.active_devices() {
+            self.enter(device, own, &mut visit);
         }
     }
 
@@ -58,22 +67,6 @@ impl PrimaryContexts {
                 (self.set_current)(own);
             }
             (self.release)(device);
-        }
-    }
-}
-
-impl Driver {
-    /// Runs `visit` in this thread's context, if it has one, and then in every other active primary
-    /// context. None is created.
-    pub fn each_active_context(&self, mut visit: impl FnMut()) {
-        let Some(own) = self.context() else { return };
-        if !own.is_null() {
-            visit();
-        }
-        if let Some(primary) = &self.primary {
-            for device in primary.active_devices() {
-                primary.enter(device, own, &mut visit);
-            }
         }
     }
 }

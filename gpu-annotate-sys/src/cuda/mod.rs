@@ -7,12 +7,11 @@ pub(crate) mod found;
 pub mod graph_captures;
 
 use crate::{Failure, Library, check};
-use contexts::PrimaryContexts;
+use contexts::{Context, PrimaryContexts};
 use found::Found;
 use std::ffi::{c_int, c_uint, c_void};
 use std::ptr::null_mut;
 
-type Context = *mut c_void;
 type PointerAttributes =
     unsafe extern "system" fn(c_uint, *const c_int, *const *mut c_void, u64) -> c_int;
 
@@ -100,6 +99,18 @@ impl Driver {
     /// Whether this thread has a current context.
     pub fn has_context(&self) -> bool {
         self.context().is_some_and(|context| !context.is_null())
+    }
+
+    /// Runs `visit` in this thread's context, if it has one, and then in every other active primary
+    /// context. It creates no context.
+    pub fn each_active_context(&self, mut visit: impl FnMut()) {
+        let Some(own) = self.context() else { return };
+        if !own.is_null() {
+            visit();
+        }
+        if let Some(primary) = &self.primary {
+            primary.visit_others(own, visit);
+        }
     }
 
     /// Returns whether this live stream is capturing a graph. For [`LEGACY_STREAM`], returns whether

@@ -1,10 +1,10 @@
 //! Loading the tool, and letting it fill the tables.
 
+use super::abi;
 use super::once::Handshake;
 use super::tables::{self, Cell, ExportTable};
-use super::{Domain, abi};
 use crate::Library;
-use std::ffi::{CStr, OsStr, OsString, c_void};
+use std::ffi::{OsStr, OsString, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -92,21 +92,15 @@ impl Tool {
         }
     }
 
+    /// Returns whether this process is a forked child of the one that attached the tool.
+    pub(super) fn is_in_forked_child(self) -> bool {
+        ATTACHED_PROCESS.load(Relaxed) != std::process::id()
+    }
+
     /// False for Compute Sanitizer, which offers only the Mem extension.
     pub fn has_core_calls(self) -> bool {
         let mut cells = tables::CELLS.iter().flatten();
         cells.any(|cell| !cell.load(Relaxed).is_null())
-    }
-
-    /// Whether it is safe to register a counter or a schema. `name` is any name that it will hold.
-    ///
-    /// nsys aborts on that in a forked child which it does not trace, and there gives null handles.
-    pub(super) fn takes_definitions(self, domain: Domain, name: &CStr) -> bool {
-        let is_forked_child = ATTACHED_PROCESS.load(Relaxed) != std::process::id();
-        !is_forked_child
-            || !domain.is_default()
-            || !self.keeps_strings()
-            || self.register(domain, name).is_some()
     }
 }
 

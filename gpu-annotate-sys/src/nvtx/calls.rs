@@ -2,9 +2,8 @@
 
 use super::abi::{self, CORE, CORE2, CUDA, EventAttributes, SYNC};
 use super::tables::{CELLS, function};
-use super::{Blob, Tool};
+use super::{Attributes, Text, Tool};
 use std::ffi::{CStr, c_char};
-use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -21,10 +20,6 @@ macro_rules! call {
 /// A domain's handle.
 #[derive(Clone, Copy, Default)]
 pub struct Domain(pub(super) usize);
-
-/// A registered string's handle. Never null, which nsys would show as some other string.
-#[derive(Clone, Copy)]
-pub struct Text(NonZeroUsize);
 
 /// A named resource's handle.
 pub struct Resource(NonZeroUsize);
@@ -63,99 +58,6 @@ impl Domain {
     /// `bits` came from [`Self::to_bits`].
     pub unsafe fn from_bits(bits: u64) -> Self {
         Self(bits as usize)
-    }
-}
-
-impl Text {
-    /// The handle as a number, 0 for none.
-    pub fn to_bits(text: Option<Self>) -> u64 {
-        text.map_or(0, |text| text.0.get() as u64)
-    }
-
-    /// # Safety
-    /// `bits` came from [`Self::to_bits`].
-    pub unsafe fn from_bits(bits: u64) -> Option<Self> {
-        NonZeroUsize::new(bits as usize).map(Self)
-    }
-}
-
-/// An event's name.
-#[derive(Clone, Copy)]
-pub enum Message<'a> {
-    /// Copied by the tool at each call.
-    Narrow(&'a CStr),
-    /// Registered earlier.
-    Registered(Text),
-}
-
-/// An event's value.
-#[derive(Clone, Copy)]
-#[allow(missing_docs, reason = "the variants name their types")]
-pub enum Payload<'a> {
-    None,
-    U64(u64),
-    I64(i64),
-    F64(f64),
-    Blobs(&'a [Blob<'a>]),
-}
-
-/// An event's attributes, ready to send.
-#[derive(Clone, Copy)]
-pub struct Attributes<'a>(pub(super) EventAttributes, PhantomData<&'a ()>);
-
-impl<'a> Attributes<'a> {
-    /// A `color` or `category` of 0 is none.
-    #[inline]
-    pub fn new(message: Message<'a>, color: u32, category: u32, payload: Payload<'a>) -> Self {
-        let attributes = EventAttributes {
-            version: abi::VERSION,
-            size: size_of::<EventAttributes>() as u16,
-            category,
-            color_type: 0,
-            color: 0,
-            payload_type: 0,
-            blob_count: 0,
-            payload: 0,
-            message_type: 0,
-            message: 0,
-        };
-        let mut event = Self(attributes, PhantomData);
-        event.set_message(message);
-        event.set_color(color);
-        event.set_payload(payload);
-        event
-    }
-
-    /// Replaces the name.
-    #[inline]
-    pub fn set_message(&mut self, message: Message<'a>) {
-        (self.0.message_type, self.0.message) = match message {
-            Message::Narrow(text) => (abi::MESSAGE_NARROW, text.as_ptr() as usize),
-            Message::Registered(text) => (abi::MESSAGE_REGISTERED, text.0.get()),
-        };
-    }
-
-    /// Replaces the colour. 0 is none.
-    #[inline]
-    pub fn set_color(&mut self, argb: u32) {
-        self.0.color_type = if argb == 0 { 0 } else { abi::COLOR_ARGB };
-        self.0.color = argb;
-    }
-
-    /// Replaces the value.
-    #[inline]
-    pub fn set_payload(&mut self, payload: Payload<'a>) {
-        (self.0.payload_type, self.0.blob_count, self.0.payload) = match payload {
-            Payload::None => (0, 0, 0),
-            Payload::U64(value) => (abi::PAYLOAD_U64, 0, value),
-            Payload::I64(value) => (abi::PAYLOAD_I64, 0, value as u64),
-            Payload::F64(value) => (abi::PAYLOAD_F64, 0, value.to_bits()),
-            Payload::Blobs(blobs) => (
-                abi::PAYLOAD_BLOBS,
-                blobs.len() as i32,
-                blobs.as_ptr() as u64,
-            ),
-        };
     }
 }
 
@@ -239,7 +141,7 @@ impl Tool {
         }
     }
 
-    pub(super) fn keeps_strings(self) -> bool {
+    fn keeps_strings(self) -> bool {
         !CELLS[CORE2][abi::REGISTER_STRING].load(Relaxed).is_null()
     }
 
@@ -247,6 +149,16 @@ impl Tool {
     pub fn register(self, domain: Domain, text: &CStr) -> Option<Text> {
         let handle = call!(CORE2, abi::REGISTER_STRING, (domain.0 => usize, text.as_ptr() => *const c_char) -> usize);
         NonZeroUsize::new(handle?).map(Text)
+    }
+
+    /// Whether it is safe to register a counter or a schema. `name` is any name that it will hold.
+    ///
+    /// nsys aborts on that in a forked child which it does not trace, and there gives null handles.
+    pub(super) fn takes_definitions(self, domain: Domain, name: &CStr) -> bool {
+        !self.is_in_forked_child()
+            || !domain.is_default()
+            || !self.keeps_strings()
+            || self.register(domain, name).is_some()
     }
 
     /// Names a category of `domain`.

@@ -8,6 +8,7 @@
 
 pub mod abi;
 mod attach;
+mod attributes;
 mod calls;
 mod counters;
 mod driver_marker;
@@ -19,9 +20,8 @@ mod payload;
 mod tables;
 
 pub use attach::{INJECTION_PATH, NO_TOOL, Refusal, Tool};
-pub use calls::{
-    Attributes, CudaObject, Domain, Message, Payload, Resource, SyncStep, SyncUser, Text,
-};
+pub use attributes::{Attributes, Blob, Message, Payload, Text};
+pub use calls::{CudaObject, Domain, Resource, SyncStep, SyncUser};
 pub use driver_marker::driver_marker_exists;
 pub use event_calls::{DomainCalls, EventCalls, PlainCalls};
-pub use payload::{Blob, FieldType};
+pub use payload::FieldType;

@@ -1,32 +1,10 @@
 //! The Payload extension: structured values on events, and whether a domain is enabled.
 
 use super::extension::{Extension, call};
-use super::{Domain, Tool, abi};
+use super::{Blob, Domain, Tool, abi};
 use std::ffi::CStr;
-use std::marker::PhantomData;
 
 static PAYLOAD: Extension = Extension::new(abi::PAYLOAD_MODULE, abi::PAYLOAD_COMPAT, 0);
-
-/// The bytes of one schema.
-#[repr(transparent)]
-#[derive(Clone, Copy)]
-pub struct Blob<'a>(abi::PayloadData, PhantomData<&'a [u8]>);
-
-impl<'a> Blob<'a> {
-    /// # Safety
-    /// `bytes` is laid out as `schema` says.
-    #[inline]
-    pub unsafe fn new(schema: u64, bytes: &'a [u8]) -> Self {
-        Self(
-            abi::PayloadData {
-                schema,
-                size: bytes.len(),
-                data: bytes.as_ptr() as usize,
-            },
-            PhantomData,
-        )
-    }
-}
 
 /// The type of a field. All but text take eight bytes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
