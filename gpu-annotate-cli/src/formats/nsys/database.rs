@@ -1,6 +1,6 @@
 //! An export, opened for reading. Any table may be missing, and columns move between releases.
 
-use super::export::export;
+use super::export::{TABLES, export};
 use crate::io::input::Input;
 use crate::io::stored::{no_room, unpack};
 use anyhow::{Result, bail, ensure};
@@ -91,6 +91,32 @@ impl Database {
         Ok(value)
     }
 
+    /// The values of a setting that nsys recorded with, from the table `META_DATA_CAPTURE`.
+    pub fn capture_settings(&self, name: &str) -> Result<Vec<String>> {
+        let (mut values, condition) = (Vec::new(), format!("name = '{name}'"));
+        self.each_where("META_DATA_CAPTURE", "value", &condition, |row| {
+            values.push(text(row, 0));
+            Ok(())
+        })?;
+        Ok(values)
+    }
+
+    /// The first rows' times and threads, which tell sessions apart that have no id.
+    pub fn fingerprint(&self) -> Result<Vec<Option<i64>>> {
+        let mut values = Vec::new();
+        for (table, columns) in [
+            ("NVTX_EVENTS", "start? end? globalTid?"),
+            ("CUPTI_ACTIVITY_KIND_RUNTIME", "start? end? globalTid?"),
+            ("CUPTI_ACTIVITY_KIND_KERNEL", "start? end? globalPid?"),
+        ] {
+            self.each_where(table, columns, "true limit 1000", |row| {
+                values.extend([0, 1, 2].map(|column| integer(row, column)));
+                Ok(())
+            })?;
+        }
+        Ok(values)
+    }
+
     /// Visits a table's rows. A column whose name ends in `?` is NULL where the table lacks it.
     pub fn each(
         &self,
@@ -108,6 +134,7 @@ impl Database {
         condition: &str,
         mut visit: impl FnMut(&Row<'_>) -> Result<()>,
     ) -> Result<()> {
+        assert!(TABLES.contains(&table), "{table} is not exported");
         if !self.has(table)? {
             return Ok(());
         }

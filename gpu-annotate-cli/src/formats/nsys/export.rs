@@ -5,11 +5,30 @@ use std::io::{self, ErrorKind, IsTerminal};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-/// Fields are exported only on request, and the other tables are most of a report.
-const OPTIONS: [&str; 2] = [
-    "--include-json=true",
-    "--tables=NVTX_EVENTS,CUPTI_ACTIVITY_KIND_.*,StringIds,ThreadNames,PROCESSES,\
-     .*META_DATA.*,ANALYSIS_DETAILS,TARGET_INFO_(SESSION_START_TIME|CUDA_DEVICE)",
+/// Every table that is read, and so must be exported. The others are most of a report.
+pub const TABLES: [&str; 22] = [
+    "ANALYSIS_DETAILS",
+    "CUDA_GPU_MEMORY_USAGE_EVENTS",
+    "CUDA_GRAPH_NODE_EVENTS",
+    "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
+    "CUPTI_ACTIVITY_KIND_KERNEL",
+    "CUPTI_ACTIVITY_KIND_MEMCPY",
+    "CUPTI_ACTIVITY_KIND_MEMSET",
+    "CUPTI_ACTIVITY_KIND_RUNTIME",
+    "DIAGNOSTIC_EVENT",
+    "EXPORT_META_DATA",
+    "META_DATA_CAPTURE",
+    "META_DATA_EXPORT",
+    "MPI_RANKS",
+    "NVTX_EVENTS",
+    "PROCESSES",
+    "StringIds",
+    "TARGET_INFO_CUDA_DEVICE",
+    "TARGET_INFO_GPU",
+    "TARGET_INFO_NVTX_CUDA_DEVICE",
+    "TARGET_INFO_NVTX_CUDA_STREAM",
+    "TARGET_INFO_SESSION_START_TIME",
+    "ThreadNames",
 ];
 /// A report of fewer bytes takes no noticeable time.
 const LONG_WORK: u64 = 4 << 20;
@@ -30,7 +49,9 @@ pub fn export(report: &Path, to: &Path) -> Result<()> {
         nsys.args(options).arg("--output").args([to, &report]);
         nsys.stdin(Stdio::null()).output().map_err(cannot_run)
     };
-    let mut output = run(&OPTIONS)?;
+    // The list holds basic regular expressions, in which `(a|b)` would match nothing.
+    let tables = format!("--tables={}", TABLES.join(","));
+    let mut output = run(&["--include-json=true", &tables])?;
     if !output.status.success() {
         // The releases in older CUDA toolkits lack the options.
         output = run(&[])?;

@@ -1,41 +1,53 @@
 //! Profiles of Nsight Systems as sources of events. docs/nsys.md says how they are read.
 //!
-//! An export's rows are whole ranges and calls, in several tables and in no order. So each
-//! process's are loaded into a [`Timeline`](timeline::Timeline), which tells them in order of time.
+//! An export's rows are whole ranges and calls, in several tables and in no order. Each table has a
+//! file here that adds its rows to a [`Session`](session::Session), and [`profile`] calls them in turn.
 
-mod cuda;
+mod calls;
+mod clock;
 mod database;
+mod devices;
+mod diagnostics;
 mod export;
+mod functions;
+mod graphs;
+mod ids;
+mod late_fields;
+mod memory;
+mod names;
 mod nvtx;
+mod payloads;
+mod processes;
+mod profile;
+mod ranks;
 mod session;
-mod timeline;
+mod work;
+
+use processes::join;
+use profile::Profile;
 
 use crate::formats::perfetto::convert;
 use crate::io::input::Input;
-use crate::model::Problem;
-use crate::model::Source;
+use crate::model::{Problem, Source};
 use database::{Database, Foreign};
 use indicatif::ProgressBar;
-use session::Session;
-use std::path::Path;
 
-/// The processes of a report or an export: at least one.
-pub fn open(input: Input, progress: &ProgressBar) -> Result<Vec<Box<dyn Source>>, Problem> {
+/// Reads a report or an export that has at least one process.
+fn read(input: Input, progress: &ProgressBar) -> Result<Profile, Problem> {
     let path = input.path.clone();
-    let load = || {
-        let database = Database::open(input, progress)?;
-        let mut session = Session::new(&database)?;
-        nvtx::load(&database, &mut session)?;
-        cuda::load(&database, &mut session)?;
-        session.finish(&database, &path)
-    };
-    let processes = load().map_err(|error| Problem::bad_input(&path, database::explain(error)))?;
-    if processes.is_empty() {
+    let profile = Database::open(input, progress)
+        .and_then(|database| profile::read(&database, &path))
+        .map_err(|error| Problem::bad_input(&path, database::explain(error)))?;
+    if profile.processes.is_empty() {
         let cause = "the profile has no NVTX range and no work of a GPU; \
                      record with `nsys profile -t cuda,nvtx`";
         return Err(Problem::note(&path, cause));
     }
-    Ok(processes)
+    Ok(profile)
+}
+
+pub fn open(input: Input, progress: &ProgressBar) -> Result<Vec<Box<dyn Source>>, Problem> {
+    Ok(join(vec![read(input, progress)?], None, &mut Vec::new()))
 }
 
 /// The same as a trace of ours, which Perfetto opens.
@@ -47,7 +59,7 @@ pub fn to_trace(input: Input, progress: &ProgressBar) -> Result<Input, Problem> 
 }
 
 /// Whether a file that is named like an export is something else. One that cannot be read is not.
-pub fn is_foreign(path: &Path) -> bool {
+pub fn is_foreign(path: &std::path::Path) -> bool {
     let hidden = ProgressBar::hidden();
     Input::open(path, &hidden).is_ok_and(|input| {
         let is_other = |error: anyhow::Error| error.is::<Foreign>();

@@ -54,7 +54,7 @@ fn other_databases_and_schemas() {
             ["schema 4.0.1", "newer gpu-annotate-cli"],
         ),
         (
-            "delete from NVTX_EVENTS; delete from CUPTI_ACTIVITY_KIND_KERNEL",
+            "drop table NVTX_EVENTS; drop table CUPTI_ACTIVITY_KIND_KERNEL; drop table CUPTI_ACTIVITY_KIND_RUNTIME",
             ["no NVTX range and no work", "-t cuda,nvtx"],
         ),
     ] {
