@@ -60,7 +60,7 @@ impl fmt::Display for CaptureError {
                 "this capture belongs to the process that this one was forked from; start another here",
             ),
             Cause::Busy => f.write_str(
-                "the recorder is busy: it is itself the caller, through an allocator, or the process is ending",
+                "the recorder is busy: this call came from inside it, through an allocator, or the process is exiting",
             ),
             Cause::File => write!(f, "{}", self.detail),
         }

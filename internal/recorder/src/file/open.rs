@@ -8,7 +8,7 @@ use gpu_annotate_trace::naming::{is_stream, names_beside, with_suffix};
 use std::io::{self, ErrorKind, Read, Seek};
 use std::path::{Path, PathBuf};
 
-const NO_TRACE: &str = "it holds something that is no trace";
+const NO_TRACE: &str = "it exists and is not a trace";
 const IN_USE: &str = "another recording is being written to it";
 
 /// Which trace file to open.
@@ -101,7 +101,7 @@ impl Target {
                 refusal => {
                     if let Ok(Claim::NoTrace) = refusal {
                         warning = Some(format!(
-                            "{} is left as it is, since {NO_TRACE}",
+                            "{} was not overwritten, since {NO_TRACE}",
                             path.display()
                         ));
                     }

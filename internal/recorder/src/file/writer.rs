@@ -60,7 +60,7 @@ impl ChannelState {
         let failure = format!("cannot write the trace to {}: {cause}", path.display());
         let lost = Bytes(self.sent - self.written);
         self.pending_message = Some(format!(
-            "{failure}; it ends here, with {lost} and all later events lost, and the program goes on"
+            "{failure}; the trace ends here, so {lost} and all later events are lost, but the program continues"
         ));
         self.failure = Some(failure);
         self.queue = Vec::new();
@@ -185,7 +185,7 @@ impl FileWriter {
             wait::for_condition(Timeout::DISK, &channel.has_written, state, has_answered);
         if state.path.is_none() {
             state.should_end = true;
-            let stalled = || "cannot open the trace: the file system does not answer".into();
+            let stalled = || "cannot open the trace: the file system is not responding".into();
             let failure = state.failure.clone();
             let ended = state.writer.take().filter(|_| failure.is_some());
             drop(state);
@@ -231,7 +231,7 @@ impl FileWriter {
         };
         let mut state = wait::for_condition(timeout, &self.0.has_written, state, is_over);
         if !is_over(&state) {
-            state.fail(&"nothing takes what is written");
+            state.fail(&"writing has stalled");
         }
         state
     }
@@ -244,7 +244,7 @@ impl FileWriter {
             // enough.
             state = self.wait(state, |state| state.written == state.sent);
             if state.queue.try_reserve_exact(packets.len()).is_err() {
-                state.fail(&"memory is short");
+                state.fail(&"out of memory");
             }
         }
         if state.failure.is_none() {

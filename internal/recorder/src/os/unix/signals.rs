@@ -41,7 +41,7 @@ pub fn unblock_signals() {
 /// Installs `handler` for a signal given by name, such as `USR1`, or by number. The error explains
 /// why the signal cannot be used. The handler must call [`pass_signal_on`].
 pub fn on_signal(name: &str, handler: Handler) -> Result<(), &'static str> {
-    const UNUSABLE: &str = "it is no signal that can be used; choose one such as USR1 or USR2";
+    const UNUSABLE: &str = "that is not a usable signal; choose one such as USR1 or USR2";
     let named = NAMES.iter().find(|(known, _)| *known == name);
     let signal = match named {
         Some((_, signal)) => *signal,
