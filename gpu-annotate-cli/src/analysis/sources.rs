@@ -4,90 +4,53 @@ use super::totals::process;
 use crate::analysis::query::{By, Query};
 use crate::analysis::totals::Totals;
 use crate::filters::late_fields;
-use crate::formats::nsys;
-use crate::formats::perfetto::{self, Trace};
+use crate::formats::{self, DamageCheck, Opened};
 use crate::io::input::{self, Input};
-use crate::io::terminal;
+use crate::io::{on_all_cores, terminal};
 use crate::model::Problem;
 use crate::model::ProcessInfo;
 use crate::model::{Consumer, Source};
 use indicatif::ProgressBar;
-use rayon::prelude::*;
-use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 pub struct Sources {
     /// In the order of their files.
     pub processes: Vec<Box<dyn Source>>,
-    traces: Vec<Arc<Trace>>,
+    damage_checks: Vec<DamageCheck>,
     /// Those that were found before any event was read.
     problems: Vec<Problem>,
     progress: ProgressBar,
-}
-
-enum Opened {
-    Trace(Arc<Trace>),
-    Profile(Vec<Box<dyn Source>>),
-}
-
-impl Opened {
-    fn new(input: Input, progress: &ProgressBar) -> Result<Self, Problem> {
-        match input.is_profile() {
-            true => nsys::open(input, progress).map(Self::Profile),
-            false => Trace::open(input, progress).map(Self::Trace),
-        }
-    }
 }
 
 impl Sources {
     /// Opens files and folders.
     pub fn open(paths: &[PathBuf], query: &Query) -> Self {
         let mut problems = Vec::new();
-        let files = crate::formats::find(paths, &mut problems);
+        let files = formats::find(paths, &mut problems);
         let progress = terminal::progress("Reading", input::total_size(&files));
-        let open = |path: &PathBuf| Opened::new(Input::open(path, &progress)?, &progress);
-        let opened = on_all_cores(&files, open);
-        Self::new(opened, problems, progress, query)
+        let mut opened = formats::open_files(&files, &progress);
+        opened.problems.splice(..0, problems);
+        Self::new(opened, progress, query)
     }
 
     /// For a pipe that has been opened to see what it holds.
     pub fn of_input(input: Input, query: &Query) -> Self {
         let progress = ProgressBar::hidden();
-        let opened = vec![Opened::new(input, &progress)];
-        Self::new(opened, Vec::new(), progress, query)
+        let opened = formats::open_inputs(vec![input], None, &progress);
+        Self::new(opened, progress, query)
     }
 
-    fn new(
-        opened: Vec<Result<Opened, Problem>>,
-        mut problems: Vec<Problem>,
-        progress: ProgressBar,
-        query: &Query,
-    ) -> Self {
-        let (mut traces, mut of_profiles, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        for file in opened {
-            match file {
-                Ok(Opened::Trace(trace)) => traces.push(trace),
-                Ok(Opened::Profile(all)) if seen.insert(all[0].info().uuid) => {
-                    of_profiles.extend(all)
-                }
-                Ok(Opened::Profile(all)) => {
-                    let cause = "it repeats a profile that has been read, which counts once";
-                    problems.push(Problem::note(all[0].path(), cause));
-                }
-                Err(problem) => problems.push(problem),
-            }
-        }
-        progress.set_length(traces.iter().map(|trace| trace.size()).sum());
+    fn new(opened: Opened, progress: ProgressBar, query: &Query) -> Self {
+        progress.set_length(opened.bytes_per_pass);
         let keys: Vec<_> = query.by.iter().filter_map(By::field).cloned().collect();
-        let of_traces = perfetto::processes(&traces, &mut problems).into_iter();
-        let of_traces = of_traces.map(|process| late_fields::on_pushes(process, &keys));
-        let processes = of_traces.chain(of_profiles).collect();
+        let with_late_fields = |process| late_fields::on_pushes(process, &keys);
+        let processes = opened.processes.into_iter().map(with_late_fields).collect();
         progress.finish_and_clear();
         let mut sources = Self {
             processes,
-            traces,
-            problems,
+            damage_checks: opened.damage_checks,
+            problems: opened.problems,
             progress,
         };
         let skipped = query
@@ -113,8 +76,8 @@ impl Sources {
 
     /// Damage is found only as the processes are read.
     pub fn problems(&self) -> Vec<Problem> {
-        let of_traces = self.traces.iter().filter_map(|trace| trace.problem());
-        self.problems.iter().cloned().chain(of_traces).collect()
+        let damage = self.damage_checks.iter().filter_map(|check| check());
+        self.problems.iter().cloned().chain(damage).collect()
     }
 
     /// Gives each process's events to a further consumer too, and those in the processes' order.
@@ -149,13 +112,5 @@ impl Sources {
             .processes
             .sort_by_key(|facts| (facts.rank, facts.pid, facts.uuid));
         (totals, others.into_iter().flatten().collect())
-    }
-}
-
-/// One part starts no threads, whose stacks would be most of the command's memory.
-fn on_all_cores<P: Sync, T: Send>(parts: &[P], work: impl Fn(&P) -> T + Sync) -> Vec<T> {
-    match parts {
-        [] | [_] => parts.iter().map(work).collect(),
-        _ => parts.par_iter().map(&work).collect(),
     }
 }

@@ -3,10 +3,10 @@
 //! Perfetto takes its clock from the first trace in a file. So other tools' traces go first, and
 //! their clock snapshots then convert our wall-clock times.
 
-use crate::formats::nsys;
 use crate::formats::perfetto::packet::Packet;
 use crate::formats::perfetto::stream::{self, PACKET_TAG};
 use crate::formats::perfetto::{self, Trace};
+use crate::formats::{self, unsupported};
 use crate::io::input::{self, Input};
 use crate::io::output::Output;
 use crate::io::say_problems;
@@ -37,7 +37,7 @@ pub struct MergeArguments {
 
 pub fn main(arguments: &MergeArguments) -> Result<ExitCode> {
     let mut problems = Vec::new();
-    let mut files = crate::formats::find(&arguments.files, &mut problems);
+    let mut files = formats::find(&arguments.files, &mut problems);
     // An earlier result that lies in a folder is no input.
     let result = input::identity(&arguments.output);
     files.retain(|file| arguments.files.contains(file) || input::identity(file) != result);
@@ -48,7 +48,7 @@ pub fn main(arguments: &MergeArguments) -> Result<ExitCode> {
         ));
     }
 
-    let output = Output::create(&arguments.output)?;
+    let output = Output::create(&arguments.output, perfetto::is_trace)?;
     match join(&files, output, &mut problems) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(ExitCode::SUCCESS),
         joined => {
@@ -66,14 +66,11 @@ pub fn cannot_write(path: &Path) -> String {
 pub fn join(files: &[PathBuf], output: Output, problems: &mut Vec<Problem>) -> io::Result<bool> {
     let progress = terminal::progress("Merging", input::total_size(files));
     let mut joiner = Joiner::new(output, problems);
-    let mut ours = Vec::new();
-    let as_trace = |input: Input| match input.is_profile() {
-        true => nsys::to_trace(input, &progress),
-        false => require_trace(input),
-    };
+    let (mut ours, mut to_convert) = (Vec::new(), Vec::new());
     for path in files {
-        match Input::open(path, &progress).and_then(as_trace) {
-            Ok(input) if input.is_ours() => match Trace::open(input, &progress) {
+        match Input::open(path, &progress).and_then(require_recording) {
+            Ok(input) if formats::needs_conversion(&input) => to_convert.push(input),
+            Ok(input) if perfetto::is_ours(&input) => match Trace::open(input, &progress) {
                 Ok(trace) => ours.push(trace),
                 Err(problem) => joiner.problems.push(problem),
             },
@@ -81,6 +78,13 @@ pub fn join(files: &[PathBuf], output: Output, problems: &mut Vec<Problem>) -> i
             Err(problem) => joiner.problems.push(problem),
         }
     }
+    let began = ours.iter().filter_map(|trace| trace.began_ns()).min();
+    ours.extend(formats::to_trace(
+        to_convert,
+        began,
+        &progress,
+        joiner.problems,
+    ));
     if let Some(began) = ours.iter().filter_map(|trace| trace.began_ns()).min() {
         joiner.make_conversion(began);
     }
@@ -93,12 +97,12 @@ pub fn join(files: &[PathBuf], output: Output, problems: &mut Vec<Problem>) -> i
     joiner.finish()
 }
 
-fn require_trace(input: Input) -> Result<Input, Problem> {
-    if input.is_trace() {
+fn require_recording(input: Input) -> Result<Input, Problem> {
+    if formats::is_recording(&input) {
         return Ok(input);
     }
     let unknown = || Problem::bad_input(&input.path, "not a Perfetto trace");
-    Err(input.evident_problem().unwrap_or_else(unknown))
+    Err(unsupported::problem(&input).unwrap_or_else(unknown))
 }
 
 /// Whose packets are being copied.

@@ -17,7 +17,7 @@ const WORD_JOINER: char = '\u{2060}';
 pub fn save(tree: &[Node], path: &Path) -> Result<()> {
     let save = || {
         let is_trace =
-            path.is_file() && Input::peek(path).is_ok_and(|old| old.is_trace() || old.is_profile());
+            path.is_file() && Input::peek(path).is_ok_and(|old| crate::formats::is_recording(&old));
         ensure!(
             !is_trace,
             "that is a trace or a profile; name the picture to write"

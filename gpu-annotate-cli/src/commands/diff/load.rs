@@ -54,11 +54,13 @@ fn open(path: &Path) -> Result<Source> {
         return Ok(Source::Folder);
     }
     let input = Input::peek(path).map_err(|problem| anyhow::anyhow!(problem.message))?;
-    if !input.is_json() {
+    if !crate::formats::unsupported::is_json(&input) {
         let is_named_json = path
             .extension()
             .is_some_and(|extension| extension == "json");
-        let is_other_text = is_named_json && !input.head.is_empty() && !input.is_perfetto();
+        let is_other_text = is_named_json
+            && !input.head.is_empty()
+            && !crate::formats::perfetto::is_perfetto(&input);
         ensure!(
             !is_other_text,
             "{}: not valid JSON: it does not begin with `{{`",

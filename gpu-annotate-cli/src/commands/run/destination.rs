@@ -1,6 +1,7 @@
 //! Where the result goes. It replaces the file that was there before the run, and no other.
 
 use super::{RunArguments, system};
+use crate::formats::{nsys, perfetto};
 use crate::io::input::Input;
 use anyhow::{Result, ensure};
 use gpu_annotate_trace::naming;
@@ -130,7 +131,7 @@ fn version(path: &Path) -> io::Result<Version> {
 fn is_recording(path: &Path, of_nsys: bool) -> bool {
     Input::peek(path).is_ok_and(|input| match of_nsys {
         _ if input.head.is_empty() => true,
-        true => input.is_profile() && !input.is_sqlite(),
-        false => input.is_trace(),
+        true => nsys::is_report(&input),
+        false => perfetto::is_trace(&input),
     })
 }

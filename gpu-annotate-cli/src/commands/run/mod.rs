@@ -69,6 +69,7 @@ pub fn main(arguments: &RunArguments) -> Result<ExitCode> {
     if !arguments.nsys {
         command.env(parts::VARIABLE, parts.setting());
     }
+    crate::io::cleanup::leave_signals_alone();
     let mut signals = system::Relay::new().context("cannot handle signals")?;
     let status = match command.spawn() {
         Ok(mut child) => signals.wait_for(&mut child)?,
@@ -151,7 +152,11 @@ impl Run<'_> {
         }
         let joined = self.parts.folder.join("joined");
         // The report has the same problems to tell.
-        merge::join(files, Output::create(&joined)?, &mut Vec::new())?;
+        merge::join(
+            files,
+            Output::create(&joined, crate::formats::perfetto::is_trace)?,
+            &mut Vec::new(),
+        )?;
         let taken = self.destination.take(&joined);
         let _ = std::fs::remove_file(&joined);
         Ok(taken?)

@@ -1,68 +1,68 @@
-//! Profiles of Nsight Systems as sources of events. docs/nsys.md says how they are read.
-//!
-//! An export's rows are whole ranges and calls, in several tables and in no order. Each table has a
-//! file here that adds its rows to a [`Session`](session::Session), and [`profile`] calls them in turn.
+//! Profiles of Nsight Systems: its reports, and their SQLite exports. docs/nsys.md says how they are
+//! read.
 
-mod calls;
-mod clock;
-mod database;
-mod devices;
-mod diagnostics;
-mod export;
-mod functions;
-mod graphs;
-mod ids;
-mod late_fields;
-mod memory;
-mod names;
-mod nvtx;
-mod payloads;
-mod processes;
-mod profile;
-mod ranks;
-mod session;
-mod work;
+mod detect;
+#[cfg_attr(not(feature = "nsys"), path = "without_reader.rs")]
+mod reader;
 
-use processes::join;
-use profile::Profile;
+pub use detect::is_report;
 
-use crate::formats::perfetto::convert;
-use crate::io::input::Input;
-use crate::model::{Problem, Source};
-use database::{Database, Foreign};
+use super::format::{Format, Opened};
+use crate::io::input::{Input, stem};
+use crate::model::Problem;
+use foldhash::HashMap;
 use indicatif::ProgressBar;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-/// Reads a report or an export that has at least one process.
-fn read(input: Input, progress: &ProgressBar) -> Result<Profile, Problem> {
-    let path = input.path.clone();
-    let profile = Database::open(input, progress)
-        .and_then(|database| profile::read(&database, &path))
-        .map_err(|error| Problem::bad_input(&path, database::explain(error)))?;
-    if profile.processes.is_empty() {
-        let cause = "the profile has no NVTX range and no work of a GPU; \
-                     record with `nsys profile -t cuda,nvtx`";
-        return Err(Problem::note(&path, cause));
+const EXPORT_ENDINGS: [&str; 1] = [".sqlite"];
+/// Reports ended in `.qdrep` until 2021.
+const REPORT_ENDINGS: [&str; 2] = [".nsys-rep", ".qdrep"];
+
+pub struct Profiles;
+
+impl Format for Profiles {
+    const FILES: &'static str = "profiles of Nsight Systems";
+
+    type File = reader::Profile;
+
+    fn detect(input: &Input) -> bool {
+        detect::is_sqlite(input) || is_report(input)
     }
-    Ok(profile)
+
+    /// Of a report and its export, the export is read, since that needs no nsys. But an export that
+    /// is older than the report is left over from an earlier run.
+    fn pick(files: &[PathBuf]) -> Vec<PathBuf> {
+        let by_stem = |endings| {
+            let with_stem = move |path| Some((stem(path, endings)?, path));
+            files.iter().map(PathBuf::as_path).filter_map(with_stem)
+        };
+        let mut reports: HashMap<_, _> = by_stem(&REPORT_ENDINGS[..]).collect();
+        let mut picked = Vec::new();
+        for (stem, export) in by_stem(&EXPORT_ENDINGS[..]) {
+            let is_stale = reports.get(&stem).is_some_and(|it| is_older(export, it));
+            if !is_stale && !reader::is_other_database(export) {
+                reports.remove(&stem);
+                picked.push(export.to_owned());
+            }
+        }
+        picked.extend(reports.into_values().map(Path::to_owned));
+        picked.sort();
+        picked
+    }
+
+    fn open(input: Input, progress: &ProgressBar) -> Result<Self::File, Problem> {
+        reader::read(input, progress)
+    }
+
+    fn add_processes(files: Vec<Self::File>, to: &mut Opened) {
+        reader::add_processes(files, to);
+    }
 }
 
-pub fn open(input: Input, progress: &ProgressBar) -> Result<Vec<Box<dyn Source>>, Problem> {
-    Ok(join(vec![read(input, progress)?], None, &mut Vec::new()))
-}
-
-/// The same as a trace of ours, which Perfetto opens.
-pub fn to_trace(input: Input, progress: &ProgressBar) -> Result<Input, Problem> {
-    let path = input.path.clone();
-    let trace = convert::write(&open(input, progress)?);
-    let input = trace.and_then(|file| Input::new(&path, file));
-    input.map_err(|error| Problem::bad_input(&path, error))
-}
-
-/// Whether a file that is named like an export is something else. One that cannot be read is not.
-pub fn is_foreign(path: &std::path::Path) -> bool {
-    let hidden = ProgressBar::hidden();
-    Input::open(path, &hidden).is_ok_and(|input| {
-        let is_other = |error: anyhow::Error| error.is::<Foreign>();
-        !input.is_sqlite() || Database::open(input, &hidden).is_err_and(is_other)
-    })
+fn is_older(export: &Path, report: &Path) -> bool {
+    let modified = |path: &Path| path.metadata().ok()?.modified().ok();
+    // Files that were unpacked or copied together differ by moments.
+    let times = modified(export).zip(modified(report));
+    times.is_some_and(|(exported, recorded)| exported + Duration::from_secs(2) < recorded)
 }

@@ -1,7 +1,7 @@
 //! The recorder's traces as sources of events. docs/format.md describes the files.
 
-#[cfg(feature = "nsys")]
 pub mod convert;
+mod detect;
 mod device_events;
 pub mod packet;
 mod parts;
@@ -13,7 +13,10 @@ pub mod stream;
 mod track_event;
 mod tracks;
 
-use crate::io::input::Input;
+pub use detect::{is_other_protobuf, is_ours, is_perfetto, is_trace};
+
+use super::format::{Format, Opened};
+use crate::io::input::{Input, stem};
 use crate::io::stored::Stored;
 use crate::model::Problem;
 use crate::model::ProcessInfo;
@@ -31,6 +34,38 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use stream::Flaws;
+
+/// The row of Perfetto traces in the table of formats.
+pub struct Traces;
+
+impl Format for Traces {
+    const FILES: &'static str = ".pftrace files";
+
+    type File = Arc<Trace>;
+
+    fn detect(input: &Input) -> bool {
+        is_trace(input)
+    }
+
+    fn pick(files: &[PathBuf]) -> Vec<PathBuf> {
+        let is_named = |path: &&PathBuf| stem(path, &[".pftrace", ".perfetto-trace"]).is_some();
+        files.iter().filter(is_named).cloned().collect()
+    }
+
+    fn open(input: Input, progress: &ProgressBar) -> Result<Self::File, Problem> {
+        Trace::open(input, progress)
+    }
+
+    fn add_processes(traces: Vec<Self::File>, to: &mut Opened) {
+        to.processes.extend(processes(&traces, &mut to.problems));
+        for trace in traces {
+            let began = trace.began_ns().filter(|time| *time > 0);
+            to.began_ns = to.began_ns.into_iter().chain(began).min();
+            to.bytes_per_pass += trace.size();
+            to.damage_checks.push(Box::new(move || trace.problem()));
+        }
+    }
+}
 
 /// A file that holds any number of processes, and perhaps other tools' traces.
 pub struct Trace {
@@ -56,10 +91,7 @@ struct Section {
 impl Trace {
     /// Finds the processes in it.
     pub fn open(input: Input, progress: &ProgressBar) -> Result<Arc<Self>, Problem> {
-        let (is_ours, is_perfetto) = (input.is_ours(), input.is_perfetto());
-        if let Some(problem) = input.evident_problem().filter(|_| !is_ours) {
-            return Err(problem);
-        }
+        let (is_ours, is_perfetto) = (is_ours(&input), is_perfetto(&input));
         let path = input.path.clone();
         let mut content = Stored::new(input).map_err(|error| Problem::bad_input(&path, error))?;
         let (sections, error) = stream::sections(progress.wrap_read(content.whole()), header);
@@ -135,7 +167,7 @@ impl Trace {
 }
 
 /// The processes of these traces, each once.
-pub fn processes(traces: &[Arc<Trace>], problems: &mut Vec<Problem>) -> Vec<Box<dyn Source>> {
+fn processes(traces: &[Arc<Trace>], problems: &mut Vec<Problem>) -> Vec<Box<dyn Source>> {
     let is_known = |sections: &Vec<Section>| sections[0].facts.format_version <= format::VERSION;
     let source = |mut sections: Vec<Section>| match sections.len() {
         1 => Box::new(sections.remove(0)) as Box<dyn Source>,

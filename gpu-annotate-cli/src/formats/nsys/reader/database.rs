@@ -1,16 +1,16 @@
 //! An export, opened for reading. Any table may be missing, and columns move between releases.
 
 use super::export::{TABLES, export};
+use crate::formats::nsys::detect::is_sqlite;
 use crate::io::input::Input;
-use crate::io::stored::{no_room, unpack};
+use crate::io::private_folder::PrivateFolder;
+use crate::io::stored::unpack;
 use anyhow::{Result, bail, ensure};
 use indicatif::ProgressBar;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 use std::fmt;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use tempfile::TempDir;
 
 /// The first number of `EXPORT_SCHEMA_VERSION` rises when a table changes its meaning.
 const NEWEST_SCHEMA: u64 = 3;
@@ -24,14 +24,14 @@ pub struct Database {
     connection: Connection,
     progress: ProgressBar,
     /// Holds the export or a copy of it, unless the user's file is read.
-    _folder: Option<TempDir>,
+    _folder: Option<PrivateFolder>,
 }
 
 /// It is SQLite, but not Nsight Systems'.
 #[derive(Debug)]
-pub struct Foreign;
+pub struct NotAnExport;
 
-impl fmt::Display for Foreign {
+impl fmt::Display for NotAnExport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(
             "an SQLite database, but no export of Nsight Systems; `nsys export -t sqlite` makes one",
@@ -53,7 +53,7 @@ impl Database {
             _folder: folder,
         };
         if !database.has("StringIds")? && !database.has("NVTX_EVENTS")? {
-            bail!(Foreign);
+            bail!(NotAnExport);
         }
         // SQLite misses whole pages, but fills up half of one with zeros.
         let connection = &database.connection;
@@ -183,34 +183,34 @@ pub fn text(row: &Row<'_>, column: usize) -> String {
     String::from_utf8_lossy(bytes(row, column).unwrap_or_default()).into_owned()
 }
 
-/// Where SQLite can read the export and write nothing beside the user's file.
-fn readable_export(mut input: Input) -> Result<(PathBuf, Option<TempDir>)> {
+/// Returns a path at which SQLite can read the export, and will write nothing beside the user's file.
+fn readable_export(mut input: Input) -> Result<(PathBuf, Option<PrivateFolder>)> {
+    let is_export = is_sqlite(&input);
     // SQLite makes files beside a database that has a write-ahead log, even to read it.
-    let has_log = input.is_sqlite() && input.head.get(19) == Some(&2);
-    if input.is_sqlite() && input.is_plain_file && !has_log {
+    let has_log = is_export && input.head.get(19) == Some(&2);
+    if is_export && input.is_plain_file && !has_log {
         return Ok((input.path, None));
     }
     let log = Path::new(&format!("{}-wal", input.path.display())).metadata();
     ensure!(!(has_log && log.is_ok_and(|log| log.len() > 0)), LOCKED);
 
-    let folder = tempfile::tempdir().map_err(no_room)?;
-    let [mut report, database] = ["x.nsys-rep", "x.sqlite"].map(|name| folder.path().join(name));
-    if input.is_plain_file && !input.is_sqlite() {
-        report.clone_from(&input.path);
-    } else {
-        let copy = if input.is_sqlite() {
-            &database
+    let folder = PrivateFolder::new()?;
+    let mut readable = input.path;
+    if is_export || !input.is_plain_file {
+        let name = if is_export {
+            "copy.sqlite"
         } else {
-            &report
+            "copy.nsys-rep"
         };
-        if let Some(error) = unpack(&mut input.content, &mut File::create(copy)?)? {
+        if let Some(error) = unpack(&mut input.content, &mut folder.create_file(name)?)? {
             bail!("it cannot be read to its end ({error}); copy it again");
         }
+        readable = folder.path().join(name);
     }
-    if !input.is_sqlite() {
-        export(&report, &database)?;
+    if !is_export {
+        readable = export(&readable, &folder)?;
     }
-    Ok((database, Some(folder)))
+    Ok((readable, Some(folder)))
 }
 
 const DAMAGED: &str = "the database is cut off or damaged; copy or export it again";

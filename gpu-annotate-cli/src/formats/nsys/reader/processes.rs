@@ -2,6 +2,7 @@
 
 use super::clock::EARLIEST_DATE;
 use super::profile::Profile;
+use crate::formats::format::Opened;
 use crate::formats::intervals::{Capture, IntervalSource};
 use crate::model::{Ending, Problem, ProcessInfo, Source};
 use foldhash::{HashMap, HashSet};
@@ -10,14 +11,9 @@ use std::path::PathBuf;
 const UNDATED: &str = "the export does not say when it was recorded, so it is taken to begin \
     with the other files; export it with the table TARGET_INFO_SESSION_START_TIME";
 
-/// The processes of these profiles, in the order of their first files.
-///
-/// `others_began` is the earliest time in the files of other formats that are read with them.
-pub fn join(
-    mut profiles: Vec<Profile>,
-    others_began: Option<u64>,
-    problems: &mut Vec<Problem>,
-) -> Vec<Box<dyn Source>> {
+/// Adds the processes of these profiles, in the order of their first files.
+pub fn add_processes(mut profiles: Vec<Profile>, to: &mut Opened) {
+    let problems = &mut to.problems;
     let mut seen = HashSet::default();
     profiles.retain(|profile| {
         let is_new = seen.insert(profile.id);
@@ -25,7 +21,7 @@ pub fn join(
         problems.extend((!is_new).then(|| Problem::note(&profile.path, cause)));
         is_new
     });
-    align_clocks(&mut profiles, others_began, problems);
+    align_clocks(&mut profiles, to.began_ns, problems);
 
     let mut processes = Vec::<(PathBuf, Vec<(ProcessInfo, Capture)>)>::new();
     let mut indices = HashMap::default();
@@ -39,10 +35,12 @@ pub fn join(
         }
     }
     let sources = processes.into_iter().map(join_captures);
-    sources.map(|source| Box::new(source) as _).collect()
+    to.processes
+        .extend(sources.map(|source| Box::new(source) as Box<dyn Source>));
 }
 
-/// A profile without a date counts from 0, which would put it decades before the others.
+/// Moves each profile that has no date to the start of the earliest file that has one. It counts from
+/// 0, and so would lie decades before the others.
 fn align_clocks(profiles: &mut [Profile], others_began: Option<u64>, problems: &mut Vec<Problem>) {
     let first_time = |profile: &Profile| {
         let captures = profile.processes.iter().map(|(_, capture)| capture);

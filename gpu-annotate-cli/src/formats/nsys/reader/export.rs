@@ -1,9 +1,12 @@
 //! From a report to its export. A report's format is private, so only nsys reads it.
 
+use crate::io::cleanup::with_writer;
+use crate::io::private_folder::PrivateFolder;
+use crate::io::terminal;
 use anyhow::{Result, anyhow, bail};
 use std::io::{self, ErrorKind, IsTerminal};
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 
 /// Every table that is read, and so must be exported. The others are most of a report.
 pub const TABLES: [&str; 22] = [
@@ -33,9 +36,11 @@ pub const TABLES: [&str; 22] = [
 /// A report of fewer bytes takes no noticeable time.
 const LONG_WORK: u64 = 4 << 20;
 
-pub fn export(report: &Path, to: &Path) -> Result<()> {
+/// Exports a report into the folder, and returns the export's path.
+pub fn export(report: &Path, folder: &PrivateFolder) -> Result<PathBuf> {
+    let to = folder.path().join("export.sqlite");
     if io::stderr().is_terminal() && report.metadata()?.len() > LONG_WORK {
-        crate::io::terminal::say(format_args!("nsys is exporting {}", report.display()));
+        terminal::say(format_args!("nsys is exporting {}", report.display()));
     }
     let report = std::path::absolute(report)?;
     let run = |options: &[&str]| {
@@ -46,8 +51,11 @@ pub fn export(report: &Path, to: &Path) -> Result<()> {
             "--force-overwrite=true",
             "--quiet=true",
         ]);
-        nsys.args(options).arg("--output").args([to, &report]);
-        nsys.stdin(Stdio::null()).output().map_err(cannot_run)
+        nsys.args(options).arg("--output").args([&to, &report]);
+        // nsys's own temporary files are copies of the user's data too.
+        nsys.env("TMPDIR", folder.path()).stdin(Stdio::null());
+        nsys.stdout(Stdio::piped()).stderr(Stdio::piped());
+        with_writer(|| nsys.spawn(), Child::wait_with_output).map_err(cannot_run)
     };
     // The list holds basic regular expressions, in which `(a|b)` would match nothing.
     let tables = format!("--tables={}", TABLES.join(","));
@@ -69,7 +77,7 @@ pub fn export(report: &Path, to: &Path) -> Result<()> {
             }
         );
     }
-    Ok(())
+    Ok(to)
 }
 
 fn cannot_run(error: io::Error) -> anyhow::Error {
