@@ -74,6 +74,17 @@ pub struct Details<'a> {
     pub fields: &'a [(&'a str, Value<'a>)],
 }
 
+/// How a range ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    /// As the program meant it to.
+    Whole,
+    /// It began before the recording did, or went on after it.
+    Cut,
+    /// Its thread or its process ended first.
+    Unfinished,
+}
+
 /// A stream of the program's.
 #[derive(Clone, Copy, Debug)]
 pub struct Stream<'a> {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 /// An entry survives one call of [`Generations::age`], and goes at the second.
+#[derive(Clone)]
 pub struct Generations<V> {
     newer: FxHashMap<u64, V>,
     older: FxHashMap<u64, V>,
@@ -22,19 +23,19 @@ impl<V> Generations<V> {
         self.newer.insert(id, value);
     }
 
-    pub fn get_mut(&mut self, id: u64) -> Option<&mut V> {
-        self.newer.get_mut(&id).or_else(|| self.older.get_mut(&id))
-    }
-
     /// Inserts an entry, and first ages the map if `limit` entries have come since it last aged.
+    /// Returns how many entries were forgotten.
     #[inline]
-    pub fn insert_within(&mut self, limit: usize, id: u64, value: V) {
+    pub fn insert_within(&mut self, limit: usize, id: u64, value: V) -> usize {
+        let mut forgotten = 0;
         if self.newer.len() >= limit {
+            forgotten = self.older.len();
             // The oldest table is used again, since growing a new one would rehash every entry.
             self.older.clear();
             std::mem::swap(&mut self.older, &mut self.newer);
         }
         self.newer.insert(id, value);
+        forgotten
     }
 
     #[inline]
@@ -65,13 +66,8 @@ impl<V> Generations<V> {
         self.older.values().chain(self.newer.values())
     }
 
-    /// How many entries have come since the last ageing, and are still there.
-    pub fn newer_count(&self) -> usize {
-        self.newer.len()
-    }
-
-    /// Gives the entries that go.
-    pub fn age(&mut self) -> FxHashMap<u64, V> {
-        std::mem::replace(&mut self.older, std::mem::take(&mut self.newer))
+    /// Forgets the entries that were there at the previous call.
+    pub fn age(&mut self) {
+        self.older = std::mem::take(&mut self.newer);
     }
 }

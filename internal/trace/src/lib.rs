@@ -30,15 +30,18 @@ mod writer;
 
 pub use arguments::{find_argument, read_arguments, read_value};
 pub use event::{
-    ApiCall, Definition, Details, DeviceIdentity, DeviceMemory, DeviceWork, Expects,
+    ApiCall, Definition, Details, DeviceIdentity, DeviceMemory, DeviceWork, End, Expects,
     LaunchDefinition, Number, QueueDefinition, Stream, Value, WorkDefinition, WorkKind, WorkTimes,
 };
 pub use figures::{
     Backlog, BranchId, BusyTime, Caveats, DROPPED_THREADS, DeviceFigures, DeviceTime, Durations,
-    End, Figures, Key, LaunchedWork, Options, OwnCopy, ROOT, RowId, SLOW_CALL_NS, ThreadFigures,
+    Figures, Key, LaunchedWork, Options, OwnCopy, ROOT, RowId, SLOW_CALL_NS, ThreadFigures,
     wait_end,
 };
-pub use report::{CounterRow, KernelRow, Node, QueueRow, Report, Row, RowKind};
+pub use report::{
+    AllocationRow, CounterRow, CudaRows, FailureRow, KernelRow, Node, PeakRow, QueueRow, Report,
+    Row, RowKind, WaitRow,
+};
 pub use writer::{
     EndFields, LabelId, LaunchLabel, Part, Process, QueueId, Recording, Shared, Thread,
     ThreadWriter, Wanted, WorkLabel, run_marker, run_of, write_argument,

@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 /// For whom a ring reaches back, if not for one thread.
 pub const DROPPED_THREADS: &str = "the threads that have left it altogether";
 
+/// Maximum number of threads that the note on work of no range names.
+const MOST_THREADS: usize = 4;
+
 /// What the reader of the figures has to know.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Caveats {
@@ -38,6 +41,10 @@ pub struct Caveats {
     pub unattributed: u64,
     /// How long those ran.
     pub unattributed_time: u64,
+    /// The first few threads that launched such work, by name. Only the summary fills this in.
+    pub unattributed_threads: BTreeSet<String>,
+    /// How many replayed graph nodes have no known capture. Only the summary fills this in.
+    pub unknown_nodes: u64,
     /// How many have a guessed place on the host's clock.
     pub estimated: u64,
     /// What another tool's profile lacks, in sentences.
@@ -55,6 +62,13 @@ impl Caveats {
         self.unattributed_time = self.unattributed_time.saturating_add(time);
     }
 
+    pub(crate) fn add_unattributed_thread(&mut self, title: &str) {
+        let threads = &mut self.unattributed_threads;
+        if threads.len() < MOST_THREADS && !threads.contains(title) {
+            threads.insert(title.into());
+        }
+    }
+
     pub(crate) fn merge(&mut self, other: &Self) {
         for (cause, count) in &other.lost {
             self.add_lost(*count, cause);
@@ -70,6 +84,10 @@ impl Caveats {
         self.invalid += other.invalid;
         self.too_late += other.too_late;
         self.add_unattributed(other.unattributed, other.unattributed_time);
+        for title in &other.unattributed_threads {
+            self.add_unattributed_thread(title);
+        }
+        self.unknown_nodes += other.unknown_nodes;
         self.estimated += other.estimated;
         self.remarks.extend(other.remarks.iter().cloned());
     }

@@ -1,6 +1,6 @@
 //! The spread of many durations.
 
-use super::thread::End;
+use crate::event::End;
 
 /// Each doubling has 2^5 buckets, of about 3% each.
 const PRECISION: u32 = 5;

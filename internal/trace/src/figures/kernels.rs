@@ -1,45 +1,81 @@
-//! The durations of device work, by name.
+//! The durations of device work, by name and kind.
 
 use super::durations::Durations;
 use super::key::OTHER_NAMES;
 use crate::event::WorkKind;
 use rustc_hash::FxHashMap;
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
-/// Bytes for names, each of which counts for 512 more than its length.
+/// The bytes available for names. Each name counts for 512 more than its length.
 const ROOM: usize = 8 << 20;
 
-const KINDS: [WorkKind; 3] = [WorkKind::Kernel, WorkKind::Copy, WorkKind::Memset];
+/// The index of a kernel in one [`Kernels`] and in its clones.
+#[derive(Clone, Copy)]
+pub struct KernelId(u32);
+
+#[derive(Clone)]
+pub struct Kernel {
+    pub kind: WorkKind,
+    pub name: Arc<str>,
+    pub durations: Durations,
+    /// Some of the durations are copies of those in a graph's sampled replays.
+    pub is_estimate: bool,
+}
 
 #[derive(Clone, Default)]
 pub struct Kernels {
-    by_kind: [FxHashMap<String, Durations>; KINDS.len()],
+    all: Vec<Kernel>,
+    /// By kind, and then by name.
+    ids: [FxHashMap<Arc<str>, KernelId>; 3],
     used: usize,
 }
 
 impl Kernels {
-    /// Changes the durations of this name, or of the other names if there is no room for it.
+    /// Returns the id for this name, or that of the row for other names if there is no room for it.
     #[inline]
-    pub fn update(&mut self, kind: WorkKind, name: &str, change: impl FnOnce(&mut Durations)) {
-        let by_name = &mut self.by_kind[kind as usize];
-        if let Some(durations) = by_name.get_mut(name) {
-            return change(durations);
+    pub fn id_of(&mut self, kind: WorkKind, name: &str) -> KernelId {
+        let ids = &mut self.ids[kind as usize];
+        if let Some(id) = ids.get(name) {
+            return *id;
         }
         self.used = self.used.saturating_add(name.len() + 512);
         let name = if self.used > ROOM { OTHER_NAMES } else { name };
-        change(by_name.entry(name.into()).or_default());
-    }
-
-    /// In no order.
-    pub fn iter(&self) -> impl Iterator<Item = (WorkKind, &str, &Durations)> {
-        KINDS.into_iter().flat_map(|kind| {
-            let by_name = self.by_kind[kind as usize].iter();
-            by_name.map(move |(name, durations)| (kind, name.as_str(), durations))
+        *ids.entry(name.into()).or_insert_with_key(|name| {
+            self.all.push(Kernel {
+                kind,
+                name: Arc::clone(name),
+                durations: Durations::default(),
+                is_estimate: false,
+            });
+            KernelId(self.all.len() as u32 - 1)
         })
     }
 
+    /// The kernels that have run, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = &Kernel> {
+        self.all.iter().filter(|it| it.durations.count() > 0)
+    }
+
     pub fn merge(&mut self, other: &Self) {
-        for (kind, name, foreign) in other.iter() {
-            self.update(kind, name, |durations| durations.merge(foreign));
+        for foreign in other.iter() {
+            let id = self.id_of(foreign.kind, &foreign.name);
+            self[id].durations.merge(&foreign.durations);
+            self[id].is_estimate |= foreign.is_estimate;
         }
+    }
+}
+
+impl Index<KernelId> for Kernels {
+    type Output = Kernel;
+
+    fn index(&self, id: KernelId) -> &Kernel {
+        &self.all[id.0 as usize]
+    }
+}
+
+impl IndexMut<KernelId> for Kernels {
+    fn index_mut(&mut self, id: KernelId) -> &mut Kernel {
+        &mut self.all[id.0 as usize]
     }
 }

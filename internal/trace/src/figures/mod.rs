@@ -3,6 +3,7 @@
 mod busy;
 mod caveats;
 mod charges;
+mod cuda;
 mod device;
 mod device_time;
 mod durations;
@@ -24,9 +25,10 @@ pub use device_time::DeviceTime;
 pub use durations::Durations;
 pub use key::{Key, RowId};
 pub use sums::{Figures, Options};
-pub use thread::{End, ThreadFigures};
+pub use thread::ThreadFigures;
 pub use tree::{BranchId, ROOT};
 pub use waits::{Backlog, LaunchedWork, OwnCopy, SLOW_CALL_NS, wait_end};
 
+pub(crate) use cuda::CudaFigures;
 pub(crate) use tally::Tally;
 pub(crate) use tree::MOST_BRANCHES;

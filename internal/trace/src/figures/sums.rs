@@ -2,11 +2,12 @@
 
 use super::busy::Load;
 use super::caveats::Caveats;
+use super::cuda::CudaFigures;
 use super::kernels::Kernels;
 use super::key::RowId;
 use super::rows::Rows;
-use super::thread::End;
 use super::tree::Tree;
+use crate::event::End;
 
 /// What is kept.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +37,7 @@ pub struct Figures {
     pub(crate) tree: Tree,
     pub(crate) kernels: Kernels,
     pub(crate) queues: Vec<Load>,
+    pub(crate) cuda: CudaFigures,
     /// What was lost, left out or guessed.
     pub caveats: Caveats,
     /// How many threads with push/pop ranges were merged into it.
@@ -60,6 +62,7 @@ impl Figures {
             tree: Tree::default(),
             kernels: Kernels::default(),
             queues: Vec::new(),
+            cuda: CudaFigures::default(),
             caveats: Caveats::default(),
             merged_threads: 0,
         }
@@ -88,6 +91,7 @@ impl Figures {
         self.tree.merge(&other.tree, &rows);
         self.kernels.merge(&other.kernels);
         self.queues.extend_from_slice(&other.queues);
+        self.cuda.merge(&other.cuda);
         self.caveats.merge(&other.caveats);
     }
 }

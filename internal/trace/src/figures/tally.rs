@@ -36,7 +36,7 @@ pub struct RareSums {
     /// Its start/end ranges are the calls of a `per_poll` function, and share that device time.
     pub is_polled: bool,
     /// The device time of all origins of this name. Only the key without an origin has it.
-    pub name_device_time: u64,
+    pub name_device: DeviceTime,
     /// Some of its events may have found no room, and be counted among the other names.
     pub is_incomplete: bool,
 }
@@ -97,7 +97,7 @@ impl RareSums {
         self.samples.merge(&other.samples);
         self.device.add(other.device);
         self.is_polled |= other.is_polled;
-        self.name_device_time = self.name_device_time.saturating_add(other.name_device_time);
+        self.name_device.add(other.name_device);
         self.is_incomplete |= other.is_incomplete;
     }
 }

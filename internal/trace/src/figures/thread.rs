@@ -1,23 +1,12 @@
 //! From one thread's events to its figures.
 
-use super::device::{Callers, DeviceFigures};
+use super::device::{DeviceFigures, ThreadLaunches};
 use super::key::{Key, RowId};
 use super::sums::{Figures, Options};
 use super::tree::{BranchId, ROOT, Step};
-use crate::event::Expects;
+use crate::event::{ApiCall, End, Expects};
 use crate::format::Coverage;
 use crate::text::Escaped;
-
-/// How a range ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum End {
-    /// As the program meant it to.
-    Whole,
-    /// It began before the recording did, or went on after it.
-    Cut,
-    /// Its thread or its process ended first.
-    Unfinished,
-}
 
 /// An open push.
 struct Frame {
@@ -31,8 +20,8 @@ struct Frame {
     row: RowId,
     name_row: RowId,
     branch: BranchId,
-    /// The thread's `callers` have been told of it.
-    is_told: bool,
+    /// Whether the thread's `launches` have this range in their stack.
+    is_known_to_launches: bool,
 }
 
 /// Takes one thread's events in order.
@@ -45,9 +34,9 @@ pub struct ThreadFigures {
     paused_until: Option<u64>,
     coverage: Coverage,
     has_tree: bool,
-    callers: Callers,
-    /// How many ranges were open when `callers` were last told.
-    told_depth: usize,
+    launches: ThreadLaunches,
+    /// How many ranges were open at the last update of `launches`.
+    launch_depth: usize,
 }
 
 impl ThreadFigures {
@@ -60,8 +49,8 @@ impl ThreadFigures {
             paused_until: None,
             coverage: Coverage::Recorded,
             has_tree: options.tree,
-            callers: Callers::default(),
-            told_depth: 0,
+            launches: ThreadLaunches::default(),
+            launch_depth: 0,
         }
     }
 
@@ -111,7 +100,7 @@ impl ThreadFigures {
             row,
             name_row,
             branch,
-            is_told: false,
+            is_known_to_launches: false,
         });
     }
 
@@ -146,7 +135,7 @@ impl ThreadFigures {
         let self_time = self.count(&frame, time, end, innermost_until);
         for later in &mut self.stack[index..] {
             later.accounted_before = later.accounted_before.wrapping_add(self_time);
-            later.is_told = false;
+            later.is_known_to_launches = false;
         }
     }
 
@@ -246,28 +235,66 @@ impl ThreadFigures {
     /// Remembers the ranges that are open, for the device work with this id.
     #[inline]
     pub fn submit(&mut self, id: u64, expects: Expects) {
-        let is_told = self.stack.last().is_none_or(|frame| frame.is_told);
-        if !is_told || self.stack.len() != self.told_depth {
-            self.tell_callers();
+        let is_known_to_launches = self
+            .stack
+            .last()
+            .is_none_or(|frame| frame.is_known_to_launches);
+        if !is_known_to_launches || self.stack.len() != self.launch_depth {
+            self.update_launches();
         }
-        self.callers.submit(id, expects);
+        self.launches.submit(id, expects);
     }
 
-    fn tell_callers(&mut self) {
-        let innermost_told = self.stack.iter().rposition(|frame| frame.is_told);
-        let kept = innermost_told.map_or(0, |index| index + 1);
+    /// As [`submit`](Self::submit), for a CUDA call that began at `time`.
+    #[inline]
+    pub(crate) fn launch(&mut self, time: u64, id: u64, expects: Expects) {
+        self.submit(id, expects);
+        self.launches.launch_times.push((id, time));
+    }
+
+    /// Notes an API call that has returned, for the innermost open range.
+    pub(crate) fn call(&mut self, call: &ApiCall<'_>) {
+        let row = self.stack.last().map(|frame| frame.row);
+        self.launches.call(call, row);
+    }
+
+    /// The rows of the open ranges that began at `time` or later, outermost first.
+    pub(crate) fn rows_since(&self, time: u64) -> Vec<RowId> {
+        let earlier = self.stack.partition_point(|frame| frame.began < time);
+        self.stack[earlier..]
+            .iter()
+            .map(|frame| frame.row)
+            .collect()
+    }
+
+    /// Charges the replays of a graph node to these rows, outermost first.
+    pub(crate) fn captured(&mut self, node: u64, rows: Vec<RowId>) {
+        self.launches.nodes.push((node, rows));
+    }
+
+    /// Sets what the note on work that belongs to no range calls this thread.
+    pub(crate) fn set_title(&mut self, title: &str) {
+        self.launches.title = Some(title.into());
+    }
+
+    fn update_launches(&mut self) {
+        let innermost_known = self
+            .stack
+            .iter()
+            .rposition(|frame| frame.is_known_to_launches);
+        let kept = innermost_known.map_or(0, |index| index + 1);
         let branch = self.innermost_branch();
         let pushed = self.stack[kept..].iter_mut().map(|frame| {
-            frame.is_told = true;
+            frame.is_known_to_launches = true;
             frame.row
         });
-        self.callers.update(kept, pushed, branch);
-        self.told_depth = self.stack.len();
+        self.launches.update(kept, pushed, branch);
+        self.launch_depth = self.stack.len();
     }
 
     /// Hands over the submissions since the last call, always to the same `device`.
     pub fn flush_to_device(&mut self, device: &mut DeviceFigures) {
-        self.callers.hand_over(&self.figures, device);
+        self.launches.hand_over(&self.figures, device);
     }
 
     /// The figures of what has ended.

@@ -19,6 +19,8 @@ pub struct Report {
     pub kernels: Vec<KernelRow>,
     /// By title.
     pub queues: Vec<QueueRow>,
+    /// CUDA's waits, failed calls and allocations. Only the summary inside a process has them here.
+    pub cuda: CudaRows,
     /// How many threads' push/pop ranges are added up.
     pub threads: u64,
     /// What was lost, left out or guessed.
@@ -141,6 +143,8 @@ pub struct KernelRow {
     pub total: u64,
     /// Those of single calls.
     pub durations: Durations,
+    /// Some of the calls are scaled up from sampled replays of a graph.
+    pub is_estimate: bool,
 }
 
 impl KernelRow {
@@ -169,4 +173,67 @@ pub struct QueueRow {
     pub busy: u64,
     /// The time from each one's first work to the end of its last, added up.
     pub span: u64,
+}
+
+/// What the summary inside a process knows of CUDA's calls and allocations, largest first.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CudaRows {
+    /// The calls that waited for the device.
+    pub waits: Vec<WaitRow>,
+    /// The calls that returned an error.
+    pub failures: Vec<FailureRow>,
+    /// The ranges that allocated device memory.
+    pub allocations: Vec<AllocationRow>,
+    /// The devices on which memory was allocated.
+    pub peaks: Vec<PeakRow>,
+}
+
+/// The waits of one API function in one range.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WaitRow {
+    /// The title of the innermost range around the calls.
+    pub range: String,
+    /// The function's name.
+    pub call: String,
+    /// How many calls waited.
+    pub calls: u64,
+    /// How long they waited in all.
+    pub total: u64,
+    /// How many bytes they copied.
+    pub bytes: u64,
+}
+
+/// The calls of one API function in one range that returned one error.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FailureRow {
+    /// The title of the innermost range around the calls.
+    pub range: String,
+    /// The function's name.
+    pub call: String,
+    /// CUDA's error code.
+    pub code: u32,
+    /// How many calls failed.
+    pub count: u64,
+}
+
+/// The device memory that was allocated inside one row's ranges.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AllocationRow {
+    /// The row's title.
+    pub range: String,
+    /// How many bytes were allocated.
+    pub allocated: u64,
+    /// How many of those bytes were never released.
+    pub retained: u64,
+}
+
+/// The memory that a process has allocated on one device.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PeakRow {
+    /// The device's name.
+    pub device: String,
+    /// The most bytes that were allocated at once.
+    pub peak: u64,
+    /// How many bytes were never released.
+    pub retained: u64,
 }

@@ -1,6 +1,7 @@
 //! The figures as rows, and as text.
 
 mod call_tree;
+mod cuda;
 mod data;
 mod nodes;
 mod notes;
@@ -9,7 +10,10 @@ mod rows;
 mod tables;
 mod titles;
 
-pub use data::{CounterRow, KernelRow, Node, QueueRow, Report, Row, RowKind};
+pub use data::{
+    AllocationRow, CounterRow, CudaRows, FailureRow, KernelRow, Node, PeakRow, QueueRow, Report,
+    Row, RowKind, WaitRow,
+};
 
 use crate::text::Table;
 
@@ -60,9 +64,11 @@ impl Report {
     /// Headings with nothing under them are left out, unless there is nothing else.
     fn above_sections(&self, top: &[Table], most_lines: usize) -> String {
         let sections = tables::sections(self, most_lines, most_lines.min(MOST_KERNELS));
+        let cuda = cuda::tables(&self.cuda, most_lines);
         let filled = top
             .iter()
             .chain(&sections)
+            .chain(&cuda)
             .filter(|table| !table.is_empty());
         let mut paragraphs: Vec<_> = filled.map(Table::to_string).collect();
         let notes = self.notes();

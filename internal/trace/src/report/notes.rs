@@ -1,5 +1,6 @@
 //! The caveats, as sentences.
 
+use super::cuda;
 use super::data::Report;
 use crate::figures::MOST_BRANCHES;
 use crate::text::{Escaped, Time, counted};
@@ -77,7 +78,9 @@ impl Report {
 
     fn add_device_notes(&self, notes: &mut Vec<String>) {
         let caveats = &self.caveats;
-        if self.rows.iter().any(|row| row.is_device_time_estimate) {
+        notes.extend(cuda::peak_notes(&self.cuda));
+        let has_estimated_row = self.rows.iter().any(|row| row.is_device_time_estimate);
+        if has_estimated_row || self.kernels.iter().any(|row| row.is_estimate) {
             notes.push(
                 "Device times with ~ are estimates, scaled up from the replays of a graph that \
                  were traced by node. The word `nodes` in GPU_ANNOTATE traces all."
@@ -90,8 +93,29 @@ impl Report {
                 "Device work that belongs to no range: {count}, {time} in all."
             ));
         }
+        if !caveats.unattributed_threads.is_empty() {
+            let threads = caveats.unattributed_threads.iter();
+            let threads = Vec::from_iter(threads.map(|title| Escaped(title, 80).to_string()));
+            notes.push(format!(
+                "It was launched by {} with no push/pop range open. Add a range there, or `per_poll` \
+                 to an async function. `gpu-annotate report` on a trace infers the ranges of helper \
+                 threads.",
+                threads.join(", ")
+            ));
+        }
+        if caveats.unknown_nodes > 0 {
+            notes.push(format!(
+                "Graph nodes whose capture is unknown, charged to the launch alone: {}.",
+                caveats.unknown_nodes
+            ));
+        }
+        if caveats.never_finished > 0 {
+            notes.push(format!(
+                "Launches whose device work was lost or never finished: {}.",
+                caveats.never_finished
+            ));
+        }
         for (count, what) in [
-            (caveats.never_finished, "that was never finished"),
             (
                 caveats.forgotten,
                 "that was given up on, since too much was outstanding",

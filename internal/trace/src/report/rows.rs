@@ -1,5 +1,6 @@
 //! From sums to rows.
 
+use super::cuda;
 use super::data::{CounterRow, KernelRow, QueueRow, Report, Row, RowKind};
 use super::nodes::nodes;
 use super::order::in_order;
@@ -25,6 +26,7 @@ impl Figures {
             counters: self.counter_rows(&titles),
             kernels: self.kernel_rows(),
             queues: self.queue_rows(),
+            cuda: cuda::rows(&self.cuda, &titles),
             threads: self.thread_count(),
             caveats,
         }
@@ -87,16 +89,17 @@ impl Figures {
 
     fn kernel_rows(&self) -> Vec<KernelRow> {
         let mut kernels: Vec<_> = self.kernels.iter().collect();
-        kernels.sort_by_key(|&(kind, name, durations)| (Reverse(durations.sum()), kind, name));
-        let row = |(kind, name, durations): (_, &str, &Durations)| KernelRow {
-            name: name.into(),
+        kernels.sort_by_key(|kernel| (Reverse(kernel.durations.sum()), kernel.kind, &kernel.name));
+        let rows = kernels.into_iter().map(|kernel| KernelRow {
+            name: kernel.name.to_string(),
             group: String::new(),
-            kind,
-            calls: durations.count(),
-            total: durations.sum(),
-            durations: durations.clone(),
-        };
-        kernels.into_iter().map(row).collect()
+            kind: kernel.kind,
+            calls: kernel.durations.count(),
+            total: kernel.durations.sum(),
+            durations: kernel.durations.clone(),
+            is_estimate: kernel.is_estimate,
+        });
+        rows.collect()
     }
 
     fn queue_rows(&self) -> Vec<QueueRow> {
@@ -117,7 +120,7 @@ impl Figures {
 fn as_one_name(mut tally: Tally) -> Tally {
     let has_nested = tally.has_nested();
     let rare = tally.rare_mut();
-    rare.device.total = rare.name_device_time;
+    rare.device = rare.name_device;
     if has_nested && rare.is_polled {
         // The calls of a `per_poll` function cover the same time as its polls.
         rare.overlapping = Durations::default();

@@ -1,13 +1,15 @@
 //! The table of rows, and the sections that stand under it and under the tree.
 
-use super::data::{Report, Row, RowKind};
+use super::data::{KernelRow, Report, Row, RowKind};
 use super::titles;
 use crate::figures::Durations;
-use crate::text::{Bytes, Escaped, Quantity, Table, Time, device_time, percent, time};
+use crate::text::{
+    Bytes, Escaped, Quantity, Table, Time, device_time, percent, short_kernel_names, time,
+};
 
 use std::cmp::Reverse;
 
-const LONGEST_KERNEL_NAME: usize = 120;
+const LONGEST_KERNEL_NAME: usize = 60;
 
 /// The push/pop ranges and the marks.
 pub fn rows(report: &Report) -> Table {
@@ -105,10 +107,13 @@ fn kernels(report: &Report, most: usize) -> Table {
     let headings = ["Calls", "Device", "Mean", "Median", "p99", "Max"];
     let mut table = Table::new(&headings, "Device work");
     let (shown, rest) = report.kernels.split_at(most.min(report.kernels.len()));
-    for row in shown {
-        let mut cells = calls_and_times(row.calls, &[row.total]);
+    let names = Vec::from_iter(shown.iter().map(|row| &row.name));
+    for (row, name) in shown
+        .iter()
+        .zip(short_kernel_names(&names, LONGEST_KERNEL_NAME))
+    {
+        let mut cells = vec![row.calls.to_string(), total_cell(row)];
         cells.extend(spread(&row.durations));
-        let name = Escaped(&row.name, LONGEST_KERNEL_NAME).to_string();
         table.add(cells, &titles::title("", &name, &row.group));
     }
     if !rest.is_empty() {
@@ -121,6 +126,11 @@ fn kernels(report: &Report, most: usize) -> Table {
         table.add(calls_and_times(calls, &[total]), &name);
     }
     table
+}
+
+fn total_cell(row: &KernelRow) -> String {
+    let about = if row.is_estimate { "~" } else { "" };
+    format!("{about}{}", time(row.total))
 }
 
 fn queues(report: &Report, most: usize) -> Table {

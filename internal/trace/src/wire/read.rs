@@ -1,6 +1,6 @@
 //! Reading, in place.
 
-use super::{DELIMITED, FIXED_32, FIXED_64, VARINT, bytes_tag, varint_tag};
+use super::tags::{DELIMITED, FIXED_32, FIXED_64, VARINT, bytes_tag, varint_tag};
 use std::borrow::Cow;
 
 /// Bytes that are no protobuf.

@@ -1,6 +1,6 @@
 //! Writing.
 
-use super::{DELIMITED, FIXED_64, VARINT};
+use super::tags::{DELIMITED, FIXED_64, VARINT};
 
 /// The most bytes that [`Wire::put_block`] takes.
 pub const BLOCK: usize = 32;

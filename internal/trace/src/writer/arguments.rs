@@ -1,7 +1,6 @@
 //! Fields and options as an event's arguments.
 
-use crate::event::Value;
-use crate::figures::End;
+use crate::event::{End, Value};
 use crate::format::{CUT, UNFINISHED, argument, event};
 use crate::wire::{Encoded, Wire};
 

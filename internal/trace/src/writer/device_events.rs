@@ -37,8 +37,12 @@ impl ThreadWriter {
     /// under `id`, which is not 0. The ranges that are open now are charged for it.
     #[inline(always)]
     pub fn launch(&mut self, time: u64, returned: u64, id: u64, label: LaunchLabel) {
-        self.write_launch(time, returned, id, label);
+        let time = self.advance(time);
+        if self.recording.has_device_figures {
+            self.figures.launch(time, id, label.expects);
+        }
         if self.has_packets() {
+            self.write_launch(time, returned, id, label);
             self.phases.launch(id, &self.figures);
         }
     }
@@ -48,24 +52,24 @@ impl ThreadWriter {
     pub fn submit(&mut self, time: u64, id: u64, name: &str, expects: Expects) {
         let sequence = self.has_packets().then_some(&mut self.sequence);
         let label = self.launch_labels.named(name, expects, sequence);
-        self.write_launch(time, time, id, label);
+        let time = self.advance(time);
+        if self.recording.has_device_figures {
+            self.figures.submit(id, expects);
+        }
+        if self.has_packets() {
+            self.write_launch(time, time, id, label);
+        }
     }
 
     #[inline(always)]
     fn write_launch(&mut self, time: u64, returned: u64, id: u64, label: LaunchLabel) {
-        let time = self.advance(time);
-        if self.recording.has_device_figures {
-            self.figures.submit(id, label.expects);
-        }
-        if self.has_packets() {
-            let step = self.sequence.step_to(time);
-            self.sequence.add(LaunchPacket {
-                step,
-                duration: returned.saturating_sub(time),
-                label,
-                arrow: self.recording.arrow_of(id),
-            });
-        }
+        let step = self.sequence.step_to(time);
+        self.sequence.add(LaunchPacket {
+            step,
+            duration: returned.saturating_sub(time),
+            label,
+            arrow: self.recording.arrow_of(id),
+        });
     }
 
     /// Says that the device has just got the work of a submission, which may be any thread's.
@@ -89,6 +93,9 @@ impl ThreadWriter {
     /// An unfinished call may be given again with the same begin once it has returned.
     pub fn call(&mut self, call: &ApiCall<'_>) {
         self.advance(call.begin);
+        if self.recording.has_device_figures && !call.is_unfinished {
+            self.figures.call(call);
+        }
         if self.has_packets() {
             self.calls.write(call, &mut self.sequence);
         }
@@ -98,6 +105,10 @@ impl ThreadWriter {
     /// began at `capture_began` or later.
     pub fn captured(&mut self, time: u64, node: u64, capture_began: u64) {
         let time = self.advance(time);
+        if self.recording.has_device_figures {
+            self.figures
+                .captured(node, self.figures.rows_since(capture_began));
+        }
         if self.has_packets() {
             self.phases.capture(node, capture_began, &self.figures);
         }
@@ -115,6 +126,9 @@ impl ThreadWriter {
             .iter()
             .map(|(label, name)| self.row_of(*label, *name))
             .collect();
+        if self.recording.has_device_figures {
+            self.figures.captured(node, rows.clone());
+        }
         if !self.has_packets() {
             return;
         }
@@ -132,6 +146,9 @@ impl ThreadWriter {
 
     /// Adds an allocation or a release of device memory by any thread, at any time.
     pub fn memory(&mut self, time: u64, memory: &DeviceMemory, device: DeviceIdentity<'_>) {
+        if self.recording.has_device_figures {
+            self.work.add_memory(time, memory, device);
+        }
         self.write_extra(time, |out| {
             match memory.is_release {
                 true => out.number(extra::RELEASED, memory.bytes),

@@ -9,8 +9,8 @@ use super::pools::Lease;
 use super::shapes::{Detailed, EndWith, OnTrack, Ordinary, PlainMark, Sample};
 use super::thread::ThreadWriter;
 use super::tracks::{TrackField, TrackGroup, describe_counter};
-use crate::event::{Details, Number, Stream};
-use crate::figures::{End, RowId};
+use crate::event::{Details, End, Number, Stream};
+use crate::figures::RowId;
 use crate::format::{EventType, TrackKind, extra};
 use crate::wire::Encoded;
 

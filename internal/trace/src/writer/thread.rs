@@ -73,6 +73,7 @@ impl ThreadWriter {
             calls: Calls::default(),
             phases: ThreadPhases::default(),
         };
+        writer.figures.set_title(&format!("thread {}", writer.tid));
         if writer.has_packets() {
             writer.sequence.begin(track);
             writer.describe(None);
@@ -104,6 +105,7 @@ impl ThreadWriter {
 
     /// Names the thread's track.
     pub fn name_thread(&mut self, name: &str) {
+        self.figures.set_title(&format!("{name} {}", self.tid));
         if self.has_packets() {
             self.describe(Some(name));
         }

@@ -8,8 +8,10 @@ use super::shared::Shared;
 use super::slices::SliceSequence;
 use super::tracks::TrackGroup;
 use super::work_labels::{WorkLabel, WorkLabels, WorkTemplate};
+use crate::arguments::read_arguments;
 use crate::event::{
-    DeviceIdentity, DeviceWork, QueueDefinition, Value, WorkDefinition, WorkKind, WorkTimes,
+    DeviceIdentity, DeviceMemory, DeviceWork, QueueDefinition, Value, WorkDefinition, WorkKind,
+    WorkTimes,
 };
 use crate::format::{TrackKind, event, extra, packet};
 use crate::wire::Wire;
@@ -54,6 +56,8 @@ pub struct WorkWriter {
     arguments: Vec<u8>,
     /// The ids of the submissions whose work will not come.
     pub abandoned: Vec<u64>,
+    /// The memory operations for the figures, each with its time and its device's name and scope.
+    memory: Vec<(u64, DeviceMemory, Arc<str>, u64)>,
 }
 
 impl WorkWriter {
@@ -67,6 +71,7 @@ impl WorkWriter {
             pieces: Vec::new(),
             arguments: Vec::new(),
             abandoned: Vec::new(),
+            memory: Vec::new(),
         }
     }
 
@@ -129,13 +134,11 @@ impl WorkWriter {
         fields: &[(&str, Value<'_>)],
     ) {
         let arguments_at = self.arguments.len();
-        if self.has_packets {
-            if times.is_estimate {
-                write_argument(&mut self.arguments, "estimated", Value::Bool(true));
-            }
-            for (key, value) in fields {
-                write_argument(&mut self.arguments, key, *value);
-            }
+        if times.is_estimate {
+            write_argument(&mut self.arguments, "estimated", Value::Bool(true));
+        }
+        for (key, value) in fields {
+            write_argument(&mut self.arguments, key, *value);
         }
         self.pieces.push(Piece {
             times: *times,
@@ -144,6 +147,14 @@ impl WorkWriter {
             arguments: arguments_at..self.arguments.len(),
             track: 0,
         });
+    }
+
+    /// Keeps a memory operation for the figures.
+    pub fn add_memory(&mut self, time: u64, memory: &DeviceMemory, device: DeviceIdentity<'_>) {
+        let last_name = self.memory.last().map(|last| &last.2);
+        let name = last_name.filter(|name| ***name == *device.name).cloned();
+        let name = name.unwrap_or_else(|| device.name.into());
+        self.memory.push((time, *memory, name, device.scope));
     }
 
     /// Gives the collected work to the shared figures, and writes its packets.
@@ -159,6 +170,12 @@ impl WorkWriter {
                 .for_each(|id| shared.device.abandon(*id));
         }
         self.abandoned.clear();
+        for (time, memory, name, scope) in self.memory.drain(..) {
+            let name = &name;
+            shared
+                .device
+                .memory(time, &memory, DeviceIdentity { name, scope });
+        }
         let mut pieces = std::mem::take(&mut self.pieces);
         // Of two pieces that begin together, the outer must be written first.
         pieces.sort_by_key(|piece| (piece.queue, piece.times.begin, Reverse(piece.times.end)));
@@ -193,6 +210,11 @@ impl WorkWriter {
         let (queue, mut counted_on) = (&self.queues[pieces[0].queue.0 as usize], None);
         for piece in pieces {
             let (template, times) = (self.labels.template(piece.label), piece.times);
+            let mut fields = Vec::new();
+            if template.kind == WorkKind::Copy {
+                fields.extend(read_arguments(&template.fields));
+                fields.extend(read_arguments(&self.arguments[piece.arguments.clone()]));
+            }
             let work = DeviceWork {
                 id: times.id,
                 queue: queue.id,
@@ -206,9 +228,12 @@ impl WorkWriter {
                 is_invalid: times.is_invalid,
                 graph: times.graph,
                 node: times.node,
-                fields: &[],
+                fields: &fields,
             };
             shared.device.work_on(&mut counted_on, &work);
+            if let Some((_, scope)) = queue.device.as_ref().filter(|_| times.duration().is_some()) {
+                shared.device.gpu_work(&work, *scope);
+            }
         }
     }
 

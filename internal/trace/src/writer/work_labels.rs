@@ -19,6 +19,8 @@ pub struct WorkTemplate {
     pub kind: WorkKind,
     /// The fields of a begin event: its type, its interned name and its constant arguments.
     pub event: Encoded,
+    /// The same fields as plain bytes, from which the figures read a copy's arguments.
+    pub fields: Box<[u8]>,
 }
 
 /// The work labels of one writer.
@@ -86,6 +88,7 @@ impl WorkLabels {
             name,
             kind: definition.kind,
             event: Encoded::new(&encoded),
+            fields: encoded.into(),
         });
         WorkLabel(self.templates.len() as u32 - 1)
     }

@@ -1,39 +1,45 @@
-//! The device time of each range and queue. On one queue, time counts once.
+//! The device time of each range and queue. Time counts once on each queue.
 //!
-//! Work is reported in any order, and a union in bounded memory needs it sorted. So each piece
-//! first waits among the latest ones, and the earliest of those go on to the unions.
+//! Work is reported in any order, and a union of intervals in bounded memory needs it sorted. So
+//! each piece first waits among the latest ones, and the earliest of those go on to the unions.
 
+use super::accounts::{Account, Payer, Payers};
+use super::graphs::{Graphs, Replayed};
 use crate::figures::busy::{BusyTime, Load};
+use crate::figures::kernels::KernelId;
 use crate::figures::key::RowId;
 use crate::figures::sums::Figures;
-use crate::figures::tree::BranchId;
+use crate::generations::Generations;
 use rustc_hash::FxHashMap;
-use std::sync::{Arc, OnceLock};
+use std::num::NonZeroU64;
+use std::sync::Arc;
 
 /// Work may be reported this many pieces late, and still count exactly.
 const MOST_LATE: usize = 1 << 16;
-/// Further queues count as one.
+/// Queues beyond this number count as one.
 const MOST_QUEUES: usize = 1024;
+/// The ranges of at least this many captured graph nodes are remembered.
+const MOST_NODES: usize = 1 << 18;
 
-/// Something that has device time.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Payer {
-    Row(RowId),
-    /// All origins of this row's name.
-    Name(RowId),
-    Branch(BranchId),
+/// One piece of work, on its queue's own clock.
+#[derive(Clone)]
+pub struct Piece {
+    pub begin: u64,
+    pub end: u64,
+    /// The index that [`DeviceTimes::queue`] has returned.
+    pub queue: usize,
+    pub kernel: KernelId,
+    pub replay: Option<Replay>,
+    pub account: Arc<Account>,
 }
 
-/// Who pays for a submission's work. It is not set until the submission has been seen.
-pub type Account = OnceLock<Arc<[Payer]>>;
-
-#[derive(Clone)]
-struct Piece {
-    begin: u64,
-    end: u64,
-    /// An index into the queues.
-    queue: usize,
-    account: Arc<Account>,
+/// Identifies work that belongs to the replay of a graph.
+#[derive(Clone, Copy)]
+pub struct Replay {
+    pub graph: NonZeroU64,
+    pub launch: u64,
+    /// The captured node, or 0 if the work is the whole replay.
+    pub node: u64,
 }
 
 #[derive(Clone, Default)]
@@ -50,13 +56,12 @@ struct Queue {
 }
 
 impl Queue {
-    /// The pieces have one account.
-    fn add(&mut self, pieces: &[Piece]) {
+    /// Adds pieces that all have these payers.
+    fn add(&mut self, pieces: &[Piece], payers: &[Payer]) {
         let add_to = |time: &mut BusyTime| {
             let is_late = |piece: &&Piece| !time.add_in_order(piece.begin, piece.end, self.now);
             pieces.iter().filter(is_late).count()
         };
-        let payers = pieces[0].account.get().map_or(&[][..], |payers| payers);
         let mut too_late = add_to(&mut self.all);
         for payer in payers {
             too_late = too_late.max(add_to(self.by_payer.entry(*payer).or_default()));
@@ -71,12 +76,7 @@ impl Queue {
 
     fn add_to(self, figures: &mut Figures) {
         for (payer, time) in &self.by_payer {
-            let sum = match *payer {
-                Payer::Row(row) => &mut figures.rows[row].tally.rare_mut().device.total,
-                Payer::Name(row) => &mut figures.rows[row].tally.rare_mut().name_device_time,
-                Payer::Branch(id) => &mut figures.tree.branches[id as usize].device.total,
-            };
-            *sum = sum.saturating_add(time.busy());
+            payer.charge(time.busy(), false, figures);
         }
         let caveats = &mut figures.caveats;
         caveats.add_unattributed(self.unattributed_calls, self.unattributed.busy());
@@ -95,10 +95,13 @@ pub struct DeviceTimes {
     queues: Vec<Queue>,
     queue_indices: FxHashMap<u64, usize>,
     waiting: Vec<Piece>,
+    /// The ranges of each captured node, outermost first.
+    nodes: Generations<Arc<[RowId]>>,
+    graphs: Graphs,
 }
 
 impl DeviceTimes {
-    /// The index of the queue with this id, which takes this title.
+    /// Returns the index of the queue with this id, and gives the queue this title.
     pub fn queue(&mut self, id: u64, title: &str) -> usize {
         let has_room = self.queues.len() < MOST_QUEUES || self.queue_indices.contains_key(&id);
         let (id, title) = if has_room {
@@ -116,36 +119,89 @@ impl DeviceTimes {
         index
     }
 
-    #[inline]
-    pub fn add(&mut self, queue: usize, begin: u64, end: u64, account: Arc<Account>) {
-        if self.waiting.len() == 2 * MOST_LATE {
-            self.unite_earliest(MOST_LATE);
-        }
-        self.waiting.push(Piece {
-            begin,
-            end,
-            queue,
-            account,
-        });
+    pub fn add_node(&mut self, node: u64, path: Arc<[RowId]>) {
+        self.nodes.insert_within(MOST_NODES, node, path);
     }
 
-    /// `figures` has the rows and branches that the accounts name.
+    /// Adds a piece. `figures` has the rows and kernels that the pieces refer to.
+    #[inline]
+    pub fn add(&mut self, piece: Piece, figures: &mut Figures) {
+        if self.waiting.len() == 2 * MOST_LATE {
+            self.unite_earliest(MOST_LATE, figures);
+        }
+        if piece.replay.is_none() {
+            figures.kernels[piece.kernel]
+                .durations
+                .record(piece.end - piece.begin);
+        }
+        self.waiting.push(piece);
+    }
+
     pub fn add_to(mut self, figures: &mut Figures) {
-        self.unite_earliest(self.waiting.len());
+        self.unite_earliest(self.waiting.len(), figures);
         for queue in self.queues {
             queue.add_to(figures);
         }
+        self.graphs.add_to(figures);
     }
 
-    fn unite_earliest(&mut self, count: usize) {
+    /// Adds the `count` earliest of the waiting pieces to the unions.
+    fn unite_earliest(&mut self, count: usize, figures: &mut Figures) {
         self.waiting.sort_by_key(|piece| piece.begin);
         for piece in &self.waiting[..count] {
             self.queues[piece.queue].now = piece.begin;
         }
-        let are_alike =
-            |a: &Piece, b: &Piece| a.queue == b.queue && Arc::ptr_eq(&a.account, &b.account);
+        let are_alike = |a: &Piece, b: &Piece| {
+            let are_plain = a.replay.is_none() && b.replay.is_none();
+            are_plain && a.queue == b.queue && Arc::ptr_eq(&a.account, &b.account)
+        };
+        let nobody = Arc::<Payers>::default();
+        // By the address of the launch's payers, which `waiting` keeps alive, and the node's ranges.
+        let mut with_captured = FxHashMap::default();
         for pieces in self.waiting[..count].chunk_by(are_alike) {
-            self.queues[pieces[0].queue].add(pieces);
+            let Piece {
+                begin,
+                end,
+                queue,
+                kernel,
+                replay,
+                ..
+            } = pieces[0];
+            let launch = pieces[0].account.get().unwrap_or(&nobody);
+            let (mut payers, replayed) = (
+                &**launch,
+                Replayed {
+                    kernel,
+                    queue,
+                    begin,
+                    end,
+                },
+            );
+            match replay {
+                None => {}
+                Some(Replay { graph, node: 0, .. }) => {
+                    self.graphs
+                        .add_whole(graph.get(), &replayed, launch, figures)
+                }
+                Some(replay) => {
+                    let path = self.nodes.refresh(replay.node).cloned();
+                    figures.caveats.unknown_nodes += u64::from(path.is_none());
+                    if let Some(path) = &path {
+                        let entry = with_captured.entry((Arc::as_ptr(launch), Arc::clone(path)));
+                        payers = entry.or_insert_with(|| launch.with_captured(path, figures));
+                    }
+                    self.graphs.add_node(
+                        (replay.graph.get(), replay.launch),
+                        replayed,
+                        path,
+                        figures,
+                    );
+                }
+            }
+            self.queues[queue].add(pieces, &payers.all);
+            if let Some(thread) = payers.thread.as_ref().filter(|_| payers.all.is_empty()) {
+                figures.caveats.add_unattributed_thread(thread);
+            }
         }
         self.waiting.drain(..count);
     }
