@@ -43,6 +43,7 @@ pub use report::{
     Row, RowKind, WaitRow,
 };
 pub use writer::{
-    EndFields, LabelId, LaunchLabel, Part, Process, QueueId, Recording, Shared, Thread,
+    EndFields, LabelId, LaunchLabel, PartHeader, ProcessHeader, QueueId, Recording, Shared, Thread,
     ThreadWriter, Wanted, WorkLabel, run_marker, run_of, write_argument,
 };
+pub use writer::{PartHeader as Part, ProcessHeader as Process};

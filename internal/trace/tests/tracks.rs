@@ -1,10 +1,12 @@
 //! When a start/end range's track is used again.
 
-use gpu_annotate_trace::{Definition, Process, Recording, Shared, Thread, ThreadWriter, Wanted};
+use gpu_annotate_trace::{
+    Definition, ProcessHeader, Recording, Shared, Thread, ThreadWriter, Wanted,
+};
 
 #[test]
 fn a_track_comes_back_once_its_thread_has_passed_the_other_threads_end() {
-    let process = Process {
+    let process = ProcessHeader {
         pid: 7,
         title: "app",
         rank: None,

@@ -96,6 +96,12 @@ impl<'a> Packet<'a> {
         self.has_more || self.track.is_some()
     }
 
+    /// Whether the packets of a process begin here, be it one of ours or another tool's.
+    #[inline]
+    pub fn begins_a_process(&self) -> bool {
+        self.describes() && (self.has_foreign_clock() || self.process().is_some())
+    }
+
     /// The track's uuid and the process, if it describes one.
     pub fn process(&self) -> Option<(u64, Message<'a>)> {
         let process = self.track?.message(track::PROCESS)?;

@@ -75,13 +75,13 @@ impl Ranges {
         open.extend(self.overtaken.into_values());
         open.sort_by_key(|start| start.time);
         for mut start in open {
-            start.tell(time, End::Unfinished, Fields::default(), to);
+            start.emit(time, End::Unfinished, Fields::default(), to);
         }
     }
 }
 
 impl Start {
-    pub fn tell(&mut self, time: u64, end: End, late: Fields<'_>, to: &mut dyn Consumer) {
+    pub fn emit(&mut self, time: u64, end: End, late: Fields<'_>, to: &mut dyn Consumer) {
         self.annotation.add_fields(late);
         let range = Range {
             annotation: self.annotation.get(),

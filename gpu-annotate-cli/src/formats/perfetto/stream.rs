@@ -200,13 +200,13 @@ struct Window<R> {
 }
 
 /// The window's bytes up to the next process's.
-struct Section<'a> {
+struct SectionBytes<'a> {
     bytes: &'a [u8],
     /// A run marker or the file's end follows.
     is_complete: bool,
 }
 
-impl Section<'_> {
+impl SectionBytes<'_> {
     /// So many bytes at its end wait for the next read: a run marker may begin in them.
     fn reserve(&self) -> usize {
         if self.is_complete { 0 } else { LOOK_AHEAD }
@@ -259,11 +259,11 @@ impl<R: Read> Window<R> {
         }
     }
 
-    fn section(&self) -> Section<'_> {
+    fn section(&self) -> SectionBytes<'_> {
         let bytes = &self.buffer[self.start..self.end];
         let after_own_lead = bytes.get(MARKER_LEAD + 1..).unwrap_or_default();
         let next_marker = MARKER.find(after_own_lead).map(|found| found + 1);
-        Section {
+        SectionBytes {
             bytes: &bytes[..next_marker.unwrap_or(bytes.len())],
             is_complete: next_marker.is_some() || self.has_ended,
         }

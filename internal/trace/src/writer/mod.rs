@@ -27,7 +27,7 @@ mod work_labels;
 pub use arguments::{EndFields, write_argument};
 pub use label::LabelId;
 pub use launches::LaunchLabel;
-pub use recording::{Part, Process, Recording, Wanted, run_marker, run_of};
+pub use recording::{PartHeader, ProcessHeader, Recording, Wanted, run_marker, run_of};
 pub use shared::Shared;
 pub use thread::{Thread, ThreadWriter};
 pub use work::QueueId;

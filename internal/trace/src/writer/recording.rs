@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 /// The process that records.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Process<'a> {
+pub struct ProcessHeader<'a> {
     /// Its id.
     pub pid: u32,
     /// The name of its track.
@@ -29,7 +29,7 @@ pub struct Process<'a> {
 
 /// How a file relates to the others of its process and its job.
 #[derive(Clone, Copy, Debug)]
-pub struct Part {
+pub struct PartHeader {
     /// The same in all files of the process.
     pub process: u64,
     /// The same in all that one copy of the crate has written there.
@@ -75,7 +75,7 @@ fn uuid_of(what: impl Hash) -> u64 {
 
 impl Recording {
     /// One in which nothing has been written.
-    pub fn new(process: &Process<'_>, wanted: Wanted) -> Self {
+    pub fn new(process: &ProcessHeader<'_>, wanted: Wanted) -> Self {
         let pid = process.pid.wrapping_add(process.id_offset);
         // A forked child may inherit the seed, but not the id and the time.
         let track = uuid_of((process.seed, pid, process.began));
@@ -107,7 +107,7 @@ impl Recording {
     }
 
     /// As [`header`](Self::header), for a process that may have several files.
-    pub fn header_of(&self, part: Option<&Part>, out: &mut Vec<u8>) {
+    pub fn header_of(&self, part: Option<&PartHeader>, out: &mut Vec<u8>) {
         let fields = part.iter().flat_map(|part| {
             [
                 (extra::PROCESS_ID, part.process),

@@ -2,8 +2,8 @@
 
 use crate::support::{key, merged, push, range, row, thread};
 use gpu_annotate_trace::{
-    Definition, Figures, Options, Process, Recording, Shared, Thread, ThreadFigures, ThreadWriter,
-    Wanted,
+    Definition, Figures, Options, ProcessHeader, Recording, Shared, Thread, ThreadFigures,
+    ThreadWriter, Wanted,
 };
 
 #[test]
@@ -135,7 +135,7 @@ fn an_end_waits_one_whole_round_for_its_start() {
         packets: true,
         tree: true,
     };
-    let recording = Recording::new(&Process::default(), wanted);
+    let recording = Recording::new(&ProcessHeader::default(), wanted);
     for (rounds, calls) in [(1, 1), (2, 0)] {
         let mut shared = Shared::new(&recording);
         let [mut starter, mut ender] =
@@ -158,7 +158,7 @@ fn a_range_track_is_described_once_on_a_thread() {
         packets: true,
         tree: false,
     };
-    let recording = Recording::new(&Process::default(), wanted);
+    let recording = Recording::new(&ProcessHeader::default(), wanted);
     let mut shared = Shared::new(&recording);
     let mut writer = ThreadWriter::new(&recording, Thread { tid: 1, serial: 0 });
     let label = writer.define(&Definition {

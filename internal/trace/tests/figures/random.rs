@@ -4,8 +4,8 @@ use crate::model::{Code, Model, Stack, Sums};
 use fastrand::Rng;
 use gpu_annotate_trace::format::Coverage;
 use gpu_annotate_trace::{
-    Definition, Details, DeviceWork, End, Expects, Key, LabelId, Process, Recording, Report, Row,
-    RowKind, Shared, Stream, Thread, ThreadWriter, Wanted,
+    Definition, Details, DeviceWork, End, Expects, Key, LabelId, ProcessHeader, Recording, Report,
+    Row, RowKind, Shared, Stream, Thread, ThreadWriter, Wanted,
 };
 use std::collections::BTreeMap;
 
@@ -220,7 +220,7 @@ fn take_any<T>(items: &mut Vec<T>, random: &mut Rng) -> Option<T> {
 }
 
 fn run(seed: u64, wanted: Wanted) -> (Report, Model) {
-    let recording = Recording::new(&Process::default(), wanted);
+    let recording = Recording::new(&ProcessHeader::default(), wanted);
     let mut program = Program {
         random: Rng::with_seed(seed),
         shared: Shared::new(&recording),

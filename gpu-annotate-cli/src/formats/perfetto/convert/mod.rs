@@ -71,7 +71,7 @@ impl Converter {
     /// Starts with the process's header.
     fn new(info: &ProcessInfo) -> Self {
         let id_offset = info.rank.unwrap_or(0) % 200 * IDS_PER_RANK;
-        let header = trace::Process {
+        let header = trace::ProcessHeader {
             pid: info.pid as u32,
             title: &info.title,
             rank: info.rank,

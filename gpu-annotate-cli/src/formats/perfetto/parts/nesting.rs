@@ -1,7 +1,7 @@
 //! From the events that several parts have of a thread, in the order of time, to one thread's.
 
-use super::Part;
 use super::lanes::Lane;
+use super::part::TracePart;
 use crate::model::{Consumer, End, Event, Launch, Range, Thread};
 use foldhash::HashMap;
 use gpu_annotate_trace::format::Coverage;
@@ -9,7 +9,7 @@ use gpu_annotate_trace::{ApiCall, DeviceMemory, DeviceWork};
 use std::sync::Arc;
 
 pub struct Nesting<'a> {
-    parts: &'a [Part],
+    parts: &'a [TracePart],
     to: &'a mut dyn Consumer,
     /// By the system's id.
     threads: HashMap<u64, Arc<Thread>>,
@@ -21,14 +21,14 @@ pub struct Nesting<'a> {
     lanes: Vec<(u64, Option<Coverage>)>,
     /// The lane of each open push.
     open: Vec<usize>,
-    told: Coverage,
+    emitted_coverage: Coverage,
     latest: u64,
     /// How many ranges went on after their part.
     pub cut_ranges: u64,
 }
 
 impl<'a> Nesting<'a> {
-    pub fn new(parts: &'a [Part], to: &'a mut dyn Consumer) -> Self {
+    pub fn new(parts: &'a [TracePart], to: &'a mut dyn Consumer) -> Self {
         Self {
             parts,
             to,
@@ -38,7 +38,7 @@ impl<'a> Nesting<'a> {
             tid: 0,
             lanes: Vec::new(),
             open: Vec::new(),
-            told: Coverage::Recorded,
+            emitted_coverage: Coverage::Recorded,
             latest: 0,
             cut_ranges: 0,
         }
@@ -46,14 +46,14 @@ impl<'a> Nesting<'a> {
 
     pub fn begin_thread(&mut self, lanes: &[Lane]) {
         let at_first = |lane: &Lane| {
-            let facts = &self.parts[lane.part].facts;
+            let info = &self.parts[lane.part].info;
             (
-                facts.copy_id,
-                (facts.captures == 0).then_some(Coverage::Recorded),
+                info.copy_id,
+                (info.captures == 0).then_some(Coverage::Recorded),
             )
         };
         self.lanes = lanes.iter().map(at_first).collect();
-        (self.tid, self.told, self.latest) = (lanes[0].tid, Coverage::Recorded, 0);
+        (self.tid, self.emitted_coverage, self.latest) = (lanes[0].tid, Coverage::Recorded, 0);
     }
 
     pub fn enter(&mut self, lane: usize, part: usize) {
@@ -61,7 +61,7 @@ impl<'a> Nesting<'a> {
     }
 
     pub fn end_thread(&mut self) {
-        self.tell(self.latest, &Event::ThreadEnd);
+        self.emit(self.latest, &Event::ThreadEnd);
     }
 
     pub fn event(&mut self, thread: &Thread, time: u64, event: &Event<'_>) {
@@ -70,7 +70,7 @@ impl<'a> Nesting<'a> {
             Event::Push(_) => {
                 self.lanes[self.lane].1.get_or_insert(Coverage::Recorded);
                 self.open.push(self.lane);
-                self.tell(time, event);
+                self.emit(time, event);
             }
             Event::Pop { end, fields, .. } => {
                 let Some(beneath) = self.open.iter().rev().position(|lane| *lane == self.lane)
@@ -79,7 +79,7 @@ impl<'a> Nesting<'a> {
                 };
                 self.open.remove(self.open.len() - 1 - beneath);
                 let end = self.true_end(end);
-                self.tell(
+                self.emit(
                     time,
                     &Event::Pop {
                         beneath,
@@ -92,16 +92,16 @@ impl<'a> Nesting<'a> {
             Event::Pause => self.lanes[self.lane].1 = Some(Coverage::Paused),
             Event::Gap => self.lanes[self.lane].1 = Some(Coverage::Gap),
             Event::ThreadEnd => self.lanes[self.lane].1 = None,
-            Event::Mark(_) => self.tell(time, event),
+            Event::Mark(_) => self.emit(time, event),
             Event::Launch(launch) => {
                 let id = self.distinct(launch.id);
-                self.tell(time, &Event::Launch(Launch { id, ..launch }));
+                self.emit(time, &Event::Launch(Launch { id, ..launch }));
             }
             Event::Call(call) => {
                 let launch = self.distinct(call.launch);
-                self.tell(time, &Event::Call(ApiCall { launch, ..call }));
+                self.emit(time, &Event::Call(ApiCall { launch, ..call }));
             }
-            Event::Captured { .. } => self.tell(time, event),
+            Event::Captured { .. } => self.emit(time, event),
             Event::Memory { memory, device } => {
                 let call = self.distinct(memory.call);
                 let memory = DeviceMemory { call, ..memory };
@@ -155,7 +155,7 @@ impl<'a> Nesting<'a> {
                 | Event::Gap
                 | Event::ThreadEnd
         ) {
-            self.tell_coverage(time);
+            self.emit_coverage(time);
         }
     }
 
@@ -178,14 +178,14 @@ impl<'a> Nesting<'a> {
     fn distinct(&self, id: u64) -> u64 {
         match id {
             0 => 0,
-            _ => id.wrapping_add(self.parts[self.part].facts.copy_id),
+            _ => id.wrapping_add(self.parts[self.part].info.copy_id),
         }
     }
 
     /// A range that a part leaves unfinished was only cut, if its copy of the crate has a later part.
     fn true_end(&mut self, end: End) -> End {
-        let (later, own) = (&self.parts[..self.part], &self.parts[self.part].facts);
-        if end == End::Whole || later.iter().all(|part| part.facts.copy_id != own.copy_id) {
+        let (later, own) = (&self.parts[..self.part], &self.parts[self.part].info);
+        if end == End::Whole || later.iter().all(|part| part.info.copy_id != own.copy_id) {
             return end;
         }
         self.cut_ranges += 1;
@@ -193,19 +193,19 @@ impl<'a> Nesting<'a> {
     }
 
     /// The thread is as well known as any part knows it, of the copy that its innermost range is from.
-    fn tell_coverage(&mut self, time: u64) {
+    fn emit_coverage(&mut self, time: u64) {
         let copy = self.lanes[*self.open.last().unwrap_or(&self.lane)].0;
         let of_copy = self.lanes.iter().filter(|lane| lane.0 == copy);
         let coverage = of_copy
             .filter_map(|lane| lane.1)
             .min()
             .unwrap_or(Coverage::Gap);
-        if coverage != std::mem::replace(&mut self.told, coverage) {
-            self.tell(time, &Event::of_coverage(coverage));
+        if coverage != std::mem::replace(&mut self.emitted_coverage, coverage) {
+            self.emit(time, &Event::of_coverage(coverage));
         }
     }
 
-    fn tell(&mut self, time: u64, event: &Event<'_>) {
+    fn emit(&mut self, time: u64, event: &Event<'_>) {
         self.latest = self.latest.max(time);
         if let Some(thread) = self.threads.get(&self.tid) {
             self.to.event(thread, self.latest, event);

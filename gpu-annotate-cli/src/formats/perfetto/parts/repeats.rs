@@ -3,8 +3,7 @@
 //! All parts give an event the same sequence and the same time. So a part has an event if it has
 //! its thread's events from before it until after it, or if its ring has kept that very one.
 
-use super::Part;
-use crate::formats::perfetto::begins_a_process;
+use super::part::TracePart;
 use crate::formats::perfetto::packet::Packet;
 use crate::formats::perfetto::track_event::TrackEvent;
 use foldhash::{HashMap, HashSet};
@@ -17,7 +16,7 @@ use std::ops::RangeInclusive;
 #[derive(Default)]
 struct Known {
     /// By sequence, the times from which no event is missing.
-    stretches: HashMap<u64, Vec<RangeInclusive<u64>>>,
+    intervals: HashMap<u64, Vec<RangeInclusive<u64>>>,
     /// The sequences and times of the begins in gaps.
     begins: HashSet<(u64, u64)>,
     /// The launch id or the address, and the time, of device work and of memory operations. Those
@@ -27,23 +26,24 @@ struct Known {
 
 impl Known {
     fn has(&self, sequence: u64, time: u64) -> bool {
-        let mut stretches = self.stretches.get(&sequence).into_iter().flatten();
-        stretches.any(|stretch| stretch.contains(&time)) || self.begins.contains(&(sequence, time))
+        let mut intervals = self.intervals.get(&sequence).into_iter().flatten();
+        intervals.any(|interval| interval.contains(&time))
+            || self.begins.contains(&(sequence, time))
     }
 }
 
 /// Gives each packet that is left, with the time that its sequence has reached, and with its part's
 /// place if it follows that one's header.
 pub fn for_each_new_packet(
-    parts: &[Part],
+    parts: &[TracePart],
     mut visit: impl FnMut(Option<usize>, &Packet<'_>, u64) -> Result<(), Malformed>,
 ) {
     let mut by_copy = HashMap::<u64, Known>::default();
     for (index, part) in parts.iter().enumerate() {
-        let known = by_copy.entry(part.facts.copy_id).or_default();
-        let mut sieve = Sieve {
+        let known = by_copy.entry(part.info.copy_id).or_default();
+        let mut filter = RepeatFilter {
             known,
-            process: part.facts.uuid,
+            process: part.info.uuid,
             shift: part.shift,
             found: Known::default(),
             sequences: BTreeMap::new(),
@@ -53,12 +53,12 @@ pub fn for_each_new_packet(
         part.section.for_each_packet(|bytes, _| {
             let packet = Packet::parse(bytes)?;
             // Another tool's trace may follow with no run marker between.
-            processes_begun += u32::from(begins_a_process(&packet));
-            if processes_begun != 1 || begins_a_process(&packet) {
+            processes_begun += u32::from(packet.begins_a_process());
+            if processes_begun != 1 || packet.begins_a_process() {
                 return visit(None, &packet, 0);
             }
-            let is_new = sieve.is_new(&packet)?;
-            let sequence = sieve.sequences.entry(packet.sequence).or_default();
+            let is_new = filter.is_new(&packet)?;
+            let sequence = filter.sequences.entry(packet.sequence).or_default();
             if packet.event.is_some() && !packet.names_clock {
                 let step = packet.timestamp.saturating_add(sequence.left_out_time);
                 sequence.left_out_time = if is_new { 0 } else { step };
@@ -73,9 +73,9 @@ pub fn for_each_new_packet(
                 Ok(())
             }
         });
-        let Sieve {
+        let RepeatFilter {
             found, sequences, ..
-        } = sieve;
+        } = filter;
         known.begins.extend(found.begins);
         known.work.extend(found.work);
         for (id, sequence) in sequences {
@@ -84,14 +84,14 @@ pub fn for_each_new_packet(
                 let _ =
                     Packet::parse(&notice).and_then(|it| visit(Some(index), &it, sequence.latest));
             }
-            let stretches = known.stretches.entry(id).or_default();
-            stretches.extend(sequence.stretch);
+            let intervals = known.intervals.entry(id).or_default();
+            intervals.extend(sequence.interval);
         }
     }
 }
 
 /// Takes one part's packets.
-struct Sieve<'a> {
+struct RepeatFilter<'a> {
     known: &'a Known,
     /// The uuid of the process's track, from which the ids of launches' arrows count.
     process: u64,
@@ -112,7 +112,7 @@ struct Sequence {
     is_in_gap: bool,
     /// The default track, if the sequence holds a device's slices.
     device_track: Option<u64>,
-    stretch: Option<RangeInclusive<u64>>,
+    interval: Option<RangeInclusive<u64>>,
 }
 
 #[derive(Default)]
@@ -132,13 +132,16 @@ impl Sequence {
         bytes
     }
 
-    fn extend_stretch(&mut self, time: u64) {
-        let first = self.stretch.as_ref().map_or(time, |so_far| *so_far.start());
-        self.stretch = Some(first..=time);
+    fn extend_interval(&mut self, time: u64) {
+        let first = self
+            .interval
+            .as_ref()
+            .map_or(time, |so_far| *so_far.start());
+        self.interval = Some(first..=time);
     }
 }
 
-impl Sieve<'_> {
+impl RepeatFilter<'_> {
     fn is_new(&mut self, packet: &Packet<'_>) -> Result<bool, Malformed> {
         let Some(event) = packet.event else {
             return Ok(self.is_new_notice(packet));
@@ -174,7 +177,7 @@ impl Sieve<'_> {
         } else {
             match sequence.is_in_gap {
                 true => drop(self.found.begins.insert((id, time))),
-                false => sequence.extend_stretch(time),
+                false => sequence.extend_interval(time),
             }
             !self.known.has(id, time)
         };

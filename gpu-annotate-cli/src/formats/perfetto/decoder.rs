@@ -15,16 +15,16 @@ use gpu_annotate_trace::format::{
 use gpu_annotate_trace::wire::{Malformed, Message};
 use std::sync::Arc;
 
-pub struct Process<'a> {
+pub struct ProcessDecoder<'a> {
     sequences: PerThread<Sequence>,
     /// Version 1 uses a sequence's id again, so threads are numbered apart.
     thread_count: u64,
-    common: Common<'a>,
+    state: ProcessState<'a>,
 }
 
 /// What a process's sequences share.
-struct Common<'a> {
-    facts: ProcessInfo,
+struct ProcessState<'a> {
+    info: ProcessInfo,
     /// Tells the process's devices from those of other processes, where the file identifies none.
     device_scope: u64,
     /// The number to subtract from thread ids.
@@ -36,18 +36,13 @@ struct Common<'a> {
     to: &'a mut dyn Consumer,
 }
 
-impl<'a> Process<'a> {
-    pub fn new(
-        facts: ProcessInfo,
-        device_scope: u64,
-        shift: u64,
-        to: &'a mut dyn Consumer,
-    ) -> Self {
+impl<'a> ProcessDecoder<'a> {
+    pub fn new(info: ProcessInfo, device_scope: u64, shift: u64, to: &'a mut dyn Consumer) -> Self {
         Self {
             sequences: PerThread::default(),
             thread_count: 0,
-            common: Common {
-                facts,
+            state: ProcessState {
+                info,
                 device_scope,
                 id_offset: 0,
                 shift,
@@ -60,30 +55,30 @@ impl<'a> Process<'a> {
 
     /// Takes the packet that describes the process.
     pub fn header(&mut self, packet: &Packet<'_>) {
-        self.common.id_offset = process_info::id_offset(packet.extra);
+        self.state.id_offset = process_info::id_offset(packet.extra);
     }
 
     /// `ahead` has the packets that follow.
     #[inline(always)]
     pub fn packet(&mut self, packet: &Packet<'_>, ahead: &[u8]) -> Result<(), Malformed> {
         if packet.others().number(packet::FLAGS).unwrap_or(0) & STATE_CLEARED != 0 {
-            self.end_thread(packet.sequence, self.common.facts.ended_ns);
+            self.end_thread(packet.sequence, self.state.info.ended_ns);
         }
         let sequence = self.sequences.by_id(packet.sequence, || {
             self.thread_count += 1;
-            Sequence::new(self.thread_count, self.common.shift)
+            Sequence::new(self.thread_count, self.state.shift)
         });
         if packet.describes() {
-            self.common.describe(sequence, packet, ahead);
+            self.state.describe(sequence, packet, ahead);
         }
         if let Some(event) = packet.event {
             let mut event = TrackEvent::parse(event)?;
             event.label = packet.extra.number(extra::LABEL).or(event.label);
-            self.common.event(sequence, &event, packet);
+            self.state.event(sequence, &event, packet);
         } else if !packet.describes() {
-            self.common.notice(sequence, packet.extra);
+            self.state.notice(sequence, packet.extra);
             if packet.extra.flag(extra::THREAD_ENDED) {
-                self.end_thread(packet.sequence, self.common.facts.ended_ns);
+                self.end_thread(packet.sequence, self.state.info.ended_ns);
             }
         }
         Ok(())
@@ -91,33 +86,33 @@ impl<'a> Process<'a> {
 
     pub fn end_thread(&mut self, sequence: u64, time: u64) {
         if let Some(sequence) = self.sequences.remove_id(sequence) {
-            sequence.end(time, self.common.to);
+            sequence.end(time, self.state.to);
         }
     }
 
     pub fn finish(mut self) -> ProcessInfo {
-        let Common {
-            mut facts,
+        let ProcessState {
+            mut info,
             ranges,
             to,
             ..
-        } = self.common;
+        } = self.state;
         // A full file may lack the end of a range, and have other threads' later events.
-        let until = facts.known_until();
+        let until = info.known_until();
         for sequence in self.sequences.drain() {
             if let Some(since) = sequence.outside_ranges_since() {
-                facts.notice_outside(&sequence.thread, since);
+                info.notice_outside(&sequence.thread, since);
             }
             sequence.end(until, to);
         }
         ranges.close(until, to);
-        facts
+        info
     }
 }
 
-impl Common<'_> {
+impl ProcessState<'_> {
     fn is_version_1(&self) -> bool {
-        self.facts.format_version <= 1
+        self.info.format_version <= 1
     }
 
     /// Takes in interned names, a thread or a track.
@@ -154,11 +149,11 @@ impl Common<'_> {
         // A thread that began in a pause or a gap has no time for that.
         let time = more.number(extra::TIME).filter(|time| *time > 0);
         let time = time.map(|time| time.wrapping_add(self.shift));
-        process_info::notice(&mut self.facts, more, time, &sequence.thread);
+        process_info::notice(&mut self.info, more, time, &sequence.thread);
         if let Some(coverage) = more.number(extra::PAUSED).map(Coverage::from_number) {
             sequence.emit(time.unwrap_or(0), &Event::of_coverage(coverage), self.to);
         }
-        let time = time.unwrap_or(self.facts.ended_ns);
+        let time = time.unwrap_or(self.info.ended_ns);
         let cause = more.string(extra::CAUSE);
         if let Some(count) = more.number(extra::LOST).filter(|_| cause != CAUSE_LIMIT) {
             let cause = &cause;
@@ -175,14 +170,14 @@ impl Common<'_> {
             false => sequence.advance_clock(packet.timestamp),
         };
         if let Some(track) = event.track {
-            self.facts.notice_time(time);
+            self.info.notice_time(time);
             if !self.is_nested(track, event) {
                 return self.on_track(sequence, time, track, event, packet);
             }
         } else if sequence.device_track.is_some() {
             return self.on_device_track(sequence, time, event, packet);
         }
-        self.facts.notice_time(time);
+        self.info.notice_time(time);
         if packet.extra.flag(extra::CALL) {
             return device_events::emit_call(sequence, time, (event, packet), self.to);
         }
@@ -196,7 +191,7 @@ impl Common<'_> {
                 sequence.pop(time, beneath, event.end(), event.fields, self.to);
             }
             Some(EventType::Instant) => {
-                let process = self.facts.uuid;
+                let process = self.info.uuid;
                 if !device_events::emit_launch(sequence, time, (event, packet), process, self.to) {
                     let mark = Event::Mark(sequence.annotation(event));
                     sequence.emit(time, &mark, self.to);
@@ -216,8 +211,8 @@ impl Common<'_> {
         packet: &Packet<'_>,
     ) {
         if let Some(Track::Queue(queue)) = sequence.device_track.clone() {
-            self.facts.notice_time(time);
-            let process = self.facts.uuid;
+            self.info.notice_time(time);
+            let process = self.info.uuid;
             device_events::emit_work(sequence, time, &queue, (event, packet), process, self.to);
         }
     }
@@ -256,7 +251,7 @@ impl Common<'_> {
     ) {
         let range = match self.tracks.get(&track) {
             Some(Track::Queue(queue)) => {
-                let (process, to) = (self.facts.uuid, &mut *self.to);
+                let (process, to) = (self.info.uuid, &mut *self.to);
                 return device_events::emit_work(
                     sequence,
                     time,
@@ -307,7 +302,7 @@ impl Common<'_> {
             if start.is_allocation && (has_changed_threads || self.is_version_1()) {
                 self.tracks.remove(&track);
             }
-            start.tell(
+            start.emit(
                 finish.time,
                 finish.end,
                 Fields::new(&finish.fields),
