@@ -4,14 +4,16 @@ mod builds;
 mod command;
 mod device;
 mod instructions;
+mod kernels;
 mod real;
 mod server;
 mod support;
 mod timing;
 
-const SECTIONS: [(&str, fn()); 11] = [
+const SECTIONS: [(&str, fn()); 12] = [
     ("instructions", instructions::run),
     ("device", device::run),
+    ("kernels", kernels::run),
     ("vendors", timing::vendors),
     ("recorder", timing::recorder),
     ("diff", command::gate),

@@ -1,0 +1,132 @@
+//! What recording CUDA's kernels costs, on replayed logs of an H100. A missed budget is a failure.
+//!
+//! Each figure is the difference between a shorter and a longer replay, which leaves out start-up.
+
+mod profile;
+
+use crate::support::table;
+use gpu_annotate_tests::{Outcome, Run, cargo, repository};
+use profile::Instructions;
+use std::path::Path;
+
+const MOST_FOR_A_LAUNCH: f64 = 250.0;
+const MOST_FOR_A_KERNEL: f64 = 1000.0;
+const FEWEST_IN_A_BUFFER: f64 = 512.0;
+const MOST_BYTES_FOR_A_KERNEL: f64 = 100.0;
+
+struct Workload {
+    log: &'static str,
+    /// The words of `GPU_ANNOTATE`.
+    setting: &'static str,
+    /// How often the program's loop is played in the shorter and in the longer replay.
+    repeats: [u32; 2],
+}
+
+const WORKLOADS: [Workload; 3] = [
+    Workload {
+        log: "candle",
+        setting: "trace,kernels",
+        repeats: [2, 8],
+    },
+    Workload {
+        log: "torch-train",
+        setting: "trace,kernels",
+        repeats: [5, 25],
+    },
+    Workload {
+        log: "torch-graph",
+        setting: "trace,kernels,nodes",
+        repeats: [10, 50],
+    },
+];
+
+impl Workload {
+    /// Replays the log at both lengths. `run` starts the replay program, directly or under a tool.
+    fn replay(&self, run: impl Fn() -> Run, setting: &str) -> [Outcome; 2] {
+        self.repeats.map(|times| {
+            run()
+                .args(["--max-gap", "0.001", "--repeat", &times.to_string()])
+                .args([repository(&format!(
+                    "tests/h100/cupti/{}.jsonl.gz",
+                    self.log
+                ))])
+                .env("GPU_ANNOTATE", setting)
+                .env("GPU_ANNOTATE_OUTPUT", "out.pftrace")
+                .env("STAND_IN_MODE", "counts")
+                .succeed()
+        })
+    }
+
+    /// Returns the figures in the order of the table's columns.
+    fn measure(&self, program: &Path) -> (Option<f64>, f64, f64, f64) {
+        let plain = self.replay(|| Run::program(program), self.setting);
+        let records = growth(&plain, |outcome| count(outcome, "records"));
+        assert!(records > 0.0, "nothing was recorded");
+        let bytes = growth(&plain, |outcome| {
+            outcome.traces()[0].metadata().unwrap().len() as f64
+        });
+
+        // On the machine's own clock, callbacks read the cycle counter as they do beside a GPU.
+        // Without graphs, each record belongs to one launch.
+        let for_a_launch = (!self.setting.contains("nodes")).then(|| {
+            let on_host_clock = || profile::callgrind(program).args(["--host-clock"]);
+            let outcomes = self.replay(on_host_clock, self.setting);
+            growth(&outcomes, |run| Instructions::of(run).in_callbacks) / records
+        });
+
+        // On the log's clock, calls and buffers last as long as they did on the GPU.
+        let [with_kernels, ranges_alone] = [self.setting, "trace"].map(|setting| {
+            let outcomes = self.replay(|| profile::callgrind(program), setting);
+            growth(&outcomes, |run| Instructions::of(run).elsewhere)
+        });
+        (
+            for_a_launch,
+            (with_kernels - ranges_alone) / records,
+            count(&plain[1], "median_records_in_a_buffer"),
+            bytes / records,
+        )
+    }
+}
+
+fn growth([shorter, longer]: &[Outcome; 2], measure: impl Fn(&Outcome) -> f64) -> f64 {
+    measure(longer) - measure(shorter)
+}
+
+/// Returns the number in the stand-in's line `key=number`.
+fn count(outcome: &Outcome, key: &str) -> f64 {
+    let value = |line: &str| line.strip_prefix(key)?.strip_prefix('=')?.parse().ok();
+    outcome.stdout.lines().find_map(value).unwrap()
+}
+
+pub fn run() {
+    let arguments = "-p gpu-annotate-stand-in --lib -p gpu-annotate-programs --bin replay \
+                     --release --features cupti";
+    let program = &cargo::build(arguments)["replay"];
+    table(
+        "Recording kernels, on replayed logs",
+        &[
+            "Log",
+            "Instructions for a launch, on its thread",
+            "Instructions for a kernel, from buffer to file",
+            "Records in the median buffer",
+            "Bytes of trace for a kernel",
+        ],
+    );
+    let mut missed = Vec::new();
+    for workload in &WORKLOADS {
+        let log = workload.log;
+        let (launch, kernel, buffer, bytes) = workload.measure(program);
+        let launch_cell = launch.map_or(String::new(), |count| format!("{count:.0}"));
+        println!("| {log} | {launch_cell} | {kernel:.0} | {buffer:.0} | {bytes:.0} |");
+        assert!(launch != Some(0.0) && kernel > 0.0, "nothing was counted");
+        for (budget, is_missed) in [
+            ("a launch", launch > Some(MOST_FOR_A_LAUNCH)),
+            ("a kernel", kernel > MOST_FOR_A_KERNEL),
+            ("a buffer", buffer < FEWEST_IN_A_BUFFER),
+            ("bytes", bytes > MOST_BYTES_FOR_A_KERNEL),
+        ] {
+            missed.extend(is_missed.then_some((log, budget)));
+        }
+    }
+    assert!(missed.is_empty(), "missed budgets: {missed:?}");
+}
