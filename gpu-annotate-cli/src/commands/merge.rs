@@ -1,4 +1,5 @@
-//! `gpu-annotate merge`: whole packets of several files, in an order that Perfetto lines up.
+//! `gpu-annotate merge` copies the whole packets of several files into one, in an order that
+//! Perfetto can line up.
 //!
 //! Perfetto takes its clock from the first trace in a file. So other tools' traces go first, and
 //! their clock snapshots then convert our wall-clock times.
@@ -21,8 +22,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 const WRITE_AT_ONCE: usize = 256 << 10;
-/// Added to our sequences' ids beside another tool's. That may have clocks of its own under the
-/// same ids, and Perfetto would convert our times with those.
+/// Offset added to our sequence ids when another tool's trace is in the file. That trace may define
+/// clocks under the same sequence ids, and Perfetto would convert our times with those.
 const SEQUENCE_OFFSET: u64 = 1 << 20;
 
 #[derive(clap::Args)]
@@ -38,7 +39,7 @@ pub struct MergeArguments {
 pub fn main(arguments: &MergeArguments) -> Result<ExitCode> {
     let mut problems = Vec::new();
     let mut files = formats::find(&arguments.files, &mut problems);
-    // An earlier result that lies in a folder is no input.
+    // The output of an earlier merge may lie in an input folder, and must not be merged again.
     let result = input::identity(&arguments.output);
     files.retain(|file| arguments.files.contains(file) || input::identity(file) != result);
     if files.is_empty() && problems.is_empty() {
@@ -62,7 +63,7 @@ pub fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
-/// Says whether there was anything to write.
+/// Merges the files into `output`, and returns whether there was anything to write.
 pub fn join(files: &[PathBuf], output: Output, problems: &mut Vec<Problem>) -> io::Result<bool> {
     let progress = terminal::progress("Merging", input::total_size(files));
     let mut joiner = Joiner::new(output, problems);
@@ -105,12 +106,12 @@ fn require_recording(input: Input) -> Result<Input, Problem> {
     Err(unsupported::problem(&input).unwrap_or_else(unknown))
 }
 
-/// Whose packets are being copied.
+/// The origin of the packets that are being copied.
 #[derive(Clone, Copy, PartialEq)]
 enum Writer {
     Foreign,
     Ours,
-    /// A process that an earlier file had too.
+    /// A process of ours that an earlier file had too. Its packets are dropped.
     Repeated,
 }
 
@@ -118,16 +119,16 @@ struct Joiner<'a> {
     output: Output,
     problems: &'a mut Vec<Problem>,
     pending: Vec<u8>,
-    /// After an error, nothing more is written.
+    /// The result of the writes so far. After an error, nothing more is written.
     written: io::Result<()>,
     has_packets: bool,
     writer: Writer,
     /// The uuids of our processes' tracks.
     processes: HashSet<u64>,
     has_foreign_trace: bool,
-    /// A foreign snapshot relates the wall clock to another.
+    /// Whether the output has a clock snapshot that relates the wall clock to another tool's clock.
     has_conversion: bool,
-    /// The id and the time of the first of another tool's clocks that all sequences share.
+    /// The id and the reading of the first global clock in another tool's trace.
     foreign_reading: Option<(u64, u64)>,
 }
 
@@ -160,8 +161,9 @@ impl<'a> Joiner<'a> {
         }
     }
 
-    /// Perfetto drops the events whose times it cannot convert. So if the other tools do not tell
-    /// how, their traces and ours begin together.
+    /// Adds a clock snapshot that makes the other tools' traces and ours begin together, unless
+    /// they have related their clock to the wall clock. Without one, Perfetto would drop our
+    /// events.
     fn make_conversion(&mut self, began: u64) {
         let Some(reading) = self.foreign_reading.filter(|_| !self.has_conversion) else {
             return;

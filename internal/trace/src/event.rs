@@ -1,4 +1,4 @@
-//! What the recorder says of an annotation.
+//! The plain descriptions of annotations and device work that writers take and readers give.
 
 pub use gpu_annotate_types::value::Value;
 
@@ -22,29 +22,30 @@ impl Number {
     }
 }
 
-/// All that is static about an annotation.
+/// The parts of an annotation that are the same for all of its events.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Definition<'a> {
-    /// Empty for the default domain.
+    /// The domain's name, which is empty for the default domain.
     pub domain: &'a str,
     /// The name, or the template of a formatted one.
     pub name: &'a str,
-    /// What tells code apart that has this name by accident: the function's full path for a default
-    /// name, `file:line` for a template without literal text, and otherwise nothing.
+    /// Distinguishes unrelated code that happens to have this name: the function's full path for a
+    /// default name, `file:line` for a template without literal text, and otherwise empty.
     pub origin: &'a str,
-    /// The file and the line.
+    /// The source file and line of the annotation.
     pub location: Option<(&'a str, u32)>,
     /// A counter's unit.
     pub unit: &'a str,
-    /// As `0xRRGGBB`; higher bits are ignored.
+    /// The colour as `0xRRGGBB`. Higher bits are ignored.
     pub color: Option<u32>,
     /// The category's name or number.
     pub category: Option<Value<'a>>,
     /// The fields' keys, each with its value if that is a literal.
     pub fields: &'a [(&'a str, Option<Value<'a>>)],
-    /// Its start/end ranges are allocations, which are no time spent and get no row.
+    /// Whether the label's start/end ranges are the lifetimes of allocations, which count as no
+    /// time spent and get no row.
     pub is_lifetime: bool,
-    /// Its events bring names of their own, each of which gets a row.
+    /// Whether the label's events bring names of their own, each of which gets a row.
     pub is_unnamed: bool,
     /// The label belongs to a `per_poll` function. Its push/pop ranges are the polls, and its
     /// start/end ranges are the calls, whose row shows the polls' device time.
@@ -56,19 +57,20 @@ pub struct Definition<'a> {
 pub struct Details<'a> {
     /// The formatted name, or the name of an unnamed label's event.
     pub name: Option<&'a str>,
-    /// Replaces the definition's.
+    /// A colour that replaces the definition's.
     pub color: Option<u32>,
-    /// Replaces the definition's.
+    /// A category that replaces the definition's.
     pub category: Option<Value<'a>>,
-    /// The payload.
+    /// The value of the option `payload`.
     pub payload: Option<Value<'a>>,
-    /// The stream on whose track the event stands.
+    /// The stream on whose track the event is shown.
     pub stream: Option<Stream<'a>>,
-    /// Arrows join the events of a process that have the same. It is the field `flow` as well.
+    /// The flow id. Arrows join the events of a process that have the same id, and it is also
+    /// stored as the field `flow`.
     pub flow: Option<u64>,
-    /// Further arrows, which are no fields and never join a `flow`.
+    /// The ids of further arrows. They are not stored as fields, and never join a `flow`.
     pub links: &'a [u64],
-    /// The values of the definition's fields that are no literals, in order.
+    /// The values of those of the definition's fields that are not literals, in order.
     pub values: &'a [Value<'a>],
     /// Fields that the definition does not have.
     pub fields: &'a [(&'a str, Value<'a>)],
@@ -77,76 +79,78 @@ pub struct Details<'a> {
 /// How a range ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
-    /// As the program meant it to.
+    /// The program ended the range itself.
     Whole,
-    /// It began before the recording did, or went on after it.
+    /// The range began before the recording did, or went on after it.
     Cut,
-    /// Its thread or its process ended first.
+    /// The range was still open when its thread or its process ended.
     Unfinished,
 }
 
-/// A stream of the program's.
+/// A stream that the program has named in an annotation.
 #[derive(Clone, Copy, Debug)]
 pub struct Stream<'a> {
-    /// Tells streams with one title apart.
+    /// An id that distinguishes streams with the same title.
     pub id: u64,
-    /// Its track's name.
+    /// The name of the stream's track.
     pub title: &'a str,
 }
 
 /// How much device work a submission leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Expects {
-    /// As on a `Queue`. If none comes, it counts as never finished.
+    /// Exactly one piece, as on a `Queue`. If it does not come, it counts as never finished.
     One = 1,
-    /// As a launch of a kernel or a graph. If none comes, it counts as never finished too.
+    /// At least one piece, as for a kernel or a graph. If none comes, the launch counts as never
+    /// finished.
     OneOrMore = 2,
-    /// As a copy, or a launch that may have gone into a graph. It is forgotten when room is needed.
+    /// Any number of pieces, including none, as for a copy or an allocation.
     Any = 3,
 }
 
-/// What a device did.
+/// The kind of a piece of device work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum WorkKind {
     /// A kernel, or whatever was submitted to a `Queue`.
     #[default]
     Kernel = 0,
-    /// A copy.
+    /// A memory copy.
     Copy = 1,
-    /// A memset.
+    /// A fill of memory with one value.
     Memset = 2,
 }
 
 /// One finished piece of work on a device.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DeviceWork<'a> {
-    /// Its submission's id, or 0 if it has none.
+    /// The id of the work's launch, or 0 if it has none.
     pub id: u64,
-    /// Tells the queues of a process apart.
+    /// An id that distinguishes the queues of a process.
     pub queue: u64,
     /// The name of the queue's track.
     pub queue_title: &'a str,
     /// The kernel's name.
     pub name: &'a str,
-    /// What it was.
+    /// Whether the work is a kernel, a copy or a memset.
     pub kind: WorkKind,
-    /// When it began, on the host's clock.
+    /// When the work began, on the host's clock.
     pub begin: u64,
-    /// When it ended, on the host's clock.
+    /// When the work ended, on the host's clock.
     pub end: u64,
-    /// How much later it stands on the timeline than on its queue's own steady clock, which
-    /// decides what overlaps.
+    /// How much later the work is on the timeline than on its queue's own steady clock. Overlaps
+    /// are judged on the queue's clock.
     pub shift: i64,
-    /// The offset between the device's clock and the host's was guessed.
+    /// Whether the offset between the device's clock and the host's was estimated.
     pub is_estimate: bool,
-    /// The device gave no usable times. Work that ends before it begins, or at 0, is invalid too.
+    /// Whether the device gave no usable times. Work that ends before it begins, or at 0, is
+    /// invalid too.
     pub is_invalid: bool,
     /// The executable graph whose replay it belongs to, or 0.
     pub graph: u64,
     /// The captured node that it descends from. It is 0 outside graphs, and for a replay that was
     /// timed as a whole.
     pub node: u64,
-    /// Its arguments on the timeline.
+    /// The arguments that the timeline shows for the work.
     pub fields: &'a [(&'a str, Value<'a>)],
 }
 

@@ -1,38 +1,42 @@
-//! The numbers of the file format, which docs/format.md describes. All but [`extra`] are Perfetto's.
+//! The field numbers and constants of the file format, which docs/format.md describes. All but
+//! those marked as ours are Perfetto's.
 
-/// The version that this release writes. A file that names none has version 1.
+/// The format version that this release writes. A file that names none has version 1.
 pub const VERSION: u64 = 3;
 /// The first half of every run marker.
 pub const MAGIC: u64 = u64::from_be_bytes(*b"gpu-anno");
 /// The id of the wall clock.
 pub const WALL_CLOCK: u64 = 1;
-/// The id of a sequence's own clock, which counts the wall clock in steps.
+/// The id of a sequence's incremental clock, whose timestamps are steps of the wall clock.
 pub const STEP_CLOCK: u64 = 64;
 /// The bit of [`packet::FLAGS`] that makes a reader forget all that it knows of the sequence.
 pub const STATE_CLEARED: u64 = 1;
-/// The units that Perfetto has numbers for.
+/// The counter units that Perfetto has numbers for.
 pub const UNITS: [&str; 3] = ["ns", "count", "bytes"];
 
 /// The argument on the end of a range that the program left open.
 pub const UNFINISHED: &str = "unfinished";
 /// The value of [`UNFINISHED`] for a range that went on after the recording, in a converted profile.
 pub const CUT: &str = "cut";
-/// The [`extra::CAUSE`] by which earlier releases said that a file was full. Their count was too low.
+/// The [`extra::CAUSE`] by which earlier releases said that a file was full. The count beside it
+/// was too low, and is ignored.
 pub const CAUSE_LIMIT: &str = "the file reached GPU_ANNOTATE_LIMIT";
 
-/// The values of [`extra::PAUSED`]: what the file knows of a thread from then on.
+/// How completely a file covers a thread from some time on. These are the values of
+/// [`extra::PAUSED`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Coverage {
-    /// All of its events.
+    /// The file has all of the thread's events.
     Recorded = 0,
-    /// The program has paused, so nothing begins.
+    /// The program has paused the recording, so no range begins.
     Paused = 1,
-    /// Only the begins and ends of some long ranges, as before what a ring still holds.
+    /// The file has only the begins and ends of some long ranges, as in the time before a ring's
+    /// window.
     Gap = 2,
 }
 
 impl Coverage {
-    /// From its number in a file.
+    /// Decodes the number that a file stores.
     pub fn from_number(number: u64) -> Self {
         match number {
             0 => Self::Recorded,
@@ -49,7 +53,7 @@ pub enum EventType {
     Begin = 1,
     /// The track's innermost slice ends.
     End = 2,
-    /// A mark or a submission.
+    /// A mark or a launch.
     Instant = 3,
     /// A counter's sample.
     Counter = 4,
@@ -69,45 +73,45 @@ pub enum CallEdge {
 /// The values of [`extra::TRACK_KIND`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TrackKind {
-    /// Start/end ranges, one after the other.
+    /// A track that holds one start/end range at a time.
     Ranges = 1,
-    /// Allocations, one after the other.
+    /// A track that holds the lifetime of one tracked allocation at a time.
     Allocations = 2,
-    /// One thread's push/pop ranges and marks on a stream.
+    /// A track with one thread's push/pop ranges and marks on a stream.
     Stream = 3,
-    /// Device work, one piece after the other.
+    /// A track with device work of one queue.
     Queue = 4,
     /// The ranges that caused a queue's work, which only the viewer shows.
     Phases = 5,
 }
 
-/// The file.
+/// The fields of Perfetto's `Trace`, which is the whole file.
 pub mod trace {
-    /// A `TracePacket`.
+    /// One `TracePacket`. The field is repeated.
     pub const PACKET: u32 = 1;
 }
 
-/// `TracePacket`.
+/// The fields of Perfetto's `TracePacket`.
 pub mod packet {
-    /// A `ClockSnapshot`.
+    /// A `ClockSnapshot`, which relates clocks to each other.
     pub const CLOCK_SNAPSHOT: u32 = 6;
-    /// Nanoseconds on the packet's clock.
+    /// The packet's time in nanoseconds, on its clock.
     pub const TIMESTAMP: u32 = 8;
-    /// The sequence's id.
+    /// The id of the packet's sequence.
     pub const SEQUENCE: u32 = 10;
-    /// A `TrackEvent`.
+    /// The packet's `TrackEvent`.
     pub const EVENT: u32 = 11;
-    /// An `InternedData`.
+    /// An `InternedData` message, which defines strings for the sequence.
     pub const INTERNED: u32 = 12;
-    /// Bit 0 begins the sequence anew.
+    /// The sequence flags, of which we use only [`STATE_CLEARED`](super::STATE_CLEARED).
     pub const FLAGS: u32 = 13;
-    /// The clock's id, if it is not the sequence's own.
+    /// The id of the timestamp's clock, if that is not the sequence's default.
     pub const CLOCK: u32 = 58;
-    /// A `TracePacketDefaults`.
+    /// A `TracePacketDefaults`, which sets the sequence's default clock and track.
     pub const DEFAULTS: u32 = 59;
-    /// A `TrackDescriptor`.
+    /// A `TrackDescriptor`, which describes a track.
     pub const TRACK: u32 = 60;
-    /// A `TraceUuid`: the run marker.
+    /// A `TraceUuid`, which we use as the run marker.
     pub const TRACE_UUID: u32 = 89;
     /// Our own message, [`extra`](super::extra), which Perfetto skips.
     pub const EXTRA: u32 = 2026;
@@ -115,57 +119,57 @@ pub mod packet {
     pub const DURATION: u32 = 2027;
 }
 
-/// `TraceUuid`.
+/// The fields of Perfetto's `TraceUuid`.
 pub mod trace_uuid {
-    /// [`MAGIC`](super::MAGIC).
+    /// The upper half, which is always [`MAGIC`](super::MAGIC).
     pub const HIGH: u32 = 1;
-    /// The run.
+    /// The lower half, which identifies the run.
     pub const LOW: u32 = 2;
 }
 
-/// `TracePacketDefaults`.
+/// The fields of Perfetto's `TracePacketDefaults`.
 pub mod defaults {
-    /// A message that holds an [`event::TRACK`](super::event::TRACK).
+    /// The defaults for events: a message that holds an [`event::TRACK`](super::event::TRACK).
     pub const EVENT: u32 = 11;
-    /// The id of the sequence's clock.
+    /// The id of the sequence's default clock.
     pub const CLOCK: u32 = 58;
 }
 
-/// `ClockSnapshot`.
+/// The fields of Perfetto's `ClockSnapshot`.
 pub mod snapshot {
-    /// A [`clock`](super::clock).
+    /// The reading of one [`clock`](super::clock). The field is repeated.
     pub const CLOCK: u32 = 1;
-    /// The id of the trace's clock.
+    /// The id of the clock that the whole trace is shown on.
     pub const PRIMARY: u32 = 2;
 }
 
-/// `ClockSnapshot.Clock`.
+/// The fields of Perfetto's `ClockSnapshot.Clock`.
 pub mod clock {
-    /// Which clock.
+    /// The clock's id.
     pub const ID: u32 = 1;
-    /// Its reading.
+    /// The clock's reading at the snapshot.
     pub const TIME: u32 = 2;
-    /// Its timestamps count from the one before.
+    /// Whether each timestamp on the clock counts from the previous one.
     pub const IS_INCREMENTAL: u32 = 3;
 }
 
-/// `TrackEvent`.
+/// The fields of Perfetto's `TrackEvent`.
 pub mod event {
-    /// The interned domain.
+    /// The id of the event's interned domain.
     pub const CATEGORY_ID: u32 = 3;
-    /// An [`argument`](super::argument).
+    /// One [`argument`](super::argument) of the event. The field is repeated.
     pub const ARGUMENT: u32 = 4;
-    /// An [`EventType`](super::EventType).
+    /// The event's [`EventType`](super::EventType).
     pub const TYPE: u32 = 9;
-    /// The interned name: the label's id.
+    /// The id of the event's interned name, which also identifies its label.
     pub const NAME_ID: u32 = 10;
-    /// The track's uuid, if it is not the thread's.
+    /// The uuid of the event's track, if that is not the sequence's default.
     pub const TRACK: u32 = 11;
-    /// A name that is not interned.
+    /// The event's name, if that is not interned.
     pub const NAME: u32 = 23;
-    /// A counter's value.
+    /// A counter's value, as an integer.
     pub const INTEGER: u32 = 30;
-    /// The interned location: the label's id.
+    /// The id of the event's interned source location, which equals that of its label's name.
     pub const LOCATION_ID: u32 = 34;
     /// A counter's value, as a double.
     pub const FLOAT: u32 = 44;
@@ -173,97 +177,97 @@ pub mod event {
     pub const FLOW: u32 = 47;
 }
 
-/// `DebugAnnotation`.
+/// The fields of Perfetto's `DebugAnnotation`, which is one argument of an event.
 pub mod argument {
     /// The id of an interned key.
     pub const NAME_ID: u32 = 1;
-    /// A flag.
+    /// A boolean value.
     pub const BOOL: u32 = 2;
-    /// An integer.
+    /// An unsigned integer value.
     pub const UNSIGNED: u32 = 3;
-    /// An integer in two's complement.
+    /// A signed integer value, in two's complement.
     pub const SIGNED: u32 = 4;
-    /// A double.
+    /// A floating-point value.
     pub const FLOAT: u32 = 5;
-    /// A string.
+    /// A string value.
     pub const TEXT: u32 = 6;
-    /// The key.
+    /// The argument's key.
     pub const NAME: u32 = 10;
     /// The id of an interned string value.
     pub const TEXT_ID: u32 = 17;
 }
 
-/// `InternedData`, whose tables hold [`entry`] messages.
+/// The fields of Perfetto's `InternedData`, whose tables hold [`entry`] messages.
 pub mod interned {
-    /// A domain.
+    /// The table of domains.
     pub const CATEGORY: u32 = 1;
-    /// A label's name or template.
+    /// The table of event names and templates.
     pub const NAME: u32 = 2;
     /// An argument's key.
     pub const ARGUMENT_NAME: u32 = 3;
-    /// A label's file and line.
+    /// The table of source locations.
     pub const LOCATION: u32 = 4;
     /// An argument's string value.
     pub const ARGUMENT_TEXT: u32 = 29;
 }
 
-/// An entry of `InternedData`.
+/// The fields of one entry in a table of `InternedData`.
 pub mod entry {
-    /// Its id on this sequence.
+    /// The entry's id on its sequence.
     pub const ID: u32 = 1;
-    /// The name or the file.
+    /// The interned string, or a source location's file.
     pub const TEXT: u32 = 2;
-    /// The line.
+    /// A source location's line.
     pub const LINE: u32 = 4;
 }
 
-/// `TrackDescriptor`.
+/// The fields of Perfetto's `TrackDescriptor`.
 pub mod track {
-    /// Its id.
+    /// The track's id.
     pub const UUID: u32 = 1;
-    /// Its title.
+    /// The track's title.
     pub const NAME: u32 = 2;
-    /// A [`process`](super::process).
+    /// The [`process`](super::process) whose track this is.
     pub const PROCESS: u32 = 3;
-    /// A [`thread`](super::thread).
+    /// The [`thread`](super::thread) whose track this is.
     pub const THREAD: u32 = 4;
-    /// The uuid of the process's track.
+    /// The uuid of the parent track, which is the process's.
     pub const PARENT: u32 = 5;
-    /// A [`counter`](super::counter).
+    /// The [`counter`](super::counter) whose track this is.
     pub const COUNTER: u32 = 8;
-    /// The viewer packs it with tracks of the same name (1) or key (3).
+    /// Makes the viewer pack the track together with others of the same name (1) or merge key (3).
     pub const MERGE: u32 = 15;
-    /// That key.
+    /// The key by which the viewer packs tracks together.
     pub const MERGE_KEY: u32 = 16;
 }
 
-/// `ProcessDescriptor`.
+/// The fields of Perfetto's `ProcessDescriptor`.
 pub mod process {
-    /// The id, with the rank's offset.
+    /// The process id, with the rank's offset.
     pub const PID: u32 = 1;
-    /// The title.
+    /// The process's title.
     pub const NAME: u32 = 6;
 }
 
-/// `ThreadDescriptor`.
+/// The fields of Perfetto's `ThreadDescriptor`.
 pub mod thread {
     /// The process's id, with the rank's offset.
     pub const PID: u32 = 1;
     /// The thread's id, with the rank's offset.
     pub const TID: u32 = 2;
-    /// Its name.
+    /// The thread's name.
     pub const NAME: u32 = 5;
 }
 
-/// `CounterDescriptor`.
+/// The fields of Perfetto's `CounterDescriptor`.
 pub mod counter {
-    /// One more than an index into [`UNITS`](super::UNITS).
+    /// The counter's unit, as one more than its index in [`UNITS`](super::UNITS).
     pub const UNIT: u32 = 3;
-    /// Any other unit.
+    /// The name of a unit that Perfetto has no number for.
     pub const UNIT_NAME: u32 = 6;
 }
 
-/// Our own message in a packet. docs/format.md says which packets have which fields.
+/// The fields of our own message in a packet. docs/format.md says which packets have which.
 pub mod extra {
     /// The format's version.
     pub const VERSION: u32 = 1;
@@ -271,65 +275,65 @@ pub mod extra {
     pub const RANK: u32 = 2;
     /// A wall-clock time, for a packet that has no event.
     pub const TIME: u32 = 3;
-    /// A label's id.
+    /// The id of the label that the packet defines or its event belongs to.
     pub const LABEL: u32 = 4;
     /// The label's origin.
     pub const ORIGIN: u32 = 5;
-    /// Each name of the label's events has a row.
+    /// Marks an interned label whose events each get the row of their own name.
     pub const IS_UNNAMED: u32 = 6;
-    /// A [`TrackKind`](super::TrackKind).
+    /// The [`TrackKind`](super::TrackKind) of the track that the packet describes.
     pub const TRACK_KIND: u32 = 7;
     /// A counter's domain.
     pub const DOMAIN: u32 = 8;
     /// A counter's name.
     pub const NAME: u32 = 9;
-    /// When the start/end range began that this event ends.
+    /// The begin time of the start/end range that this event ends.
     pub const BEGAN: u32 = 10;
-    /// A [`Coverage`](super::Coverage).
+    /// The thread's [`Coverage`](super::Coverage) from [`TIME`] on.
     pub const PAUSED: u32 = 11;
     /// How many events were lost.
     pub const LOST: u32 = 12;
-    /// Why they were.
+    /// Why the [`LOST`] events were lost.
     pub const CAUSE: u32 = 13;
-    /// The recording ended as it should.
+    /// Marks the packet that ends a recording cleanly.
     pub const CLOSED: u32 = 14;
-    /// The id of a submission that expects one piece of work.
+    /// In version 2, the id of a launch that expects one piece of work.
     pub const SUBMITTED: u32 = 15;
-    /// The id of a submission that expects any number.
+    /// In version 2, the id of a launch that expects any amount of work.
     pub const LAUNCHED: u32 = 16;
     /// The id of a submission whose work will not come.
     pub const ABANDONED: u32 = 17;
-    /// This is device work, of the submission with this id, or 0.
+    /// The launch id, or 0, of invalid device work. Version 2 has it on valid work too.
     pub const WORK: u32 = 18;
-    /// How long the work ran. Invalid work has none.
+    /// In version 2, how long device work ran.
     pub const DURATION: u32 = 19;
-    /// A [`WorkKind`](crate::WorkKind).
+    /// The [`WorkKind`](crate::WorkKind) of device work that is not a kernel.
     pub const WORK_KIND: u32 = 20;
-    /// The work's place on the host's clock was guessed.
+    /// Marks device work whose place on the host's clock was estimated.
     pub const IS_ESTIMATE: u32 = 21;
-    /// The id of a track's queue.
+    /// The id of the queue whose track the packet describes.
     pub const QUEUE: u32 = 22;
-    /// The sequence has no further packets.
+    /// Marks the last packet of a sequence.
     pub const THREAD_ENDED: u32 = 23;
-    /// The same in all files of one process.
+    /// An id that is the same in all files of one process.
     pub const PROCESS_ID: u32 = 24;
-    /// The same in all files that one copy of the crate has written in that process.
+    /// An id that is the same in all files that one copy of the crate has written in a process.
     pub const COPY_ID: u32 = 25;
     /// What was added to the system's steady clock to get this file's wall-clock times.
     pub const CLOCK_OFFSET: u32 = 27;
     /// How many ranks the job has.
     pub const RANKS: u32 = 28;
-    /// The file is a capture, which lacks what began before it.
+    /// Marks a file that is a capture, and so lacks the ranges that began before it.
     pub const IS_CAPTURE: u32 = 29;
-    /// The file is full, and the process went on.
+    /// Marks a file that reached its size limit while the process went on.
     pub const ENDS_EARLY: u32 = 30;
-    /// The threads that have left the ring altogether had no event from this time on.
+    /// The time from which the threads that have left the ring completely had no more events.
     pub const DROPPED_UNTIL: u32 = 31;
     /// The id of a submission that the device got at [`TIME`].
     pub const HANDED_OVER: u32 = 40;
-    /// How much later work stands than on its queue's own clock, in two's complement.
+    /// How much later work is on the timeline than on its queue's own clock, in two's complement.
     pub const SHIFT: u32 = 41;
-    /// As [`LAUNCHED`], where some work must follow.
+    /// In version 2, the id of a launch that expects at least one piece of work.
     pub const LAUNCHED_SOME: u32 = 42;
     /// Marks an interned label as that of a `per_poll` function.
     pub const IS_POLLED: u32 = 43;

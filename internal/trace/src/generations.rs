@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-/// An entry survives one call of [`Generations::age`], and goes at the second.
+/// Two generations of entries. An entry survives one ageing of the map, and is dropped at the
+/// second.
 #[derive(Clone)]
 pub struct Generations<V> {
     newer: FxHashMap<u64, V>,

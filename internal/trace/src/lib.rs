@@ -2,8 +2,8 @@
 //! crate instead: this one changes with every release.
 //!
 //! The recorder gives each thread's events to a [`ThreadWriter`], which makes packets and feeds a
-//! [`ThreadFigures`]. The command feeds one from a file, so a figure is computed in one place. All
-//! times are nanoseconds on the wall clock, and never decrease on a thread.
+//! [`ThreadFigures`]. The command feeds the same accumulator from a file, and joins device work by
+//! itself. All times are nanoseconds on the wall clock, and never decrease on a thread.
 //!
 //! ```
 //! use gpu_annotate_trace::{Key, Options, ThreadFigures};

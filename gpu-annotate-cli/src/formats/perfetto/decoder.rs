@@ -1,4 +1,4 @@
-//! From one process's packets to its events.
+//! Decodes one process's packets into events.
 
 use super::device_events;
 use super::packet::Packet;
@@ -17,19 +17,20 @@ use std::sync::Arc;
 
 pub struct ProcessDecoder<'a> {
     sequences: PerThread<Sequence>,
-    /// Version 1 uses a sequence's id again, so threads are numbered apart.
+    /// How many threads have been seen. Version 1 reuses sequence ids, so threads get numbers of
+    /// their own.
     thread_count: u64,
     state: ProcessState<'a>,
 }
 
-/// What a process's sequences share.
+/// The state that all sequences of a process share.
 struct ProcessState<'a> {
     info: ProcessInfo,
     /// Tells the process's devices from those of other processes, where the file identifies none.
     device_scope: u64,
     /// The number to subtract from thread ids.
     id_offset: u64,
-    /// Is added to all times.
+    /// The offset that is added to all times, to put several parts of a process on one clock.
     shift: u64,
     tracks: HashMap<u64, Track>,
     ranges: Ranges,
@@ -58,7 +59,8 @@ impl<'a> ProcessDecoder<'a> {
         self.state.id_offset = process_info::id_offset(packet.extra);
     }
 
-    /// `ahead` has the packets that follow.
+    /// Decodes one packet. `ahead` has the bytes that follow it, which version 1 needs to classify
+    /// a track.
     #[inline(always)]
     pub fn packet(&mut self, packet: &Packet<'_>, ahead: &[u8]) -> Result<(), Malformed> {
         if packet.others().number(packet::FLAGS).unwrap_or(0) & STATE_CLEARED != 0 {
@@ -97,7 +99,8 @@ impl<'a> ProcessDecoder<'a> {
             to,
             ..
         } = self.state;
-        // A full file may lack the end of a range, and have other threads' later events.
+        // A file that reached its size limit may lack a range's end and still have later events of
+        // other threads.
         let until = info.known_until();
         for sequence in self.sequences.drain() {
             if let Some(since) = sequence.outside_ranges_since() {
@@ -115,7 +118,7 @@ impl ProcessState<'_> {
         self.info.format_version <= 1
     }
 
-    /// Takes in interned names, a thread or a track.
+    /// Takes a packet that interns strings, sets defaults, or describes a thread or a track.
     #[inline(never)]
     fn describe(&mut self, sequence: &mut Sequence, packet: &Packet<'_>, ahead: &[u8]) {
         if let Some(tables) = packet.others().message(packet::INTERNED) {
@@ -135,7 +138,7 @@ impl ProcessState<'_> {
             return sequence.describe_thread(thread, self.id_offset);
         }
         let track = match self.tracks.get(&uuid) {
-            // It is described again whenever its thread comes back to it.
+            // A stream's track is described again whenever its thread comes back to it.
             Some(Track::Stream { .. }) => None,
             _ if self.is_version_1() => Track::described_in_version_1(uuid, description, ahead),
             _ => Track::described_by(description, packet.extra, self.device_scope),
@@ -143,10 +146,10 @@ impl ProcessState<'_> {
         self.tracks.extend(track.map(|track| (uuid, track)));
     }
 
-    /// Takes in what a packet without an event says.
+    /// Takes a packet that has no event, such as a pause, a loss or the closing packet.
     #[inline(never)]
     fn notice(&mut self, sequence: &mut Sequence, more: Message<'_>) {
-        // A thread that began in a pause or a gap has no time for that.
+        // A thread that began during a pause or a gap reports that with the time 0.
         let time = more.number(extra::TIME).filter(|time| *time > 0);
         let time = time.map(|time| time.wrapping_add(self.shift));
         process_info::notice(&mut self.info, more, time, &sequence.thread);
@@ -217,7 +220,8 @@ impl ProcessState<'_> {
         }
     }
 
-    /// Whether an event on this track is a push, a pop or a mark all the same.
+    /// Whether an event on this explicit track still counts as one of its thread's pushes, pops or
+    /// marks.
     fn is_nested(&mut self, track: u64, event: &TrackEvent<'_>) -> bool {
         let is_version_1 = self.is_version_1();
         match (self.tracks.get_mut(&track), event.kind) {
@@ -231,7 +235,7 @@ impl ProcessState<'_> {
                 true
             }
             (_, Some(EventType::Begin)) if is_version_1 && self.ranges.is_open(track) => {
-                // Ranges nest on it, so it is a stream's after all.
+                // Ranges nest on this track, so it belongs to a stream after all.
                 self.tracks.insert(track, Track::Stream { open_pushes: 1 });
                 true
             }
@@ -239,7 +243,8 @@ impl ProcessState<'_> {
         }
     }
 
-    /// Device work, a sample, or half of a start/end range.
+    /// Takes an event on a track of its own: device work, a counter's sample, or half of a
+    /// start/end range.
     #[inline(never)]
     fn on_track(
         &mut self,
@@ -278,7 +283,7 @@ impl ProcessState<'_> {
                 self.ranges.start(track, start.into())
             }
             _ => {
-                // In version 1 only a pop counts in steps.
+                // In version 1, an end whose time is a step can only be a pop.
                 if self.is_version_1() && !packet.names_clock {
                     self.tracks.insert(track, Track::Stream { open_pushes: 0 });
                 }
@@ -295,8 +300,8 @@ impl ProcessState<'_> {
             }
         };
         if let Some((mut start, finish)) = range {
-            // A track is never used again once another thread has ended a range on it, nor ever
-            // in version 1.
+            // An allocation's track is not reused once another thread has ended a range on it.
+            // Version 1 reuses no track.
             let has_changed_threads =
                 start.thread.id != sequence.thread.id || event.kind == Some(EventType::Begin);
             if start.is_allocation && (has_changed_threads || self.is_version_1()) {

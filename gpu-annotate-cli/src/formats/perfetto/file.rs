@@ -21,15 +21,15 @@ pub struct Trace {
     pub path: PathBuf,
     content: Stored,
     progress: ProgressBar,
-    /// Each section's bytes, and its process if it has one.
+    /// The byte range of each section, and the section's process if it is one of ours.
     sections: Vec<(Range<u64>, Option<ProcessInfo>)>,
-    /// By where their section begins. They are found as it is read.
+    /// The damage found so far, by the start of the section that has it.
     flaws: Mutex<BTreeMap<u64, Flaws>>,
     is_ours: bool,
     is_perfetto: bool,
 }
 
-/// What a trace has of one process and one copy of the crate.
+/// The bytes of a trace that one copy of the crate has written for one process.
 #[derive(Clone)]
 pub struct Section {
     trace: Arc<Trace>,
@@ -38,7 +38,7 @@ pub struct Section {
 }
 
 impl Trace {
-    /// Finds the processes in it.
+    /// Opens a trace and finds its sections.
     pub fn open(input: Input, progress: &ProgressBar) -> Result<Arc<Self>, Problem> {
         let (is_ours, is_perfetto) = (is_ours(&input), is_perfetto(&input));
         let path = input.path.clone();
@@ -68,18 +68,18 @@ impl Trace {
         })
     }
 
-    /// No event in it is earlier. Format 1 does not tell, and gives 0.
+    /// The time at which the earliest process began. Format 1 does not store it, and gives 0.
     pub fn began_ns(&self) -> Option<u64> {
         let processes = self.sections.iter().filter_map(|(_, info)| info.as_ref());
         processes.map(|info| info.began_ns).min()
     }
 
-    /// How many bytes it has, unpacked.
+    /// The size of the trace in bytes, after decompression.
     pub fn size(&self) -> u64 {
         self.sections.last().map_or(0, |(bytes, _)| bytes.end)
     }
 
-    /// What is wrong with it, as far as it has been read.
+    /// What is wrong with the trace, as far as it has been read.
     pub fn problem(&self) -> Option<Problem> {
         let path = &self.path;
         let processes = self.sections.iter().filter_map(|(_, info)| info.as_ref());
@@ -97,7 +97,7 @@ impl Trace {
         }
     }
 
-    /// Where it is cut or damaged, as far as it has been read.
+    /// Describes where the trace is cut or damaged, as far as it has been read.
     pub fn flaws(&self) -> Option<String> {
         match &self.content.error {
             Some(error) => Some(stream::unreadable(self.size(), error)),
@@ -123,7 +123,8 @@ impl Trace {
     }
 }
 
-/// The process of a section that begins with these bytes.
+/// Reads the process's header from the first bytes of a section. Returns `None` for another tool's
+/// trace.
 fn header(head: &[u8]) -> Option<ProcessInfo> {
     let packets = Message(head).messages(trace::PACKET);
     let mut packets = packets.map_while(|bytes| Packet::parse(bytes.0).ok());
@@ -156,7 +157,7 @@ impl Source for Section {
 
     fn replay(&self, to: &mut dyn Consumer) -> ProcessInfo {
         let mut process = ProcessDecoder::new(self.info.clone(), self.info.uuid, 0, to);
-        // The first is this one. Another tool's may follow with no run marker between.
+        // Only the first process is ours. Another tool's trace may follow without a run marker.
         let mut processes_begun = 0;
         self.for_each_packet(|bytes, ahead| {
             let packet = Packet::parse(bytes)?;

@@ -1,4 +1,4 @@
-//! The recorder's traces as sources of events. docs/format.md describes the files.
+//! Reads and writes the recorder's Perfetto traces. docs/format.md describes the files.
 
 pub mod convert;
 mod decoder;
@@ -63,7 +63,7 @@ impl Format for Traces {
     }
 }
 
-/// The processes of these traces, each once.
+/// Returns one source for each distinct process in these traces.
 fn processes(traces: &[Arc<Trace>], problems: &mut Vec<Problem>) -> Vec<Box<dyn Source>> {
     let is_known = |sections: &Vec<Section>| sections[0].info.format_version <= format::VERSION;
     let source = |mut sections: Vec<Section>| match sections.len() {
@@ -77,7 +77,8 @@ fn processes(traces: &[Arc<Trace>], problems: &mut Vec<Problem>) -> Vec<Box<dyn 
         .collect()
 }
 
-/// The packets of these traces, and the file of each, such that no event comes twice.
+/// Visits the packets of these traces with their files' paths, and leaves out events that an
+/// earlier part had.
 pub fn for_each_packet(
     traces: &[Arc<Trace>],
     problems: &mut Vec<Problem>,
@@ -98,8 +99,8 @@ pub fn for_each_packet(
     }
 }
 
-/// Each process's sections, in the order of their files. Of one that comes again, as when a merged
-/// file lies beside its parts, the longest stays.
+/// Groups the sections by process, in the order of their files. If a section comes twice, as when a
+/// merged file lies beside its inputs, the longer copy is kept.
 fn by_process(traces: &[Arc<Trace>], problems: &mut Vec<Problem>) -> Vec<Vec<Section>> {
     let (mut processes, mut places) = (Vec::<Vec<Section>>::new(), HashMap::default());
     for mut section in traces.iter().flat_map(Trace::sections) {

@@ -1,4 +1,4 @@
-//! Any packet, read in one pass.
+//! Parses the top-level fields of a Perfetto packet in one pass.
 
 use gpu_annotate_trace::format::{self, clock, defaults, event, packet, snapshot, track};
 use gpu_annotate_trace::wire::{
@@ -6,21 +6,21 @@ use gpu_annotate_trace::wire::{
     varint_tag,
 };
 
-/// A `TracePacket`.
+/// The fields of a Perfetto `TracePacket`.
 #[derive(Default)]
 pub struct Packet<'a> {
     pub sequence: u64,
     pub timestamp: u64,
-    /// The timestamp is no step on the sequence's own clock.
+    /// Whether the timestamp is an absolute time, and not a step on the sequence's clock.
     pub names_clock: bool,
     pub event: Option<Message<'a>>,
-    /// The description of a track.
+    /// The `TrackDescriptor`, if the packet describes a track.
     pub track: Option<Message<'a>>,
     /// How long the launch, the API call or the device work took that the event begins.
     pub duration: Option<u64>,
-    /// Empty in most packets.
+    /// Our own `extra` message, which most packets lack.
     pub extra: Message<'a>,
-    /// It has other fields than the above.
+    /// Whether the packet has fields that this struct has no member for.
     has_more: bool,
     pub whole: Message<'a>,
 }
@@ -59,7 +59,7 @@ impl<'a> Packet<'a> {
         Ok(parsed)
     }
 
-    /// The fields that are to be searched for, if there are any.
+    /// The message in which to search for rare fields. It is empty if the packet has none.
     pub fn others(&self) -> Message<'a> {
         if self.has_more {
             self.whole
@@ -68,7 +68,7 @@ impl<'a> Packet<'a> {
         }
     }
 
-    /// Its bytes, with another number in one field.
+    /// Returns the packet's bytes with another value in one varint field.
     pub fn with_number(&self, field: u32, number: u64) -> Result<Vec<u8>, Malformed> {
         let mut rest = self.whole.0;
         let mut changed = Vec::with_capacity(rest.len() + 8);
@@ -90,7 +90,7 @@ impl<'a> Packet<'a> {
         uuid.number(format::trace_uuid::HIGH) == Some(format::MAGIC)
     }
 
-    /// Whether it may begin a process, a thread or a track, or intern names.
+    /// Whether the packet may begin a process, a thread or a track, or intern strings.
     #[inline(always)]
     pub fn describes(&self) -> bool {
         self.has_more || self.track.is_some()
@@ -102,7 +102,7 @@ impl<'a> Packet<'a> {
         self.describes() && (self.has_foreign_clock() || self.process().is_some())
     }
 
-    /// The track's uuid and the process, if it describes one.
+    /// The track's uuid and the `ProcessDescriptor`, if the packet describes a process.
     pub fn process(&self) -> Option<(u64, Message<'a>)> {
         let process = self.track?.message(track::PROCESS)?;
         Some((self.track?.number(track::UUID)?, process))
@@ -119,13 +119,14 @@ impl<'a> Packet<'a> {
         snapshot.unwrap_or_default()
     }
 
-    /// The ids of the clocks in its snapshot.
+    /// The ids of the clocks in the packet's snapshot.
     pub fn clocks(&self) -> impl Iterator<Item = u64> + use<'a> {
         let clocks = self.snapshot().messages(snapshot::CLOCK);
         clocks.filter_map(|reading| reading.number(clock::ID))
     }
 
-    /// Other tools' traces begin with such a packet.
+    /// Whether the packet has a snapshot of a clock that we never use, as the first packet of
+    /// another tool's trace does.
     pub fn has_foreign_clock(&self) -> bool {
         self.clocks()
             .any(|id| id != format::WALL_CLOCK && id != format::STEP_CLOCK)

@@ -42,7 +42,7 @@ pub fn id_offset(header: Message<'_>) -> u64 {
     header.number(extra::ID_OFFSET).unwrap_or(0)
 }
 
-/// Takes in a packet without an event.
+/// Updates `info` from a packet that has no event.
 pub fn notice(info: &mut ProcessInfo, more: Message<'_>, time: Option<u64>, thread: &Thread) {
     if let Some(time) = time {
         info.notice_time(time);
@@ -78,7 +78,7 @@ pub fn notice(info: &mut ProcessInfo, more: Message<'_>, time: Option<u64>, thre
     }
 }
 
-/// From `program (rank 3 on host)`.
+/// Parses the rank out of a version 1 title such as `program (rank 3 on host)`.
 fn rank_in_title(title: &str) -> Option<u64> {
     let (rank, _host) = title.rsplit_once(" (rank ")?.1.split_once(" on ")?;
     rank.parse().ok()

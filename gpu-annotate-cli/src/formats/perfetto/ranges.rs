@@ -1,4 +1,5 @@
-//! Start/end ranges, whose halves may be on any threads and in either order in the file.
+//! Matches the halves of start/end ranges, which may be on different threads and in either order in
+//! the file.
 
 use crate::model::{Consumer, End, Event, Fields, KeptAnnotation, Range, Thread};
 use foldhash::HashMap;
@@ -14,22 +15,24 @@ pub struct Start {
 
 pub struct Finish {
     pub time: u64,
-    /// Version 2 gives it wherever the track alone would not tell which range is meant.
+    /// The begin time of the range. The file has it wherever the track alone would not identify the
+    /// range.
     pub began: Option<u64>,
     pub end: End,
-    /// Encoded.
+    /// The encoded arguments of the end.
     pub fields: Vec<u8>,
 }
 
-/// The halves that wait for their other.
+/// The starts and ends whose other half has not been read yet.
 #[derive(Default)]
 pub struct Ranges {
-    /// The latest of each track, which holds one range at a time.
-    /// Boxed, since a table of 100,000 whole ones would miss the cache at each use.
+    /// The latest start on each track, which holds one range at a time. Starts are boxed, since a
+    /// table of 100,000 whole ones would miss the cache at each use.
     starts: HashMap<u64, Box<Start>>,
-    /// By track and time: those whose ends come later in the file than their track's next start.
+    /// The starts whose ends come later in the file than their track's next start, by track and
+    /// time.
     overtaken: HashMap<(u64, u64), Box<Start>>,
-    /// By track and `began`.
+    /// The ends that came before their starts, by track and `began`.
     early_ends: HashMap<(u64, Option<u64>), Finish>,
 }
 
@@ -38,7 +41,7 @@ impl Ranges {
         self.starts.contains_key(&track)
     }
 
-    /// Gives the range, if its end has come before.
+    /// Adds a start, and returns the whole range if its end has come before.
     #[inline]
     pub fn start(&mut self, track: u64, start: Box<Start>) -> Option<(Box<Start>, Finish)> {
         if !self.early_ends.is_empty() {
@@ -53,7 +56,7 @@ impl Ranges {
         None
     }
 
-    /// Gives the range, if its start has come before.
+    /// Adds an end, and returns the whole range if its start has come before.
     #[inline]
     pub fn finish(&mut self, track: u64, finish: Finish) -> Option<(Box<Start>, Finish)> {
         let is_meant = |start: &Start| finish.began.is_none_or(|began| began == start.time);
@@ -69,7 +72,7 @@ impl Ranges {
         Some((start, finish))
     }
 
-    /// Ends the ranges that the program has not ended.
+    /// Emits, as unfinished at `time`, the ranges that never ended.
     pub fn close(self, time: u64, to: &mut dyn Consumer) {
         let mut open: Vec<_> = self.starts.into_values().collect();
         open.extend(self.overtaken.into_values());

@@ -1,4 +1,4 @@
-//! One sequence of packets: a thread, with its clock and its interned names.
+//! The state of one sequence of packets: its thread, its clock and its interned strings.
 
 use super::track_event::TrackEvent;
 use super::tracks::Track;
@@ -20,14 +20,14 @@ pub struct Sequence {
     pub thread: Arc<Thread>,
     /// The time that the next step counts from.
     clock: u64,
-    /// No event that nests is earlier than the one before it.
+    /// The time of the last event that was emitted in order. No later one may be earlier.
     latest: u64,
     /// How many pushes are open.
     depth: usize,
     domains: HashMap<u64, String>,
-    /// Labels without their domains, which each event names.
+    /// The interned labels by name id. They lack their domains, which each event names itself.
     names: HashMap<u64, Label>,
-    /// By the ids of the name and the domain, where 0 is none.
+    /// The complete labels, by name id and domain id. An id of 0 stands for none.
     labels: HashMap<(u64, u64), &'static Label>,
     launch_labels: HashMap<u64, Rc<LaunchLabel>>,
     argument_keys: HashMap<u64, String>,
@@ -94,7 +94,7 @@ impl Sequence {
                 name = full_name.into();
             }
             let label = Label {
-                // Version 1 had no flag for it.
+                // Version 1 had no flag for unnamed labels.
                 is_unnamed: name.is_empty() || more.flag(extra::IS_UNNAMED),
                 is_polled: more.flag(extra::IS_POLLED),
                 origin: more.string(extra::ORIGIN),
@@ -184,14 +184,14 @@ impl Sequence {
         self.labels.entry((name, domain)).or_insert(label.intern())
     }
 
-    /// Gives the wall-clock time.
+    /// Adds a step to the sequence's clock, and returns the wall-clock time.
     #[inline]
     pub fn advance_clock(&mut self, step: u64) -> u64 {
         self.clock = self.clock.wrapping_add(step);
         self.clock
     }
 
-    /// Tells an event that has its place among the thread's pushes and pops.
+    /// Emits an event that is ordered among the thread's pushes and pops.
     #[inline]
     pub fn emit(&mut self, time: u64, event: &Event<'_>, to: &mut dyn Consumer) {
         self.latest = self.latest.max(time);
@@ -204,7 +204,7 @@ impl Sequence {
         self.emit(time, &Event::Push(annotation), to);
     }
 
-    /// There may be nothing to end: a forked child pops what its parent pushed.
+    /// Emits a pop, unless nothing is open. A forked child pops what its parent pushed.
     #[inline]
     pub fn pop(
         &mut self,
@@ -229,7 +229,7 @@ impl Sequence {
         }
     }
 
-    /// The time of its last event, if it has had one and no push is open.
+    /// The time of the thread's last event, if it has had one and no push is open.
     pub fn outside_ranges_since(&self) -> Option<u64> {
         let latest = self
             .open_call

@@ -1,8 +1,9 @@
-//! A file as whole packets, through a buffer whose size never follows what the file claims.
+//! Splits a file into whole packets, through a buffer whose size does not depend on lengths that
+//! the file claims.
 //!
 //! Every process's packets begin with a run marker, which no text can imitate, since it is not
-//! UTF-8. So where a file is cut or damaged, reading goes on at the next marker: `cat` of the files
-//! of killed ranks loses nothing more than each had lost.
+//! UTF-8. So where a file is cut or damaged, reading goes on at the next marker. Joining the files
+//! of killed ranks with `cat` thus loses nothing more than each had lost.
 
 use gpu_annotate_trace::format;
 use gpu_annotate_trace::wire::{Malformed, Wire, take_varint};
@@ -12,15 +13,15 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-/// The tag of a file's only field.
+/// The tag byte in front of every packet.
 pub const PACKET_TAG: u8 = 0x0a;
-/// So many bytes after a packet are in the buffer too, unless its process's bytes end before.
+/// How many bytes after a packet are in the buffer too, unless its section ends before.
 const LOOK_AHEAD: usize = 128 << 10;
 const READ_AT_ONCE: usize = 512 << 10;
 const CACHE_LINE: usize = 64;
-/// A packet that claims more is taken for damage.
+/// A packet that claims to be longer than this is treated as damage.
 const LONGEST_PACKET: u64 = 32 << 20;
-/// The tags and lengths in front of a run marker's constant part.
+/// How many bytes of tags and lengths precede a run marker's constant part.
 const MARKER_LEAD: usize = 5;
 
 static MARKER: LazyLock<Finder<'static>> = LazyLock::new(|| {
@@ -29,7 +30,7 @@ static MARKER: LazyLock<Finder<'static>> = LazyLock::new(|| {
     Finder::new(&constant_part).into_owned()
 });
 
-/// A place where bytes are not whole packets.
+/// A place in a file where the bytes are not whole packets.
 #[derive(Debug)]
 pub enum Flaw {
     /// A process's last packet is incomplete.
@@ -62,7 +63,7 @@ pub fn unreadable(at: u64, error: &io::Error) -> String {
     format!("cannot be read after byte {at}: {error}")
 }
 
-/// The first flaw of a file, and how many it has.
+/// The first flaw of a file, and the number of its flaws.
 #[derive(Default)]
 pub struct Flaws {
     pub first: Option<Flaw>,
@@ -79,7 +80,7 @@ impl Flaws {
         Self::describe_all([self].into_iter())
     }
 
-    /// Those of a file's parts, in their order.
+    /// Describes the flaws of all sections of a file, which are given in their order.
     pub fn describe_all<'a>(parts: impl Iterator<Item = &'a Self> + Clone) -> Option<String> {
         let first = parts.clone().find_map(|part| part.first.as_ref())?;
         Some(match parts.map(|part| part.count).sum::<u64>() {
@@ -89,8 +90,8 @@ impl Flaws {
     }
 }
 
-/// Cuts a file at its run markers, and gives each piece's bytes with what `read_head` makes of the
-/// first of them. An error ends the last piece.
+/// Splits a file at its run markers. Returns each section's byte range with what `read_head` makes
+/// of its first bytes, and the read error that ended the last section, if any.
 pub fn sections<T>(
     source: impl Read,
     read_head: impl Fn(&[u8]) -> T,
@@ -104,7 +105,7 @@ pub fn sections<T>(
     (sections, window.error)
 }
 
-/// Gives `visit` each packet, and the bytes after it as far as they are at hand.
+/// Calls `visit` with each packet, and with the bytes after it as far as they are buffered.
 pub fn for_each_packet(
     source: impl Read,
     visit: impl FnMut(&[u8], &[u8]) -> Result<(), Malformed>,
@@ -112,7 +113,7 @@ pub fn for_each_packet(
     for_each_packet_from(0, source, visit)
 }
 
-/// The same for a file's bytes from this position on.
+/// As [`for_each_packet`], for bytes that start at this position of their file.
 pub fn for_each_packet_from(
     position: u64,
     source: impl Read,
@@ -157,7 +158,7 @@ enum Stop {
     Malformed,
 }
 
-/// Takes packets from the front of `bytes`, and leaves at least `reserve` bytes.
+/// Visits the packets at the front of `bytes`, and leaves at least `reserve` bytes unvisited.
 #[inline(always)]
 fn visit_whole_packets(
     bytes: &mut &[u8],
@@ -186,28 +187,28 @@ fn visit_whole_packets(
     }
 }
 
-/// The bytes that have been read and not yet used.
+/// A sliding buffer with the bytes that have been read and not yet used.
 struct Window<R> {
     source: R,
-    /// It never shrinks, so it is zeroed only once.
+    /// The storage. It never shrinks, so it is zeroed only once.
     buffer: Vec<u8>,
     start: usize,
     end: usize,
-    /// Where in the file `start` is.
+    /// The position in the file of the byte at `start`.
     position: u64,
     has_ended: bool,
     error: Option<io::Error>,
 }
 
-/// The window's bytes up to the next process's.
+/// The buffered bytes up to the next run marker.
 struct SectionBytes<'a> {
     bytes: &'a [u8],
-    /// A run marker or the file's end follows.
+    /// Whether a run marker or the end of the file follows these bytes.
     is_complete: bool,
 }
 
 impl SectionBytes<'_> {
-    /// So many bytes at its end wait for the next read: a run marker may begin in them.
+    /// How many bytes at the end must wait for the next read, since a run marker may begin in them.
     fn reserve(&self) -> usize {
         if self.is_complete { 0 } else { LOOK_AHEAD }
     }
@@ -226,7 +227,7 @@ impl<R: Read> Window<R> {
         }
     }
 
-    /// Reads on unless `wanted` bytes are there, and says whether any are.
+    /// Reads more unless `wanted` bytes are buffered, and returns whether any are.
     fn fill(&mut self, wanted: usize) -> bool {
         if self.end - self.start < wanted && !self.has_ended {
             let front = self.aligned_front();
@@ -239,8 +240,8 @@ impl<R: Read> Window<R> {
         self.start < self.end
     }
 
-    /// Where `start` would lie in a cache line as it does in the file. On AMD's processors, the kernel
-    /// copies four times slower to a place that is a few bytes further into its page.
+    /// The buffer offset that gives `start` the same cache-line alignment as it has in the file. On
+    /// AMD's processors, the kernel copies four times slower to a misaligned destination.
     fn aligned_front(&self) -> usize {
         (self.position as usize).wrapping_sub(self.buffer.as_ptr().addr()) % CACHE_LINE
     }

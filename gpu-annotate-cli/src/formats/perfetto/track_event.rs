@@ -1,4 +1,4 @@
-//! The event in a packet, read in one pass.
+//! Parses the `TrackEvent` of a packet in one pass.
 
 use crate::model::{End, Fields};
 use gpu_annotate_trace::Value;
@@ -10,13 +10,13 @@ use gpu_annotate_trace::wire::{
 #[derive(Default)]
 pub struct TrackEvent<'a> {
     pub kind: Option<EventType>,
-    /// `None` for the thread's own.
+    /// The uuid of the event's track, or `None` for the sequence's default track.
     pub track: Option<u64>,
     pub label: Option<u64>,
     pub domain: Option<u64>,
-    /// A name that was formatted or made at run time.
+    /// The event's own name, if that was formatted or made at run time.
     pub name: Option<&'a [u8]>,
-    /// That of a counter's sample.
+    /// The value, if the event is a counter's sample.
     pub value: Option<f64>,
     /// The id of its last arrow. A launch and its work have one, which tells the launch's id.
     pub arrow: Option<u64>,
@@ -63,7 +63,7 @@ impl<'a> TrackEvent<'a> {
         Ok(parsed)
     }
 
-    /// How the range ended, of which this is the end.
+    /// How the range ended, if this event is a range's end.
     #[inline]
     pub fn end(&self) -> End {
         if self.fields.is_empty() {

@@ -1,4 +1,4 @@
-//! What the events on a track are.
+//! Classifies tracks by their descriptors, which decides what their events mean.
 
 use crate::model::{Device, Label};
 use gpu_annotate_trace::format::{
@@ -13,11 +13,11 @@ const MERGE_BY_KEY: u64 = 3;
 /// How far a version 1 file is searched for the next event on a track.
 const SEARCHED_BYTES: usize = 128 << 10;
 
-/// Tracks of start/end ranges are not among these: there may be one for each range, so any track
-/// that is not known is taken for one.
+/// A track with a special meaning. Tracks of start/end ranges are not stored, since there may be
+/// one for each range. Any unknown track is taken for one of those.
 #[derive(Clone)]
 pub enum Track {
-    /// Push/pop ranges and marks.
+    /// A thread's push/pop ranges and marks on a stream.
     Stream {
         open_pushes: u64,
     },
@@ -80,7 +80,7 @@ impl Track {
         }
     }
 
-    /// `ahead` has the packets that follow the description.
+    /// Classifies a track of a version 1 file. `ahead` has the bytes that follow its descriptor.
     pub fn described_in_version_1(
         uuid: u64,
         description: Message<'_>,
@@ -115,11 +115,12 @@ impl Track {
     }
 }
 
-/// In version 1, a push and a start on a stream begin with the same packets. But a start's track
-/// has only one more event: an end that names the wall clock. If that event is too far away to
-/// see, this says no, and the first push on the stream counts as a start/end range.
+/// Whether a stream's track in a version 1 file holds push/pop ranges, and not one start/end range.
 ///
-/// That version wrote an event's type, then its track, and after a plain end its time.
+/// Both begin with the same packets, but a start's track has only one more event: an end that names
+/// the wall clock. If that event is too far ahead to see, the answer is no, and the first push on
+/// the stream counts as a start/end range. Version 1 wrote an event's type, then its track, and
+/// after a plain end its time.
 fn holds_pushes(uuid: u64, ahead: &[u8]) -> bool {
     let tag = |field: u32| varint_tag(field) as u8;
     let mut track_field = Vec::new();

@@ -1,6 +1,9 @@
-//! How long anything ran, of work that overlaps and comes in any order, in bounded memory.
+//! Measures the union of intervals that overlap and arrive in any order, in bounded memory.
+//!
+//! Recent intervals are kept exactly. Older ones are coalesced into blocks whose length grows with
+//! their age, as in an exponential histogram.
 
-/// So many of the latest blocks are left as they are when old ones are joined.
+/// How many of the latest blocks are left alone when old ones are coalesced.
 const EXACT_BLOCKS: usize = 64;
 /// An older block may be as long as its age divided by this.
 const AGE_PER_LENGTH: u64 = 32;
@@ -10,15 +13,16 @@ const AGE_PER_LENGTH: u64 = 32;
 pub struct Load {
     /// The queue's name.
     pub title: String,
-    /// How many pieces of work it ran.
+    /// How many pieces of work the queue ran.
     pub calls: u64,
-    /// The time in which it ran anything.
+    /// The time in which the queue ran any work.
     pub busy: u64,
-    /// From its first work's beginning to its last one's end.
+    /// The time from the begin of the queue's first work to the end of its last.
     pub span: u64,
 }
 
-/// A stretch of time. One that was joined from several has gaps, and no longer knows where.
+/// An interval and the busy time in it. A block that was coalesced from several has gaps, and no
+/// longer knows where they are.
 #[derive(Clone, Copy)]
 struct Block {
     begin: u64,
@@ -32,13 +36,14 @@ impl Block {
         Self { begin, end, busy }
     }
 
-    /// The other lies after it.
+    /// Extends the block to cover a later one.
     fn append(&mut self, later: Self) {
         self.end = later.end;
         self.busy += later.busy;
     }
 
-    /// Each is taken to fill the other's gaps, which is exact if neither has any.
+    /// Unites two overlapping blocks. Each is assumed to fill the other's gaps, which is exact if
+    /// neither has any.
     fn join(self, other: Self) -> Self {
         let (begin, end) = (self.begin.min(other.begin), self.end.max(other.end));
         let busy = self.busy.saturating_add(other.busy).min(end - begin);
@@ -50,17 +55,18 @@ impl Block {
     }
 }
 
-/// The union of intervals. It is exact if they come roughly in the order of their beginnings.
+/// The union of intervals. It is exact if they arrive roughly in the order of their begins.
 #[derive(Clone, Default)]
 pub struct BusyTime {
-    /// In order, and none overlaps another.
+    /// The blocks, sorted and disjoint.
     blocks: Vec<Block>,
-    /// How many there were after old ones were last joined.
+    /// How many blocks were left after old ones were last coalesced.
     joined_count: usize,
 }
 
 impl BusyTime {
-    /// Adds an interval. False if it came so late that its overlap with the others is a guess.
+    /// Adds an interval. Returns false if it came so late that its overlap with the others is a
+    /// guess.
     pub fn add(&mut self, begin: u64, end: u64) -> bool {
         if self.blocks.len() >= 2 * self.joined_count.max(EXACT_BLOCKS) {
             self.join_old_blocks();
@@ -76,8 +82,8 @@ impl BusyTime {
         true
     }
 
-    /// The same for one of a sorted run, whose last begins at `now`. Blocks that will be old by then
-    /// are joined at once, at a third of the cost.
+    /// As [`add`](Self::add), for an interval of a sorted run whose last interval begins at `now`.
+    /// Blocks that will be old by then are coalesced at once, at a third of the cost.
     #[inline]
     pub fn add_in_order(&mut self, begin: u64, end: u64, now: u64) -> bool {
         let longest = (now - begin) / AGE_PER_LENGTH;
@@ -91,12 +97,12 @@ impl BusyTime {
         }
     }
 
-    /// The time that is in any interval.
+    /// The total length of the union.
     pub fn busy(&self) -> u64 {
         self.blocks.iter().map(|block| block.busy).sum()
     }
 
-    /// From the first beginning to the last end.
+    /// The time from the first begin to the last end.
     pub fn span(&self) -> u64 {
         let ends = self.blocks.first().zip(self.blocks.last());
         ends.map_or(0, |(first, last)| last.end - first.begin)
@@ -105,7 +111,8 @@ impl BusyTime {
     fn insert(&mut self, new: Block) -> bool {
         let mut from = self.blocks.partition_point(|block| block.end < new.begin);
         let mut is_exact = true;
-        // Joined to gaps before it, the new block would make guesses of all that comes inside it.
+        // If the new block were merged with the gaps before it, all later intervals inside it would
+        // become guesses.
         let leads_into_it = |block: &&mut Block| {
             block.has_gaps() && block.begin < new.begin && block.end <= new.end
         };

@@ -1,14 +1,14 @@
-//! Whatever was lost, left out or guessed.
+//! Counts of whatever the figures have lost, left out or estimated.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-/// For whom a ring reaches back, if not for one thread.
+/// Stands in [`Caveats::ring_reaches`] for the threads that a ring has dropped completely.
 pub const DROPPED_THREADS: &str = "the threads that have left it altogether";
 
 /// Maximum number of threads that the note on work of no range names.
 const MOST_THREADS: usize = 4;
 
-/// What the reader of the figures has to know.
+/// The limitations of some figures, which a report states in its notes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Caveats {
     /// How many events were lost, by cause.
@@ -19,35 +19,37 @@ pub struct Caveats {
     pub paused: u64,
     /// How long threads were inside ranges while nothing was recorded.
     pub unrecorded: u64,
-    /// How far back the ring reaches, and for whom. Threads that it holds whole are not listed.
+    /// How far back the ring reaches, and the title of the thread concerned. Threads whose events
+    /// it holds completely are not listed.
     pub ring_reaches: Vec<(u64, String)>,
-    /// How many captures the figures are of.
+    /// How many captures the figures come from.
     pub captures: u64,
     /// How many files were full before their recordings ended.
     pub full_files: u64,
-    /// Some run-time names or values found no room, and share a row.
+    /// Whether some run-time names or values found no room, and share a row.
     pub has_other_names: bool,
-    /// Some call paths found no room, and share a node.
+    /// Whether some call paths found no room, and share a node.
     pub is_tree_capped: bool,
-    /// How many submissions to a queue have had no work.
+    /// How many launches that expected device work have had none.
     pub never_finished: u64,
-    /// How many were given up on because too many were outstanding.
+    /// How many launches were forgotten because too many were outstanding.
     pub forgotten: u64,
     /// How many pieces of work had zero, reversed or impossible times.
     pub invalid: u64,
-    /// How many were reported so late that their overlap with other work was guessed.
+    /// How many pieces of work were reported so late that their overlap with other work was
+    /// guessed.
     pub too_late: u64,
-    /// How many belong to no range.
+    /// How many pieces of work belong to no range.
     pub unattributed: u64,
-    /// How long those ran.
+    /// How long the work that belongs to no range ran.
     pub unattributed_time: u64,
     /// The first few threads that launched such work, by name. Only the summary fills this in.
     pub unattributed_threads: BTreeSet<String>,
     /// How many replayed graph nodes have no known capture. Only the summary fills this in.
     pub unknown_nodes: u64,
-    /// How many have a guessed place on the host's clock.
+    /// How many pieces of work have an estimated place on the host's clock.
     pub estimated: u64,
-    /// What another tool's profile lacks, in sentences.
+    /// Further notes for the report, as whole sentences.
     pub remarks: BTreeSet<String>,
 }
 

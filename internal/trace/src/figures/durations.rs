@@ -1,14 +1,14 @@
-//! The spread of many durations.
+//! A log-linear histogram of durations.
 
 use crate::event::End;
 
-/// Each doubling has 2^5 buckets, of about 3% each.
+/// Each power of two is divided into 2^5 buckets, which are about 3% wide.
 const PRECISION: u32 = 5;
 
-/// How many durations there were, their sum, their extremes and their quantiles.
+/// The number, sum, extremes and quantiles of some durations.
 ///
-/// Each thread keeps one for each name, so unlike the `hdrhistogram` crate this stores only the
-/// buckets between the shortest and the longest.
+/// Each thread keeps one for each name. So unlike the `hdrhistogram` crate, this stores only the
+/// buckets between the shortest and the longest duration.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Durations {
     sum: u64,
@@ -16,7 +16,7 @@ pub struct Durations {
     max: u64,
     first_bucket: usize,
     counts: Box<[u64]>,
-    /// Of ranges whose true durations are not known.
+    /// How many ranges were cut or unfinished, so that their true durations are unknown.
     cut_count: u64,
     cut_sum: u64,
 }
@@ -47,10 +47,10 @@ fn middle_of(bucket: usize) -> u64 {
 }
 
 impl Durations {
-    /// Adds one.
+    /// Adds one duration.
     #[inline(always)]
     pub fn record(&mut self, duration: u64) {
-        // Only a damaged file has 584 years of them.
+        // The sum wraps after 584 years, which only a damaged file reaches.
         self.sum = self.sum.wrapping_add(duration);
         if duration < self.min || duration > self.max {
             self.extend_to(duration);
@@ -58,8 +58,8 @@ impl Durations {
         self.count_in(bucket_of(duration), 1);
     }
 
-    /// Adds that of a range. Unless it is whole, it is only in [`calls`](Self::calls) and
-    /// [`total`](Self::total).
+    /// Adds the duration of a range. A range that is not whole counts only in
+    /// [`calls`](Self::calls) and [`total`](Self::total).
     #[inline(always)]
     pub fn record_as(&mut self, end: End, duration: u64) {
         if end == End::Whole {
@@ -89,7 +89,7 @@ impl Durations {
         self.counts[bucket - self.first_bucket] += count;
     }
 
-    /// Makes sure that the buckets from `first` up to `end` are there.
+    /// Allocates the buckets from `first` up to `end`, where they are missing.
     fn cover(&mut self, first: usize, end: usize) {
         if self.counts.is_empty() {
             self.first_bucket = first;
@@ -104,7 +104,7 @@ impl Durations {
         }
     }
 
-    /// Adds all of another's.
+    /// Adds all durations of another histogram.
     pub fn merge(&mut self, other: &Self) {
         self.cut_count += other.cut_count;
         self.cut_sum = self.cut_sum.saturating_add(other.cut_sum);
@@ -128,42 +128,42 @@ impl Durations {
             .for_each(|count| *count = count.saturating_mul(times));
     }
 
-    /// How many there were, with the cut ones.
+    /// The number of durations, including those of cut ranges.
     pub fn calls(&self) -> u64 {
         self.count() + self.cut_count
     }
 
-    /// Their sum, with the cut ones.
+    /// The sum of the durations, including those of cut ranges.
     pub fn total(&self) -> u64 {
         self.sum.saturating_add(self.cut_sum)
     }
 
-    /// How many whole ones there were.
+    /// The number of whole durations.
     pub fn count(&self) -> u64 {
         self.counts.iter().sum()
     }
 
-    /// Their sum.
+    /// The sum of the whole durations.
     pub fn sum(&self) -> u64 {
         self.sum
     }
 
-    /// Their mean, or 0.
+    /// The mean of the whole durations, or 0 if there are none.
     pub fn mean(&self) -> u64 {
         self.sum / self.count().max(1)
     }
 
-    /// The shortest, or 0.
+    /// The shortest whole duration, or 0 if there is none.
     pub fn min(&self) -> u64 {
         self.min.min(self.max)
     }
 
-    /// The longest, or 0.
+    /// The longest whole duration, or 0 if there is none.
     pub fn max(&self) -> u64 {
         self.max
     }
 
-    /// The shortest duration that this fraction of them does not exceed, to within 2%.
+    /// The quantile of the whole durations at this fraction, by nearest rank and to within 2%.
     pub fn quantile(&self, fraction: f64) -> u64 {
         let rank = (self.count() as f64 * fraction).ceil() as u64;
         let mut seen = 0;

@@ -1,26 +1,27 @@
-//! What tells one row from another.
+//! The keys that identify rows.
 
 use std::borrow::Cow;
 
-/// Events with equal keys share a row.
+/// The identity of a row. Events with equal keys share a row.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key<'a> {
-    /// Empty for the default domain.
+    /// The domain's name, which is empty for the default domain.
     pub domain: Cow<'a, str>,
     /// The name, or the template of a formatted one.
     pub name: Cow<'a, str>,
-    /// See [`Definition::origin`](crate::Definition::origin).
+    /// Distinguishes unrelated code of one name. See
+    /// [`Definition::origin`](crate::Definition::origin).
     pub origin: Cow<'a, str>,
-    /// Whatever a reader splits rows by, such as a field's value. The recorder leaves it empty.
+    /// The value by which a reader splits rows, such as a field's. The recorder leaves it empty.
     pub group: Cow<'a, str>,
 }
 
-/// The name under which names share a row when there is no room for them.
+/// The name of the row that all names share which found no room.
 pub(crate) const OTHER_NAMES: &str = "(other names)";
 const OTHER_VALUES: &str = "(other values)";
 
 impl Key<'_> {
-    /// A copy that borrows nothing.
+    /// Returns a copy that owns its strings.
     pub fn to_static(&self) -> Key<'static> {
         Key {
             domain: self.domain.to_string().into(),
@@ -39,7 +40,7 @@ impl Key<'_> {
         }
     }
 
-    /// The key that it shares with its name's other groups.
+    /// The key of the row that this name's groups share when they find no room.
     pub(crate) fn among_other_values(&self) -> Key<'_> {
         Key {
             origin: Cow::Borrowed(&self.origin),
@@ -48,7 +49,7 @@ impl Key<'_> {
         }
     }
 
-    /// The key that it shares with its domain's other names.
+    /// The key of the row that this domain's names share when they find no room.
     pub(crate) fn among_other_names(&self) -> Key<'_> {
         Key {
             domain: Cow::Borrowed(&self.domain),
@@ -57,17 +58,18 @@ impl Key<'_> {
         }
     }
 
-    /// How much of [`Options::room_for_names`](crate::Options::room_for_names) its row takes.
+    /// How many bytes of [`Options::room_for_names`](crate::Options::room_for_names) a row with
+    /// this key takes.
     pub(crate) fn weight(&self) -> usize {
         self.name.len() + self.group.len() + 512
     }
 }
 
-/// A key in less than half the memory: its four texts in one.
+/// A [`Key`] in less than half the memory, with its four strings in one allocation.
 #[derive(Clone)]
 pub struct PackedKey {
     text: Box<str>,
-    /// Where the name, the origin and the group start.
+    /// The offsets in `text` of the name, the origin and the group.
     starts: [usize; 3],
 }
 
@@ -95,12 +97,12 @@ impl PackedKey {
     }
 }
 
-/// A row of one [`ThreadFigures`](crate::ThreadFigures).
+/// The id of a row in one [`ThreadFigures`](crate::ThreadFigures).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowId(pub(crate) u32);
 
 impl RowId {
-    /// Rows count from 0, without gaps.
+    /// The row's index. Rows are numbered from 0, without gaps.
     #[inline(always)]
     pub fn index(self) -> usize {
         self.0 as usize

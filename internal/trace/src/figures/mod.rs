@@ -1,4 +1,5 @@
-//! The accumulators, which the recorder and the command both feed.
+//! Accumulators for the statistics of ranges, counters and device work. The recorder and the
+//! command both feed them.
 
 mod busy;
 mod caveats;

@@ -1,4 +1,4 @@
-//! Which keys found no room, in bounded memory.
+//! Remembers, in bounded memory, which keys found no room for a row.
 
 use super::key::Key;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -8,11 +8,11 @@ const WORDS: usize = 1 << 12;
 /// A Bloom filter: it never misses a key that was added, and may claim one that was not.
 #[derive(Clone, Default)]
 pub struct RefusedKeys {
-    /// Empty until a key is added.
+    /// The filter's bits. They are allocated when the first key is added.
     words: Vec<u64>,
 }
 
-/// The key's word, and its three bits in that word.
+/// Returns the index of the key's word, and a mask with the key's three bits in that word.
 fn place(key: &Key<'_>) -> (usize, u64) {
     let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(key);
     let bit = |shift: u32| 1 << ((hash >> shift) % 64);

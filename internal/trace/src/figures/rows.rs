@@ -1,4 +1,4 @@
-//! The tallies of all keys, with bounded room for those that are made at run time.
+//! The table of rows, with bounded room for the keys that are made at run time.
 
 use super::key::{Key, PackedKey, RowId};
 use super::refused::RefusedKeys;
@@ -11,9 +11,9 @@ use std::ops::{Index, IndexMut};
 pub struct Entry {
     key: PackedKey,
     pub tally: Tally,
-    /// The row of this key without its origin, which may be this one.
+    /// The row of this key without its origin, which may be this row itself.
     pub name_row: RowId,
-    /// Its key was made at run time, so there is no end to keys like it.
+    /// Whether the key was made at run time, so that there may be any number of keys like it.
     is_run_time: bool,
 }
 
@@ -27,7 +27,7 @@ impl Entry {
 #[derive(Clone)]
 pub struct Rows {
     entries: Vec<Entry>,
-    /// By the key's hash, or the next number that was free. So no key is stored twice.
+    /// The rows by their keys' hashes, with linear probing. That way no key is stored twice.
     ids: FxHashMap<u32, RowId>,
     room: usize,
     refused: RefusedKeys,
@@ -51,7 +51,7 @@ impl Rows {
         !self.refused.is_empty()
     }
 
-    /// The key's row, or else its place in `ids`.
+    /// Returns the key's row, or else the free slot for it in `ids`.
     fn search(&self, key: &Key<'_>) -> Result<RowId, u32> {
         let mut place = FxBuildHasher.hash_one(key) as u32;
         loop {
@@ -71,7 +71,8 @@ impl Rows {
         self.find(key).unwrap_or_else(|| self.insert(key, false))
     }
 
-    /// The key's row if it has one or there is room, and otherwise one that it shares.
+    /// Returns the row for a key that was made at run time. If there is no room for it, that is a
+    /// shared row.
     pub fn run_time_row(&mut self, key: &Key<'_>) -> RowId {
         if let Some(row) = self.find(key) {
             return row;
@@ -88,7 +89,7 @@ impl Rows {
         }
     }
 
-    /// The run-time row of a row's key with another name.
+    /// Returns the run-time row for the key of `row` with another name.
     pub fn named_row(&mut self, row: RowId, name: &str) -> RowId {
         let key = Key {
             name: name.into(),
@@ -101,7 +102,7 @@ impl Rows {
         self.run_time_row(&key)
     }
 
-    /// The row here for a row of another table.
+    /// Returns this table's row for the key of a row in another table.
     pub fn adopt(&mut self, foreign: &Entry) -> RowId {
         if foreign.is_run_time {
             self.run_time_row(&foreign.key())
@@ -130,7 +131,7 @@ impl Rows {
         id
     }
 
-    /// Gives the row here of each of the other's rows.
+    /// Adds another table's tallies, and returns this table's row for each of its rows.
     pub fn merge(&mut self, other: &Self) -> Vec<RowId> {
         let mut adopted = Vec::with_capacity(other.entries.len());
         for foreign in &other.entries {

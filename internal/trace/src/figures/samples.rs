@@ -4,7 +4,7 @@
 pub struct Samples {
     pub unit: String,
     pub count: u64,
-    /// How many were NaN, and so are not in the sum and the extremes.
+    /// How many samples were NaN. They are left out of the sum and the extremes.
     not_numbers: u64,
     sum: f64,
     pub min: f64,

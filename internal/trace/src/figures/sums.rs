@@ -1,4 +1,4 @@
-//! All figures of some threads or processes.
+//! The combined figures of any number of threads or processes.
 
 use super::busy::Load;
 use super::caveats::Caveats;
@@ -9,7 +9,7 @@ use super::rows::Rows;
 use super::tree::Tree;
 use crate::event::End;
 
-/// What is kept.
+/// Options that decide which figures are kept.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     /// Whether to keep the call tree.
@@ -30,7 +30,7 @@ impl Default for Options {
 /// Merged figures have room for the names of this many threads.
 const THREADS_OF_ROOM: usize = 4;
 
-/// The sums of some threads or processes. [`Figures::report`] makes rows of them.
+/// The sums of some threads or processes. [`Figures::report`] turns them into rows.
 #[derive(Clone)]
 pub struct Figures {
     pub(crate) rows: Rows,
@@ -38,9 +38,9 @@ pub struct Figures {
     pub(crate) kernels: Kernels,
     pub(crate) queues: Vec<Load>,
     pub(crate) cuda: CudaFigures,
-    /// What was lost, left out or guessed.
+    /// What the figures have lost, left out or estimated.
     pub caveats: Caveats,
-    /// How many threads with push/pop ranges were merged into it.
+    /// How many threads with push/pop ranges have been merged into these figures.
     merged_threads: u64,
 }
 
@@ -51,7 +51,7 @@ impl Default for Figures {
 }
 
 impl Figures {
-    /// Empty figures to merge others into.
+    /// Creates empty figures, with enough room to merge others into.
     pub fn new(options: Options) -> Self {
         Self::with_room(options.room_for_names.saturating_mul(THREADS_OF_ROOM))
     }
@@ -75,7 +75,8 @@ impl Figures {
         self.caveats.unfinished += u64::from(end == End::Unfinished);
     }
 
-    /// Ranges that came from no merge are one thread's.
+    /// How many threads with push/pop ranges the figures cover. Figures that were never merged are
+    /// one thread's.
     pub(crate) fn thread_count(&self) -> u64 {
         if self.merged_threads > 0 {
             return self.merged_threads;

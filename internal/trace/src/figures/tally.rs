@@ -1,11 +1,12 @@
-//! The sums of one key.
+//! The sums that are kept for one row.
 
 use super::device_time::DeviceTime;
 use super::durations::Durations;
 use super::samples::Samples;
 use super::tree::Step;
 
-/// Its parts are boxed, since a thread may have many keys and few have more than one kind of event.
+/// The sums of one row. Its parts are boxed, since a thread may have many rows and few have more
+/// than one kind of event.
 #[derive(Clone, Default)]
 pub struct Tally {
     pub marks: u64,
@@ -13,22 +14,23 @@ pub struct Tally {
     pub rare: Option<Box<RareSums>>,
 }
 
-/// Of push/pop ranges.
+/// The sums of a row's push/pop ranges.
 #[derive(Clone, Default)]
 pub struct NestedSums {
     pub durations: Durations,
     pub self_time: u64,
-    /// Time inside several of them counts once.
+    /// The time inside the row's ranges. Recursion counts once.
     pub total: u64,
-    /// The same for all origins of this name. Only the key without an origin has it.
+    /// As `total`, for all origins of this name together. Only the key without an origin has it.
     pub name_total: u64,
-    /// Where in the tree one last began, which saves a look-up. It is not merged.
+    /// The step in the call tree that the row's last range took, which saves a lookup. It is not
+    /// merged.
     pub last_step: Step,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct RareSums {
-    /// Of its start/end ranges.
+    /// The durations of the row's start/end ranges.
     pub overlapping: Durations,
     pub samples: Samples,
     /// The device time of the work that its push/pop ranges launched.
@@ -37,7 +39,8 @@ pub struct RareSums {
     pub is_polled: bool,
     /// The device time of all origins of this name. Only the key without an origin has it.
     pub name_device: DeviceTime,
-    /// Some of its events may have found no room, and be counted among the other names.
+    /// Whether some of the row's events may have been counted among the other names, for lack of
+    /// room.
     pub is_incomplete: bool,
 }
 

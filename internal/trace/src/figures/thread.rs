@@ -1,4 +1,4 @@
-//! From one thread's events to its figures.
+//! Accumulates one thread's events into its figures.
 
 use super::device::{DeviceFigures, ThreadLaunches};
 use super::key::{Key, RowId};
@@ -8,13 +8,14 @@ use crate::event::{ApiCall, End, Expects};
 use crate::format::Coverage;
 use crate::text::Escaped;
 
-/// An open push.
+/// An open push/pop range.
 struct Frame {
     began: u64,
-    /// The thread's `accounted` time then.
+    /// The thread's `accounted` time when the range began.
     accounted_before: u64,
-    /// The totals of its row and its name then. At its end each becomes that plus its duration,
-    /// which replaces what ranges of the same row have added from inside it.
+    /// The total of the range's row when it began, and likewise of its name. At the range's end,
+    /// the total becomes this plus the duration. That discards what recursive calls have added
+    /// meanwhile.
     total_before: u64,
     name_total_before: u64,
     row: RowId,
@@ -24,13 +25,13 @@ struct Frame {
     is_known_to_launches: bool,
 }
 
-/// Takes one thread's events in order.
+/// Takes one thread's events in order, and keeps their figures.
 pub struct ThreadFigures {
     figures: Figures,
     stack: Vec<Frame>,
-    /// The time that is some ended range's self time, or was paused.
+    /// The time so far that was paused, or is the self time of a range that has ended.
     accounted: u64,
-    /// In a pause or a gap, the time up to which it has been accounted for.
+    /// During a pause or a gap, the time up to which it has been accounted for.
     paused_until: Option<u64>,
     coverage: Coverage,
     has_tree: bool,
@@ -40,7 +41,7 @@ pub struct ThreadFigures {
 }
 
 impl ThreadFigures {
-    /// One that has seen no event.
+    /// Creates figures that have seen no event.
     pub fn new(options: Options) -> Self {
         Self {
             figures: Figures::with_room(options.room_for_names),
@@ -54,12 +55,14 @@ impl ThreadFigures {
         }
     }
 
-    /// The row of a key that the program's code spells out. This hashes, so keep the result.
+    /// Returns the row for a key that is constant in the program's code. This hashes the key, so
+    /// keep the result.
     pub fn row(&mut self, key: &Key<'_>) -> RowId {
         self.figures.rows.row(key)
     }
 
-    /// The row of a key that was made at run time, or one for all that find no room.
+    /// Returns the row for a key that was made at run time, or a shared row if there is no room for
+    /// it.
     pub fn run_time_row(&mut self, key: &Key<'_>) -> RowId {
         self.figures.rows.run_time_row(key)
     }
@@ -69,7 +72,7 @@ impl ThreadFigures {
         self.figures.rows.named_row(row, name)
     }
 
-    /// The row's key.
+    /// Returns a copy of a row's key.
     pub fn key(&self, row: RowId) -> Key<'static> {
         self.borrow_key(row).to_static()
     }
@@ -115,8 +118,8 @@ impl ThreadFigures {
         self.count(&frame, time, End::Whole, (time, self.accounted));
     }
 
-    /// Ends a push/pop range that lies beneath so many others, which stay open. From the next one's
-    /// begin on, the time is theirs.
+    /// Ends the push/pop range that has `beneath` later ones above it, which stay open. Its self
+    /// time stops where the next of those began.
     #[inline]
     pub fn end_push(&mut self, time: u64, beneath: usize, end: End) {
         if beneath == 0 && end == End::Whole {
@@ -139,8 +142,8 @@ impl ThreadFigures {
         }
     }
 
-    /// Counts a range that ends at `time`, and gives its self time. It was last the innermost at
-    /// `until`, when so much time had been `accounted` for.
+    /// Counts a range that ends at `time`, and returns its self time. The range was last the
+    /// innermost at `until`, when the thread's accounted time was `accounted`.
     #[inline(always)]
     fn count(&mut self, frame: &Frame, time: u64, end: End, (until, accounted): (u64, u64)) -> u64 {
         // One thread's sums are at most its lifetime. Only a damaged file can make them wrap.
@@ -158,7 +161,7 @@ impl ThreadFigures {
             sums.name_total = frame.name_total_before.wrapping_add(duration);
         }
 
-        // Without a tree this is the root, which is never shown.
+        // Without a tree, this branch is the root, which is never shown.
         let branch = &mut self.figures.tree.branches[frame.branch as usize];
         branch.calls += 1;
         branch.self_time = branch.self_time.wrapping_add(self_time);
@@ -208,7 +211,8 @@ impl ThreadFigures {
         unit.clone_into(&mut samples.unit);
     }
 
-    /// Says what is known of the thread from here on. Time that is not recorded is nobody's self time.
+    /// Sets the thread's coverage from `time` on. Time that is not recorded is no range's self
+    /// time.
     pub fn cover(&mut self, time: u64, coverage: Coverage) {
         self.account_for_pause(time);
         self.coverage = coverage;
@@ -232,7 +236,7 @@ impl ThreadFigures {
         (self.stack[depth].row, self.stack[depth].began)
     }
 
-    /// Remembers the ranges that are open, for the device work with this id.
+    /// Remembers the open ranges, so that they are charged for the device work with this id.
     #[inline]
     pub fn submit(&mut self, id: u64, expects: Expects) {
         let is_known_to_launches = self
@@ -292,12 +296,12 @@ impl ThreadFigures {
         self.launch_depth = self.stack.len();
     }
 
-    /// Hands over the submissions since the last call, always to the same `device`.
+    /// Hands over the launches and calls since the last flush. `device` must be the same each time.
     pub fn flush_to_device(&mut self, device: &mut DeviceFigures) {
         self.launches.hand_over(&self.figures, device);
     }
 
-    /// The figures of what has ended.
+    /// The figures of the ranges that have ended so far.
     pub fn figures(&self) -> &Figures {
         &self.figures
     }

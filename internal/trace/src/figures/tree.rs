@@ -10,13 +10,13 @@ use rustc_hash::FxHashMap;
 /// Beyond this many branches, new paths share one branch under their parent.
 pub const MOST_BRANCHES: usize = 20_000;
 
-/// An index into a tree's branches. A parent's is lower than its children's.
+/// An index into a tree's branches. A parent's index is lower than its children's.
 pub type BranchId = u32;
 
 /// The parent of the outermost ranges.
 pub const ROOT: BranchId = 0;
 
-/// Entering a row from the branch `from` leads to the branch `to`.
+/// A cached edge of the tree: entering some row from the branch `from` leads to the branch `to`.
 #[derive(Clone, Copy)]
 pub struct Step {
     pub from: BranchId,
@@ -24,7 +24,7 @@ pub struct Step {
 }
 
 impl Default for Step {
-    /// One that is never taken.
+    /// Returns a step that starts at no branch, and so never matches.
     fn default() -> Self {
         Self {
             from: BranchId::MAX,
@@ -36,12 +36,14 @@ impl Default for Step {
 #[derive(Clone, Default)]
 pub struct Branch {
     pub parent: BranchId,
-    /// `None` for the root, and for the branch of the paths that found no room.
+    /// The branch's row. It is `None` for the root, and for the branch of the paths that found no
+    /// room.
     pub row: Option<RowId>,
     pub calls: u64,
     pub self_time: u64,
     pub paused: u64,
-    /// Of the work that was submitted here or below. Work may overlap, so it is no sum of theirs.
+    /// The device time of the work that was launched in this branch or below it. Work may overlap,
+    /// so this is not the sum of the children's.
     pub device: DeviceTime,
 }
 
@@ -61,7 +63,8 @@ impl Default for Tree {
 }
 
 impl Tree {
-    /// Where a range of this row belongs that begins inside `parent`.
+    /// Returns the branch for a range of this row that begins inside `parent`. A recursive call
+    /// gets its ancestor's branch.
     #[inline]
     pub fn enter(&mut self, parent: BranchId, row: Option<RowId>) -> BranchId {
         match self.children.get(&(parent, row)) {
@@ -79,7 +82,7 @@ impl Tree {
         let has_row = |id: &BranchId| self.branches[*id as usize].row == row;
         let recursion = self.path_up_from(parent).find(has_row);
         if let Some(ancestor) = recursion {
-            // Folds have no branch of their own, so they are bounded apart.
+            // Edges back to an ancestor add no branch, so they need a bound of their own.
             if self.children.len() < 4 * MOST_BRANCHES {
                 self.children.insert((parent, row), ancestor);
             }
@@ -104,7 +107,7 @@ impl Tree {
             .take_while(|id| *id != ROOT)
     }
 
-    /// `rows` has the row here for each of the other's rows.
+    /// Adds another tree. `rows` maps each of that tree's rows to the row here.
     pub fn merge(&mut self, other: &Self, rows: &[RowId]) {
         let mut adopted = vec![ROOT];
         for foreign in &other.branches[1..] {
@@ -115,7 +118,7 @@ impl Tree {
             branch.calls += foreign.calls;
             branch.self_time = branch.self_time.saturating_add(foreign.self_time);
             branch.paused = branch.paused.saturating_add(foreign.paused);
-            // One that is folded into a branch above has its device time in there already.
+            // A branch that is folded into an ancestor already has its device time counted there.
             if id > parent {
                 branch.device.add(foreign.device);
             }

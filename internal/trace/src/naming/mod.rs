@@ -1,4 +1,4 @@
-//! From `GPU_ANNOTATE_OUTPUT` to a path. `gpu-annotate run -o` goes the same way.
+//! Turns the value of `GPU_ANNOTATE_OUTPUT`, or of `gpu-annotate run -o`, into a path.
 
 mod rank;
 
@@ -7,20 +7,21 @@ pub use rank::{job_size, rank, rank_and_size};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-/// A file in the folder in which `gpu-annotate run` collects traces, for as long as it does.
+/// The name of a file that `gpu-annotate run` keeps in the folder where it is collecting traces.
 pub const COLLECTING: &str = "gpu-annotate-is-collecting";
 
-/// The setting as it applies to this process.
+/// The output path that the setting means for this process.
 pub struct Choice {
-    /// Where the file goes.
+    /// The path of the trace file.
     pub path: PathBuf,
-    /// Whether the user chose the whole name, so that it stands for an earlier run's file too.
+    /// Whether an existing file may be replaced. That is so only if the user chose the whole name.
     pub may_replace: bool,
-    /// A folder that was named as one, and may not exist yet.
+    /// The folder to create first, if the setting ends in a path separator.
     pub folder_to_make: Option<PathBuf>,
 }
 
-/// A relative setting counts from `folder`. One that is empty or a folder gets `program`'s name.
+/// Resolves the setting. A relative path counts from `folder`. If the setting is empty or a folder,
+/// the file is named after `program`.
 pub fn choose(setting: &OsStr, folder: &Path, program: &str, host: &str) -> Choice {
     let (given, letters) = match setting.to_str() {
         Some(template) => expand(template, host),
@@ -39,7 +40,7 @@ pub fn choose(setting: &OsStr, folder: &Path, program: &str, host: &str) -> Choi
     }
     Choice {
         path,
-        // Process ids repeat by chance only.
+        // A name with a process id equals an earlier run's only by chance.
         may_replace: !is_folder && !letters.contains('p'),
         folder_to_make,
     }
@@ -59,7 +60,7 @@ pub fn is_collected(path: &Path) -> bool {
     path.with_file_name(COLLECTING).exists()
 }
 
-/// A pipe, a device, or a name for one of the program's descriptors, whatever that leads to.
+/// Whether the path is a pipe, a device, or a name for one of the program's file descriptors.
 pub fn is_stream(path: &Path) -> bool {
     let names_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
         .iter()
@@ -70,7 +71,7 @@ pub fn is_stream(path: &Path) -> bool {
     }
 }
 
-/// No shell replaces a `~` in quotes, a service's file or `.env`.
+/// Expands a leading `~`, which no shell does inside quotes, a service's unit file or `.env`.
 fn at_home(path: &Path) -> PathBuf {
     let home = std::env::var_os("HOME").or_else(|| std::env::var_os("USERPROFILE"));
     match (path.strip_prefix("~"), home) {
@@ -79,7 +80,7 @@ fn at_home(path: &Path) -> PathBuf {
     }
 }
 
-/// Fills in `%p`, `%r`, `%h` and `%%`, and says which letters were used.
+/// Fills in `%p`, `%r`, `%h` and `%%`, and also returns the letters that were used.
 fn expand(template: &str, host: &str) -> (PathBuf, String) {
     let (mut path, mut letters) = (String::new(), String::new());
     let mut chars = template.chars().peekable();
@@ -96,7 +97,7 @@ fn expand(template: &str, host: &str) -> (PathBuf, String) {
     (path.into(), letters)
 }
 
-/// With `suffix` in front of the extension.
+/// Returns the path with `suffix` in front of its extension.
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.file_stem().unwrap_or_default().to_owned();
     name.push(suffix);

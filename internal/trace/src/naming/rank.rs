@@ -1,4 +1,4 @@
-//! This process's place in a parallel job, from its launcher's variables.
+//! Finds this process's rank in a parallel job, from its launcher's environment variables.
 
 /// Each launcher's variable for the rank, and those for the number of ranks. Launchers that run
 /// inside others come first.
@@ -16,12 +16,12 @@ const LAUNCHERS: [(&str, &[&str]); 10] = [
 ];
 const SLURM_RANK: &str = "SLURM_PROCID";
 
-/// This process's rank, unless it is known to be the only one.
+/// This process's rank, unless it has none or is known to be the job's only process.
 pub fn rank() -> Option<u64> {
     rank_and_size(own_variable).map(|(rank, _)| rank)
 }
 
-/// How many ranks the job has, if this process is one and its launcher says.
+/// How many ranks the job has, if this process is a rank and its launcher says so.
 pub fn job_size() -> Option<u64> {
     rank_and_size(own_variable)?.1
 }
@@ -30,7 +30,7 @@ fn own_variable(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }
 
-/// Both, for a process whose environment `variable` looks into.
+/// The rank and the job's size of a process whose environment `variable` reads.
 pub fn rank_and_size(variable: impl Fn(&str) -> Option<String>) -> Option<(u64, Option<u64>)> {
     let value = |name: &str| unquoted(&variable(name)?);
     let number = |name: &str| value(name)?.parse().ok();
@@ -47,13 +47,15 @@ pub fn rank_and_size(variable: impl Fn(&str) -> Option<String>) -> Option<(u64, 
     None
 }
 
-/// Slurm calls a job's script task 0 of however many, though only `srun` starts the others.
+/// Whether the process is a Slurm batch script. Slurm calls the script task 0, though only `srun`
+/// starts the job's tasks.
 fn is_batch_script(is_set: impl Fn(&str) -> bool) -> bool {
     let step_variables = ["SLURM_STEP_ID", "SLURM_STEPID", "SLURM_STEP_NUM_TASKS"];
     (is_set("SLURM_JOB_ID") || is_set("SLURM_JOBID")) && !step_variables.into_iter().any(is_set)
 }
 
-/// Without the spaces and quotes that a `.env` file leaves around it.
+/// Removes the spaces and quotes that a `.env` file leaves around a value. Returns `None` if
+/// nothing is left.
 fn unquoted(value: &str) -> Option<String> {
     let value = value.trim_matches(|c: char| c.is_whitespace() || "\"'".contains(c));
     (!value.is_empty()).then(|| value.into())

@@ -1,4 +1,4 @@
-//! The call tree as one screen of text.
+//! Formats the call tree as one screen of text.
 
 use super::data::{Node, Report};
 use super::tables::without_unused_device_column;
@@ -6,10 +6,10 @@ use crate::text::{Table, counted, device_time, percent, time};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// Which nodes are shown.
+/// The selection of the tree's nodes that fit the screen.
 struct Outline<'a> {
     nodes: &'a [Node],
-    /// Each node's children, and last the outermost nodes.
+    /// The children of each node. The last entry has the outermost nodes.
     children: Vec<Vec<usize>>,
     is_shown: Vec<bool>,
 }
@@ -37,7 +37,7 @@ impl<'a> Outline<'a> {
         outline
     }
 
-    /// Shows the largest node whose parent is shown, again and again, until the screen is full.
+    /// Greedily shows the largest node whose parent is shown, until the screen is full.
     fn show_the_largest(&mut self, most_lines: usize) {
         let top = self.nodes.len();
         let weights = self.weights();
@@ -48,7 +48,7 @@ impl<'a> Outline<'a> {
         while let Some((_, Reverse(index))) = candidates.pop() {
             let node = &self.nodes[index];
             let hidden_siblings = &mut hidden_children[node.parent.unwrap_or(top)];
-            // The last sibling takes over the line that counted it.
+            // The last hidden sibling takes the line that counted the hidden siblings.
             let more_lines = usize::from(*hidden_siblings > 1)
                 + usize::from(!self.children[index].is_empty())
                 + usize::from(node.paused > 0);
@@ -63,7 +63,8 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// Each node's part of all host time or of all device time, whichever is more, in billionths.
+    /// Each node's share of all host time or of all device time, whichever is larger, in
+    /// billionths.
     fn weights(&self) -> Vec<u128> {
         let outermost = || self.nodes.iter().filter(|node| node.parent.is_none());
         let host: u128 = outermost().map(|node| u128::from(node.total)).sum();
@@ -97,7 +98,7 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// One node in place of these siblings and all below them.
+    /// Returns one node that stands for these hidden siblings and all their descendants.
     fn collapsed(&self, siblings: &[usize], depth: usize) -> Node {
         let mut sum = Node {
             depth,

@@ -6,28 +6,29 @@ use crate::figures::{Caveats, Durations, Key};
 /// All figures, in the order in which they are shown.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
-    /// By kind, and then longest total first. Groups that differ only in numbers stay together.
+    /// The rows, by kind and then longest total first. Groups that differ only in numbers stay
+    /// together.
     pub rows: Vec<Row>,
-    /// As `rows`, with all origins of a name in one row, in which time inside the name counts once.
+    /// As `rows`, but with one row for all origins of a name, in which recursion counts once.
     /// Start/end ranges join the push/pop ranges of their name, if there are any.
     pub names: Vec<Row>,
-    /// Depth first, with siblings in the order of rows.
+    /// The call tree in depth-first order, with siblings in the order of rows.
     pub tree: Vec<Node>,
-    /// By name.
+    /// The counters, sorted by name.
     pub counters: Vec<CounterRow>,
-    /// Longest total first.
+    /// The device work by name, longest total first.
     pub kernels: Vec<KernelRow>,
-    /// By title.
+    /// The device queues, sorted by title.
     pub queues: Vec<QueueRow>,
     /// CUDA's waits, failed calls and allocations. Only the summary inside a process has them here.
     pub cuda: CudaRows,
     /// How many threads' push/pop ranges are added up.
     pub threads: u64,
-    /// What was lost, left out or guessed.
+    /// What the figures have lost, left out or estimated.
     pub caveats: Caveats,
 }
 
-/// What a row counts.
+/// The kind of event that a row counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum RowKind {
     /// Push/pop ranges, which divide up their thread's time.
@@ -39,116 +40,118 @@ pub enum RowKind {
     Overlapping,
 }
 
-/// The events of one key and kind.
+/// The statistics of the events with one key and kind.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Row {
-    /// What they have in common.
+    /// The key that the row's events share.
     pub key: Key<'static>,
-    /// The domain, the name, as much of the origin as tells it from others, and the group.
+    /// The text that names the row: its domain, its name, as much of its origin as makes it unique,
+    /// and its group.
     pub title: String,
-    /// What they are.
+    /// The kind of the row's events.
     pub kind: RowKind,
-    /// How many have ended.
+    /// How many of the row's ranges have ended, or how many marks it has.
     pub calls: u64,
-    /// Their durations added up, leaving out push/pop ranges that are inside another of this row.
+    /// The sum of the durations, without those of recursive push/pop ranges.
     pub total: u64,
-    /// The time in which one of them was its thread's innermost range, without pauses.
+    /// The time in which one of the row's ranges was the innermost on its thread, without pauses.
     pub self_time: u64,
-    /// Its part of all rows' self time, from 0 to 1.
+    /// The row's share of all rows' self time, from 0 to 1.
     pub share: f64,
-    /// The time in which work ran that was launched inside them, counted once on each queue.
+    /// The time in which a device ran work that was launched inside the row's ranges, counted once
+    /// on each queue.
     pub device_time: u64,
     /// The part of `device_time` that helper threads launched, and that is charged by inference.
     pub inferred_device_time: u64,
     /// Some of `device_time` is scaled up from sampled replays of a graph.
     pub is_device_time_estimate: bool,
-    /// The mean duration. Like all that follow, it is of the whole calls alone, or else 0.
+    /// The mean duration of the whole calls, or 0 if there are none.
     pub mean: u64,
-    /// The shortest.
+    /// The duration of the shortest whole call.
     pub min: u64,
-    /// The median, to within 2%.
+    /// The median duration of the whole calls, to within 2%.
     pub median: u64,
-    /// The 99th percentile, to within 2%.
+    /// The 99th percentile of the whole calls' durations, to within 2%.
     pub p99: u64,
-    /// The longest.
+    /// The duration of the longest whole call.
     pub max: u64,
-    /// For other quantiles.
+    /// The histogram of the durations, for other quantiles.
     pub durations: Durations,
-    /// More of its events may be counted among the other names.
+    /// Whether more of the row's events may have been counted among the other names.
     pub is_incomplete: bool,
 }
 
-/// One call path. A range inside another of its row is folded into that one's node.
+/// One call path in the tree. A recursive call is folded into the node of its outermost call.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
-    /// Its row's key.
+    /// The key of the node's row.
     pub key: Key<'static>,
-    /// Its row's title.
+    /// The title of the node's row.
     pub title: String,
-    /// 0 for an outermost range.
+    /// The node's depth, which is 0 for an outermost range.
     pub depth: usize,
-    /// An index into the tree.
+    /// The index of the node's parent in the tree.
     pub parent: Option<usize>,
-    /// How many have ended.
+    /// How many calls on this path have ended.
     pub calls: u64,
-    /// Its self time, its paused time and its children's totals.
+    /// The sum of the node's self time, its paused time and its children's totals.
     pub total: u64,
-    /// The time in which it was innermost, without pauses.
+    /// The time in which the node's range was the innermost, without pauses.
     pub self_time: u64,
-    /// The pauses in which it was innermost.
+    /// The paused time in which the node's range was the innermost.
     pub paused: u64,
-    /// As a row's, of the work that was launched in it and below it.
+    /// The device time of the work that was launched in this node and below it.
     pub device_time: u64,
     /// The part of `device_time` that helper threads launched, and that is charged by inference.
     pub inferred_device_time: u64,
     /// Some of `device_time` is scaled up from sampled replays of a graph.
     pub is_device_time_estimate: bool,
-    /// Its part of its parent's total, or of all outermost ranges', from 0 to 1.
+    /// The node's share of its parent's total, or of all outermost ranges' total, from 0 to 1.
     pub share: f64,
 }
 
-/// One counter. Samples that are NaN are only counted.
+/// The statistics of one counter. Samples that are NaN are only counted.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CounterRow {
-    /// Its domain and name.
+    /// The counter's domain and name.
     pub key: Key<'static>,
-    /// Those as one text.
+    /// The counter's domain and name as one text.
     pub title: String,
-    /// Its unit, or nothing.
+    /// The counter's unit, which may be empty.
     pub unit: String,
     /// How many samples there were.
     pub count: u64,
-    /// The lowest.
+    /// The lowest sample.
     pub min: f64,
-    /// The samples' mean, whatever the time between them.
+    /// The mean of the samples, not weighted by time.
     pub mean: f64,
-    /// The highest.
+    /// The highest sample.
     pub max: f64,
-    /// The latest.
+    /// The latest sample.
     pub last: f64,
 }
 
-/// The valid device work of one name and kind.
+/// The statistics of the valid device work with one name and kind.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct KernelRow {
-    /// Its name.
+    /// The work's full name.
     pub name: String,
-    /// As a [`Key`]'s.
+    /// The value by which a reader has split the row, as in [`Key::group`].
     pub group: String,
-    /// What it is.
+    /// Whether the work is a kernel, a copy or a memset.
     pub kind: WorkKind,
-    /// How often it ran.
+    /// How often the work ran.
     pub calls: u64,
-    /// Its durations, added up.
+    /// The sum of the work's durations.
     pub total: u64,
-    /// Those of single calls.
+    /// The histogram of the single durations.
     pub durations: Durations,
     /// Some of the calls are scaled up from sampled replays of a graph.
     pub is_estimate: bool,
 }
 
 impl KernelRow {
-    /// Its name and group, as a row would have them.
+    /// The work's name and group as the key of a row.
     pub fn key(&self) -> Key<'_> {
         Key {
             name: self.name.as_str().into(),
@@ -158,20 +161,20 @@ impl KernelRow {
     }
 }
 
-/// The device queues of one title.
+/// The statistics of the device queues that have one title.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct QueueRow {
-    /// Their title.
+    /// The title that the queues share.
     pub title: String,
-    /// As a [`Key`]'s.
+    /// The value by which a reader has split the row, as in [`Key::group`].
     pub group: String,
-    /// How many there are, in all processes.
+    /// How many queues have this title, in all processes.
     pub count: u64,
-    /// How many valid pieces of work they ran.
+    /// How many valid pieces of work the queues ran.
     pub calls: u64,
-    /// The time in which each ran anything, added up.
+    /// The sum over the queues of the time in which each ran any work.
     pub busy: u64,
-    /// The time from each one's first work to the end of its last, added up.
+    /// The sum over the queues of the time from each one's first work to the end of its last.
     pub span: u64,
 }
 

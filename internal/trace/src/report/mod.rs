@@ -1,4 +1,4 @@
-//! The figures as rows, and as text.
+//! Turns the figures into rows, and the rows into text.
 
 mod call_tree;
 mod cuda;
@@ -17,7 +17,7 @@ pub use data::{
 
 use crate::text::Table;
 
-/// Under the tree, each section gets this many lines.
+/// Maximum number of lines in each table that follows the call tree.
 const MOST_SECTION_LINES: usize = 8;
 /// The summary's call tree has at most this many lines.
 const MOST_TREE_LINES: usize = 40;
@@ -25,7 +25,8 @@ const MOST_TREE_LINES: usize = 40;
 const MOST_KERNELS: usize = 20;
 
 impl Report {
-    /// The rows, and under them device work, counters and the notes. It has no final newline.
+    /// Formats the table of rows, followed by device work, counters and the notes. The text has no
+    /// final newline.
     pub fn table(&self) -> String {
         self.above_sections(&[tables::rows(self)], usize::MAX)
     }
@@ -61,7 +62,8 @@ impl Report {
         tables::sections(self, usize::MAX, usize::MAX)
     }
 
-    /// Headings with nothing under them are left out, unless there is nothing else.
+    /// Joins the `top` tables, the other sections and the notes. Empty tables are left out, unless
+    /// there is nothing else.
     fn above_sections(&self, top: &[Table], most_lines: usize) -> String {
         let sections = tables::sections(self, most_lines, most_lines.min(MOST_KERNELS));
         let cuda = cuda::tables(&self.cuda, most_lines);

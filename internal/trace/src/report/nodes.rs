@@ -1,25 +1,25 @@
-//! From a tree's branches to nodes with totals, in the order in which they are shown.
+//! Turns a tree's branches into nodes with totals, in the order in which they are shown.
 
 use super::data::Node;
 use super::order::in_order;
 use super::titles::Titles;
 use crate::figures::{Figures, Key, ROOT};
 
-/// The name of the node of the paths that found no room.
+/// The name of the node that stands for the paths which found no room.
 const OTHER_PATHS: &str = "(other paths)";
 
-/// The sums of a branch and all below it.
+/// The sums of a branch and all its descendants.
 #[derive(Clone, Default)]
 struct Subtree {
     total: u64,
-    /// Those in which anything has ended.
+    /// The children in which any range has ended or any work has run.
     children: Vec<usize>,
 }
 
 fn subtrees(figures: &Figures) -> Vec<Subtree> {
     let branches = &figures.tree.branches;
     let mut subtrees = vec![Subtree::default(); branches.len()];
-    // Children come after their parents.
+    // Children come after their parents, so going backwards sums them up first.
     for (id, branch) in branches.iter().enumerate().skip(1).rev() {
         let own = &mut subtrees[id];
         let own_time = branch.self_time.saturating_add(branch.paused);
@@ -52,7 +52,7 @@ pub fn nodes(figures: &Figures, titles: &Titles<'_>) -> Vec<Node> {
     };
 
     let mut nodes = Vec::<Node>::new();
-    // Not by recursion, since a path can be thousands deep.
+    // An explicit stack, since a path can be thousands of ranges deep.
     let mut to_visit: Vec<_> = last_child_first(ROOT as usize, None).collect();
     while let Some((id, parent)) = to_visit.pop() {
         let (branch, subtree) = (&branches[id], &subtrees[id]);

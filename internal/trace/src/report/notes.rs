@@ -1,15 +1,16 @@
-//! The caveats, as sentences.
+//! Words the caveats as the notes under a table.
 
 use super::cuda;
 use super::data::Report;
 use crate::figures::MOST_BRANCHES;
 use crate::text::{Escaped, Time, counted};
 
-/// So many threads are named at each end of the list of the ring's reaches.
+/// How many threads are named at each end of the list of how far the ring reaches.
 const MOST_REACHES: usize = 3;
 
 impl Report {
-    /// One line for each thing that was lost, left out or guessed, ready for a terminal.
+    /// Returns one line for each thing that was lost, left out or estimated, escaped for a
+    /// terminal.
     pub fn notes(&self) -> Vec<String> {
         let caveats = &self.caveats;
         let mut notes = Vec::new();
@@ -48,7 +49,7 @@ impl Report {
         notes
     }
 
-    /// Which part of the run the figures are of.
+    /// Adds the notes that say which part of the run the figures cover.
     fn add_window_notes(&self, notes: &mut Vec<String>) {
         let caveats = &self.caveats;
         if !caveats.ring_reaches.is_empty() {

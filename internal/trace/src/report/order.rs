@@ -4,12 +4,13 @@ use crate::figures::Key;
 use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;
 
-/// Rows whose keys differ only in the numbers of their groups: `step [i=0]`, `step [i=1]`.
+/// The common key of rows that differ only in the numbers of their groups, such as `step [i=0]` and
+/// `step [i=1]`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Series(Key<'static>);
 
-/// Largest first, by total and then by calls. A series stays together, in the order of its
-/// numbers, and has the size of all its rows.
+/// Sorts the items largest first, by total and then by calls. A series stays together in the order
+/// of its numbers, and is ranked by the sum of its rows.
 pub fn in_order<T>(items: Vec<T>, key_and_size: impl Fn(&T) -> (Key<'_>, [u64; 2])) -> Vec<T> {
     let mut all = BTreeMap::<Series, ([u64; 2], Vec<(Vec<f64>, T)>)>::new();
     for item in items {

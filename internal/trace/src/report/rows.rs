@@ -1,4 +1,4 @@
-//! From sums to rows.
+//! Builds a [`Report`] from the accumulated figures.
 
 use super::cuda;
 use super::data::{CounterRow, KernelRow, QueueRow, Report, Row, RowKind};
@@ -10,8 +10,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 impl Figures {
-    /// The rows, the tree and all else. It does not depend on the order of merging, unless room ran
-    /// out.
+    /// Builds the report. The result does not depend on the order of merging, unless names ran out
+    /// of room.
     pub fn report(&self) -> Report {
         let keys: Vec<_> = self.keys_in_use().collect();
         let titles = Titles::new(keys.iter());
@@ -32,7 +32,7 @@ impl Figures {
         }
     }
 
-    /// Leaves out the keys that are only there to hold the total of a name's origins.
+    /// The keys of all rows, without those that exist only to hold the total of a name's origins.
     fn keys_in_use(&self) -> impl Iterator<Item = Key<'_>> {
         let entries = self.rows.entries().iter();
         entries
@@ -116,7 +116,8 @@ impl Figures {
     }
 }
 
-/// From the sum of a name's tallies, makes the tally that one key for all its ranges would have.
+/// Turns the sum of a name's tallies into the tally that a single key for all its ranges would
+/// have.
 fn as_one_name(mut tally: Tally) -> Tally {
     let has_nested = tally.has_nested();
     let rare = tally.rare_mut();

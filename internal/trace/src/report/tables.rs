@@ -1,4 +1,4 @@
-//! The table of rows, and the sections that stand under it and under the tree.
+//! Formats the table of rows, and the sections that follow it or the call tree.
 
 use super::data::{KernelRow, Report, Row, RowKind};
 use super::titles;
@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 
 const LONGEST_KERNEL_NAME: usize = 60;
 
-/// The push/pop ranges and the marks.
+/// The table of push/pop ranges and marks.
 pub fn rows(report: &Report) -> Table {
     let headings = [
         "Calls", "Total", "Self", "Share", "Device", "Mean", "Median", "p99", "Max",
@@ -50,7 +50,7 @@ pub fn without_unused_device_column(mut table: Table, report: &Report) -> Table 
     table
 }
 
-/// A row of cut ranges alone has none.
+/// The cells for the mean, median, p99 and maximum. They are dashes if all ranges were cut.
 fn spread(all: &Durations) -> [String; 4] {
     let times = [all.mean(), all.quantile(0.5), all.quantile(0.99), all.max()];
     match all.count() {
@@ -61,13 +61,14 @@ fn spread(all: &Durations) -> [String; 4] {
 
 fn title(row: &Row) -> String {
     match row.is_incomplete {
-        // Short enough that the table does not cut the remark.
+        // The title is cut early enough that the table does not cut the remark.
         true => format!("{} (incomplete)", Escaped(&row.title, 200)),
         false => row.title.clone(),
     }
 }
 
-/// All that is not threads' time, with at most so many lines in each table.
+/// The tables of async ranges, device work, queues and counters, each limited to the given number
+/// of rows.
 pub fn sections(report: &Report, most: usize, most_kernels: usize) -> [Table; 4] {
     [
         overlapping(report, most),
@@ -163,7 +164,7 @@ fn counters(report: &Report, most: usize) -> Table {
     table
 }
 
-/// Times and sizes get their usual prefixes.
+/// Formats a counter's value. Times and sizes get their usual prefixes.
 fn with_unit(value: f64, unit: &str) -> String {
     let sign = if value < 0.0 { "-" } else { "" };
     let size = value.abs().round() as u64;

@@ -1,13 +1,15 @@
-//! Rows' titles, with just enough of their origins to tell them apart.
+//! Chooses rows' titles, with just enough of their origins to make them unique.
 
 use crate::figures::Key;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// With more modules or folders than this, a name is no easier to read than its whole origin.
+/// Maximum number of modules or folders in a title. With more, the whole origin is just as easy to
+/// read.
 const MOST_PARTS: usize = 6;
 
 pub struct Titles<'a> {
-    /// For each domain, name and origin whose name alone will not do.
+    /// The name to show for each domain, name and origin whose plain name is ambiguous or
+    /// meaningless.
     shown_names: BTreeMap<(&'a str, &'a str, &'a str), String>,
 }
 
@@ -42,13 +44,13 @@ impl<'a> Titles<'a> {
 }
 
 impl Key<'_> {
-    /// Its title where no other row has its name.
+    /// The title of a row with this key, provided that no other row has its name.
     pub fn title(&self) -> String {
         title(&self.domain, &self.name, &self.group)
     }
 
-    /// Whether a user means it by this: its name, or any title that a table may show for it, with
-    /// or without the domain and the group.
+    /// Whether `wanted` refers to this key. It may be the name, or any title that a table may show
+    /// for the key, with or without the domain and the group.
     pub fn is_called(&self, wanted: &str) -> bool {
         let (name, origin) = (&*self.name, &*self.origin);
         if !wanted.contains(name) && !origin.contains('<') {
@@ -104,7 +106,8 @@ fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-/// The name with so many of its modules in front, or so many parts of its file's path behind.
+/// Returns the name with `parts` of its modules in front, or with `parts` of its file's path
+/// behind.
 fn with_parts(name: &str, origin: &str, parts: usize) -> String {
     if name.contains('{') || !origin.contains("::") {
         let separator = origin.rmatch_indices(['/', '\\']).nth(parts - 1);
@@ -120,7 +123,7 @@ fn with_parts(name: &str, origin: &str, parts: usize) -> String {
     path.join("::")
 }
 
-/// The modules in front of the type or module with which the name begins.
+/// The module path in `origin` that precedes the type or module with which the name begins.
 fn modules_of<'a>(name: &str, origin: &'a str) -> &'a str {
     let first = format!("::{}", name.split("::").next().unwrap_or(name));
     let is_whole_word = |at: &usize| !origin[at + first.len()..].starts_with(is_in_word);
@@ -139,7 +142,8 @@ fn modules_of<'a>(name: &str, origin: &'a str) -> &'a str {
     &before[before.trim_end_matches(is_in_path).len()..]
 }
 
-/// For methods of one type, which differ in their traits or parameters: the origin without modules.
+/// Returns the origin without its modules. That distinguishes methods of one type which differ in
+/// their traits or parameters.
 fn with_trait(name: &str, origin: &str) -> String {
     if !origin.contains('<') {
         return with_parts(name, origin, 1);
@@ -155,7 +159,7 @@ fn with_trait(name: &str, origin: &str) -> String {
     without_placeholders(&short)
 }
 
-/// Leaves out lists of parameters that say nothing, such as `<'_, _>`.
+/// Removes the lists of generic parameters that say nothing, such as `<'_, _>`.
 fn without_placeholders(path: &str) -> String {
     let mut pieces = path.split('<');
     let mut short = String::from(pieces.next().unwrap_or(""));

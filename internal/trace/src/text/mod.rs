@@ -1,4 +1,4 @@
-//! Times, numbers, users' text and tables, for a terminal.
+//! Formats times, numbers, users' text and tables for a terminal.
 
 mod kernel_names;
 mod table;
@@ -10,17 +10,17 @@ pub use table::{Layout, Table};
 use gpu_annotate_types::readable::scaled;
 use std::fmt::{self, Display};
 
-/// Such as "1 rank" and "2 ranks".
+/// Formats a count with the singular or the plural of its noun, such as "1 rank" and "2 ranks".
 pub fn counted<N: Display + PartialEq + From<u8>>(count: N, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1.into() { one } else { many })
 }
 
-/// A [`Time`] as a table's cell.
+/// Formats a [`Time`] as a table's cell.
 pub fn time(nanoseconds: u64) -> String {
     Time(nanoseconds).to_string()
 }
 
-/// As [`time`], with a dash for none.
+/// As [`time`], with a dash for zero.
 pub fn time_or_dash(nanoseconds: u64) -> String {
     match nanoseconds {
         0 => "-".into(),
@@ -35,7 +35,7 @@ pub fn device_time(nanoseconds: u64, is_inferred: bool, is_estimate: bool) -> St
     format!("{about}{}{star}", time_or_dash(nanoseconds))
 }
 
-/// A share, of which 1 is the whole.
+/// Formats a fraction as a percentage with one decimal.
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }

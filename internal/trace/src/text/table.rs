@@ -3,10 +3,10 @@
 use super::Escaped;
 use std::fmt::{self, Display};
 
-/// A name is cut after so many characters.
+/// Maximum number of characters that are shown of a name.
 const LONGEST_NAME: usize = 260;
 const LONGEST_CELL: usize = 60;
-/// That of most times, so that the columns of tables under each other line up.
+/// Minimum width of a column. Most times fit it, so the columns of consecutive tables line up.
 const NARROWEST_COLUMN: usize = 7;
 /// A name keeps this many characters, even if its line is then too wide.
 const NARROWEST_NAME: usize = 16;
@@ -20,10 +20,10 @@ pub struct Layout {
     pub width: usize,
 }
 
-/// Each line ends with a newline. All its text is [`Escaped`].
+/// A table for a terminal. Each line ends with a newline, and all text is [`Escaped`].
 #[derive(Clone, Debug)]
 pub struct Table {
-    /// The first has the headings.
+    /// The table's lines, of which the first has the headings.
     lines: Vec<Line>,
 }
 
@@ -31,24 +31,24 @@ pub struct Table {
 struct Line {
     cells: Vec<String>,
     name: String,
-    /// What turns its colours on, and off.
+    /// The escape sequences that turn the line's colours on and off.
     style: [String; 2],
 }
 
 impl Table {
-    /// One with nothing under its headings.
+    /// Creates a table that has only its headings.
     pub fn new(headings: &[&str], last_heading: &str) -> Self {
         let mut table = Self { lines: Vec::new() };
         table.add(headings, last_heading);
         table
     }
 
-    /// Adds a line. It is blank in the columns that it has no cells for.
+    /// Adds a line. Columns for which it has no cells stay blank.
     pub fn add(&mut self, cells: impl IntoIterator<Item: AsRef<str>>, name: &str) {
         self.add_styled(cells, name, "");
     }
 
-    /// As [`add`](Self::add), between `{style}` and `{style:#}`.
+    /// As [`add`](Self::add), with the line written between `{style}` and `{style:#}`.
     pub fn add_styled(
         &mut self,
         cells: impl IntoIterator<Item: AsRef<str>>,
@@ -64,14 +64,14 @@ impl Table {
         });
     }
 
-    /// Adds a line that counts those of a list that were left out, if there are any.
+    /// Adds a line that counts the rows left out, if `all` exceeds `most_shown`.
     pub fn add_rest(&mut self, all: usize, most_shown: usize) {
         if all > most_shown {
             self.add([""], &format!("({} more)", all - most_shown));
         }
     }
 
-    /// Takes out the column under this heading.
+    /// Removes the column with this heading.
     pub fn remove_column(&mut self, heading: &str) {
         let headings = &self.lines[0].cells;
         let Some(column) = headings.iter().position(|cell| cell == heading) else {
@@ -84,7 +84,7 @@ impl Table {
         }
     }
 
-    /// Whether it has nothing under its headings.
+    /// Whether the table has no lines but its headings.
     pub fn is_empty(&self) -> bool {
         self.lines.len() == 1
     }

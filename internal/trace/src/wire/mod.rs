@@ -1,5 +1,5 @@
-//! The few parts of protobuf's encoding that a trace needs, in both directions. prost takes longer
-//! for one packet than the recorder or the command has for a whole range.
+//! Encodes and decodes the few parts of protobuf that a trace needs. prost takes longer for one
+//! packet than the recorder or the command may spend on a whole range.
 
 mod read;
 mod tags;

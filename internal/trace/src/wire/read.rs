@@ -1,18 +1,18 @@
-//! Reading, in place.
+//! Decodes protobuf fields without copying them.
 
 use super::tags::{DELIMITED, FIXED_32, FIXED_64, VARINT, bytes_tag, varint_tag};
 use std::borrow::Cow;
 
-/// Bytes that are no protobuf.
+/// The error for bytes that are not valid protobuf.
 #[derive(Debug, PartialEq)]
 pub struct Malformed;
 
-/// What a field holds.
+/// The value of a protobuf field.
 #[derive(Clone, Copy)]
 pub enum Content<'a> {
     /// A varint, or the bits of a number of fixed width.
     Number(u64),
-    /// Text or a message.
+    /// A string or a nested message.
     Bytes(&'a [u8]),
 }
 
@@ -28,7 +28,8 @@ pub fn take_varint(bytes: &mut &[u8]) -> Result<u64, Malformed> {
     Ok(value)
 }
 
-/// Tracks and times take eight bytes or nine, so the first eight are read at once.
+/// Decodes a varint of three bytes or more. Track uuids and times take eight or nine, so the first
+/// eight are decoded at once with bit operations.
 #[inline]
 fn long_varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
     const MORE: u64 = 0x8080_8080_8080_8080;
@@ -38,7 +39,7 @@ fn long_varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
     };
     let last_bytes = !word & MORE;
     let up_to_the_first = last_bytes ^ last_bytes.wrapping_sub(1);
-    // Groups of 7 bits close up in pairs, and then those of 14 and of 28.
+    // Pack the 7-bit groups together in pairs, then the 14-bit groups, then the 28-bit groups.
     let bits = word & up_to_the_first;
     let bits = bits & 0x007f_007f_007f_007f | (bits & 0x7f00_7f00_7f00_7f00) >> 1;
     let bits = bits & 0x0000_3fff_0000_3fff | (bits & 0x3fff_0000_3fff_0000) >> 2;
@@ -57,7 +58,7 @@ fn long_varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
     Some((value | u64::from(high) << 56, rest))
 }
 
-/// What follows a [`bytes_tag`].
+/// Takes the length and the content that follow a [`bytes_tag`] from the front of `bytes`.
 #[inline(always)]
 pub fn take_message<'a>(bytes: &mut &'a [u8]) -> Result<Message<'a>, Malformed> {
     let length = usize::try_from(take_varint(bytes)?).map_err(|_| Malformed)?;
@@ -73,7 +74,7 @@ fn take_array<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], Malformed> {
     Ok(*taken)
 }
 
-/// What follows any tag.
+/// Takes the value that follows `tag` from the front of `bytes`.
 #[inline(always)]
 pub fn take_content<'a>(tag: u64, bytes: &mut &'a [u8]) -> Result<Content<'a>, Malformed> {
     Ok(match tag as u32 & 7 {
@@ -86,25 +87,26 @@ pub fn take_content<'a>(tag: u64, bytes: &mut &'a [u8]) -> Result<Content<'a>, M
     })
 }
 
-/// The number and the content of the first field.
+/// Takes one field from the front of `bytes`, and returns its number and its value.
 #[inline(always)]
 pub fn take_field<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Content<'a>), Malformed> {
     let tag = take_varint(bytes)?;
     Ok(((tag >> 3) as u32, take_content(tag, bytes)?))
 }
 
-/// A message whose fields are searched for one by one, which suits those that are rare or tiny.
+/// An encoded message. Each accessor searches it linearly, which suits messages that are rare or
+/// tiny.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Message<'a>(pub &'a [u8]);
 
 impl<'a> Message<'a> {
-    /// The fields up to the first that is malformed.
+    /// Iterates over the fields, and stops at the first malformed one.
     #[inline]
     pub fn fields(mut self) -> impl Iterator<Item = (u32, Content<'a>)> {
         std::iter::from_fn(move || take_field(&mut self.0).ok())
     }
 
-    /// What follows the first field with this tag.
+    /// The bytes that follow the first tag with this value.
     #[inline(always)]
     fn after(mut self, wanted: u64) -> Option<&'a [u8]> {
         while !self.0.is_empty() {
@@ -117,10 +119,10 @@ impl<'a> Message<'a> {
         None
     }
 
-    /// The first varint in this field.
+    /// The value of the first varint field with this number.
     #[inline(always)]
     pub fn number(self, wanted: u32) -> Option<u64> {
-        // Most are empty, which is not worth a call.
+        // Most messages are empty, and for those the call is skipped.
         (!self.0.is_empty()).then(|| self.find_number(wanted))?
     }
 
@@ -128,35 +130,35 @@ impl<'a> Message<'a> {
         take_varint(&mut self.after(varint_tag(wanted))?).ok()
     }
 
-    /// Whether the field is there, and not 0.
+    /// Whether the varint field with this number is present and not 0.
     pub fn flag(self, wanted: u32) -> bool {
         self.number(wanted).is_some_and(|number| number != 0)
     }
 
-    /// Takes all up to the next message in this field, and gives that.
+    /// Advances past the next nested message with this field number, and returns that message.
     #[inline(always)]
     pub fn take_next(&mut self, wanted: u32) -> Option<Self> {
         self.0 = self.after(bytes_tag(wanted))?;
         take_message(&mut self.0).ok()
     }
 
-    /// All messages in this field.
+    /// Iterates over the nested messages with this field number.
     #[inline]
     pub fn messages(mut self, wanted: u32) -> impl Iterator<Item = Self> {
         std::iter::from_fn(move || self.take_next(wanted))
     }
 
-    /// The first message in this field.
+    /// The first nested message with this field number.
     pub fn message(mut self, wanted: u32) -> Option<Self> {
         self.take_next(wanted)
     }
 
-    /// The first text in this field.
+    /// The first string with this field number.
     pub fn text(self, wanted: u32) -> Option<Cow<'a, str>> {
         Some(String::from_utf8_lossy(self.message(wanted)?.0))
     }
 
-    /// The same, and empty if the field is absent.
+    /// As [`text`](Self::text), but owned, and empty if the field is absent.
     pub fn string(self, wanted: u32) -> String {
         self.text(wanted).unwrap_or_default().into_owned()
     }

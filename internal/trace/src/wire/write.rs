@@ -1,22 +1,23 @@
-//! Writing.
+//! Encodes protobuf fields.
 
 use super::tags::{DELIMITED, FIXED_64, VARINT};
 
 /// The most bytes that [`Wire::put_block`] takes.
 pub const BLOCK: usize = 32;
 
-/// Where bytes go.
+/// A destination for encoded protobuf.
 pub trait Wire: Sized {
-    /// How many bytes have gone there.
+    /// How many bytes have been written.
     fn position(&self) -> usize;
 
-    /// Adds the first `length` bytes. A copy of a fixed size needs no call.
+    /// Adds the first `length` bytes of a block. Copying a fixed size needs no call of `memcpy`.
     fn put_block<const N: usize>(&mut self, block: &[u8; N], length: usize);
 
     /// Adds bytes as they are.
     fn put(&mut self, bytes: &[u8]);
 
-    /// Ends the message whose length, one byte so far, is at this place.
+    /// Ends a nested message by filling in its length, for which one byte was reserved at
+    /// `length_at`.
     fn close_message(&mut self, length_at: usize);
 
     /// Adds a varint with no tag.
@@ -29,7 +30,7 @@ pub trait Wire: Sized {
         self.put_block(&[value as u8], 1);
     }
 
-    /// Begins a field.
+    /// Adds a field's tag.
     #[inline(always)]
     fn tag(&mut self, field: u32, wire_type: u32) {
         let (bytes, length) = tag_and_byte(field, wire_type, 0);
@@ -50,7 +51,8 @@ pub trait Wire: Sized {
         }
     }
 
-    /// Most varints have one byte, which goes in one block with the tag.
+    /// Adds a tag and a varint. Most varints have one byte, which is written in one block with the
+    /// tag.
     #[inline(always)]
     fn tag_and_varint(&mut self, field: u32, wire_type: u32, value: u64) {
         if value < 0x80 {
@@ -77,7 +79,7 @@ pub trait Wire: Sized {
         self.put(value.as_bytes());
     }
 
-    /// Begins a message, and gives the place of its length.
+    /// Begins a nested message, and returns the position of the byte reserved for its length.
     #[inline(always)]
     fn open_message(&mut self, field: u32) -> usize {
         self.tag_and_varint(field, DELIMITED, 0);
@@ -93,7 +95,7 @@ pub trait Wire: Sized {
     }
 }
 
-/// A tag with one byte after it, and their length.
+/// Encodes a tag followed by one byte, and returns the bytes and their number.
 #[inline(always)]
 fn tag_and_byte(field: u32, wire_type: u32, byte: u8) -> ([u8; 8], usize) {
     let (mut tag, mut bytes, mut last) = (field << 3 | wire_type, [0; 8], 0);
@@ -129,7 +131,7 @@ impl Wire for Vec<u8> {
     }
 }
 
-/// Puts a varint where only `room` bytes were left for it, which must be too few.
+/// Replaces the `room` bytes at `at` with a varint that needs more, and moves the rest up.
 pub fn widen(out: &mut Vec<u8>, at: usize, room: usize, value: u64) {
     let end = out.len();
     out.varint(value);
@@ -178,7 +180,7 @@ impl Encoded {
         }
     }
 
-    /// Its padded bytes and their number, if one block holds them.
+    /// The bytes as one padded block and their number, if they fit a block.
     #[inline(always)]
     pub fn as_block(&self) -> Option<(&[u8; BLOCK], usize)> {
         (self.length <= BLOCK).then_some((&self.first, self.length))

@@ -1,4 +1,4 @@
-//! Fields and options as an event's arguments.
+//! Encodes fields and options as the arguments of an event.
 
 use crate::event::{End, Value};
 use crate::format::{CUT, UNFINISHED, argument, event};
@@ -17,7 +17,7 @@ pub fn write_argument(out: &mut impl Wire, key: &str, value: Value<'_>) {
 fn write_value(out: &mut impl Wire, value: Value<'_>) {
     match value {
         Value::Bool(flag) => out.number(argument::BOOL, flag.into()),
-        // Perfetto would show it as negative.
+        // Perfetto would show such a number as negative.
         Value::U64(number) if number > i64::MAX as u64 => out.text(argument::TEXT, &digits(number)),
         Value::U64(number) => out.number(argument::UNSIGNED, number),
         Value::I64(number) => out.number(argument::SIGNED, number as u64),
@@ -31,12 +31,12 @@ fn digits(number: u64) -> String {
     number.to_string()
 }
 
-/// The arguments of a range's end, encoded.
+/// The encoded arguments of a range's end.
 #[derive(Default)]
 pub struct EndFields(pub(super) Vec<u8>);
 
 impl EndFields {
-    /// The fields that a range got while it was open.
+    /// Encodes the fields that a range got while it was open.
     pub fn new<'a>(fields: impl Iterator<Item = (&'a str, Value<'a>)>) -> Self {
         let mut out = Vec::with_capacity(64);
         for (key, value) in fields {
@@ -61,7 +61,7 @@ impl EndFields {
     }
 }
 
-/// An argument up to its value.
+/// The encoded start of an argument: its tag, room for its length, and its key.
 pub struct EncodedKey(Encoded);
 
 impl EncodedKey {
@@ -81,7 +81,8 @@ impl EncodedKey {
     }
 }
 
-/// An option that becomes an argument. Perfetto has no colours, so that is one too.
+/// An option that is stored as an argument. Perfetto's slices have no colour, so the colour is one
+/// too.
 #[derive(Clone, Copy)]
 pub enum Setting {
     Payload,
@@ -91,10 +92,11 @@ pub enum Setting {
     Flow,
 }
 
-/// Each setting's key with an underscore, which stays only if a field would hide it otherwise.
+/// Each setting's key with an underscore in front. The underscore is written only if a field has
+/// the plain key.
 const ALIASES: [&str; 5] = ["_payload", "_category", "_color", "_stream", "_flow"];
 
-/// The settings whose keys fields have taken.
+/// A bit set of the settings whose keys are also used by fields.
 #[derive(Clone, Copy, Default)]
 pub struct TakenKeys(u8);
 

@@ -1,4 +1,4 @@
-//! A thread's packets, with room ahead of them in which short ones are written.
+//! A buffer of packets, with spare room at its end in which short packets are encoded directly.
 //!
 //! A `Vec` checks its capacity and stores its length for each byte, which would double an event's
 //! cost. A [`Window`] has a fixed size and keeps its length in a register.
@@ -9,9 +9,10 @@ use crate::wire::{BLOCK, Wire};
 /// A packet below this size needs one byte for each of its lengths.
 const SHORT: usize = 0x80;
 const WINDOW: usize = SHORT + BLOCK;
-/// Room is made in steps of this size.
+/// How many bytes of spare room are added at a time.
 const GROWTH: usize = 1024;
-/// Stands for the length of `bytes`, which others may change.
+/// The value of `used` which means that all of `bytes` are packets, since callers may change its
+/// length.
 const ALL: usize = usize::MAX / 2;
 
 /// Appends a packet with the fields that `body` writes.
@@ -46,14 +47,15 @@ impl PacketBuffer {
         self.used.min(self.bytes.len())
     }
 
-    /// The packets alone, to add to or to take.
+    /// Returns the packets without the spare room, for the caller to append to or to take.
     pub fn packets(&mut self) -> &mut Vec<u8> {
         self.bytes.truncate(self.used);
         self.used = ALL;
         &mut self.bytes
     }
 
-    /// Adds the packet that `encode` writes if it is short, and says whether it was.
+    /// Adds the packet that `encode` writes, and returns true, if it is short and there is room for
+    /// it.
     #[inline(always)]
     pub fn add_short(&mut self, encode: impl FnOnce(&mut Window<'_>)) -> bool {
         let room = self.bytes.get_mut(self.used..);
@@ -95,7 +97,8 @@ impl PacketBuffer {
     }
 }
 
-/// Room for one short packet. A longer one garbles it, and is known by its length.
+/// The room for one short packet. A longer packet wraps around and garbles it, which its length
+/// reveals.
 pub struct Window<'a> {
     bytes: &'a mut [u8; WINDOW],
     length: usize,

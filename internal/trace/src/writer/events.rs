@@ -1,6 +1,7 @@
-//! The events that come by the million. Most of the recorder's time goes here.
+//! The methods of [`ThreadWriter`] for ranges, marks and counters. Most of the recorder's time is
+//! spent here.
 //!
-//! The methods that take a [`LabelId`] panic if it is not this writer's.
+//! The methods that take a [`LabelId`] panic if it belongs to another writer.
 
 use super::arguments::EndFields;
 use super::label::{CounterState, LabelId};
@@ -124,7 +125,7 @@ impl ThreadWriter {
         self.figures.mark(row);
     }
 
-    /// Begins a start/end range. No two of a recording have the same id.
+    /// Begins a start/end range. `id` must be unique in the recording.
     #[inline(always)]
     pub fn start(&mut self, time: u64, id: u64, label: LabelId, details: Option<&Details<'_>>) {
         let time = self.advance(time);
@@ -155,7 +156,7 @@ impl ThreadWriter {
         self.end_with(time, id, EndFields::default());
     }
 
-    /// The same for a range that got fields while it was open.
+    /// As [`end`](Self::end), for a range that got fields while it was open.
     #[inline(always)]
     pub fn end_with(&mut self, time: u64, id: u64, fields: EndFields) {
         let time = self.advance(time);
@@ -213,7 +214,7 @@ impl ThreadWriter {
         self.labels[id.0 as usize].counter = Some(Box::new(CounterState::InUse(template)));
     }
 
-    /// Writes a push or a mark that has details, and gives its row.
+    /// Writes a push or a mark that has details, and returns its row.
     #[inline(always)]
     fn write_nested(
         &mut self,
@@ -239,7 +240,7 @@ impl ThreadWriter {
         self.write_detailed(kind, time, id, details, track)
     }
 
-    /// Writes an event that has details, and gives its row.
+    /// Writes any event that has details, and returns its row.
     #[inline(never)]
     fn write_detailed(
         &mut self,
@@ -284,7 +285,7 @@ impl ThreadWriter {
             .write(time, OnTrack(&self.end_template, track));
     }
 
-    /// Gives the stream's track, and remembers it for a push's end.
+    /// Returns the stream's track. For a push, it also remembers the track for the pop.
     #[inline]
     fn enter_stream(&mut self, kind: EventType, stream: Stream<'_>) -> TrackField {
         let pools = &mut self.pools;
@@ -295,7 +296,7 @@ impl ThreadWriter {
         track
     }
 
-    /// The track of the innermost push, if that is on a stream.
+    /// Removes and returns the track of the innermost push, if that push is on a stream.
     #[inline(always)]
     fn take_stream_track(&mut self) -> Option<TrackField> {
         let (depth, track) = *self.stream_pushes.last()?;
@@ -322,7 +323,7 @@ impl ThreadWriter {
         }
     }
 
-    /// `title` is `None` for the label's own tracks.
+    /// Leases a track from the pool for `title`, or from the label's own pool if that is `None`.
     #[inline(never)]
     fn lease_by_title(&mut self, id: LabelId, title: Option<&str>) -> Lease {
         let label = &mut self.labels[id.0 as usize];

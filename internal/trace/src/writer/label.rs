@@ -1,4 +1,4 @@
-//! A label, with all that is static about its events encoded once.
+//! A label, with the constant part of its events encoded once.
 
 use super::arguments::{EncodedKey, OwnedValue, Setting, TakenKeys, write_argument};
 use super::interning::write_entry;
@@ -10,7 +10,7 @@ use crate::figures::RowId;
 use crate::format::{EventType, event, extra, interned, packet};
 use crate::wire::{Encoded, Wire};
 
-/// A label of one [`ThreadWriter`](crate::ThreadWriter).
+/// The id of a label that one [`ThreadWriter`](crate::ThreadWriter) has defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LabelId(pub(super) u32);
 
@@ -22,17 +22,20 @@ pub struct Label {
     pub row: RowId,
     pub is_lifetime: bool,
     pub is_unnamed: bool,
-    /// A reader cannot tell it from an event that has a name of its own.
+    /// Whether an event with a name of its own must state this label, since a reader could not
+    /// otherwise find it.
     must_be_stated: bool,
-    /// A begin with its domain, location and literals, then its options, and last its name.
+    /// The encoded begin event: its domain, location and literal fields, then its options, and last
+    /// its name.
     pub template: Encoded,
     keys: Box<[EncodedKey]>,
     taken: TakenKeys,
-    /// How many bytes at the template's end are its name.
+    /// How many bytes at the end of the template encode the name.
     name_length: u8,
-    /// Its start/end ranges' tracks, once it has had one.
+    /// The pool of tracks for the label's start/end ranges, once it has had one.
     pub pool: Option<PoolId>,
-    /// Boxed like `counter`, since a thread may have many labels and few have these.
+    /// The label's colour and category. They are boxed like `counter`, since a thread may have many
+    /// labels and few have these.
     options: Option<Box<StaticOptions>>,
     pub counter: Option<Box<CounterState>>,
 }
@@ -40,19 +43,19 @@ pub struct Label {
 struct StaticOptions {
     color: Option<u32>,
     category: Option<OwnedValue>,
-    /// How many bytes they take in the template.
+    /// How many bytes the options take in the template.
     length: usize,
 }
 
-/// What a counter's label knows.
+/// The state of a counter's label.
 pub enum CounterState {
-    /// Its unit, before the first sample.
+    /// The counter has had no sample yet. This holds its unit.
     Unused(Box<str>),
-    /// Its samples' template.
+    /// The counter's track has been described. This holds the template for its samples.
     InUse(Encoded),
 }
 
-/// A domain's id on a sequence.
+/// The interned id of a domain on one sequence.
 #[derive(Clone, Copy)]
 pub struct DomainId {
     pub in_file: u64,
@@ -114,7 +117,8 @@ impl Label {
         }
     }
 
-    /// What the packet of an event with a name of its own has to add for a reader to know its label.
+    /// The field of `extra`, and its value, that an event with a name of its own needs for a reader
+    /// to find its label.
     pub fn statement(&self) -> Option<(u32, u64)> {
         self.must_be_stated.then_some((extra::LABEL, self.name_id))
     }
@@ -130,7 +134,8 @@ impl Label {
         }
     }
 
-    /// Whether the details are only values, a payload and a formatted name, as most are.
+    /// Whether the details have only values, a payload and a formatted name, as most do. Such
+    /// events take a faster path.
     #[inline(always)]
     pub fn takes_as_ordinary(&self, details: &Details<'_>) -> bool {
         let has_arrows = details.flow.is_some() || !details.links.is_empty();
@@ -145,7 +150,7 @@ impl Label {
         self.write_values(out, self.taken, details);
     }
 
-    /// Writes a begin with all that the details add.
+    /// Writes a begin with all of the details.
     #[inline(always)]
     pub fn write(&self, out: &mut impl Wire, recording: &Recording, details: &Details<'_>) {
         let mut taken = self.taken;
@@ -193,7 +198,8 @@ impl Label {
         }
     }
 
-    /// Writes the name, the options and the extra fields, where the template's will not do.
+    /// Writes the name, the options and the extra fields of an event whose options differ from the
+    /// template's.
     #[inline(always)]
     fn write_with_other_options(&self, out: &mut impl Wire, details: &Details<'_>) -> TakenKeys {
         let own = self.options.as_deref();
@@ -218,7 +224,7 @@ impl Label {
     }
 }
 
-/// An extra field may take an option's key.
+/// Whether the details change the options. An extra field may do so by taking an option's key.
 #[inline(always)]
 fn changes_options(details: &Details<'_>) -> bool {
     details.color.is_some() || details.category.is_some() || !details.fields.is_empty()
@@ -239,7 +245,7 @@ fn write_options(
     }
 }
 
-/// Defines the label's name and location under its id, and its domain if that is new.
+/// Interns a label's name and location under `id`, and its domain if that is new.
 pub fn intern(
     sequence: &mut Sequence,
     definition: &Definition<'_>,

@@ -1,30 +1,33 @@
-//! Which of a queue's tracks a piece of work can stand on.
+//! Decides whether a piece of work fits on one of its queue's tracks.
 //!
-//! Perfetto sorts a track's events by time, and each end closes the innermost slice. So pieces share
-//! a track if they are apart or nested, and others that overlap need one each.
+//! Perfetto sorts a track's events by time, and each end closes the innermost slice. So pieces can
+//! share a track if they are disjoint or nested. Pieces that overlap in any other way need
+//! different tracks.
 
 /// A lane forgets the earlier half of its edges when it has this many.
 const MOST_EDGES: usize = 1 << 13;
 
-/// A slice's beginning or end.
+/// The begin or the end of a slice.
 #[derive(Clone, Copy)]
 struct Edge {
     time: u64,
-    /// Equal times keep the file's order, which is known only within a sequence.
+    /// The sequence that wrote the edge. Perfetto keeps the file's order for equal times, and that
+    /// order is known only within a sequence.
     sequence: u32,
     is_begin: bool,
 }
 
-/// What stands on one of a queue's tracks.
+/// The recent slices on one of a queue's tracks.
 #[derive(Default)]
 pub struct Lane {
-    /// In the order in which Perfetto takes them.
+    /// The slices' edges, in the order in which Perfetto processes them.
     edges: Vec<Edge>,
     forgotten_until: Option<u64>,
 }
 
 impl Lane {
-    /// Takes a slice that `sequence` is about to write, unless that would change another's duration.
+    /// Adds a slice that `sequence` is about to write. Returns false, and adds nothing, if it would
+    /// change another slice's duration.
     #[inline]
     pub fn try_add(&mut self, begin: u64, end: u64, sequence: u32) -> bool {
         let edge = |time, is_begin| Edge {
@@ -65,12 +68,12 @@ impl Lane {
                 return false;
             }
             match edge.is_begin {
-                // The new slice begins after it.
+                // A slice that begins at the same time encloses the new one.
                 _ if edge.time == begin => {}
                 true if edge.time == end => return false,
                 true => open_inside += 1,
                 false if open_inside > 0 => open_inside -= 1,
-                // Ends at one time may close their slices in any order.
+                // Ends with equal times may close their slices in any order.
                 false if edge.time == end => {}
                 false => return false,
             }
@@ -83,7 +86,8 @@ impl Lane {
 mod tests {
     use super::*;
 
-    /// The slices that Perfetto makes of these, if equal times are in the order of `rank`.
+    /// The slices as Perfetto would read them, if it orders equal times by `rank` of their
+    /// sequences.
     fn as_read(slices: &[(u64, u64, u32)], rank: impl Fn(u32) -> i64) -> Vec<(u64, u64, u32)> {
         let mut events = Vec::new();
         for (index, &(begin, end, sequence)) in slices.iter().enumerate() {

@@ -5,20 +5,20 @@ use super::pools::Lease;
 use crate::figures::RowId;
 use rustc_hash::FxHashMap;
 
-/// So many are found without hashing.
+/// How many of the latest ranges are found by linear search. Older ones move to a hash map.
 const MOST_RECENT: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct OpenRange {
     pub id: u64,
     pub began: u64,
-    /// `None` for an allocation.
+    /// The range's row, or `None` for the lifetime of an allocation.
     pub row: Option<RowId>,
-    /// `None` if no packets are written.
+    /// The range's track, or `None` if no packets are written.
     pub lease: Option<Lease>,
 }
 
-/// The end of a range whose start is not at hand.
+/// The end of a range whose start this thread does not have.
 pub struct RangeEnd {
     pub time: u64,
     pub fields: EndFields,
@@ -56,7 +56,8 @@ impl OpenRanges {
         }
     }
 
-    /// In the order of their ids, so that their tracks stay in order for a reader's cache.
+    /// Removes all ranges. They are sorted by id, so that their tracks stay in an order that suits
+    /// a reader's cache.
     pub fn take_all(&mut self) -> Vec<OpenRange> {
         let mut all: Vec<_> = std::mem::take(&mut self.older).into_values().collect();
         all.append(&mut self.recent);

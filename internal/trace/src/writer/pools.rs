@@ -1,7 +1,7 @@
-//! One thread's tracks for start/end ranges and for streams.
+//! Pools of one thread's tracks for start/end ranges and for streams.
 //!
-//! Slices on a track must nest, so each open start/end range has one to itself. Describing a track
-//! costs more than the range, so it is used again.
+//! Slices on a track must nest, so each open start/end range has a track to itself. Describing a
+//! track costs more than the range does, so tracks are reused.
 
 use super::recording::Recording;
 use super::sequence::Sequence;
@@ -10,16 +10,17 @@ use crate::event::Stream;
 use crate::format::TrackKind;
 use rustc_hash::FxHashMap;
 
-/// Further titles, and longer ones, get a new track for each range.
+/// Maximum number of pools. Ranges with further titles, or with longer ones than `LONGEST_TITLE`,
+/// each get a new track.
 const MOST_POOLS: usize = 4096;
 const LONGEST_TITLE: usize = 512;
-/// So many streams are found without hashing.
+/// How many streams are cached in a list for linear search.
 const MOST_RECENT_STREAMS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct PoolId(u32);
 
-/// A track in use, and where it goes back to.
+/// A track that is in use, and the pool that it returns to.
 #[derive(Clone, Copy)]
 pub struct Lease {
     pub track: TrackField,
@@ -29,19 +30,20 @@ pub struct Lease {
 struct RecentStream {
     id: u64,
     title: Box<str>,
-    /// Threads that share a stream overlap, so each has a track of its own there.
+    /// The track for this thread's pushes on the stream. Threads that share a stream overlap, so
+    /// each has its own.
     pushes: Option<TrackField>,
     ranges: Option<PoolId>,
 }
 
 pub struct TrackPools {
-    /// Each pool's tracks that hold no range now.
+    /// For each pool, the tracks that hold no range now.
     free: Vec<Vec<TrackField>>,
     ids: FxHashMap<(TrackKind, Option<u64>), FxHashMap<Box<str>, PoolId>>,
     streams: Vec<RecentStream>,
     /// The tracks for crossing push/pop ranges that hold none now.
     pub free_crossing: Vec<TrackField>,
-    /// The thread's own track. Those of its ranges count up from it.
+    /// The uuid of the thread's own track. The uuids of its ranges' tracks count up from it.
     thread_track: u64,
     last_uuid: u64,
 }
@@ -58,7 +60,7 @@ impl TrackPools {
         }
     }
 
-    /// `None` if there is no room for it.
+    /// Returns the group's pool, or `None` if it has none and there is no room for another.
     fn pool_of(&mut self, group: &TrackGroup<'_>) -> Option<PoolId> {
         let by_title = self.ids.get(&(group.kind, group.owner));
         let known = by_title.and_then(|by_title| by_title.get(group.title));
@@ -79,7 +81,8 @@ impl TrackPools {
         Some(Lease { track, pool })
     }
 
-    /// Gives a free track of the group, or else a new one. Fills in `pool` for the next time.
+    /// Returns a free track of the group, or else describes a new one. Caches the group's pool in
+    /// `pool`.
     pub fn lease(
         &mut self,
         group: &TrackGroup<'_>,

@@ -1,4 +1,4 @@
-//! What all packets of one process's file or capture have in common.
+//! The identity of one process's file or capture, and the packets that belong to no thread.
 
 use super::buffer::write_packet;
 use super::sequence::{PROCESS_SEQUENCE, write_clock};
@@ -10,52 +10,53 @@ use crate::wire::Wire;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
-/// The process that records.
+/// What a file's header says about the recording process.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ProcessHeader<'a> {
-    /// Its id.
+    /// The process id.
     pub pid: u32,
-    /// The name of its track.
+    /// The name of the process's track.
     pub title: &'a str,
-    /// Its rank in a job.
+    /// The process's rank in a parallel job.
     pub rank: Option<u64>,
-    /// Is added to its own and its threads' ids, since Perfetto merges processes that have the same.
+    /// An offset for the process id and the thread ids, since Perfetto merges processes that have
+    /// the same id.
     pub id_offset: u32,
-    /// A random number, which keeps its tracks apart from those of other processes.
+    /// A random number, which keeps the process's track uuids apart from those of other processes.
     pub seed: u64,
     /// When the recording began.
     pub began: u64,
 }
 
-/// How a file relates to the others of its process and its job.
+/// What a file's header says about the other files of its process and its job.
 #[derive(Clone, Copy, Debug)]
 pub struct PartHeader {
-    /// The same in all files of the process.
+    /// An id that is the same in all files of the process.
     pub process: u64,
-    /// The same in all that one copy of the crate has written there.
+    /// An id that is the same in all files that one copy of the crate has written in the process.
     pub copy: u64,
-    /// What was added to the steady clock to get its times.
+    /// What was added to the steady clock to get the file's times.
     pub clock_offset: u64,
     /// How many ranks the job has.
     pub ranks: Option<u64>,
-    /// It lacks what began before it.
+    /// Whether the file is a capture, which lacks the ranges that began before it.
     pub is_capture: bool,
 }
 
-/// What is made besides the table's figures.
+/// The optional outputs of a recording. The figures for the table are always kept.
 #[derive(Clone, Copy, Debug)]
 pub struct Wanted {
-    /// Packets for a file.
+    /// Whether to encode packets for a file.
     pub packets: bool,
-    /// The call tree.
+    /// Whether to keep the call tree.
     pub tree: bool,
 }
 
-/// One process's file or capture.
+/// The constants that all writers of one file or capture share.
 #[derive(Clone, Debug)]
 pub struct Recording {
     pub(super) wanted: Wanted,
-    /// With the offset.
+    /// The process id, with `id_offset` added.
     pub(super) pid: u32,
     pub(super) id_offset: u32,
     pub(super) track: u64,
@@ -68,13 +69,14 @@ pub struct Recording {
     began: u64,
 }
 
-/// Leaves room to count up from it, and always takes eight bytes as a varint.
+/// Hashes a value to a track uuid that leaves room to count up from it, and always takes eight
+/// bytes as a varint.
 fn uuid_of(what: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(what) >> 10 | 1 << 54
 }
 
 impl Recording {
-    /// One in which nothing has been written.
+    /// Creates a recording for this process. Nothing is written yet.
     pub fn new(process: &ProcessHeader<'_>, wanted: Wanted) -> Self {
         let pid = process.pid.wrapping_add(process.id_offset);
         // A forked child may inherit the seed, but not the id and the time.
@@ -101,7 +103,7 @@ impl Recording {
         }
     }
 
-    /// Adds the packets that follow the run marker.
+    /// Appends the header packets, which follow the run marker.
     pub fn header(&self, out: &mut Vec<u8>) {
         self.header_with(&[], out);
     }
@@ -149,13 +151,13 @@ impl Recording {
         });
     }
 
-    /// Adds the packet that tells a clean end from a cut.
+    /// Appends the packet that marks a clean end. A file without it counts as cut off.
     pub fn closing(&self, time: u64, out: &mut Vec<u8>) {
         self.notice(time, &[(extra::CLOSED, 1)], out);
     }
 
-    /// Adds a packet that says that the process lived at this time, with those numbers of
-    /// [`extra`] that are not 0.
+    /// Appends a packet which says that the process was alive at `time`. It also has those of the
+    /// given fields of [`extra`] that are not 0.
     pub fn notice(&self, time: u64, numbers: &[(u32, u64)], out: &mut Vec<u8>) {
         write_packet(out, PROCESS_SEQUENCE, |out| {
             out.message(packet::EXTRA, |out| {
@@ -180,7 +182,7 @@ impl Recording {
         self.track.wrapping_add(launch)
     }
 
-    /// A uuid that no other process has.
+    /// Derives a track uuid from `what` that no other process has.
     pub(super) fn uuid(&self, what: impl Hash) -> u64 {
         uuid_of((self.track, what))
     }
@@ -193,7 +195,7 @@ impl Recording {
     }
 }
 
-/// The first bytes of a file, which say what run it belongs to.
+/// Returns the first bytes of a file, which say which run it belongs to.
 pub fn run_marker(run: u64) -> Vec<u8> {
     let mut out = Vec::new();
     out.message(trace::PACKET, |out| {
@@ -205,8 +207,8 @@ pub fn run_marker(run: u64) -> Vec<u8> {
     out
 }
 
-/// The number in the [`run_marker`] of a file that starts with these bytes, 32 or all that it has.
-/// `None` if the file is not one of ours.
+/// Reads the run from a file's [`run_marker`]. `start` has the file's first 32 bytes, or all if it
+/// is shorter. Returns `None` if the file is not one of ours.
 pub fn run_of(start: &[u8]) -> Option<u64> {
     let number_at = run_marker(0).len() - 1;
     let mut run = 0;

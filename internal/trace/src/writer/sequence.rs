@@ -1,4 +1,5 @@
-//! One thread's packets, which share interned names, a default track and a clock.
+//! Encodes one thread's sequence of packets, which share interned names, a default track and a
+//! clock.
 
 use super::buffer::{Fields, PacketBuffer, Window, write_packet};
 use crate::format::{
@@ -10,12 +11,12 @@ use crate::wire::{BLOCK, Encoded, VARINT, Wire, widen};
 /// The sequence of the packets that belong to no thread.
 pub const PROCESS_SEQUENCE: u32 = 1;
 
-/// Where in an event's packet its step is, for which two bytes are left.
+/// The offset of the timestamp in an event's packet. Two bytes are reserved for it.
 const STEP_AT: usize = 3;
 const STEP_LIMIT: u64 = 1 << 14;
 
-/// Every snapshot is taken "at 0": files are joined in any order, and Perfetto refuses a snapshot
-/// that is older than the one before it.
+/// Writes one clock of a snapshot. Its reading is always 0, because files are joined in any order,
+/// and Perfetto refuses a snapshot that is older than the one before it.
 pub fn write_clock(out: &mut Vec<u8>, id: u64) {
     out.message(snapshot::CLOCK, |out| {
         out.number(clock::ID, id);
@@ -79,7 +80,7 @@ impl Timestamp {
     }
 }
 
-/// Writes, into a packet, an event that is out of step with its sequence.
+/// Writes an event and its wall-clock time into a packet, without moving the sequence's clock.
 #[inline(always)]
 pub fn write_event_at<W: Wire>(out: &mut W, time: u64, kind: EventType, body: impl FnOnce(&mut W)) {
     write_wall_time(out, time);
@@ -89,22 +90,23 @@ pub fn write_event_at<W: Wire>(out: &mut W, time: u64, kind: EventType, body: im
     });
 }
 
-/// The first eight bytes of a varint that has more.
+/// Encodes the low 56 bits of a value as the first eight bytes of a longer varint.
 #[inline(always)]
 pub fn low_bytes_of_varint(value: u64) -> [u8; 8] {
-    // Halves, then quarters and then eighths of the 56 bits move apart.
+    // Spread the bits into groups of 28, then of 14, then of 7.
     let bits = value & 0x0fff_ffff | (value & 0x00ff_ffff_f000_0000) << 4;
     let bits = bits & 0x0000_3fff_0000_3fff | (bits & 0x0fff_c000_0fff_c000) << 2;
     let bits = bits & 0x007f_007f_007f_007f | (bits & 0x3f80_3f80_3f80_3f80) << 1;
     (bits | 0x8080_8080_8080_8080).to_le_bytes()
 }
 
-/// An event that can write itself, first into a window and, if that is too small, into a `Vec`.
+/// An event that can encode itself. It is written into a window first and, if that is too small,
+/// again into a `Vec`.
 pub trait Shape {
     /// Writes a [template](Sequence::template), and after it any more fields of the event.
     fn write(&self, out: &mut impl Wire);
 
-    /// Its type, if that is not the template's.
+    /// The event's type, if that differs from the template's.
     fn other_type(&self) -> Option<EventType> {
         None
     }
@@ -115,7 +117,7 @@ pub struct Sequence {
     pub buffer: PacketBuffer,
     /// The time that the next step counts from.
     stepped_to: u64,
-    /// Where in an event's packet the event's length is. Its type is two bytes further.
+    /// The offset of the event's length in its packet. The event's type is two bytes further on.
     event_length_at: usize,
     last_name_id: u64,
 }
@@ -133,7 +135,8 @@ impl Sequence {
         }
     }
 
-    /// Forgets what another process's sequence of this id has left, and sets the default track.
+    /// Starts the sequence. This clears what another process's sequence with the same id has left,
+    /// and sets the default track.
     pub fn begin(&mut self, track: u64) {
         self.packet(|out| {
             out.number(packet::FLAGS, STATE_CLEARED);
@@ -150,7 +153,8 @@ impl Sequence {
         write_packet(self.buffer.packets(), self.id, body);
     }
 
-    /// The same at a third of the cost, for packets that are many and mostly short.
+    /// As [`packet`](Self::packet) at a third of the cost, for packets that are frequent and mostly
+    /// short.
     #[inline(always)]
     pub fn add(&mut self, fields: impl Fields) {
         self.buffer.add(self.id, fields);
@@ -162,7 +166,7 @@ impl Sequence {
         self.last_name_id
     }
 
-    /// The timestamp of an event that is about to be added, and is not before the previous one.
+    /// Moves the clock to `time`, which is not before the previous event's, and returns the step.
     pub fn step_to(&mut self, time: u64) -> u64 {
         time - std::mem::replace(&mut self.stepped_to, time)
     }
@@ -172,12 +176,12 @@ impl Sequence {
         Timestamp::advance(&mut self.stepped_to, time)
     }
 
-    /// A packet that holds only a number of our own.
+    /// Adds a packet that holds only one varint field of `extra`.
     pub fn extra(&mut self, field: u32, value: u64) {
         self.packet(|out| out.message(packet::EXTRA, |out| out.number(field, value)));
     }
 
-    /// A packet that holds only fields of our own and a time.
+    /// Adds a packet that holds only `extra`, with a time and the fields that `body` writes.
     pub fn extra_at(&mut self, time: u64, body: impl FnOnce(&mut Vec<u8>)) {
         self.packet(|out| {
             out.message(packet::EXTRA, |out| {
@@ -187,7 +191,8 @@ impl Sequence {
         });
     }
 
-    /// The start of an event's packet. One that fits a block is also whole but for its step.
+    /// Encodes the constant start of an event's packet. If it fits a block, its lengths are filled
+    /// in, so that only its step is missing.
     pub fn template(&self, kind: EventType, body: impl FnOnce(&mut Vec<u8>)) -> Encoded {
         let mut bytes = event_head(self.id, kind);
         body(&mut bytes);
@@ -198,7 +203,7 @@ impl Sequence {
         Encoded::new(&bytes)
     }
 
-    /// As [`write`](Self::write), for an event that is all in its template.
+    /// As [`write`](Self::write), for an event that has nothing but its template.
     #[inline(always)]
     pub fn write_template(&mut self, time: u64, template: &Encoded) {
         let step = time - self.stepped_to;
@@ -221,7 +226,7 @@ impl Sequence {
         self.write(time, template);
     }
 
-    /// The time is not before that of the previous event.
+    /// Adds an event. `time` must not be before that of the previous event.
     #[inline(always)]
     pub fn write(&mut self, time: u64, event: impl Shape) {
         let (step, length_at) = (time - self.stepped_to, self.event_length_at);
@@ -252,7 +257,7 @@ impl Sequence {
         self.buffer.make_room();
     }
 
-    /// Writes an event of any size, whose packet may also hold a number of our own.
+    /// Adds an event of any size. Its packet may also hold one varint field of `extra`.
     pub fn write_with_extra(&mut self, time: u64, event: impl Shape, extra: Option<(u32, u64)>) {
         let step = self.step_to(time);
         let out = self.buffer.packets();
@@ -281,13 +286,13 @@ fn set_step(window: &mut Window<'_>, step: u64) {
     window.set(STEP_AT + 1, high);
 }
 
-/// A step as a varint of two bytes.
+/// Encodes a step as a varint that is padded to two bytes.
 #[inline(always)]
 fn padded(step: u64) -> [u8; 2] {
     [step as u8 | 0x80, (step >> 7) as u8]
 }
 
-/// An event's packet up to its type, with room for the step and both lengths.
+/// Encodes an event's packet up to its type, with room for the step and for both lengths.
 fn event_head(sequence: u32, kind: EventType) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(64);
     bytes.open_message(trace::PACKET);

@@ -1,4 +1,4 @@
-//! The shapes of the events that are in step with their sequence.
+//! The forms of the events that are timed by their sequence's step clock.
 
 use super::arguments::EndFields;
 use super::label::Label;
@@ -9,7 +9,7 @@ use crate::event::{Details, Number};
 use crate::format::{EventType, event};
 use crate::wire::{Encoded, Wire};
 
-/// All of it is in its template.
+/// An event that has nothing but its template.
 impl Shape for &Encoded {
     #[inline(always)]
     fn write(&self, out: &mut impl Wire) {
@@ -17,7 +17,7 @@ impl Shape for &Encoded {
     }
 }
 
-/// A template on a track other than the thread's.
+/// A template's event on a track other than the thread's.
 pub struct OnTrack<'a>(pub &'a Encoded, pub TrackField);
 
 impl Shape for OnTrack<'_> {
@@ -28,7 +28,7 @@ impl Shape for OnTrack<'_> {
     }
 }
 
-/// A label's template as an instant.
+/// A mark without details: a label's template, with the type changed to an instant.
 pub struct PlainMark<'a>(pub &'a Encoded);
 
 impl Shape for PlainMark<'_> {
@@ -67,7 +67,7 @@ pub struct Detailed<'a> {
     pub kind: EventType,
     pub label: &'a Label,
     pub details: &'a Details<'a>,
-    /// `None` for the thread's own.
+    /// The event's track, or `None` for the thread's own.
     pub track: Option<TrackField>,
     pub recording: &'a Recording,
 }
@@ -87,7 +87,7 @@ impl Shape for Detailed<'_> {
     }
 }
 
-/// A counter's template and a value.
+/// A counter's sample: its template and its value.
 pub struct Sample<'a>(pub &'a Encoded, pub Number);
 
 impl Shape for Sample<'_> {
@@ -101,7 +101,7 @@ impl Shape for Sample<'_> {
     }
 }
 
-/// An end that has arguments.
+/// The end of a range, with arguments.
 pub struct EndWith<'a>(pub &'a Encoded, pub Option<TrackField>, pub &'a EndFields);
 
 impl Shape for EndWith<'_> {

@@ -1,4 +1,4 @@
-//! What a recording's threads have in common.
+//! The state that the threads of a recording share.
 
 use super::arguments::EndFields;
 use super::buffer::write_packet;
@@ -15,28 +15,30 @@ use crate::generations::Generations;
 use crate::wire::Wire;
 use rustc_hash::FxHashMap;
 
-/// A start/end range that outlasted its thread's batch.
+/// A start/end range that was still open when its thread flushed.
 struct Started {
-    /// Its row is one of the shared figures.
+    /// The range. Its row is one of the shared figures.
     range: OpenRange,
     sequence: u32,
 }
 
-/// The ranges and device work that cross threads, and the figures of threads that have ended.
+/// Matches the ranges and device work that cross threads, and keeps the figures of threads that
+/// have ended.
 pub struct Shared {
     pub(super) figures: Figures,
     pub(super) device: DeviceFigures,
     pub(super) queue_tracks: QueueTracks,
     pub(super) phases: PhaseTracks,
     started: FxHashMap<u64, Started>,
-    /// The ends that were read before their starts, if those ever come.
+    /// The ends that arrived before their starts. Their starts may never come.
     early_ends: Generations<RangeEnd>,
-    /// By sequence, for as long as its thread lives: its tracks whose ranges others have ended, and when.
+    /// For each living thread's sequence, the tracks whose ranges other threads have ended, and the
+    /// times of those ends.
     returned: FxHashMap<u32, Vec<(Lease, u64)>>,
 }
 
 impl Shared {
-    /// One for each recording.
+    /// Creates the shared state for one recording.
     pub fn new(recording: &Recording) -> Self {
         Self {
             figures: Figures::new(recording.options()),
@@ -65,8 +67,8 @@ impl Shared {
         }
     }
 
-    /// Says that every thread has flushed since the last call. An end that was there before that
-    /// call will have no start.
+    /// Says that every thread has flushed since the last call. Ends that were already waiting at
+    /// that call will get no start, and are dropped.
     pub fn end_round(&mut self) {
         self.early_ends.age();
         self.phases.end_round();
@@ -77,19 +79,19 @@ impl Shared {
         self.phases.packets()
     }
 
-    /// Notes how far back a ring reaches for some threads.
+    /// Notes for the report how far back a ring reaches for the threads that `whom` names.
     pub fn note_reach(&mut self, time: u64, whom: String) {
         self.figures.caveats.ring_reaches.push((time, whom));
     }
 
-    /// The figures of ended threads, of ranges that outlasted a batch, and of device work.
+    /// Returns the figures of ended threads, of ranges that outlasted a flush, and of device work.
     pub fn figures(&self) -> Figures {
         let mut figures = self.figures.clone();
         figures.merge(&self.device.figures());
         figures
     }
 
-    /// Takes over a range from the thread that has these figures and this sequence.
+    /// Takes over an open range from the thread that has these figures and this sequence.
     pub(super) fn start(
         &mut self,
         mut range: OpenRange,
@@ -104,21 +106,22 @@ impl Shared {
             sequence: sequence.id,
         };
         match self.early_ends.remove(range.id) {
-            Some(end) => self.end_from_afar(&started, end, sequence),
+            Some(end) => self.end_across_threads(&started, end, sequence),
             None => {
                 self.started.insert(range.id, started);
             }
         }
     }
 
-    /// Gives the range's track if this thread began it, and so may use it again at once.
+    /// Ends a range that was handed over. Returns its track if this thread began it, and so may
+    /// reuse the track at once.
     pub(super) fn end(&mut self, id: u64, end: RangeEnd, sequence: &mut Sequence) -> Option<Lease> {
         let Some(started) = self.started.remove(&id) else {
             self.early_ends.insert(id, end);
             return None;
         };
         if started.sequence != sequence.id {
-            self.end_from_afar(&started, end, sequence);
+            self.end_across_threads(&started, end, sequence);
             return None;
         }
         self.finish(
@@ -131,19 +134,26 @@ impl Shared {
         started.range.lease
     }
 
-    /// For a range that another thread has ended than began it. `sequence` is either's.
-    fn end_from_afar(&mut self, started: &Started, mut end: RangeEnd, sequence: &mut Sequence) {
+    /// Ends a range on another thread than the one that began it. `sequence` belongs to either of
+    /// the two.
+    fn end_across_threads(
+        &mut self,
+        started: &Started,
+        mut end: RangeEnd,
+        sequence: &mut Sequence,
+    ) {
         let range = &started.range;
         end.time = after(range, end.time);
         self.finish(range, &end, End::Whole, sequence.id, sequence.packets());
-        // A reader forgets an allocation's track at such an end.
+        // A reader forgets an allocation's track at such an end, so it is not reused.
         let lease = range.lease.filter(|_| range.row.is_some());
         if let (Some(lease), Some(returned)) = (lease, self.returned.get_mut(&started.sequence)) {
             returned.push((lease, end.time));
         }
     }
 
-    /// The sequence's tracks that others have finished with, from now until [`Self::forget`].
+    /// The tracks that other threads have returned to this sequence. They are collected from the
+    /// first call until [`Self::forget`].
     pub(super) fn returned_to(&mut self, sequence: &Sequence) -> &mut Vec<(Lease, u64)> {
         self.returned.entry(sequence.id).or_default()
     }
@@ -177,7 +187,8 @@ impl Shared {
     }
 }
 
-/// Packets of two sequences may reach the file in either order, so their times must differ.
+/// Returns `time`, but at least 1 ns after the range began. Packets of two sequences may reach the
+/// file in either order, so their times must differ.
 fn after(range: &OpenRange, time: u64) -> u64 {
     time.max(range.began.saturating_add(1))
 }

@@ -1,4 +1,4 @@
-//! One thread's writer: its life, and the events that are rare.
+//! [`ThreadWriter`] itself: its creation, its flushes and its rare events.
 
 use super::calls::Calls;
 use super::label::{DomainId, Label, LabelId, intern};
@@ -17,16 +17,16 @@ use crate::format::{Coverage, EventType, extra};
 use crate::wire::{Encoded, Wire};
 use rustc_hash::FxHashMap;
 
-/// A thread of the program.
+/// Identifies a thread of the recorded program.
 #[derive(Clone, Copy, Debug)]
 pub struct Thread {
-    /// The system's id for it.
+    /// The operating system's id for the thread.
     pub tid: u32,
-    /// No two writers of a recording have the same.
+    /// A number that no other writer of the recording has.
     pub serial: u64,
 }
 
-/// Takes one thread's events in order, and makes packets and figures of them.
+/// Takes one thread's events in order, and turns them into packets and figures.
 pub struct ThreadWriter {
     pub(super) recording: Recording,
     pub(super) sequence: Sequence,
@@ -34,9 +34,9 @@ pub struct ThreadWriter {
     pub(super) labels: Vec<Label>,
     pub(super) pools: TrackPools,
     pub(super) open_ranges: OpenRanges,
-    /// By id, the ends whose starts are not in `open_ranges`.
+    /// The ends whose starts are not in `open_ranges`, each with its range's id.
     pub(super) unmatched_ends: Vec<(u64, RangeEnd)>,
-    /// The depth and the track of each open push that is on a stream.
+    /// The depth and the track of each open push that is not on the thread's own track.
     pub(super) stream_pushes: Vec<(usize, TrackField)>,
     pub(super) end_template: Encoded,
     pub(super) launch_labels: LaunchLabels,
@@ -50,7 +50,7 @@ pub struct ThreadWriter {
 }
 
 impl ThreadWriter {
-    /// One whose packets describe the thread.
+    /// Creates a writer, whose first packets describe the thread.
     pub fn new(recording: &Recording, thread: Thread) -> Self {
         let track = recording.uuid(("thread", thread.serial));
         let sequence = Sequence::new(thread.serial);
@@ -81,7 +81,7 @@ impl ThreadWriter {
         writer
     }
 
-    /// Prepares for a label's events. Call it once for each label that this thread uses.
+    /// Defines a label for later events. Call it once for each label that this thread uses.
     pub fn define(&mut self, definition: &Definition<'_>) -> LabelId {
         let id = LabelId(self.labels.len() as u32);
         let row = self.figures.row(&Key {
@@ -111,14 +111,15 @@ impl ThreadWriter {
         }
     }
 
-    /// Says what is known of the thread from here on. Nothing that begins in a pause is to be sent.
+    /// Sets the thread's coverage from `time` on. The caller must not send anything that begins
+    /// during a pause.
     pub fn cover(&mut self, time: u64, coverage: Coverage) {
         let time = self.advance(time);
         self.figures.cover(time, coverage);
         self.write_extra(time, |out| out.number(extra::PAUSED, coverage as u64));
     }
 
-    /// Counts events that were not recorded. The cause reads well in brackets.
+    /// Counts events that were not recorded. A report shows `cause` in brackets.
     pub fn lost(&mut self, time: u64, count: u64, cause: &str) {
         self.figures.lost(count, cause);
         self.write_extra(time, |out| {
@@ -133,18 +134,20 @@ impl ThreadWriter {
         self.write_extra(0, |out| out.text(extra::NOTE, sentence));
     }
 
-    /// How many bytes of packets there are.
+    /// The size in bytes of the packets that have not been taken yet.
     #[inline(always)]
     pub fn packets_size(&self) -> usize {
         self.sequence.buffer.size()
     }
 
-    /// Whole packets, for the caller to take. The next event is slow, so call it once for many.
+    /// Returns the whole packets so far, for the caller to take. This makes the next event slower,
+    /// so call it once for many events.
     pub fn packets(&mut self) -> &mut Vec<u8> {
         self.sequence.packets()
     }
 
-    /// Hands over what concerns other threads, at the end of a batch. This may add packets.
+    /// Hands over open start/end ranges, launches and device work, at the end of a batch of events.
+    /// This may add packets.
     pub fn flush_to_shared(&mut self, shared: &mut Shared) {
         self.take_back_tracks(shared.returned_to(&self.sequence));
         for range in self.open_ranges.take_all() {
@@ -162,8 +165,9 @@ impl ThreadWriter {
         self.launch_labels.forget_if_many();
     }
 
-    /// A range's end on another sequence may be read in either order with the next begin on its track,
-    /// so that must be later.
+    /// Takes back the tracks whose ranges other threads have ended before this thread's latest
+    /// event. A begin and an end on different sequences may be read in either order, so the next
+    /// begin must be later.
     fn take_back_tracks(&mut self, returned: &mut Vec<(Lease, u64)>) {
         for (lease, ended) in std::mem::take(returned) {
             if ended < self.latest {
@@ -174,16 +178,17 @@ impl ThreadWriter {
         }
     }
 
-    /// The figures of what has ended on this thread, less what [`Shared::figures`] has.
+    /// The figures of the ranges that have ended on this thread, without those in
+    /// [`Shared::figures`].
     pub fn figures(&self) -> &Figures {
         self.figures.figures()
     }
 
-    /// Flushes, hands over the figures, and gives the last packets. Open pushes stay open.
+    /// Flushes, hands over the figures, and returns the last packets. Open pushes stay open.
     pub fn finish(mut self, shared: &mut Shared) -> Vec<u8> {
         self.flush_to_shared(shared);
         shared.forget(&self.sequence);
-        // Merging copies the rows, so the labels' memory is given back first.
+        // Merging copies the rows, so the labels' memory is freed first.
         self.labels = Vec::new();
         shared.figures.merge(self.figures());
         if self.has_packets() {
@@ -198,7 +203,8 @@ impl ThreadWriter {
         self.recording.wanted.packets
     }
 
-    /// The time, or the latest one so far: a step cannot be negative.
+    /// Moves the thread's time to `time` unless it is later already, and returns it. A step cannot
+    /// be negative.
     #[inline(always)]
     pub(super) fn advance(&mut self, time: u64) -> u64 {
         self.latest = self.latest.max(time);
@@ -216,7 +222,7 @@ impl ThreadWriter {
         describe_thread(&mut self.sequence, self.track, pid, self.tid, name);
     }
 
-    /// `None` for the default domain.
+    /// Returns the interned id of a domain, or `None` for the default domain.
     fn domain_id(&mut self, domain: &str) -> Option<DomainId> {
         if domain.is_empty() {
             return None;

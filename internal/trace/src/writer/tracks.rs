@@ -1,4 +1,4 @@
-//! Tracks' descriptions.
+//! Encodes the descriptors of tracks.
 
 use super::recording::Recording;
 use super::sequence::{Sequence, low_bytes_of_varint};
@@ -10,12 +10,13 @@ use crate::wire::{VARINT, Wire};
 const MERGE_BY_NAME: u64 = 1;
 const MERGE_BY_KEY: u64 = 3;
 
-/// The field that puts an event on a track: its uuid's varint, which fits a register.
+/// The encoded field that puts an event on a track. It holds the uuid's varint, which fits a
+/// register.
 #[derive(Clone, Copy)]
 pub struct TrackField(u64);
 
 impl TrackField {
-    /// The uuid is a [`Recording`]'s, so it takes eight bytes.
+    /// Encodes a uuid that a [`Recording`] has made, and that therefore takes exactly eight bytes.
     pub fn new(uuid: u64) -> Self {
         let mut bytes = low_bytes_of_varint(uuid);
         bytes[7] &= 0x7f;
@@ -29,12 +30,12 @@ impl TrackField {
     }
 }
 
-/// Tracks that the viewer packs into shared rows.
+/// A group of tracks that the viewer packs into shared rows.
 #[derive(Clone, Copy)]
 pub struct TrackGroup<'a> {
     pub kind: TrackKind,
     pub title: &'a str,
-    /// The stream or queue, which tells groups with one title apart.
+    /// The id of the stream or queue, which distinguishes groups with the same title.
     pub owner: Option<u64>,
 }
 
@@ -106,7 +107,7 @@ pub fn describe_thread(sequence: &mut Sequence, uuid: u64, pid: u32, tid: u32, n
     });
 }
 
-/// Every thread that samples a counter describes the same track.
+/// Describes a counter's track. Every thread that samples the counter describes the same one.
 pub fn describe_counter(
     sequence: &mut Sequence,
     recording: &Recording,

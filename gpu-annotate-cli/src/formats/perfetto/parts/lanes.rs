@@ -1,4 +1,5 @@
-//! The packets of each part's sequences, apart, so that they can be read side by side.
+//! Splits the parts' packets into one lane for each sequence, so that the lanes of a thread can be
+//! read side by side.
 
 use crate::formats::perfetto::packet::Packet;
 use gpu_annotate_trace::format::{extra, thread, track};
@@ -13,7 +14,7 @@ const CHUNK: usize = 64 << 10;
 
 #[derive(Default)]
 pub struct Lanes {
-    /// By part and sequence.
+    /// The lanes, by part index and sequence id.
     all: BTreeMap<(usize, u64), Lane>,
     file: Option<Rc<File>>,
 }
@@ -23,11 +24,11 @@ pub struct Lane {
     pub part: usize,
     pub sequence: u64,
     pub tid: u64,
-    /// They come before `last`.
+    /// The packets that were moved to the temporary file. They precede those in `last`.
     chunks: VecDeque<Chunk>,
-    /// Each packet's time, its length and its bytes.
+    /// The newest packets, each as its time, its length and its bytes.
     last: Vec<u8>,
-    /// Those that are being read, and how far.
+    /// The packets that are being read. `position` says how far.
     current: Vec<u8>,
     position: usize,
 }
@@ -40,7 +41,7 @@ struct Chunk {
 
 impl Lanes {
     pub fn add(&mut self, part: usize, packet: &Packet<'_>, time: u64) {
-        // A lane ends with its part, which covers the thread until then.
+        // A lane ends only with its part, which covers the thread until then.
         if packet.extra.flag(extra::THREAD_ENDED) {
             return;
         }
@@ -55,7 +56,7 @@ impl Lanes {
         lane.last.varint(packet.whole.0.len() as u64);
         lane.last.put(packet.whole.0);
         if lane.last.len() / CHUNK > chunks_before {
-            // Where the disk has no room, they stay in memory.
+            // If the disk is full, the packets stay in memory.
             if let Ok(chunk) = Chunk::write(&mut self.file, &lane.last) {
                 lane.chunks.push_back(chunk);
                 lane.last.clear();

@@ -1,7 +1,8 @@
-//! One process that has several files, or several copies of the crate.
+//! Joins the parts of one process: its several files, or the output of several copies of the crate.
 //!
-//! Of the parts that have an event, the one that ends last keeps it, with its whole range: that one
-//! knows most of how the range ended. What is left is told in the order of time on each thread.
+//! If several parts have an event, the part that ends last keeps it together with its whole range,
+//! since that part knows best how the range ended. The remaining events are emitted in the order of
+//! time on each thread.
 
 mod lanes;
 mod nesting;

@@ -1,4 +1,5 @@
-//! From the events that several parts have of a thread, in the order of time, to one thread's.
+//! Combines the events that several parts have of one thread, taken in the order of time, into one
+//! properly nested stream.
 
 use super::lanes::Lane;
 use super::part::TracePart;
@@ -11,19 +12,20 @@ use std::sync::Arc;
 pub struct Nesting<'a> {
     parts: &'a [TracePart],
     to: &'a mut dyn Consumer,
-    /// By the system's id.
+    /// The joined threads, by the operating system's thread id.
     threads: HashMap<u64, Arc<Thread>>,
-    /// Whose events come now.
+    /// The index of the part whose events are arriving.
     pub part: usize,
     lane: usize,
     tid: u64,
-    /// Each lane's copy of the crate, and what it knows of the thread now, if anything.
+    /// For each lane, the id of its copy of the crate, and its current coverage of the thread, if
+    /// any.
     lanes: Vec<(u64, Option<Coverage>)>,
     /// The lane of each open push.
     open: Vec<usize>,
     emitted_coverage: Coverage,
     latest: u64,
-    /// How many ranges went on after their part.
+    /// How many ranges were still open at the end of their part, and went on afterwards.
     pub cut_ranges: u64,
 }
 
@@ -159,7 +161,7 @@ impl<'a> Nesting<'a> {
         }
     }
 
-    /// The thread of the process, under the last name that a part has for it.
+    /// Returns the joined thread for a part's thread, under the latest name that any part gives it.
     fn joined(&mut self, thread: &Thread) -> Arc<Thread> {
         let renumbered = || {
             Arc::new(Thread {
@@ -174,7 +176,8 @@ impl<'a> Nesting<'a> {
         Arc::clone(joined)
     }
 
-    /// Each copy of the crate numbers its launches and queues from 1.
+    /// Makes a launch or queue id unique in the process. Each copy of the crate numbers its own
+    /// from 1.
     fn distinct(&self, id: u64) -> u64 {
         match id {
             0 => 0,
@@ -182,7 +185,7 @@ impl<'a> Nesting<'a> {
         }
     }
 
-    /// A range that a part leaves unfinished was only cut, if its copy of the crate has a later part.
+    /// Turns an unfinished range into a cut one if its copy of the crate has a later part.
     fn true_end(&mut self, end: End) -> End {
         let (later, own) = (&self.parts[..self.part], &self.parts[self.part].info);
         if end == End::Whole || later.iter().all(|part| part.info.copy_id != own.copy_id) {
@@ -192,7 +195,8 @@ impl<'a> Nesting<'a> {
         End::Cut
     }
 
-    /// The thread is as well known as any part knows it, of the copy that its innermost range is from.
+    /// Emits the thread's coverage if it has changed. It is the best coverage among the parts of
+    /// the copy of the crate that the innermost range comes from.
     fn emit_coverage(&mut self, time: u64) {
         let copy = self.lanes[*self.open.last().unwrap_or(&self.lane)].0;
         let of_copy = self.lanes.iter().filter(|lane| lane.0 == copy);

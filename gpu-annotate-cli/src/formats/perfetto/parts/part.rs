@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 pub struct TracePart {
     pub section: Section,
-    /// With its end, and on the clock of the part that ends last.
+    /// The part's process information, including its end, on the clock of the part that ends last.
     pub info: ProcessInfo,
-    /// What is added to its times for that.
+    /// The offset that puts the part's times on that clock.
     pub shift: u64,
 }
 
-/// The one that ends last comes first.
+/// Reads the sections once, and returns them as parts. The part that ends last comes first.
 pub fn in_order(sections: &[Section]) -> Vec<TracePart> {
     let read = |section: &Section| TracePart {
         section: section.clone(),

@@ -1,7 +1,8 @@
-//! Leaving out of a part what the parts before it have.
+//! Filters out of a part the events that the parts before it already have.
 //!
-//! All parts give an event the same sequence and the same time. So a part has an event if it has
-//! its thread's events from before it until after it, or if its ring has kept that very one.
+//! All parts give an event the same sequence and the same time. So an earlier part has an event if
+//! it covers that thread from before the event until after it, or if its ring has kept that very
+//! event.
 
 use super::part::TracePart;
 use crate::formats::perfetto::packet::Packet;
@@ -12,12 +13,12 @@ use gpu_annotate_trace::wire::{Malformed, Wire};
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-/// What parts of one copy of the crate have.
+/// The events that the parts of one copy of the crate have so far.
 #[derive(Default)]
 struct Known {
-    /// By sequence, the times from which no event is missing.
+    /// By sequence, the intervals of time in which no event is missing.
     intervals: HashMap<u64, Vec<RangeInclusive<u64>>>,
-    /// The sequences and times of the begins in gaps.
+    /// The sequence and the time of each begin that a ring has kept inside a gap.
     begins: HashSet<(u64, u64)>,
     /// The launch id or the address, and the time, of device work and of memory operations. Those
     /// are reported out of order.
@@ -32,8 +33,9 @@ impl Known {
     }
 }
 
-/// Gives each packet that is left, with the time that its sequence has reached, and with its part's
-/// place if it follows that one's header.
+/// Visits each packet that no earlier part has. `visit` also gets the index of the packet's part,
+/// unless the packet precedes the header or is another tool's, and the time that its sequence has
+/// reached.
 pub fn for_each_new_packet(
     parts: &[TracePart],
     mut visit: impl FnMut(Option<usize>, &Packet<'_>, u64) -> Result<(), Malformed>,
@@ -90,7 +92,7 @@ pub fn for_each_new_packet(
     }
 }
 
-/// Takes one part's packets.
+/// Decides which of one part's packets are new.
 struct RepeatFilter<'a> {
     known: &'a Known,
     /// The uuid of the process's track, from which the ids of launches' arrows count.
@@ -98,15 +100,15 @@ struct RepeatFilter<'a> {
     shift: u64,
     found: Known,
     sequences: BTreeMap<u64, Sequence>,
-    /// By uuid, or for a thread's own by its sequence.
+    /// The tracks by uuid. A thread's own track is stored under its sequence id.
     tracks: HashMap<u64, Track>,
 }
 
 #[derive(Default)]
 struct Sequence {
-    /// The sum of its steps.
+    /// The sum of the sequence's steps so far.
     clock: u64,
-    /// That of the steps which were left out since its last event.
+    /// The sum of the steps that were dropped since the last event that was kept.
     left_out_time: u64,
     latest: u64,
     is_in_gap: bool,
@@ -117,14 +119,15 @@ struct Sequence {
 
 #[derive(Default)]
 struct Track {
-    /// The one that its begins are on.
+    /// The sequence that the track's begins are on.
     sequence: u64,
     /// For each open slice, whether it is new.
     open: Vec<bool>,
 }
 
 impl Sequence {
-    /// A packet that says how far the part covers this thread, in place of its last events.
+    /// Returns a packet that says how far the part covers this thread. It stands in for the dropped
+    /// last events.
     fn notice_of_reach(&self, id: u64) -> Vec<u8> {
         let mut bytes = Vec::new();
         bytes.number(packet::SEQUENCE, id);

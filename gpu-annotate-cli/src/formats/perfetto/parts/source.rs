@@ -18,7 +18,7 @@ use std::sync::{Arc, OnceLock};
 
 pub struct JoinedParts {
     sections: Vec<Section>,
-    /// Finding it takes a pass over all of them.
+    /// The parts in order. Finding the order takes a pass over all of them, so it is cached.
     order: OnceLock<Vec<TracePart>>,
 }
 
@@ -87,7 +87,8 @@ impl Source for JoinedParts {
     }
 }
 
-/// Gives the packets of one thread's lanes to their parts' readers, the earliest first.
+/// Feeds the packets of one thread's lanes to their parts' decoders, earliest first (a k-way
+/// merge).
 fn interleave(
     mut lanes: Vec<Lane>,
     parts: &[TracePart],
@@ -103,7 +104,7 @@ fn interleave(
             reader.end_thread(lane.sequence, ended);
             continue;
         };
-        // It has been read once, and a flaw in it was noted then.
+        // The packet has been parsed before, and any damage was reported then.
         let _ = Packet::parse(bytes).and_then(|packet| reader.packet(&packet, &[]));
         turns.push(Reverse((lane.next_time().unwrap_or(ended), index)));
     }

@@ -5,7 +5,7 @@ use crate::figures::sums::Figures;
 use crate::figures::tree::BranchId;
 use std::sync::{Arc, OnceLock};
 
-/// Something that has device time.
+/// A row or a branch of the call tree that is charged for device time.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Payer {
     Row(RowId),
