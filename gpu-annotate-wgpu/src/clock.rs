@@ -29,8 +29,11 @@ impl TickPeriod {
     }
 }
 
+#[derive(Default)]
 pub struct Offset {
-    origin: Instant,
+    /// The host time that counts as zero. The first observation sets it, so that a program that is not
+    /// recorded never reads the clock: `Instant::now` panics in a browser.
+    origin: Option<Instant>,
     /// Of the device's time less the host's.
     bounds: Option<(i128, i128)>,
     /// When the last reading was given, and by which offset.
@@ -38,14 +41,6 @@ pub struct Offset {
 }
 
 impl Offset {
-    pub fn new() -> Self {
-        Self {
-            origin: Instant::now(),
-            bounds: None,
-            given: None,
-        }
-    }
-
     pub fn is_known(&self) -> bool {
         self.given.is_some()
     }
@@ -76,21 +71,26 @@ impl Offset {
         u64::try_from(self.host_ns(now) + offset).ok()
     }
 
-    fn host_ns(&self, time: Instant) -> i128 {
-        time.duration_since(self.origin).as_nanos() as i128
+    fn host_ns(&mut self, time: Instant) -> i128 {
+        let origin = *self.origin.get_or_insert(time);
+        // Either difference is zero, since `duration_since` saturates.
+        time.duration_since(origin).as_nanos() as i128
+            - origin.duration_since(time).as_nanos() as i128
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::sync::LazyLock;
 
     const MS: u64 = 1_000_000;
     const YEARS: u64 = 1 << 60;
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 
     /// Gives the reading at the end of `host`. All times are milliseconds.
     fn observe(offset: &mut Offset, device: [u64; 2], host: [u64; 2]) -> Option<u64> {
-        let [from, to] = host.map(|time| offset.origin + Duration::from_millis(time));
+        let [from, to] = host.map(|time| *START + Duration::from_millis(time));
         offset.observe(YEARS + device[0] * MS..=YEARS + device[1] * MS, from..=to);
         offset.new_reading(to).map(|time| (time - YEARS) / MS)
     }
@@ -106,7 +106,7 @@ mod tests {
 
     #[test]
     fn an_idle_device_and_a_waiting_host_together_tell_the_offset() {
-        let offset = &mut Offset::new();
+        let offset = &mut Offset::default();
         assert_eq!(observe(offset, [0, 5], [0, 16]), None);
         assert_eq!(observe(offset, [30, 40], [20, 40]), Some(40));
         assert_eq!(observe(offset, [50, 55], [45, 70]), None);
@@ -115,17 +115,17 @@ mod tests {
 
     #[test]
     fn a_clock_that_stood_still_is_followed_at_once() {
-        let offset = &mut Offset::new();
+        let offset = &mut Offset::default();
         assert_eq!(observe(offset, [0, 5], [0, 5]), Some(5));
         assert_eq!(observe(offset, [10, 15], [500, 516]), Some(26));
     }
 
     #[test]
     fn impossible_timestamps_tell_nothing() {
-        let offset = &mut Offset::new();
+        let offset = &mut Offset::default();
         assert_eq!(observe(offset, [0, 50], [0, 5]), None);
         assert_eq!(observe(offset, [1, 0], [0, 0]), None);
-        offset.observe(0..=0, offset.origin..=offset.origin);
+        offset.observe(0..=0, *START..=*START);
         assert!(offset.bounds.is_none());
     }
 }

@@ -1,5 +1,6 @@
 //! An encoder that times its passes and scopes.
 
+use crate::scopes::Scopes;
 use crate::timestamps::Timestamps;
 use gpu_annotate::ENABLED;
 use std::fmt::{self, Debug, Display};
@@ -13,6 +14,7 @@ pub struct CommandEncoder {
     pub(crate) plain: wgpu::CommandEncoder,
     /// `None` in an off build.
     pub(crate) timestamps: Option<Timestamps>,
+    pub(crate) scopes: Scopes,
 }
 
 /// Finished commands, for [`Timer::submit`](crate::Timer::submit). A plain `wgpu::CommandBuffer`
@@ -27,7 +29,7 @@ pub struct CommandBuffer {
 #[must_use = "the scope ends when this is dropped"]
 pub struct Scope<'a> {
     encoder: &'a mut CommandEncoder,
-    timed: Option<usize>,
+    is_recorded: bool,
 }
 
 impl CommandEncoder {
@@ -37,6 +39,7 @@ impl CommandEncoder {
         &mut self,
         descriptor: &wgpu::ComputePassDescriptor<'_>,
     ) -> wgpu::ComputePass<'_> {
+        self.encode_pending_scopes();
         let name = descriptor.label.unwrap_or("compute pass");
         let has_own = descriptor.timestamp_writes.is_some();
         match if_on(&mut self.timestamps).and_then(|all| all.for_pass(name, has_own)) {
@@ -51,6 +54,7 @@ impl CommandEncoder {
         &mut self,
         descriptor: &wgpu::RenderPassDescriptor<'_>,
     ) -> wgpu::RenderPass<'_> {
+        self.encode_pending_scopes();
         let name = descriptor.label.unwrap_or("render pass");
         let has_own = descriptor.timestamp_writes.is_some();
         let queries = if_on(&mut self.timestamps).and_then(|all| all.for_pass(name, has_own));
@@ -67,32 +71,44 @@ impl CommandEncoder {
         })
     }
 
-    /// Times all that is encoded through the result: passes, copies, and further scopes. It is a
-    /// debug group too, recorded or not, for tools such as RenderDoc. Off, it is nothing.
+    /// Times everything that is encoded through the result: passes, copies and further scopes.
     ///
-    /// On a device without `TIMESTAMP_QUERY_INSIDE_ENCODERS`, it lasts from its first pass to its last.
+    /// While the recorder is recording, a scope is also a debug group, for tools such as RenderDoc.
+    /// Otherwise it encodes nothing. On a device without `TIMESTAMP_QUERY_INSIDE_ENCODERS`, it lasts
+    /// from its first pass to its last.
+    ///
+    /// Do not record a scope on an encoder that uses `as_hal_mut`: wgpu panics if raw commands and its
+    /// own share an encoder.
     #[inline]
     pub fn scope(&mut self, name: impl Display) -> Scope<'_> {
-        let timed = if_on(&mut self.timestamps).and_then(|timestamps| {
-            let name = name.to_string();
-            self.plain.push_debug_group(&name);
-            timestamps.begin_scope(&name, &mut self.plain)
-        });
+        let timestamps = if_on(&mut self.timestamps);
+        let is_recorded = timestamps.is_some_and(|timestamps| self.scopes.begin(name, timestamps));
         Scope {
             encoder: self,
-            timed,
+            is_recorded,
         }
     }
 
     /// Finishes the commands.
     #[inline]
     pub fn finish(mut self) -> CommandBuffer {
-        if let Some(timestamps) = if_on(&mut self.timestamps).filter(|all| !all.is_empty()) {
-            timestamps.resolve(&mut self.plain);
+        if let Some(timestamps) = if_on(&mut self.timestamps) {
+            self.scopes.finish(timestamps, &mut self.plain);
+            if timestamps.resolves_in_own_encoder() {
+                timestamps.resolve(&mut self.plain);
+            }
         }
         CommandBuffer {
             plain: self.plain.finish(),
             timestamps: self.timestamps,
+        }
+    }
+
+    #[inline]
+    fn encode_pending_scopes(&mut self) {
+        if let Some(timestamps) = if_on(&mut self.timestamps).filter(|_| self.scopes.has_pending())
+        {
+            self.scopes.encode_pending(timestamps, &mut self.plain);
         }
     }
 
@@ -128,12 +144,8 @@ fn begin_timed_compute_pass<'a>(
 impl Drop for Scope<'_> {
     #[inline]
     fn drop(&mut self) {
-        let CommandEncoder { plain, timestamps } = self.encoder;
-        if let Some(timestamps) = if_on(timestamps) {
-            if let Some(scope) = self.timed {
-                timestamps.end_scope(scope, plain);
-            }
-            plain.pop_debug_group();
+        if ENABLED && self.is_recorded {
+            self.encoder.scopes.end();
         }
     }
 }
@@ -165,9 +177,25 @@ macro_rules! stands_for {
         }
     };
 }
-stands_for!(CommandEncoder, plain: wgpu::CommandEncoder);
 stands_for!(CommandBuffer, plain: wgpu::CommandBuffer);
 stands_for!(Scope<'_>, encoder: CommandEncoder);
+
+impl Deref for CommandEncoder {
+    type Target = wgpu::CommandEncoder;
+
+    #[inline]
+    fn deref(&self) -> &wgpu::CommandEncoder {
+        &self.plain
+    }
+}
+
+impl DerefMut for CommandEncoder {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut wgpu::CommandEncoder {
+        self.encode_pending_scopes();
+        &mut self.plain
+    }
+}
 
 impl Debug for CommandEncoder {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -34,7 +34,9 @@
 
 mod clock;
 mod encoder;
+mod late_resolve;
 mod pool;
+mod scopes;
 mod timeline;
 mod timer;
 mod timestamps;

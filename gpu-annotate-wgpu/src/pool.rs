@@ -20,11 +20,34 @@ pub struct Page {
     pub resolved: wgpu::Buffer,
     pub readable: wgpu::Buffer,
     size: usize,
+    /// The value that each query had when it was last read.
+    last_ticks: Vec<u64>,
 }
 
 impl Page {
     pub fn used_bytes(&self) -> u64 {
         u64::from(self.used * wgpu::QUERY_SIZE)
+    }
+
+    /// Passes the ticks of each used query to `take`, and unmaps the results. It passes nothing if
+    /// they could not be mapped, as on a lost device.
+    ///
+    /// Metal never resets a query, so one that was not written again keeps an earlier frame's time.
+    /// Such a repeated value is passed as 0, which makes the recorder count the work as invalid.
+    pub fn read(&mut self, mut take: impl FnMut(u64)) {
+        let Ok(bytes) = self.readable.get_mapped_range(..self.used_bytes()) else {
+            return;
+        };
+        for (result, last) in bytes
+            .chunks_exact(size_of::<u64>())
+            .zip(&mut self.last_ticks)
+        {
+            let ticks = result.try_into().map_or(0, u64::from_le_bytes);
+            let is_stale = std::mem::replace(last, ticks) == ticks;
+            take(if is_stale { 0 } else { ticks });
+        }
+        drop(bytes);
+        self.readable.unmap();
     }
 }
 
@@ -81,6 +104,7 @@ impl Pool {
             resolved: buffer(Usage::QUERY_RESOLVE | Usage::COPY_SRC),
             readable: buffer(Usage::COPY_DST | Usage::MAP_READ),
             size,
+            last_ticks: vec![0; capacity as usize],
         })
     }
 }

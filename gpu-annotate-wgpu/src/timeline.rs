@@ -29,6 +29,8 @@ pub struct Timeline {
     device: wgpu::Device,
     features: Features,
     pub period: TickPeriod,
+    /// Whether queries are resolved in a later submission, and not in their own encoder.
+    pub resolves_late: bool,
     state: Mutex<State>,
 }
 
@@ -40,15 +42,16 @@ struct State {
 }
 
 impl Timeline {
-    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, resolves_late: bool) -> Self {
         Self {
             queue: Queue::new(device.adapter_info().name),
             device: device.clone(),
             features: device.features(),
             period: TickPeriod::new(queue.get_timestamp_period()),
+            resolves_late,
             state: Mutex::new(State {
                 pool: Pool::default(),
-                offset: Offset::new(),
+                offset: Offset::default(),
                 latest: 0,
             }),
         }

@@ -3,7 +3,7 @@
 use crate::pool::Page;
 use crate::timeline::{Timeline, say_once};
 use gpu_annotate::Work;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -36,6 +36,16 @@ impl Timestamps {
         self.count == 0
     }
 
+    /// Returns whether work that is encoded now is timed.
+    pub fn is_timing(&self) -> bool {
+        self.timeline.is_timing()
+    }
+
+    /// Returns whether the encoder has queries that it must resolve itself, at its end.
+    pub fn resolves_in_own_encoder(&self) -> bool {
+        !self.is_empty() && !self.timeline.resolves_late
+    }
+
     /// The set, and the first of the two queries, for a pass that is to be timed.
     pub fn for_pass(&mut self, name: &str, has_own: bool) -> Option<(&wgpu::QuerySet, u32)> {
         if !self.timeline.is_timing() {
@@ -61,23 +71,24 @@ impl Timestamps {
         self.last_queries(2)
     }
 
-    /// Gives a number for `end_scope`, if the scope is timed.
-    pub fn begin_scope(&mut self, name: &str, encoder: &mut wgpu::CommandEncoder) -> Option<usize> {
-        if !self.timeline.is_timing() {
-            return None;
-        }
+    /// Announces a scope, which charges it to the ranges that are open now. Returns its span's index.
+    pub fn add_scope(&mut self, name: &str) -> usize {
         self.spans.push(Span {
             work: self.timeline.queue.submit(name),
             timestamps: self.count..self.count,
         });
-        self.write(encoder)?;
-        Some(self.spans.len() - 1)
+        self.spans.len() - 1
     }
 
+    /// Encodes the begin of the scope with this index. Returns `false` if no query is free for it.
+    pub fn begin_scope(&mut self, scope: usize, encoder: &mut wgpu::CommandEncoder) -> bool {
+        self.spans[scope].timestamps = self.count..self.count;
+        self.write(encoder).is_some()
+    }
+
+    /// Encodes the end of the scope with this index.
     pub fn end_scope(&mut self, scope: usize, encoder: &mut wgpu::CommandEncoder) {
-        let Some(begin) = self.spans.get(scope).map(|span| span.timestamps.start) else {
-            return;
-        };
+        let begin = self.spans[scope].timestamps.start;
         // Without its last timestamp, a scope would seem shorter than it was.
         if self.write(encoder).is_some() {
             self.spans[scope].timestamps.end = self.count;
@@ -139,10 +150,17 @@ impl Timestamps {
         first.for_each(|span| span.work.launched());
     }
 
-    /// Has them reported once the device is done, in whichever `submit` or `poll` notices that.
-    pub fn report_when_done(self, submitted: Instant) {
-        let shared = Arc::new(Submitted(self, submitted));
-        for page in &shared.0.pages {
+    /// Reports the spans once their results are mapped, in whichever `submit` or `poll` notices that.
+    ///
+    /// The device wrote the timestamps after `submitted` and before `completed`, which by default is
+    /// the time of reading.
+    pub fn report_when_read(self, submitted: Instant, completed: Option<Instant>) {
+        let shared = Arc::new(Submitted {
+            timestamps: self,
+            submitted,
+            completed,
+        });
+        for page in &shared.timestamps.pages {
             let (held, bytes) = (Arc::clone(&shared), ..page.used_bytes());
             page.readable
                 .map_async(wgpu::MapMode::Read, bytes, move |_| drop(held));
@@ -150,27 +168,18 @@ impl Timestamps {
     }
 
     /// Their nanoseconds. `None` if a buffer could not be mapped, as on a device that is lost.
-    fn read(&self) -> Option<Vec<u64>> {
+    fn read(&mut self) -> Option<Vec<u64>> {
         let mut times = Vec::with_capacity(self.count);
-        for page in &self.pages {
-            let Ok(bytes) = page.readable.get_mapped_range(..page.used_bytes()) else {
-                continue;
-            };
-            for ticks in bytes.chunks_exact(size_of::<u64>()) {
-                let ticks = ticks.try_into().map_or(0, u64::from_le_bytes);
-                times.push(self.timeline.period.nanoseconds(ticks));
-            }
-            drop(bytes);
-            page.readable.unmap();
+        for page in &mut self.pages {
+            page.read(|ticks| times.push(self.timeline.period.nanoseconds(ticks)));
         }
         (times.len() == self.count).then_some(times)
     }
 
-    fn report(&mut self, submitted: Instant) -> Option<()> {
-        let done = Instant::now();
+    fn report(&mut self, host: RangeInclusive<Instant>) -> Option<()> {
         let times = self.read()?;
         let (first, last) = (*times.first()?, *times.last()?);
-        let before = self.timeline.has_run(first..=last, submitted..=done);
+        let before = self.timeline.has_run(first..=last, host);
         for Span { work, timestamps } in self.spans.drain(..) {
             let previous = times[..timestamps.start].last().unwrap_or(&before);
             if let [begin, .., end] = times[timestamps] {
@@ -191,11 +200,16 @@ impl Drop for Timestamps {
 }
 
 /// Each page's callback holds this, so it is dropped when the last is mapped.
-struct Submitted(Timestamps, Instant);
+struct Submitted {
+    timestamps: Timestamps,
+    submitted: Instant,
+    completed: Option<Instant>,
+}
 
 impl Drop for Submitted {
     fn drop(&mut self) {
-        self.0.report(self.1);
+        let completed = self.completed.unwrap_or_else(Instant::now);
+        self.timestamps.report(self.submitted..=completed);
     }
 }
 

@@ -3,6 +3,7 @@
 #[path = "../../examples/train/gpu.rs"]
 mod gpu;
 mod mishaps;
+mod scopes;
 mod times;
 
 use gpu::{Gpu, labelled};

@@ -2,12 +2,12 @@
 //!
 //! A busy machine makes the host late, so a test that needs a prompt host tries several times.
 
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, MOST_GROUPS, labelled};
 use crate::{device_time, device_work, in_process, launch, lost_nothing};
 use crate::{new_encoder, open, open_with, pass};
 use gpu_annotate::{capture, scope};
 use gpu_annotate_tests::{Outcome, Span};
-use gpu_annotate_wgpu::{CommandEncoder, Timer};
+use gpu_annotate_wgpu::{CommandBuffer, CommandEncoder, Timer};
 use std::time::{Duration, Instant};
 use wgpu_profiler::GpuProfiler;
 
@@ -28,20 +28,47 @@ fn measure(gpu: &Gpu, run: impl FnOnce()) -> (Duration, Duration) {
     (row.total, row.device_time)
 }
 
+/// Encodes one pass with this many workgroups, in as few dispatches as possible.
+fn long_pass(gpu: &Gpu, timer: &Timer, groups: u32) -> CommandBuffer {
+    let mut encoder = new_encoder(timer);
+    let mut pass = encoder.begin_compute_pass(&labelled("pass"));
+    for first in (0..groups).step_by(MOST_GROUPS as usize) {
+        gpu.dispatch(&mut pass, MOST_GROUPS.min(groups - first));
+    }
+    drop(pass);
+    encoder.finish()
+}
+
+/// Submits the commands and waits. Returns the time in `submit`, and the time of both together.
+fn stopwatch(gpu: &Gpu, timer: &Timer, commands: CommandBuffer) -> (Duration, Duration) {
+    let began = Instant::now();
+    timer.submit([commands]);
+    let in_submit = began.elapsed();
+    gpu.wait();
+    (in_submit, began.elapsed())
+}
+
+/// Finds how many workgroups make a pass long enough to dwarf the host's latency on this device.
+fn groups_for_long_pass(gpu: &Gpu, timer: &Timer) -> u32 {
+    const LONG: Duration = Duration::from_millis(200);
+    // The first run also compiles the shader, and a busy host can delay any run, so two must agree.
+    let is_long =
+        |groups| (0..2).all(|_| stopwatch(gpu, timer, long_pass(gpu, timer, groups)).1 >= LONG);
+    let mut sizes = (6..31).map(|exponent| 1 << exponent);
+    sizes.find(|groups| is_long(*groups)).unwrap()
+}
+
 #[test]
 fn a_pass_agrees_with_a_stopwatch_and_the_host_does_not_wait_for_it() {
     let program = || {
         let (gpu, timer) = open();
+        let groups = groups_for_long_pass(&gpu, &timer);
         assert!((0..TRIES).any(|_| {
-            let mut stopwatch = Duration::ZERO;
-            let mut in_submit = Duration::ZERO;
+            let mut times = Default::default();
             let (_, on_device) = measure(&gpu, || {
-                let began = Instant::now();
-                launch(&gpu, &timer, "pass", 1000);
-                in_submit = began.elapsed();
-                gpu.wait();
-                stopwatch = began.elapsed();
+                times = stopwatch(&gpu, &timer, long_pass(&gpu, &timer, groups));
             });
+            let (in_submit, stopwatch) = times;
             let ratio = on_device.div_duration_f64(stopwatch);
             println!("{ratio:.4} of the stopwatch's {stopwatch:?}; the host took {in_submit:?}");
             assert!(ratio <= 1.002);

@@ -1,12 +1,15 @@
 //! Creating and submitting encoders.
 
 use crate::encoder::{CommandBuffer, CommandEncoder};
+use crate::late_resolve::LateResolver;
+use crate::scopes::Scopes;
 use crate::timeline::Timeline;
 use crate::timestamps::Timestamps;
 use gpu_annotate::ENABLED;
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use wgpu::Backend;
 
 const CALIBRATION_TRIES: usize = 5;
 const CALIBRATION_TIMEOUT: Duration = Duration::from_millis(200);
@@ -19,6 +22,10 @@ pub struct Timer {
     queue: wgpu::Queue,
     /// `None` in an off build.
     timeline: Option<Arc<Timeline>>,
+    /// `Some` only on Metal.
+    late_resolver: Option<LateResolver>,
+    /// False for the WebGPU back end, whose `submit` returns `None` even when it succeeds.
+    has_submission_indices: bool,
 }
 
 impl Timer {
@@ -29,10 +36,23 @@ impl Timer {
     #[inline]
     #[must_use]
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        Self::for_backend(
+            device,
+            queue,
+            ENABLED.then(|| device.adapter_info().backend),
+        )
+    }
+
+    /// `backend` is `None` in an off build.
+    #[inline]
+    fn for_backend(device: &wgpu::Device, queue: &wgpu::Queue, backend: Option<Backend>) -> Self {
+        let resolves_late = backend == Some(Backend::Metal);
         let timer = Self {
             device: device.clone(),
             queue: queue.clone(),
-            timeline: ENABLED.then(|| Arc::new(Timeline::new(device, queue))),
+            timeline: backend.map(|_| Arc::new(Timeline::new(device, queue, resolves_late))),
+            late_resolver: resolves_late.then(LateResolver::default),
+            has_submission_indices: backend != Some(Backend::BrowserWebGpu),
         };
         if let Some(timeline) = timer.timeline() {
             timer.calibrate(timeline);
@@ -50,11 +70,14 @@ impl Timer {
         CommandEncoder {
             plain: self.device.create_command_encoder(descriptor),
             timestamps: self.timeline().cloned().map(Timestamps::new),
+            scopes: Scopes::default(),
         }
     }
 
     /// In place of `Queue::submit`. The passes' times reach the recorder in the first `submit` or
     /// `Device::poll` after the device has run them, or when the queue is dropped.
+    ///
+    /// On Metal they take one more call of this method, which may have no buffers, and a `poll`.
     #[inline]
     pub fn submit(
         &self,
@@ -69,14 +92,35 @@ impl Timer {
             plain.push(buffer.plain);
             timed.extend(buffer.timestamps.filter(|all| !all.is_empty()));
         }
+        if let Some(resolver) = &self.late_resolver {
+            resolver.resolve_completed(&self.device, &self.queue);
+        }
+        if timed.is_empty() {
+            return self.queue.submit(plain);
+        }
+        self.submit_timed(plain, timed)
+    }
+
+    /// Submits buffers that have timestamps. Only a recorded program gets here and reads the clock.
+    fn submit_timed(
+        &self,
+        buffers: Vec<wgpu::CommandBuffer>,
+        timed: Vec<Timestamps>,
+    ) -> Option<wgpu::SubmissionIndex> {
         timed.iter().for_each(Timestamps::launched);
         let submitted = Instant::now();
-        // If it fails, the buffers still hold the times of earlier work.
-        let index = self.queue.submit(plain)?;
-        for timestamps in timed {
-            timestamps.report_when_done(submitted);
+        let index = self.queue.submit(buffers);
+        // After a failed submission, the result buffers still hold the times of earlier work.
+        if index.is_none() && self.has_submission_indices {
+            return None;
         }
-        Some(index)
+        match &self.late_resolver {
+            Some(resolver) => resolver.collect_when_done(&self.queue, timed, submitted),
+            None => timed
+                .into_iter()
+                .for_each(|all| all.report_when_read(submitted, None)),
+        }
+        index
     }
 
     #[inline]
@@ -106,3 +150,6 @@ impl fmt::Debug for Timer {
         formatter.debug_struct("Timer").finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod tests;
