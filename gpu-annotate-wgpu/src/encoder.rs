@@ -73,9 +73,8 @@ impl CommandEncoder {
 
     /// Times everything that is encoded through the result: passes, copies and further scopes.
     ///
-    /// While the recorder is recording, a scope is also a debug group, for tools such as RenderDoc.
-    /// Otherwise it encodes nothing. On a device without `TIMESTAMP_QUERY_INSIDE_ENCODERS`, it lasts
-    /// from its first pass to its last.
+    /// A scope encodes nothing unless the recorder is recording. On a device without
+    /// `TIMESTAMP_QUERY_INSIDE_ENCODERS`, it lasts from its first pass to its last.
     ///
     /// Do not record a scope on an encoder that uses `as_hal_mut`: wgpu panics if raw commands and its
     /// own share an encoder.

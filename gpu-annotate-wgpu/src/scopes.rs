@@ -17,7 +17,8 @@ pub struct Scopes {
 }
 
 enum Edge {
-    Begin { name: String, span: usize },
+    /// The begin of the scope whose span has this index.
+    Begin(usize),
     End,
 }
 
@@ -27,9 +28,8 @@ impl Scopes {
         if !timestamps.is_timing() {
             return false;
         }
-        let name = name.to_string();
-        let span = timestamps.add_scope(&name);
-        self.pending.push(Edge::Begin { name, span });
+        let span = timestamps.add_scope(name);
+        self.pending.push(Edge::Begin(span));
         true
     }
 
@@ -43,7 +43,7 @@ impl Scopes {
         !self.pending.is_empty()
     }
 
-    /// Encodes the debug groups and timestamps of the begins and ends that are pending.
+    /// Encodes the timestamps of the begins and ends that are pending.
     pub fn encode_pending(
         &mut self,
         timestamps: &mut Timestamps,
@@ -51,26 +51,20 @@ impl Scopes {
     ) {
         for edge in self.pending.drain(..) {
             match edge {
-                Edge::Begin { name, span } => {
-                    encoder.push_debug_group(&name);
+                Edge::Begin(span) => {
                     let is_timed = timestamps.begin_scope(span, encoder);
                     self.open.push(is_timed.then_some(span));
                 }
                 Edge::End => {
-                    let Some(span) = self.open.pop() else {
-                        continue;
-                    };
-                    if let Some(span) = span {
+                    if let Some(span) = self.open.pop().flatten() {
                         timestamps.end_scope(span, encoder);
                     }
-                    encoder.pop_debug_group();
                 }
             }
         }
     }
 
-    /// Encodes what is pending, and ends any scope that was leaked with `mem::forget`. wgpu refuses to
-    /// finish an encoder that has an open debug group.
+    /// Encodes what is pending, and ends any scope that was leaked with `mem::forget`.
     pub fn finish(&mut self, timestamps: &mut Timestamps, encoder: &mut wgpu::CommandEncoder) {
         self.encode_pending(timestamps, encoder);
         self.pending.resize_with(self.open.len(), || Edge::End);

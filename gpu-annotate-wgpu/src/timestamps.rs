@@ -3,6 +3,7 @@
 use crate::pool::Page;
 use crate::timeline::{Timeline, say_once};
 use gpu_annotate::Work;
+use std::fmt::Display;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use std::time::Instant;
@@ -72,9 +73,9 @@ impl Timestamps {
     }
 
     /// Announces a scope, which charges it to the ranges that are open now. Returns its span's index.
-    pub fn add_scope(&mut self, name: &str) -> usize {
+    pub fn add_scope(&mut self, name: impl Display) -> usize {
         self.spans.push(Span {
-            work: self.timeline.queue.submit(name),
+            work: self.timeline.queue.submit(format_args!("{name}")),
             timestamps: self.count..self.count,
         });
         self.spans.len() - 1
