@@ -23,7 +23,7 @@ pub fn range(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::range(options.into(), item.into()).into()
 }
 
-/// What `#[range]` on a module, an impl block or a trait leaves on each member.
+/// The attribute that `#[range]` on a module, an impl block or a trait puts on each member.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn __inherited_range(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -60,7 +60,7 @@ pub fn record(input: TokenStream) -> TokenStream {
     record::expand(input.into()).into()
 }
 
-/// One associated constant of `Color` for each CSS name.
+/// Expands to one associated constant of `Color` for each CSS colour name.
 #[doc(hidden)]
 #[proc_macro]
 pub fn css_colors(_: TokenStream) -> TokenStream {

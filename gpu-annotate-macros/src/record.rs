@@ -1,4 +1,4 @@
-//! `record!`.
+//! The expansion of `record!`.
 
 use crate::options::{Field, field_list};
 use crate::site::{borrowed, never_run};
@@ -9,7 +9,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::{Error, Result, Token};
 
-/// `input` starts with `($crate)`, which the facade's `macro_rules!` puts there.
+/// Expands `record!`. The facade's `macro_rules!` puts `($crate)` at the start of `input`.
 pub fn expand(input: TokenStream) -> TokenStream {
     let (krate, handle, fields) = match parse.parse2(input) {
         Ok(parts) => parts,
@@ -21,7 +21,7 @@ pub fn expand(input: TokenStream) -> TokenStream {
     let (private, args) = (quote!(#krate::__private), local("args"));
     let keys = fields.iter().map(|field| &field.key);
     let values = fields.iter().map(borrowed);
-    // The borrow stands where the handle does, so that a wrong type is reported there.
+    // The borrow gets the handle's location, so that a wrong type is reported there.
     let range = quote_spanned!(Span::call_site().located_at(handle.span())=> &(#handle));
     let work = quote!(|| #private::record_on(#range, |#args| { #(#args.field(#keys, #values);)* }));
     let check = never_run(&private, quote!(#private::check_record(#work)));

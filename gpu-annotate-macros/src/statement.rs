@@ -1,4 +1,4 @@
-//! `mark!`, `scope!`, `start!` and `counter!`.
+//! The expansion of `mark!`, `scope!`, `start!` and `counter!`.
 
 use crate::options::{Kind, Name, Options};
 use crate::site::Site;
@@ -7,7 +7,7 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::LitStr;
 
-/// `input` starts with `($crate)`, which the facade's `macro_rules!` puts there.
+/// Expands one macro call. The facade's `macro_rules!` puts `($crate)` at the start of `input`.
 pub fn expand(kind: Kind, input: TokenStream) -> TokenStream {
     let mut input = input.into_iter();
     let Some(TokenTree::Group(krate)) = input.next() else {
@@ -45,13 +45,13 @@ pub fn expand(kind: Kind, input: TokenStream) -> TokenStream {
 fn scope(site: &Site, options: &Options) -> TokenStream {
     let (private, off) = (&site.private, site.off());
     let (guard, borrow) = (local("scope"), local("borrow"));
-    // Off, a borrowed value that is not `Send` stands for the guard. It has no `Drop`, which would
+    // In an off build, a borrowed `!Send` value replaces the guard. It has no `Drop`, which would
     // change the machine code.
     let statements = site.choose(
         site.push(&guard),
         quote!(#off let #guard = #private::SCOPE; let #borrow = &#guard;),
     );
-    // Where a value is wanted, rustc takes the empty block for it, and quotes this text in its error.
+    // In an expression, rustc takes the empty block as the value and quotes this text in its error.
     let name = options.name.as_ref().map_or(Span::call_site(), Name::span);
     let fix = LitStr::new(
         "`scope!` is a statement: write `scope!(..);` alone, or use `start!` for a value",

@@ -1,6 +1,6 @@
-//! "Did you mean" for misspelt words.
+//! "Did you mean" suggestions for misspelt words.
 
-/// The candidate nearest to `word`, if it is near enough to be what the user meant.
+/// Returns the candidate nearest to `word`, if it is near enough to be what the user meant.
 pub fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let word: Vec<char> = word.to_lowercase().chars().collect();
     candidates
@@ -10,7 +10,7 @@ pub fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Opt
         .map(|(_, candidate)| candidate)
 }
 
-/// Edits from `a` to `b`, where a swap of two neighbours is one edit.
+/// Computes the optimal string alignment distance: Levenshtein, with adjacent swaps as one edit.
 fn distance(a: &[char], b: &str) -> usize {
     let b: Vec<char> = b.chars().collect();
     let mut rows = vec![(0..=b.len()).collect::<Vec<_>>()];

@@ -1,13 +1,13 @@
-//! Taking token streams apart and putting them together again, without changing what they mean.
+//! Helpers that split and rebuild token streams without changing their meaning.
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::ParseStream;
 use syn::{Expr, Result};
 
-/// A variable that the user's code cannot name.
+/// Returns the name of a variable that the user's code cannot refer to.
 ///
-/// Hygiene does not keep a pattern from meaning a constant or a unit struct, so the prefix does.
+/// Hygiene does not stop a pattern from matching a constant or a unit struct, so the prefix does.
 pub fn local(name: &str) -> Ident {
     Ident::new(&format!("__gpu_annotate_{name}"), Span::mixed_site())
 }
@@ -20,7 +20,7 @@ pub fn is_word(token: &TokenTree, wanted: &str) -> bool {
     matches!(token, TokenTree::Ident(ident) if ident == wanted)
 }
 
-/// The token as a group with that delimiter, looking through `macro_rules!` fragments.
+/// Returns the token as a group with this delimiter, looking through `macro_rules!` fragments.
 pub fn as_group(token: &TokenTree, delimiter: Delimiter) -> Option<Group> {
     let TokenTree::Group(group) = token else {
         return None;
@@ -39,17 +39,17 @@ pub fn is_block(token: &TokenTree) -> bool {
     as_group(token, Delimiter::Brace).is_some()
 }
 
-/// The same delimiters, with the same span, around other tokens.
+/// Wraps `tokens` in the delimiters of `like`, with the same span.
 pub fn regroup(like: &Group, tokens: TokenStream) -> Group {
     let mut group = Group::new(like.delimiter(), tokens);
     group.set_span(like.span());
     group
 }
 
-/// The tokens of a stream that will be put together again.
+/// Splits a stream into tokens that can safely be joined again.
 ///
-/// rustc forgets the invisible group around a `macro_rules!` fragment that a macro has handled, so
-/// that `$sum * 2` would multiply only the last term. Such a fragment gets real parentheses.
+/// rustc ignores the invisible group around a `macro_rules!` fragment that a macro has handled, so
+/// `$sum * 2` would multiply only the last term. Such a fragment gets real parentheses.
 pub fn take_apart(stream: TokenStream) -> Vec<TokenTree> {
     let mut tokens: Vec<_> = stream.into_iter().collect();
     for at in 0..tokens.len() {
@@ -78,7 +78,7 @@ fn needs_parentheses(before: Option<&TokenTree>, group: &Group, after: Option<&T
     }
 }
 
-/// Takes one expression, and gives its tokens as they were written.
+/// Parses one expression, and returns its tokens as they were written.
 pub fn expression(input: ParseStream<'_>) -> Result<TokenStream> {
     let mut cursor = input.cursor();
     let expression: Expr = input.parse()?;

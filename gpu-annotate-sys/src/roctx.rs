@@ -1,9 +1,9 @@
-//! The calls of `libroctx64` and `librocprofiler-sdk-roctx`.
+//! Bindings to `libroctx64` and `librocprofiler-sdk-roctx`.
 
 use crate::{Failure, Library, check};
 use std::ffi::{CStr, c_char, c_int, c_void};
 
-/// The functions of one ROCTX library. Those that it lacks do nothing.
+/// The functions of one ROCTX library. A method whose function the library lacks does nothing.
 #[derive(Clone, Copy)]
 pub struct Roctx {
     mark: unsafe extern "C" fn(*const c_char),
@@ -19,7 +19,7 @@ pub struct Roctx {
 }
 
 impl Roctx {
-    /// `None` unless the library has mark, push and pop.
+    /// Looks up the library's functions. Returns `None` unless it has mark, push and pop.
     pub fn of(library: &Library) -> Option<Self> {
         // SAFETY: the types are those of roctx.h, and the pointer for the thread id is valid.
         unsafe {
@@ -46,17 +46,17 @@ impl Roctx {
         }
     }
 
-    /// An instant.
+    /// Sends a mark.
     #[inline]
     pub fn mark(&self, text: &CStr) {
         // SAFETY: the text is valid during the call, and tools copy it.
         unsafe { (self.mark)(text.as_ptr()) }
     }
 
-    /// Opens a range on this thread.
+    /// Opens a push/pop range on this thread.
     #[inline]
     pub fn push(&self, text: &CStr) {
-        // SAFETY: as for `mark`.
+        // SAFETY: the string is valid during the call, and tools copy it.
         unsafe { (self.push)(text.as_ptr()) };
     }
 
@@ -67,20 +67,20 @@ impl Roctx {
         unsafe { (self.pop)() };
     }
 
-    /// Whether the library has both start and stop.
+    /// Returns whether the library supports start/end ranges.
     pub fn can_start(&self) -> bool {
         self.start.is_some() && self.stop.is_some()
     }
 
-    /// Opens a range of the process.
+    /// Opens a start/end range, and returns its id.
     #[inline]
     pub fn start(&self, text: &CStr) -> u64 {
         let Some(start) = self.start else { return 0 };
-        // SAFETY: as for `mark`.
+        // SAFETY: the string is valid during the call, and tools copy it.
         unsafe { start(text.as_ptr()) }
     }
 
-    /// Closes a range of the process.
+    /// Closes the start/end range with this id.
     #[inline]
     pub fn stop(&self, id: u64) {
         if let Some(stop) = self.stop {
@@ -89,7 +89,7 @@ impl Roctx {
         }
     }
 
-    /// Whether the library has both pause and resume, as only the newer one does.
+    /// Returns whether the library can pause and resume, which only the newer one can.
     pub fn can_pause(&self) -> bool {
         self.pause.is_some() && self.resume.is_some()
     }
@@ -109,7 +109,7 @@ impl Roctx {
     /// Names the calling thread.
     pub fn name_thread(&self, name: &CStr) {
         if let Some(call) = self.name_thread {
-            // SAFETY: as for `mark`.
+            // SAFETY: the string is valid during the call, and tools copy it.
             unsafe { call(name.as_ptr()) };
         }
     }
@@ -117,7 +117,7 @@ impl Roctx {
     /// Names a HIP device.
     pub fn name_device(&self, ordinal: c_int, name: &CStr) {
         if let Some(call) = self.name_device {
-            // SAFETY: as for `mark`.
+            // SAFETY: the string is valid during the call, and tools copy it.
             unsafe { call(name.as_ptr(), ordinal) };
         }
     }
@@ -125,8 +125,8 @@ impl Roctx {
     /// Names a HIP stream.
     pub fn name_stream(&self, handle: usize, name: &CStr) {
         if let Some(call) = self.name_stream {
-            // SAFETY: as for `mark`. The handle is the caller's and may be anything, so this assumes
-            // that a tool uses it as a key only, as AMD's do.
+            // SAFETY: the name is valid during the call. The handle comes from the program and is
+            // unchecked, so this assumes that the tool uses it only as a key, as AMD's tools do.
             unsafe { call(name.as_ptr(), handle as *const c_void) };
         }
     }

@@ -26,17 +26,17 @@ fn thread_time_ns() -> i64 {
     time.tv_sec * 1_000_000_000 + time.tv_nsec
 }
 
-/// The smallest pass of one kind.
+/// A workload of minimal compute or render passes.
 struct Passes<'a> {
     gpu: &'a Gpu,
-    /// `None` for compute passes.
+    /// The render target, or `None` for compute passes.
     target: Option<wgpu::TextureView>,
     encoders: usize,
-    /// In each encoder.
+    /// The number of passes in each encoder.
     count: usize,
 }
 
-/// Encodes one with either kind of encoder, and with wgpu-profiler's query if there is one.
+/// Encodes one pass with either kind of encoder, and with wgpu-profiler's query if there is one.
 macro_rules! encode {
     ($passes:expr, $encoder:expr, $query:expr) => {{
         let query: Option<&GpuProfilerQuery> = $query;
@@ -109,13 +109,15 @@ impl Passes<'_> {
         assert_eq!(times.unwrap().len(), self.encoders * self.count);
     }
 
-    /// Microseconds for each pass: plain, theirs and ours.
+    /// Returns the microseconds for each pass: with plain wgpu, with wgpu-profiler, and with this
+    /// crate.
     fn measure(&self) -> [f64; 3] {
         let timer = Timer::new(&self.gpu.device, &self.gpu.queue);
         let mut profiler = GpuProfiler::new(&self.gpu.device, Default::default()).unwrap();
         let mut times = [const { Vec::new() }; 3];
         for turn in 0..3 * FRAMES {
-            // Each round starts with another, since a frame pays for some of the one before it.
+            // Each round starts with a different variant, since a frame pays for part of the one
+            // before it.
             let index = (turn + turn / 3) % 3;
             let began = thread_time_ns();
             match index {

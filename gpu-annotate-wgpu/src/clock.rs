@@ -1,17 +1,20 @@
-//! The device's clock: its ticks, and its offset from the host's.
+//! The device's clock: its tick length, and its offset from the host's clock.
 //!
-//! wgpu cannot read that clock. But a submission's timestamps are written after it is submitted and
-//! before they are read, which bounds the offset from both sides. An idle device makes one bound
-//! tight, and a host that waits the other.
+//! wgpu cannot read that clock directly. But a submission's timestamps are written after it is
+//! submitted and before they are read, which bounds the offset from both sides. An idle device
+//! makes one bound tight, and a waiting host makes the other tight.
 
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-/// Bounds that are further apart are no calibration, and the recorder calls its places estimates.
+/// Maximum distance between the bounds for a usable calibration. Without one, the recorder marks
+/// the work's position on the timeline as an estimate.
 const WIDEST_NS: i128 = 1_000_000;
+/// How often the recorder gets a new reading, so that it can correct for drift.
 const RENEWAL: Duration = Duration::from_secs(1);
 
-/// Nanoseconds in a tick, times 2^32. A float would round a clock's reading to steps of 256 ns.
+/// The length of a tick in nanoseconds, as a 32.32 fixed-point number. A float would round a clock
+/// reading to steps of 256 ns.
 #[derive(Clone, Copy)]
 pub struct TickPeriod(u64);
 
@@ -20,7 +23,8 @@ impl TickPeriod {
         Self((f64::from(nanoseconds) * 2_f64.powi(32)) as u64)
     }
 
-    /// 0 stands for a timestamp that was not written, which Metal gives as all ones.
+    /// Converts ticks to nanoseconds. Returns 0 for an unwritten timestamp, which Metal reports as
+    /// all ones.
     pub fn nanoseconds(self, ticks: u64) -> u64 {
         match ticks {
             u64::MAX => 0,
@@ -29,14 +33,16 @@ impl TickPeriod {
     }
 }
 
+/// An estimate of the device's time minus the host's, by intersecting the intervals that
+/// submissions allow.
 #[derive(Default)]
 pub struct Offset {
     /// The host time that counts as zero. The first observation sets it, so that a program that is not
     /// recorded never reads the clock: `Instant::now` panics in a browser.
     origin: Option<Instant>,
-    /// Of the device's time less the host's.
+    /// The lower and upper bound of the offset, in nanoseconds.
     bounds: Option<(i128, i128)>,
-    /// When the last reading was given, and by which offset.
+    /// The time and the offset of the last reading that [`Self::new_reading`] returned.
     given: Option<(Instant, i128)>,
 }
 
@@ -45,7 +51,8 @@ impl Offset {
         self.given.is_some()
     }
 
-    /// Takes note that the stretch `device` of its clock lay within the stretch `host`.
+    /// Narrows the bounds, given that the interval `device` on the device's clock lay within
+    /// `host`.
     pub fn observe(&mut self, device: RangeInclusive<u64>, host: RangeInclusive<Instant>) {
         let low = i128::from(*device.end()) - self.host_ns(*host.end());
         let high = i128::from(*device.start()) - self.host_ns(*host.start());
@@ -57,9 +64,9 @@ impl Offset {
         self.bounds = Some((old_low.clamp(low, high), old_high.clamp(low, high)));
     }
 
-    /// What the device's clock shows `now`, if that is known and is news.
+    /// Returns the device's time at `now`, if it is known and the recorder needs a new reading.
     pub fn new_reading(&mut self, now: Instant) -> Option<u64> {
-        // By the upper bound, no work seems to begin before it was submitted.
+        // With the upper bound, no work appears to begin before it was submitted.
         let (_, offset) = self.bounds.filter(|(low, high)| high - low <= WIDEST_NS)?;
         let is_news = self.given.is_none_or(|(then, given)| {
             now.duration_since(then) >= RENEWAL || (offset - given).abs() > WIDEST_NS
@@ -88,7 +95,8 @@ mod tests {
     const YEARS: u64 = 1 << 60;
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 
-    /// Gives the reading at the end of `host`. All times are milliseconds.
+    /// Observes one submission, and returns the reading at the end of `host`. All times are
+    /// milliseconds.
     fn observe(offset: &mut Offset, device: [u64; 2], host: [u64; 2]) -> Option<u64> {
         let [from, to] = host.map(|time| *START + Duration::from_millis(time));
         offset.observe(YEARS + device[0] * MS..=YEARS + device[1] * MS, from..=to);

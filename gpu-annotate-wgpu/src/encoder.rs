@@ -12,7 +12,7 @@ use std::ops::{Deref, DerefMut};
 /// are timed only as a part of a [`scope`](Self::scope).
 pub struct CommandEncoder {
     pub(crate) plain: wgpu::CommandEncoder,
-    /// `None` in an off build.
+    /// This is `None` in an off build.
     pub(crate) timestamps: Option<Timestamps>,
     pub(crate) scopes: Scopes,
 }
@@ -24,7 +24,7 @@ pub struct CommandBuffer {
     pub(crate) timestamps: Option<Timestamps>,
 }
 
-/// A named part of an encoder, which ends when this is dropped. It stands for the encoder meanwhile.
+/// A named part of an encoder, which ends when this is dropped. It derefs to the encoder.
 #[derive(Debug)]
 #[must_use = "the scope ends when this is dropped"]
 pub struct Scope<'a> {
@@ -111,7 +111,7 @@ impl CommandEncoder {
         }
     }
 
-    /// Adds an empty pass that is no work, and only tells the device's time.
+    /// Adds an empty pass whose timestamps only calibrate the clock. It is not reported as work.
     pub(crate) fn read_clock(&mut self) {
         if let Some(queries) = if_on(&mut self.timestamps).and_then(Timestamps::for_calibration) {
             begin_timed_compute_pass(&mut self.plain, &Default::default(), queries);
@@ -119,7 +119,8 @@ impl CommandEncoder {
     }
 }
 
-/// Lets the compiler drop all timing from an off build.
+/// Returns the timestamps, or a constant `None` in an off build so that the compiler removes all
+/// timing.
 #[inline]
 fn if_on(timestamps: &mut Option<Timestamps>) -> Option<&mut Timestamps> {
     timestamps.as_mut().filter(|_| ENABLED)

@@ -1,4 +1,4 @@
-//! Queries and their buffers, which encoders borrow in pages.
+//! A pool of timestamp queries and their result buffers, which encoders borrow in pages.
 
 use wgpu::BufferUsages as Usage;
 
@@ -8,10 +8,10 @@ const LABEL: Option<&str> = Some("gpu-annotate");
 const SMALLEST_PAGE: u32 = 32;
 const SIZES: usize = 6;
 
-/// The pool never grows beyond these. Pages share them, since Metal allows a device only 32.
+/// Maximum number of query sets. Pages share sets, since Metal allows a device only 32.
 const MOST_SETS: usize = 24;
 
-/// Some queries of a set, and room for their results.
+/// A run of queries in one set, with the buffers for their results.
 pub struct Page {
     pub set: wgpu::QuerySet,
     pub first: u32,
@@ -55,12 +55,12 @@ impl Page {
 pub struct Pool {
     free: [Vec<Page>; SIZES],
     sets: Vec<wgpu::QuerySet>,
-    /// How many queries of the last set belong to no page yet.
+    /// The number of queries in the last set that belong to no page yet.
     spare: u32,
 }
 
 impl Pool {
-    /// For an encoder that has so many pages already. `None` if all are in use.
+    /// Returns a page for an encoder that already has `pages` of them, or `None` if all are in use.
     pub fn lend(&mut self, device: &wgpu::Device, pages: usize) -> Option<Page> {
         let size = pages.min(SIZES - 1);
         let wanted = self.free[size].pop().or_else(|| self.make(device, size));

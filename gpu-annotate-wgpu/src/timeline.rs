@@ -1,4 +1,4 @@
-//! What the encoders of one queue share: its track, its queries and its clock.
+//! The state that all encoders of one queue share: its track, its query pool and its clock.
 
 use crate::clock::{Offset, TickPeriod};
 use crate::pool::{Page, Pool};
@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 use wgpu::Features;
 
-/// Says on standard error, once in a process, why some work has no time.
+/// Prints on standard error, once per process, why some work has no device time.
 macro_rules! say_once {
     ($message:literal) => {{
         static SAID: std::sync::Once = std::sync::Once::new();
@@ -19,11 +19,12 @@ macro_rules! say_once {
 pub(crate) use say_once;
 
 pub fn say(message: &str) {
-    // `eprintln!` would panic if nobody reads.
+    // `eprintln!` would panic if standard error is closed.
     let _ = writeln!(std::io::stderr(), "gpu-annotate: {message}");
 }
 
-/// Callbacks hold this, so it must not hold the `wgpu::Queue`, whose drop runs the last of them.
+/// The shared state of one queue. Callbacks hold it, so it must not hold the `wgpu::Queue`, whose
+/// drop runs the last callbacks.
 pub struct Timeline {
     pub queue: Queue,
     device: wgpu::Device,
@@ -57,7 +58,7 @@ impl Timeline {
         }
     }
 
-    /// Whether work that is encoded now is timed.
+    /// Returns whether work that is encoded now is timed.
     pub fn is_timing(&self) -> bool {
         if !self.queue.is_recorded() {
             return false;
@@ -78,7 +79,7 @@ impl Timeline {
             .contains(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
     }
 
-    /// For an encoder that has so many pages already.
+    /// Returns a page for an encoder that already has `pages` of them, or `None` if all are in use.
     pub fn lend(&self, pages: usize) -> Option<Page> {
         let page = self.state().pool.lend(&self.device, pages);
         if page.is_none() {
@@ -94,8 +95,8 @@ impl Timeline {
         self.state().pool.take_back(page);
     }
 
-    /// An encoder's timestamps lay in `device`, and were written during `host`. Gives the last
-    /// timestamp before them.
+    /// Updates the clock from an encoder whose timestamps lie in `device` and were written during
+    /// `host`. Returns the last timestamp of the encoder before it.
     pub fn has_run(&self, device: RangeInclusive<u64>, host: RangeInclusive<Instant>) -> u64 {
         let mut state = self.state();
         let before = std::mem::replace(&mut state.latest, *device.end());

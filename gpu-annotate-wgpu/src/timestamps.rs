@@ -11,11 +11,12 @@ use std::time::Instant;
 /// A pass or a scope. It lasts from the first of its timestamps to the last.
 struct Span {
     work: Work,
-    /// Counted in the order in which they were encoded.
+    /// The indices of its timestamps, in the order in which they were encoded.
     timestamps: Range<usize>,
 }
 
-/// If it is dropped, its work counts as never finished, and its pages go back.
+/// The timed passes and scopes of one encoder. Dropping this returns its pages to the pool, and any
+/// unreported work counts as never finished.
 pub struct Timestamps {
     timeline: Arc<Timeline>,
     pages: Vec<Page>,
@@ -47,7 +48,8 @@ impl Timestamps {
         !self.is_empty() && !self.timeline.resolves_late
     }
 
-    /// The set, and the first of the two queries, for a pass that is to be timed.
+    /// Reserves two queries for a pass, and returns their set and the first one's index. Returns
+    /// `None` if the pass cannot be timed.
     pub fn for_pass(&mut self, name: &str, has_own: bool) -> Option<(&wgpu::QuerySet, u32)> {
         if !self.timeline.is_timing() {
             return None;
@@ -66,7 +68,7 @@ impl Timestamps {
         self.last_queries(2)
     }
 
-    /// The same for a pass that only lines the clocks up.
+    /// Reserves two queries for a pass that only calibrates the clocks.
     pub fn for_calibration(&mut self) -> Option<(&wgpu::QuerySet, u32)> {
         self.reserve(2)?;
         self.last_queries(2)
@@ -102,7 +104,8 @@ impl Timestamps {
         }
     }
 
-    /// Writes one between passes, if the device can. `None` if there is no query for it.
+    /// Writes a timestamp between passes, if the device supports that. Returns `None` if no query
+    /// is free.
     fn write(&mut self, encoder: &mut wgpu::CommandEncoder) -> Option<()> {
         if self.timeline.can_write_between_passes() {
             self.reserve(1)?;
@@ -127,7 +130,7 @@ impl Timestamps {
         Some((&page.set, page.first + page.used - count))
     }
 
-    /// Copies them to where the host can read them, at the end of their encoder.
+    /// Encodes the commands that copy the queries' results to where the host can read them.
     pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder) {
         for page in &self.pages {
             let queries = page.first..page.first + page.used;
@@ -142,7 +145,8 @@ impl Timestamps {
         }
     }
 
-    /// Only what begins first can have kept the device waiting.
+    /// Tells the recorder that the encoder has been submitted. Only its first spans can have kept
+    /// the device waiting.
     pub fn launched(&self) {
         let first = self
             .spans
@@ -168,7 +172,8 @@ impl Timestamps {
         }
     }
 
-    /// Their nanoseconds. `None` if a buffer could not be mapped, as on a device that is lost.
+    /// Reads all timestamps, in nanoseconds. Returns `None` if a buffer could not be mapped, as on
+    /// a lost device.
     fn read(&mut self) -> Option<Vec<u64>> {
         let mut times = Vec::with_capacity(self.count);
         for page in &mut self.pages {
@@ -200,7 +205,8 @@ impl Drop for Timestamps {
     }
 }
 
-/// Each page's callback holds this, so it is dropped when the last is mapped.
+/// Reports the timestamps when it is dropped. Each page's callback holds a reference, so that
+/// happens once the last page is mapped.
 struct Submitted {
     timestamps: Timestamps,
     submitted: Instant,
@@ -214,9 +220,11 @@ impl Drop for Submitted {
     }
 }
 
-/// A pass's begin is stamped when it enters the pipeline, where it may still wait for the work before
-/// it, which ends at `previous`. That time is the other work's. Zeros make the recorder count it as
-/// invalid.
+/// Returns a span's interval without the time that it waited behind earlier work, which ended at
+/// `previous`.
+///
+/// A pass's begin is stamped when it enters the pipeline, where it may still wait. A missing begin
+/// gives zeros, which the recorder counts as invalid.
 fn own_time(previous: u64, begin: u64, end: u64) -> (u64, u64) {
     if begin == 0 {
         (0, 0)

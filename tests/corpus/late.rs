@@ -1,4 +1,4 @@
-//! Late fields, on every form of range. It prints what a sink hears.
+//! Late fields on every form of range. The program prints what a sink receives.
 #![deny(warnings, clippy::pedantic, unused_results)]
 #![forbid(unsafe_code)]
 
@@ -66,7 +66,8 @@ impl Display for Panics {
     fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result { std::panic::resume_unwind(Box::new(())) }
 }
 
-/// Seeded records on ranges that end in any order. Each prints what a plain map says, and then ends.
+/// Records seeded random fields on ranges that end in any order. Before each ends, it prints what a
+/// plain map holds.
 fn generated() {
     let mut seed = 1_u64;
     let mut below = |limit: usize| { seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1); usize::try_from(seed >> 33).unwrap() % limit };

@@ -1,4 +1,4 @@
-//! Reading the stand-ins' log.
+//! The reader for the stand-ins' log.
 
 use crate::timeline::{Kind, Span, Timeline, title};
 use std::path::Path;
@@ -9,7 +9,7 @@ pub struct Call {
     pub tid: u64,
     pub name: String,
     pub id: u64,
-    /// For ROCTX, the library's file.
+    /// The NVTX domain, or for ROCTX the library's file.
     pub domain: String,
     pub text: String,
 }
@@ -53,7 +53,7 @@ impl Log {
         }
     }
 
-    /// `name text` for each call with one of these names.
+    /// Returns `name text` for each call that has one of these names.
     pub fn lines(&self, names: &[&str]) -> Vec<String> {
         let calls = self
             .calls
@@ -76,7 +76,8 @@ impl Log {
         }
     }
 
-    /// Panics at a pop or an end that matches nothing, or comes in the wrong domain.
+    /// Builds the timeline of the calls. Panics at a pop or an end that has no begin, or is in the
+    /// wrong domain.
     pub fn timeline(&self) -> Timeline {
         let mut timeline = Timeline::default();
         for (time, call) in (0..).zip(&self.calls) {

@@ -1,4 +1,4 @@
-//! What a tool saw, in one form for all tools.
+//! The ranges and marks that a tool received, in one form for all tools.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,16 +12,16 @@ pub enum Kind {
 
 #[derive(Clone, Debug, Default)]
 pub struct Span {
-    /// `domain:name`, or the name alone.
+    /// The title, which is `domain:name`, or just the name in the default domain.
     pub title: String,
     pub kind: Kind,
     pub thread: u64,
     pub end_thread: Option<u64>,
-    /// Nanoseconds, or for a stand-in the place in its log.
+    /// The time in nanoseconds, or for a stand-in the call's index in its log.
     pub begin: u64,
     pub end: Option<u64>,
     pub parent: Option<usize>,
-    /// The name of a track that is not a thread's.
+    /// The name of the span's track, if that is not a thread's track.
     pub track: Option<String>,
     pub values: BTreeMap<String, String>,
 }
@@ -31,7 +31,7 @@ impl Span {
         self.end.unwrap() - self.begin
     }
 
-    /// As `a=1 b=2`.
+    /// Formats the values as `a=1 b=2`.
     pub fn values(&self) -> String {
         self.values
             .iter()
@@ -49,7 +49,7 @@ pub fn title(domain: &str, name: &str) -> String {
     }
 }
 
-/// Built from calls in the order of their times.
+/// A list of spans, built from begins and ends in time order.
 #[derive(Default)]
 pub struct Timeline {
     pub spans: Vec<Span>,
@@ -58,7 +58,7 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// `stack` is the thread or track on which it nests.
+    /// Adds a span. `stack` identifies the thread or track on which it nests.
     pub fn begin(&mut self, stack: u64, span: Span) {
         let stack = self.stacks.entry(stack).or_default();
         let parent = stack.last().copied();
@@ -66,7 +66,7 @@ impl Timeline {
         self.spans.push(Span { parent, ..span });
     }
 
-    /// `None` if nothing is open there.
+    /// Ends the innermost open span of `stack` and returns it, or `None` if none is open.
     pub fn end(&mut self, stack: u64, time: u64) -> Option<&mut Span> {
         let span = &mut self.spans[self.stacks.get_mut(&stack)?.pop()?];
         span.end = Some(time);
@@ -90,7 +90,7 @@ impl Timeline {
             .map(|parent| &self.spans[parent])
     }
 
-    /// `title: a=1 b=2` for each span, in order.
+    /// Returns `title: a=1 b=2` for each span, in order.
     pub fn values(&self) -> Vec<String> {
         self.spans
             .iter()
@@ -102,8 +102,9 @@ impl Timeline {
         self.stacks.values().all(Vec::is_empty)
     }
 
-    /// `outer > inner` for each push/pop range, `outer > !name` for each mark, and `~name` for each
-    /// start/end range, in order. One that never ended has ` (open)` added.
+    /// Returns one line for each span, in order: `outer > inner` for a push/pop range, `outer >
+    /// !name` for a mark, and `~name` for a start/end range. A range that never ended is followed
+    /// by ` (open)`.
     pub fn paths(&self) -> Vec<String> {
         let path = |span: &Span| {
             let open = if span.kind != Kind::Mark && span.end.is_none() {
@@ -118,7 +119,8 @@ impl Timeline {
         self.spans.iter().map(path).collect()
     }
 
-    /// The same, with each mark followed by the start/end ranges that are open at it.
+    /// Like [`Self::paths`], but each mark is followed by the start/end ranges that were open at
+    /// that time.
     pub fn paths_with_overlaps(&self) -> Vec<String> {
         let with_overlaps = |(path, span): (String, &Span)| {
             let covers = |range: &&Span| {

@@ -1,16 +1,16 @@
-//! Putting statements in front of a block without changing what it means.
+//! Insertion of statements in front of a block, without changing the block's meaning.
 
 use crate::tokens::{is_punct, regroup, take_apart};
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::quote;
 
-/// How many tokens at the start are inner attributes.
+/// Returns the number of leading tokens that belong to inner attributes.
 pub fn inner_attribute_count(tokens: &[TokenTree]) -> usize {
     let is_attribute = |three: &&[TokenTree]| is_punct(&three[0], '#') && is_punct(&three[1], '!');
     3 * tokens.chunks_exact(3).take_while(is_attribute).count()
 }
 
-/// The block's inner attributes, and the block without them.
+/// Splits a block into its inner attributes and the block without them.
 pub fn split(block: &Group) -> (TokenStream, Group) {
     let tokens = take_apart(block.stream());
     let (attributes, rest) = tokens.split_at(inner_attribute_count(&tokens));
@@ -20,7 +20,7 @@ pub fn split(block: &Group) -> (TokenStream, Group) {
     (quote!(#(#attributes)*), regroup(block, quote!(#(#rest)*)))
 }
 
-/// `{ prefix { block } }`.
+/// Returns `{ prefix { block } }`.
 ///
 /// Both pairs of braces have the user's span, whose edition decides when temporaries drop. Splicing
 /// instead of nesting would put the block's items after a statement, which clippy reports.

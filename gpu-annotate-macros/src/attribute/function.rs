@@ -1,4 +1,4 @@
-//! A range over one function.
+//! The expansion of `#[range]` on one function.
 
 use super::body::prefixed;
 use super::inherited::Inherited;
@@ -13,7 +13,7 @@ use proc_macro2::{Group, TokenStream};
 use quote::quote;
 use syn::{Error, Result};
 
-/// Refuses a function to which no code can be added.
+/// Rejects a function to which no code can be added.
 pub fn check(function: &Item) -> Result<()> {
     if let Some(at) = function.qualifier("const") {
         let why = "a `const fn` may run while compiling, where there is no profiler; remove `const` or `#[range]`";
@@ -74,7 +74,7 @@ fn is_from_async_trait(function: &Item) -> bool {
     pairs.any(|pair| is_punct(&pair[0], '\'') && is_word(&pair[1], "async_trait"))
 }
 
-/// The body of a function that returns an async block: the range goes inside that block.
+/// Rewrites the body of a function that returns an async block, to put the range in that block.
 fn around_block(site: &Site, function: &Item, returned: &Returned, is_per_poll: bool) -> Group {
     let is_rewritten = is_from_async_trait(function);
     // A hand-written block need not capture the parameters, so arguments are evaluated at the call.

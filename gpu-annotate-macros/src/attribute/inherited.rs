@@ -1,8 +1,8 @@
-//! The options that an item gets from the modules, the impl block or the trait around it.
+//! The options that an item inherits from the modules, the impl block or the trait around it.
 //!
-//! These only leave their options on each member, as its last attribute. So a member's own
-//! `#[range]` finds them under any name and behind `cfg_attr`, and another macro, such as
-//! async-trait, runs first whichever attribute was written first.
+//! An enclosing item only attaches its options to each member, as the last attribute. A member's
+//! own `#[range]` then finds them under any name and behind `cfg_attr`. Another macro, such as
+//! async-trait, always runs first, whichever attribute was written first.
 
 use super::item::Item;
 use crate::options::{Kind, Options};
@@ -12,8 +12,8 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
 use syn::Result;
 
-/// The options of each enclosing item, outermost first. A module's stand in braces, and others in
-/// parentheses.
+/// The options of each enclosing item, outermost first. A module's options are in braces, and all
+/// others in parentheses.
 #[derive(Default)]
 pub struct Inherited(Vec<Group>);
 
@@ -53,14 +53,15 @@ impl Inherited {
         self.0.push(Group::new(delimiter, options));
     }
 
-    /// What reaches items inside a function. An impl block's options do not, as they may use `self`.
+    /// Returns the options for items inside a function. An impl block's may use `self`, so are left
+    /// out.
     pub fn of_modules(&self) -> Option<Self> {
         let is_module = |group: &&Group| group.delimiter() == Delimiter::Brace;
         let groups: Vec<_> = self.0.iter().filter(is_module).cloned().collect();
         (!groups.is_empty()).then_some(Self(groups))
     }
 
-    /// Whether the nearest enclosing attribute says `skip`.
+    /// Returns whether the nearest enclosing attribute has `skip`.
     pub fn is_skipped(&self) -> Result<bool> {
         match self.0.last() {
             Some(nearest) => Ok(options_in(nearest)?.skip.is_some()),
@@ -68,7 +69,7 @@ impl Inherited {
         }
     }
 
-    /// Fills what `own` left open; the nearest enclosing item comes first.
+    /// Fills in the options that `own` does not set. The nearest enclosing item has priority.
     pub fn complete(&self, mut own: Options, is_async: bool) -> Result<Options> {
         for group in self.0.iter().rev() {
             own = own.inherit(options_in(group)?, is_async);
@@ -76,12 +77,12 @@ impl Inherited {
         Ok(own)
     }
 
-    /// The path of the facade's hidden module.
+    /// Returns the path of the facade's hidden module.
     pub fn private(&self) -> Result<TokenStream> {
         Ok(private(&self.complete(Options::default(), false)?))
     }
 
-    /// The attribute to leave on each member.
+    /// Returns the attribute to put on each member.
     pub fn attribute(&self) -> Result<TokenStream> {
         let (private, groups) = (self.private()?, &self.0);
         Ok(quote!(#[#private::__inherited_range(#(#groups)*)]))

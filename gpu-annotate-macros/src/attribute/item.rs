@@ -1,4 +1,4 @@
-//! An item's outline: its attributes, its kind and its body. Nothing else of it needs to parse.
+//! An item's outline: its attributes, its kind and its body. The rest of it is not parsed.
 
 use crate::options::Kind;
 use crate::tokens::{as_group, is_block, is_punct, is_word, take_apart};
@@ -14,18 +14,18 @@ const QUALIFIERS: [&str; 8] = [
 pub struct Item {
     pub kind: Kind,
     pub attributes: Vec<OuterAttribute>,
-    /// From the visibility up to the body.
+    /// The tokens from the visibility up to the body.
     pub header: Vec<TokenTree>,
     pub body: Group,
 }
 
 pub struct OuterAttribute {
     pub tokens: TokenStream,
-    /// What stands in its brackets.
+    /// The tokens inside the attribute's brackets.
     pub contents: Vec<TokenTree>,
 }
 
-/// The attributes that the tokens start with, and the rest.
+/// Splits the leading outer attributes from the remaining tokens.
 pub fn split_attributes(mut tokens: &[TokenTree]) -> (Vec<OuterAttribute>, &[TokenTree]) {
     let mut attributes = Vec::new();
     while let [pound, TokenTree::Group(brackets), rest @ ..] = tokens {
@@ -41,7 +41,7 @@ pub fn split_attributes(mut tokens: &[TokenTree]) -> (Vec<OuterAttribute>, &[Tok
     (attributes, tokens)
 }
 
-/// The visibility and words such as `async`, and the rest, which starts with a word such as `fn`.
+/// Splits the visibility and qualifiers such as `async` from the rest, which starts at the keyword.
 fn split_qualifiers(header: &[TokenTree]) -> (&[TokenTree], &[TokenTree]) {
     let is_qualifier = |token: &&TokenTree| match token {
         TokenTree::Ident(word) => QUALIFIERS.iter().any(|qualifier| word == qualifier),
@@ -55,7 +55,7 @@ fn split_qualifiers(header: &[TokenTree]) -> (&[TokenTree], &[TokenTree]) {
     header.split_at(header.iter().take_while(is_qualifier).count())
 }
 
-/// The kind of the item that starts here, if `#[range]` goes on that kind.
+/// Returns the kind of the item that starts here, if `#[range]` applies to that kind.
 pub fn kind_of(tokens: &[TokenTree]) -> Option<Kind> {
     let (_, header) = split_attributes(tokens);
     let (_, [TokenTree::Ident(keyword), _, ..]) = split_qualifiers(header) else {
@@ -69,7 +69,7 @@ pub fn kind_of(tokens: &[TokenTree]) -> Option<Kind> {
     }
 }
 
-/// The tokens, with whole items that came through `macro_rules!` unwrapped.
+/// Returns the tokens, unwrapping whole items that were passed through `macro_rules!`.
 pub fn flatten(stream: TokenStream) -> Vec<TokenTree> {
     let mut tokens = Vec::new();
     for token in take_apart(stream) {
@@ -124,7 +124,7 @@ impl Item {
         quote!(#attributes #(#header)* #body)
     }
 
-    /// Where a word such as `async` stands, if the item has it.
+    /// Returns the span of a qualifier such as `async`, if the item has it.
     pub fn qualifier(&self, word: &str) -> Option<Span> {
         let (qualifiers, _) = split_qualifiers(&self.header);
         let found = qualifiers.iter().find(|token| is_word(token, word));

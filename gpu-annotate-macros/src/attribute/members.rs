@@ -1,4 +1,4 @@
-//! Leaving an attribute on each item in a body: a module's, an impl block's, a trait's or a function's.
+//! Attaches an attribute to each item in the body of a module, impl block, trait or function.
 
 use super::body::inner_attribute_count;
 use super::item::{flatten, kind_of, split_attributes};
@@ -6,15 +6,15 @@ use crate::tokens::{is_block, is_punct, is_word, regroup};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
 
-/// How far down members are looked for.
+/// How deep to search a body for members.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
     TopLevel,
-    /// Also inside statements and expressions.
+    /// Search inside statements and expressions too.
     Nested,
 }
 
-/// Cuts the tokens so that each item starts a piece, and one that has a body ends with it.
+/// Splits the tokens so that each item starts a slice, and an item with a body also ends one.
 fn pieces(tokens: &[TokenTree]) -> Vec<&[TokenTree]> {
     let (inner_attributes, items) = tokens.split_at(inner_attribute_count(tokens));
     let belong_together = |token: &TokenTree, next: &TokenTree| {
@@ -28,14 +28,13 @@ fn pieces(tokens: &[TokenTree]) -> Vec<&[TokenTree]> {
     pieces
 }
 
-/// Whether the piece starts an item that has a body, and can take `#[range]`.
+/// Returns whether the slice is an item that has a body and can take `#[range]`.
 fn is_member(piece: &[TokenTree]) -> bool {
     kind_of(piece).is_some() && piece.last().is_some_and(is_block)
 }
 
-/// The body with `attribute` on its members, each of which passes it on to its own.
-///
-/// `None` if there is no member.
+/// Returns the body with `attribute` on each member, or `None` if it has no members. Each member
+/// later passes the attribute on to its own members.
 pub fn mark(body: &Group, attribute: &TokenStream, reach: Reach) -> Option<Group> {
     let mut marked = TokenStream::new();
     let mut has_members = false;
@@ -60,7 +59,7 @@ pub fn mark(body: &Group, attribute: &TokenStream, reach: Reach) -> Option<Group
     has_members.then(|| regroup(body, marked))
 }
 
-/// Whether a group after these tokens is a macro's input, which need not be Rust.
+/// Returns whether a group after these tokens is a macro's input, which need not be Rust.
 fn starts_macro(before: &[TokenTree]) -> bool {
     match before {
         [.., bang] if is_punct(bang, '!') => true,
@@ -69,7 +68,7 @@ fn starts_macro(before: &[TokenTree]) -> bool {
     }
 }
 
-/// Whether a module writes `#[range]` on something inside it, and does not import that name.
+/// Returns whether a module uses `#[range]` on something inside it without importing that name.
 pub fn lacks_import(module: &Group) -> bool {
     let tokens = flatten(module.stream());
     let has_import = tokens

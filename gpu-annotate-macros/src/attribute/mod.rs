@@ -1,4 +1,4 @@
-//! `#[range]`. Bodies are never parsed, so half-typed code passes through with its spans.
+//! The expansion of `#[range]`. Bodies are not parsed, so half-typed code keeps its spans.
 
 mod body;
 mod function;
@@ -18,7 +18,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Error, Result};
 
-/// The attribute that the user wrote.
+/// Expands a `#[range]` that the user wrote.
 pub fn range(options: TokenStream, tokens: TokenStream) -> TokenStream {
     let expansion = match Item::parse(tokens.clone()) {
         Ok(item) => own_range(options, item),
@@ -29,7 +29,7 @@ pub fn range(options: TokenStream, tokens: TokenStream) -> TokenStream {
     or_unchanged(expansion, tokens)
 }
 
-/// The attribute that an enclosing item left on one that has none of its own.
+/// Expands the attribute that an enclosing item put on an item with no `#[range]` of its own.
 pub fn inherited_range(inherited: TokenStream, tokens: TokenStream) -> TokenStream {
     let Ok(item) = Item::parse(tokens.clone()) else {
         return tokens;
@@ -45,7 +45,7 @@ pub fn inherited_range(inherited: TokenStream, tokens: TokenStream) -> TokenStre
     or_unchanged(expansion, tokens)
 }
 
-/// After a mistake the item is still emitted, so that editors keep working and no errors follow.
+/// On an error, also emits the original item, so that editors keep working and no errors follow.
 fn or_unchanged(expansion: Result<TokenStream>, item: TokenStream) -> TokenStream {
     expansion.unwrap_or_else(|error| {
         let error = error.into_compile_error();
@@ -81,7 +81,7 @@ fn own_range(written: TokenStream, mut item: Item) -> Result<TokenStream> {
     function::annotate(item, options, &inherited)
 }
 
-/// A module, an impl block or a trait, with the options left on its members.
+/// Returns a module, an impl block or a trait with the options attached to its members.
 fn pass_on(item: &Item, inherited: &Inherited) -> Result<TokenStream> {
     let reach = match item.kind {
         Kind::Module => Reach::Nested,
@@ -89,7 +89,7 @@ fn pass_on(item: &Item, inherited: &Inherited) -> Result<TokenStream> {
     };
     let marked = members::mark(&item.body, &inherited.attribute()?, reach);
     let mut body = marked.unwrap_or_else(|| item.body.clone());
-    // So that `#[range(skip)]` needs no more typing in a module than in an impl block.
+    // Import `range`, so that `#[range(skip)]` works inside a module as it does in an impl block.
     if item.kind == Kind::Module && members::lacks_import(&item.body) {
         let (members, private) = (body.stream(), inherited.private()?);
         body = regroup(&body, quote!(#members use #private::range;));

@@ -1,4 +1,4 @@
-//! Moving a function's parameters into an inner future.
+//! Code that moves a function's parameters into an inner future.
 
 use crate::tokens::{is_punct, is_word, local, regroup, take_apart};
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
@@ -57,10 +57,11 @@ pub fn has_mut_self(signature: &Signature) -> bool {
     receiver.is_some_and(|receiver| receiver.mutability.is_some())
 }
 
-/// Writes `(self).field = ..` for `self.field = ..`.
+/// Rewrites `self.field = ..` as `(self).field = ..`.
 ///
-/// rustc calls a write to a captured `self` unused, even if its `Drop` reads the value. An `allow`
-/// would clash with the user's `forbid`; these parentheses make the write a macro's, which is exempt.
+/// rustc reports a write to a captured `self` as unused, even if its `Drop` reads the value. An
+/// `allow` would clash with a `forbid`. With these parentheses it counts as macro code, which is
+/// exempt.
 pub fn hide_assignments_to_self(group: &Group) -> Group {
     let mut tokens = take_apart(group.stream());
     let is_block = group.delimiter() == Delimiter::Brace;
@@ -75,7 +76,7 @@ pub fn hide_assignments_to_self(group: &Group) -> Group {
     regroup(group, TokenStream::from_iter(tokens))
 }
 
-/// Whether the tokens after a variable are fields, if any, and then `=` or an operator such as `+=`.
+/// Returns whether the tokens after a variable are optional fields and then an assignment operator.
 fn assigns(mut tokens: &[TokenTree]) -> bool {
     while let [dot, _field, rest @ ..] = tokens {
         if !is_punct(dot, '.') {

@@ -10,7 +10,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::{FnArg, Result, ReturnType, Signature, Token, Visibility};
 
-/// Attributes that do not care whether a function is written with `async`.
+/// Attributes that work the same whether or not a function is written with `async`.
 const INERT: [&str; 15] = [
     "allow",
     "cfg",
@@ -29,7 +29,7 @@ const INERT: [&str; 15] = [
     "warn",
 ];
 
-/// The function's visibility, and its signature.
+/// Parses the function's visibility and signature.
 pub fn signature(function: &Item) -> Result<(TokenStream, Signature)> {
     let parse = |input: ParseStream<'_>| {
         let visibility: Visibility = input.parse()?;
@@ -76,7 +76,7 @@ pub fn async_fn(site: &Site, function: &Item) -> Result<TokenStream> {
     Ok(site.choose(quote!(#attributes #visibility #signature #on), off))
 }
 
-/// The user's code, after statements that take over the parameters and begin the range.
+/// Returns the user's body, preceded by statements that rebind the parameters and begin the range.
 fn inner_body(site: &Site, signature: &mut Signature, mut body: Group) -> Group {
     if parameter::has_mut_self(signature) {
         body = parameter::hide_assignments_to_self(&body);
@@ -102,7 +102,7 @@ fn return_a_future(signature: &mut Signature) {
     signature.output = syn::parse_quote!(-> impl ::core::future::Future<Output = #output>);
 }
 
-/// Whether the function has something that only an `async fn` may have.
+/// Returns whether the function has something that is allowed only on an `async fn`.
 fn must_stay_async(function: &Item, signature: &Signature) -> bool {
     let is_inert = |attribute: &OuterAttribute| {
         let name = attribute.contents.first();
@@ -113,7 +113,7 @@ fn must_stay_async(function: &Item, signature: &Signature) -> bool {
     has_other_macro || elides_in_impl || never_returns(signature)
 }
 
-/// As in `items: impl Iterator<Item = &u8>`.
+/// Detects an elided lifetime in an `impl` type, as in `items: impl Iterator<Item = &u8>`.
 fn elides_lifetime_in_impl(parameter: &FnArg) -> bool {
     let tokens = leaves(parameter);
     let Some(start) = tokens.iter().position(|token| is_word(token, "impl")) else {
@@ -130,7 +130,7 @@ fn never_returns(signature: &Signature) -> bool {
     matches!(&output[..], [_, _, only] if is_punct(only, '!'))
 }
 
-/// The tokens, with every group opened.
+/// Returns all tokens in order, with the groups flattened.
 fn leaves(tokens: &impl ToTokens) -> Vec<TokenTree> {
     let open = |token| match token {
         TokenTree::Group(group) => leaves(&group.stream()),

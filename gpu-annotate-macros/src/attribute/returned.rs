@@ -1,4 +1,4 @@
-//! Finding the async block that a plain function returns.
+//! Detection of the async block that a non-async function returns.
 
 use super::body::prefixed;
 use crate::tokens::{as_group, is_block, is_punct, is_word, regroup, take_apart};
@@ -6,7 +6,7 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::ToTokens;
 use std::ops::Range;
 
-/// Functions that give a future for the future that they take.
+/// Functions that wrap a future in another future.
 const WRAPPERS: [&str; 4] = ["Box::pin", "Box::new", "Box::into_pin", "Pin::from"];
 const SUFFIXES: [&str; 4] = ["", ",", ".boxed()", ".boxed_local()"];
 
@@ -16,13 +16,13 @@ pub struct Returned {
     pub block: Group,
     /// The index of each group around the block, from the body inward.
     groups: Vec<usize>,
-    /// Where the keywords and the block stand in the innermost group.
+    /// The position of the keywords and the block in the innermost group.
     place: Range<usize>,
 }
 
 impl Returned {
-    /// Knows `async {..}` as the last expression or `return`: bare, in one of the [`WRAPPERS`], with
-    /// one of the [`SUFFIXES`], and with `as _`.
+    /// Finds `async {..}` as the last expression or `return`. It may be bare, inside one of the
+    /// [`WRAPPERS`], or followed by one of the [`SUFFIXES`] or by `as _`.
     pub fn find(body: &Group) -> Option<Self> {
         let tokens = take_apart(body.stream());
         let is_semicolon = |token: &TokenTree| is_punct(token, ';');
@@ -73,12 +73,12 @@ impl Returned {
         Some(inner)
     }
 
-    /// The function's body with another future in place of the async block.
+    /// Returns the function's body with `future` in place of the async block.
     pub fn replace(&self, body: &Group, future: TokenStream) -> Group {
         splice(body, &self.groups, self.place.clone(), future)
     }
 
-    /// async-trait's block with `prefix` in front of the user's code, which is the last block in it.
+    /// Inserts `prefix` before the user's code, which is the last block in async-trait's block.
     pub fn after_rebinding(&self, prefix: TokenStream) -> Group {
         let tokens = take_apart(self.block.stream());
         for (at, token) in tokens.iter().enumerate().rev() {
@@ -106,7 +106,7 @@ fn is_wrapper(tokens: &[TokenTree]) -> bool {
     tokens.iter().all(is_of_path) && WRAPPERS.iter().any(|wrapper| path.ends_with(wrapper))
 }
 
-/// `group` with `new` at `place`, inside the groups that these indices lead to.
+/// Replaces the tokens at `place` with `new`, in the nested group that `indices` lead to.
 fn splice(group: &Group, indices: &[usize], place: Range<usize>, new: TokenStream) -> Group {
     let mut tokens = take_apart(group.stream());
     if let [at, deeper @ ..] = indices {

@@ -1,4 +1,4 @@
-//! `fields(a = expr, b, %c, ?d)`.
+//! The parser for `fields(a = expr, b, %c, ?d)`.
 
 use crate::tokens::{expression, is_punct};
 use proc_macro2::{Ident, TokenStream};
@@ -21,7 +21,8 @@ pub enum Style {
 }
 
 impl Field {
-    /// A literal string is part of the site's description, and no event carries it.
+    /// Returns the value if it is a string literal. That is stored with the site, not in each
+    /// event.
     pub fn literal_text(&self) -> Option<LitStr> {
         let literal = syn::parse2(self.value.clone()).ok();
         literal.filter(|_| self.style == Style::Value)
@@ -89,7 +90,7 @@ fn style(input: ParseStream<'_>) -> Style {
     }
 }
 
-/// A string or `a.b.c`, as text and as tokens.
+/// Parses a key, which is a string or a path such as `a.b.c`. Returns its text and its tokens.
 fn key(input: ParseStream<'_>) -> Result<(String, TokenStream)> {
     if input.peek(LitStr) && input.peek2(Token![=]) {
         return Ok((input.parse::<LitStr>()?.value(), TokenStream::new()));

@@ -1,4 +1,4 @@
-//! The one option grammar: tokens to [`Options`], with every mistake reported at its own token.
+//! The option grammar of all macros. It reports every mistake at the token that causes it.
 
 mod fields;
 mod name;
@@ -22,7 +22,7 @@ pub struct Options {
     pub color: Option<Color>,
     pub domain: Option<TokenStream>,
     pub category: Option<Category>,
-    /// For `counter!`, the sample.
+    /// The payload, or for `counter!` the sample.
     pub payload: Option<TokenStream>,
     pub fields: Option<Vec<Field>>,
     pub level: Option<Ident>,
@@ -38,7 +38,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Fills what a function left open from the options of an item around it.
+    /// Fills in the options that a function does not set from those of an enclosing item.
     pub fn inherit(self, outer: Self, is_async: bool) -> Self {
         Self {
             color: self.color.or(outer.color),

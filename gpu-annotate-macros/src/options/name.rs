@@ -1,4 +1,4 @@
-//! A name: a constant, or a format string with its arguments.
+//! The parser for a name, which is a constant or a format string with its arguments.
 
 use super::placeholders::Placeholders;
 use super::rules::{self, nearest_option, starts_with_key, starts_with_word};
@@ -13,17 +13,17 @@ use syn::{Error, Expr, LitStr, Macro, Result, Token};
 pub enum Name {
     Constant(TokenStream),
     Format {
-        /// A string, or a macro that gives one.
+        /// A string literal, or a macro call that expands to one.
         template: TokenStream,
-        /// Each with its leading comma.
+        /// The format arguments, each with its leading comma.
         arguments: TokenStream,
-        /// Named placeholders that no argument serves.
+        /// The named placeholders that have no argument, and so capture a variable.
         captures: Vec<String>,
     },
 }
 
 impl Name {
-    /// The constant, or the format string.
+    /// Returns the constant or the format string.
     pub fn tokens(&self) -> TokenStream {
         let (Self::Constant(tokens)
         | Self::Format {
@@ -81,7 +81,7 @@ fn is_call_of(call: &Macro, name: &str) -> bool {
     last.is_some_and(|last| last.ident == name)
 }
 
-/// All of the input belongs to the name, and `format_args!` will check it.
+/// Parses the inside of `format_args!(..)`. All of it belongs to the name, and rustc checks it.
 fn of_format_args(input: ParseStream<'_>, kind: Kind) -> Result<Name> {
     let mut name = parse(input, kind)?;
     input.parse::<Option<Token![,]>>()?;
@@ -92,7 +92,7 @@ fn of_format_args(input: ParseStream<'_>, kind: Kind) -> Result<Name> {
     Ok(name)
 }
 
-/// The string says how many of the arguments after it are its own.
+/// Parses a name that is a string literal. Its placeholders decide how many arguments it takes.
 fn of_string(template: &LitStr, input: ParseStream<'_>) -> Result<Name> {
     let Placeholders {
         positional,
@@ -127,7 +127,8 @@ fn of_string(template: &LitStr, input: ParseStream<'_>) -> Result<Name> {
     })
 }
 
-/// A macro such as `concat!` hides its string, so its arguments run up to the first option.
+/// Parses a name such as `concat!(..)`. Its string is unknown, so arguments run to the first
+/// option.
 fn of_macro(call: &Macro, input: ParseStream<'_>) -> Result<Name> {
     let mut visible_names = Placeholders::of(&strings_in(call.tokens.clone())).named;
     let mut arguments = TokenStream::new();
@@ -149,7 +150,7 @@ fn of_macro(call: &Macro, input: ParseStream<'_>) -> Result<Name> {
     if arguments.is_empty() {
         return values::constant_text("name", template).map(Name::Constant);
     }
-    // A string from a macro captures no variable.
+    // A format string that comes from a macro cannot capture variables.
     Ok(Name::Format {
         template,
         arguments,
@@ -165,7 +166,7 @@ fn strings_in(tokens: TokenStream) -> String {
     tokens.into_iter().map(text).collect()
 }
 
-/// How the argument after the next comma starts.
+/// The form of the argument after the next comma.
 enum Argument {
     Named(String),
     Word(String),
@@ -185,7 +186,7 @@ fn peek_argument(input: ParseStream<'_>) -> Option<Argument> {
     })
 }
 
-/// With its leading comma.
+/// Consumes one format argument, and returns it with its leading comma.
 fn take_argument(input: ParseStream<'_>) -> Result<TokenStream> {
     let mut tokens = input.parse::<Token![,]>()?.into_token_stream();
     if starts_with_key(input) {

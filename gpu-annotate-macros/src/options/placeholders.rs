@@ -1,4 +1,4 @@
-//! What a format string asks for. Checking it is left to `format_args!`.
+//! The placeholders of a format string. Validating the string is left to `format_args!`.
 
 use std::iter::{Peekable, from_fn};
 use std::str::Chars;
@@ -7,7 +7,7 @@ use std::str::Chars;
 pub struct Placeholders {
     pub positional: usize,
     pub named: Vec<String>,
-    /// The string with its doubled braces undone, if it has no placeholder.
+    /// The string with `{{` and `}}` unescaped, if it has no placeholder.
     pub plain: Option<String>,
 }
 
@@ -16,7 +16,7 @@ impl Placeholders {
         let mut found = Self::default();
         let mut plain = String::new();
         let mut has_placeholder = false;
-        // How many arguments are taken in turn, by `{}` and by `.*`.
+        // The number of arguments that `{}` and `.*` consume in order.
         let mut implicit = 0;
         let mut chars = format.chars().peekable();
         while let Some(c) = chars.next() {
@@ -38,7 +38,7 @@ impl Placeholders {
         found
     }
 
-    /// A width or a precision such as `w$`.
+    /// Records the arguments that give a width or a precision, such as `w$`.
     fn refer_to_counts(&mut self, spec: &str) {
         for (end, _) in spec.match_indices('$') {
             let mut words = spec[..end].rsplit(|c: char| !c.is_alphanumeric() && c != '_');
@@ -58,7 +58,7 @@ impl Placeholders {
     }
 }
 
-/// Reads from after `{` through `}`. Gives what stands before the colon, and what stands after it.
+/// Reads from after `{` through `}`. Returns the text before the colon and the text after it.
 fn read_placeholder(chars: &mut Peekable<Chars<'_>>) -> (String, String) {
     let argument: String = from_fn(|| chars.next_if(|c| !matches!(c, ':' | '}'))).collect();
     // Any character may be the fill, `}` and `$` too.

@@ -1,4 +1,4 @@
-//! Reading a list of options, and going on after a mistake.
+//! The parser for a list of options. It continues after a mistake, to report them all.
 
 use super::rules::{self, starts_with_key, starts_with_word};
 use super::{Kind, Options, fields, name, values};
@@ -146,9 +146,10 @@ fn after_equals<'a>(key: &Ident, input: ParseStream<'a>) -> Result<ParseStream<'
     Err(Error::new(key.span(), why))
 }
 
-/// Whether the first argument is an option, and so not the name.
+/// Returns whether the first argument is an option and not the name.
 ///
-/// Where a name is optional, a misspelt option counts too; a constant has capitals, and is none.
+/// Where the name is optional, a misspelt option counts too. A constant has capitals, so it does
+/// not.
 fn starts_with_option(input: ParseStream<'_>, kind: Kind) -> bool {
     if starts_with_key(input) {
         return true;
@@ -162,7 +163,7 @@ fn starts_with_option(input: ParseStream<'_>, kind: Kind) -> bool {
     is_misspelt || rules::is_option(&word) && word != "name"
 }
 
-/// `keys` are those of all options that were given.
+/// Checks the rules that involve several options. `keys` lists the options that were given.
 fn check_together(kind: Kind, options: &Options, keys: &[String]) -> Result<()> {
     if let Some(skip) = options.skip {
         if keys.len() > 1 && options.krate.is_none() {

@@ -1,4 +1,4 @@
-//! Which option makes sense where.
+//! The rules for which option is allowed where.
 
 use crate::suggest::nearest;
 use proc_macro2::Ident;
@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::{Error, Result, Token};
 
-/// What the options stand on.
+/// The macro or the kind of item that the options belong to.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Kind {
     Function,
@@ -42,19 +42,19 @@ pub fn nearest_option(word: &str) -> Option<&'static str> {
     nearest(word, OPTIONS.into_iter())
 }
 
-/// `word = ..`
+/// Returns whether the input starts with `word =`.
 pub fn starts_with_key(input: ParseStream<'_>) -> bool {
     input.peek(Ident::peek_any) && input.peek2(Token![=]) && !input.peek2(Token![==])
 }
 
-/// A word that stands alone or before parentheses.
+/// Returns whether the input starts with a word that is alone or followed by parentheses.
 pub fn starts_with_word(input: ParseStream<'_>) -> bool {
     let ahead = input.fork();
     ahead.call(Ident::parse_any).is_ok()
         && (ahead.is_empty() || ahead.peek(Token![,]) || ahead.peek(syn::token::Paren))
 }
 
-/// Why `option` cannot stand on `kind`, and the fix.
+/// Returns the reason and the fix if `option` is not allowed on `kind`.
 pub fn refusal(kind: Kind, option: &str) -> Option<&'static str> {
     use Kind::{Counter, Mark, Methods, Module, Scope, Start};
     Some(match (option, kind) {

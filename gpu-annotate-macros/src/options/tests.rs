@@ -30,7 +30,7 @@ fn placeholders_ask_for_what_format_would() {
     assert_eq!(Placeholders::of("{{a}} é").plain.as_deref(), Some("{a} é"));
 }
 
-/// Random token soup gives no panic or hang. The expansion parses.
+/// Random tokens cause no panic or hang, and their expansion always parses.
 #[test]
 fn any_tokens_expand_or_give_an_error() {
     const PIECES: &str = r##"name color domain category payload fields level stream flow unit handle sync per_poll process skip crate

@@ -1,4 +1,4 @@
-//! The values of single options, checked as far as their tokens allow.
+//! Parsers for the values of single options. They check as much as the tokens allow.
 
 use crate::css::COLORS;
 use crate::suggest::nearest;
@@ -66,7 +66,7 @@ fn color_of_text(text: &str) -> Option<u32> {
     Some(*rgb)
 }
 
-/// `76b900`, or `7b0` for `77bb00`.
+/// Parses the hex digits of a colour: `76b900`, or `7b0` for `77bb00`.
 fn color_of_digits(digits: &str) -> Option<u32> {
     let mut rgb = 0;
     for digit in digits.chars() {
@@ -92,7 +92,7 @@ pub fn category(value: TokenStream) -> Result<Category> {
     })
 }
 
-/// The variant of `Level`.
+/// Returns the name of the `Level` variant that the value names.
 pub fn level(value: &TokenStream) -> Result<Ident> {
     let word = match literal(value) {
         Some(Lit::Str(text)) => text.value(),
@@ -108,7 +108,7 @@ pub fn level(value: &TokenStream) -> Result<Ident> {
         })
 }
 
-/// A `&str` that is evaluated while compiling.
+/// Checks that a value can be a compile-time `&str`. `what` names the option in errors.
 pub fn constant_text(what: &str, value: TokenStream) -> Result<TokenStream> {
     let tokens = bare(&value);
     let has = |word| tokens.iter().any(|token| is_word(token, word));

@@ -1,11 +1,11 @@
-//! The options that are evaluated for each event.
+//! Generates the code for the options that are evaluated at each event.
 
 use crate::options::{Category, Color, Field, Name, Options, Style};
 use crate::tokens::{is_punct, is_word, local, regroup, take_apart};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
-/// Calls of the methods of the facade's `Args`.
+/// Returns one call of a method of the facade's `Args` for each run-time option.
 pub fn statements(options: &Options, private: &TokenStream, is_self_renamed: bool) -> TokenStream {
     let args = local("args");
     let mut calls = TokenStream::new();
@@ -50,7 +50,7 @@ pub fn statements(options: &Options, private: &TokenStream, is_self_renamed: boo
 
 pub fn borrowed(field: &Field) -> TokenStream {
     let value = &field.value;
-    // The borrow stands where the value does, so that a wrong type is reported there.
+    // The borrow gets the value's location, so that a wrong type is reported there.
     let at = match value.clone().into_iter().next() {
         Some(first) => Span::call_site().located_at(first.span()),
         None => Span::call_site(),
@@ -62,7 +62,7 @@ pub fn borrowed(field: &Field) -> TokenStream {
     }
 }
 
-/// `self` to `__self`, as async-trait has done in the function's body.
+/// Renames `self` to `__self`, as async-trait has done in the function's body.
 fn rename_self(stream: TokenStream) -> TokenStream {
     let tokens = take_apart(stream);
     let rename = |(at, token): (usize, &TokenTree)| {

@@ -1,11 +1,11 @@
-//! The options that are known while compiling, which a site describes once.
+//! Generates the code for the options that are known at compile time.
 
 use crate::options::{Category, Color, Field, Name, Options};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::LitStr;
 
-/// Calls of the setters of the facade's `Meta`.
+/// Returns one call of a setter of the facade's `Meta` for each compile-time option.
 pub fn calls(options: &Options, private: &TokenStream) -> TokenStream {
     let mut calls = TokenStream::new();
     if let Some(name) = &options.name {
@@ -42,7 +42,7 @@ pub fn calls(options: &Options, private: &TokenStream) -> TokenStream {
     calls
 }
 
-/// Has rustc check that the text is a constant.
+/// Wraps the text in a `const`, so that rustc checks that it is one.
 fn constant(text: &TokenStream) -> TokenStream {
     if syn::parse2::<LitStr>(text.clone()).is_ok() {
         return text.clone();

@@ -1,4 +1,4 @@
-//! The code of one call site, on and off.
+//! Generates the code of one call site, in its on and off forms.
 
 mod arguments;
 mod constants;
@@ -10,7 +10,7 @@ use crate::tokens::local;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
-/// The path of the facade's hidden module.
+/// Returns the path of the facade's hidden module.
 pub fn private(options: &Options) -> TokenStream {
     match &options.krate {
         Some(krate) => quote!(#krate::__private),
@@ -18,10 +18,10 @@ pub fn private(options: &Options) -> TokenStream {
     }
 }
 
-/// A statement that has `check`, a `bool`, checked and runs nothing.
+/// Returns a statement that type-checks `check`, a `bool`, and never evaluates it.
 ///
-/// The borrow checker and the `Send` analysis follow the guard into the second arm, so their
-/// verdicts are those of an on build. Real control flow does not, so futures keep their size.
+/// The borrow checker and the `Send` analysis follow the guard into the second arm, so they judge
+/// it as in an on build. Real control flow does not, so futures keep their size.
 pub fn never_run(private: &TokenStream, check: TokenStream) -> TokenStream {
     quote! {
         match false {
@@ -35,9 +35,9 @@ pub fn never_run(private: &TokenStream, check: TokenStream) -> TokenStream {
 pub struct Site {
     /// The path of the facade's hidden module.
     pub private: TokenStream,
-    /// A function that returns all that is known while compiling.
+    /// A function that returns everything that is known at compile time.
     describe: TokenStream,
-    /// Statements that evaluate the rest.
+    /// Statements that evaluate the run-time options.
     arguments: TokenStream,
     /// Whether an off build has any of the user's expressions to check.
     needs_check: bool,
@@ -46,7 +46,8 @@ pub struct Site {
 }
 
 impl Site {
-    /// `at` gives the source line. `is_self_renamed` is for bodies that async-trait has rewritten.
+    /// `at` provides the source line. `is_self_renamed` is for bodies that async-trait has
+    /// rewritten.
     pub fn new(options: &Options, at: Span, is_self_renamed: bool) -> Self {
         let private = private(options);
         let arguments = arguments::statements(options, &private, is_self_renamed);
@@ -77,7 +78,8 @@ impl Site {
         !self.arguments.is_empty()
     }
 
-    /// A call of the facade's function `action`, or of its twin that takes arguments.
+    /// Returns a call of the facade's function `action`, or of `action_with` if there are
+    /// arguments.
     pub fn call(&self, action: &str) -> TokenStream {
         let (private, site) = (&self.private, self.reference());
         if !self.has_arguments() {
@@ -88,7 +90,7 @@ impl Site {
         quote!(#private::#action(#site, #closure))
     }
 
-    /// Statements of an on build that push, and pop at the end of their block.
+    /// Returns on-build statements that push a range, and pop it at the end of their block.
     pub fn push(&self, guard: &Ident) -> TokenStream {
         let (private, site, closure) = (&self.private, self.reference(), self.closure());
         if self.handle.is_some() {
@@ -105,7 +107,7 @@ impl Site {
         }
     }
 
-    /// Statements of an on build that keep an open range to the end of their block.
+    /// Returns on-build statements that keep a range open to the end of their block.
     pub fn keep(&self, open: TokenStream) -> TokenStream {
         let (private, range) = (&self.private, local("range"));
         match &self.handle {
@@ -116,7 +118,7 @@ impl Site {
         }
     }
 
-    /// The first statements, in an on build, of a future that has a range for each poll.
+    /// Returns the first on-build statements of a future that has a range for each poll.
     pub fn begin_polls(&self, pending: TokenStream) -> TokenStream {
         match self.handle {
             None => quote!(#pending.begin_polls();),
@@ -124,13 +126,13 @@ impl Site {
         }
     }
 
-    /// The handle of an off build. It borrows a variable as an on build's does, and so lives no longer.
+    /// Returns the off build's handle. It borrows a variable, to have the same lifetime as when on.
     pub fn empty_handle(&self) -> Option<TokenStream> {
         let (private, range, handle) = (&self.private, local("range"), self.handle.as_ref()?);
         Some(quote!(let #range = #private::NO_RANGE; let #handle = #private::handle(&#range);))
     }
 
-    /// What stands for a range in an off build.
+    /// Returns the statements that replace a range in an off build.
     pub fn off(&self) -> TokenStream {
         let (check, handle) = (self.check(), self.empty_handle());
         quote!(#check #handle)
@@ -150,7 +152,7 @@ impl Site {
         quote!(|#args| { #arguments })
     }
 
-    /// A statement that checks everything and runs nothing.
+    /// Returns a statement that type-checks all options and evaluates none.
     pub fn check(&self) -> TokenStream {
         if !self.needs_check {
             return TokenStream::new();
@@ -165,12 +167,12 @@ impl Site {
         quote!(#private::choose! { { #on } { #off } })
     }
 
-    /// Statements that open a push/pop range for the rest of their block.
+    /// Returns statements that open a push/pop range for the rest of their block.
     pub fn push_guard(&self) -> TokenStream {
         self.choose(self.push(&local("guard")), self.off())
     }
 
-    /// The same for a start/end range.
+    /// Returns statements that open a start/end range for the rest of their block.
     pub fn start_guard(&self) -> TokenStream {
         self.choose(self.keep(self.call("start")), self.off())
     }

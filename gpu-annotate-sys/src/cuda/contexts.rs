@@ -1,4 +1,4 @@
-//! Reaching contexts that are not current on this thread.
+//! Access to primary contexts that are not current on this thread.
 
 use crate::Library;
 use std::ffi::{c_int, c_uint, c_void};
@@ -53,7 +53,8 @@ impl PrimaryContexts {
         })
     }
 
-    /// Runs `visit` in the device's active primary context, unless that is the thread's `own`.
+    /// Runs `visit` with the device's primary context current, unless that is `own`, the thread's
+    /// own context.
     fn enter(&self, device: c_int, own: Context, visit: &mut impl FnMut()) {
         let mut context = null_mut();
         // SAFETY: the pointer is valid, the context is retained while it is current, and the thread

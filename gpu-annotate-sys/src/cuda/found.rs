@@ -1,11 +1,11 @@
-//! A place for functions that were looked up.
+//! A lock-free cell for a library's function pointers.
 
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-/// Like a `OnceLock`, but nobody waits: a child that was forked during the search would wait for
-/// ever. Threads that race each keep what they found.
+/// A cell that is filled on first use. Unlike a `OnceLock` it never blocks, since a child forked
+/// during the search would block forever. Racing threads each use their own result.
 pub(crate) struct Found<T: 'static>(AtomicPtr<T>, PhantomData<&'static T>);
 
 impl<T> Found<T> {
@@ -13,7 +13,8 @@ impl<T> Found<T> {
         Self(AtomicPtr::new(std::ptr::null_mut()), PhantomData)
     }
 
-    /// A search that fails is made again the next time.
+    /// Returns the value, or runs `search` to find it. A failed search is repeated at the next
+    /// call.
     pub fn get_or_search(&self, search: impl FnOnce() -> Option<T>) -> Option<&'static T> {
         // SAFETY: the pointer is null or the leaked reference that is stored below.
         if let Some(found) = unsafe { self.0.load(Acquire).as_ref() } {

@@ -1,6 +1,6 @@
-//! The CUDA driver, if the program has loaded and started it.
+//! Bindings to the CUDA driver, used only if the program has already loaded and started it.
 //!
-//! Compute Sanitizer reports every call that fails, so these ask only in ways that succeed.
+//! Compute Sanitizer reports every driver call that fails, so these functions avoid calls that can.
 
 mod contexts;
 pub(crate) mod found;
@@ -24,7 +24,8 @@ const FILE_NAME: &str = if cfg!(windows) {
 /// The handle `CU_STREAM_LEGACY`, which every blocking stream synchronises with.
 pub const LEGACY_STREAM: usize = 1;
 const CAPTURE_STATUS_NONE: c_int = 0;
-/// What `cuStreamIsCapturing` gives for the legacy stream while a blocking stream is captured.
+/// The error that `cuStreamIsCapturing` returns for the legacy stream while a blocking stream is
+/// capturing.
 const CAPTURE_IMPLICIT: c_int = 906;
 const POINTER_CONTEXT: c_int = 1;
 const POINTER_RANGE_START: c_int = 11;
@@ -46,7 +47,7 @@ pub const CONSTANTS: &[(&str, u64)] = &[
     ("CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE", POINTER_POOL as u64),
 ];
 
-/// The driver's functions. Those that it lacks do nothing.
+/// The driver's functions. A method whose function the driver lacks does nothing.
 pub struct Driver {
     current: unsafe extern "system" fn(*mut Context) -> c_int,
     synchronize: Option<unsafe extern "system" fn() -> c_int>,
@@ -58,12 +59,14 @@ pub struct Driver {
 }
 
 impl Driver {
-    /// `None` before `cuInit`, during shutdown and in a forked child. Loads and starts nothing.
+    /// Returns the driver if the program has started it. Returns `None` before `cuInit`, during
+    /// shutdown and in a forked child. It never loads or starts the driver.
     pub fn started() -> Option<&'static Self> {
         Self::loaded().filter(|driver| driver.context().is_some())
     }
 
-    /// Whether the program has loaded the driver, started or not. This calls nothing in it.
+    /// Returns whether the program has loaded the driver, started or not. This makes no driver
+    /// call.
     pub fn is_loaded() -> bool {
         Self::loaded().is_some()
     }
@@ -88,7 +91,8 @@ impl Driver {
         }
     }
 
-    /// Null on a thread that has none.
+    /// Returns this thread's current context, which may be null. Returns `None` if the driver is
+    /// not running.
     fn context(&self) -> Option<Context> {
         let mut context = null_mut();
         // SAFETY: allowed at any time, and the pointer is valid.
@@ -96,7 +100,7 @@ impl Driver {
         (code == 0).then_some(context)
     }
 
-    /// Whether this thread has a current context.
+    /// Returns whether this thread has a current context.
     pub fn has_context(&self) -> bool {
         self.context().is_some_and(|context| !context.is_null())
     }
@@ -125,7 +129,8 @@ impl Driver {
         code == CAPTURE_IMPLICIT || code == 0 && status != CAPTURE_STATUS_NONE
     }
 
-    /// Whether an allocation of the current context begins at `address`, for all the driver says.
+    /// Returns whether an allocation of the current context begins at `address`. Also returns
+    /// `true` if the driver cannot tell.
     pub fn may_have_allocation_at(&self, address: usize) -> bool {
         let Some(ask) = self.pointer_attributes else {
             return true;
@@ -137,7 +142,8 @@ impl Driver {
             (&raw mut start).cast(),
             (&raw mut pool).cast(),
         ];
-        // SAFETY: each answer has its attribute's type. The address is only looked up.
+        // SAFETY: each output has its attribute's type. The driver looks the address up, and does
+        // not read through it.
         let code = unsafe { ask(3, attributes.as_ptr(), answers.as_ptr(), address as u64) };
         // A pool's memory belongs to no context, and its range may be the whole pool's.
         let cannot_tell = code != 0 || pool != 0;
@@ -145,12 +151,12 @@ impl Driver {
         cannot_tell || (is_in_this_context && start == address as u64)
     }
 
-    /// Waits for the current context.
+    /// Waits for all work in the current context.
     pub fn synchronize(&self) -> Result<(), Failure> {
         call("cuCtxSynchronize", self.synchronize)
     }
 
-    /// `cuProfilerStop` or `cuProfilerStart`, for the current context. There must be one.
+    /// Calls `cuProfilerStop` or `cuProfilerStart`. The thread must have a current context.
     pub fn set_paused(&self, paused: bool) -> Result<(), Failure> {
         if paused {
             call("cuProfilerStop", self.profiler_stop)

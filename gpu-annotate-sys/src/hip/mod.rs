@@ -1,4 +1,4 @@
-//! The HIP runtime, if the program has loaded and started it.
+//! Bindings to the HIP runtime, used only if the program has already loaded and started it.
 
 #[cfg(target_os = "linux")]
 mod thread_storage;
@@ -13,24 +13,26 @@ const FILE_NAME: &str = "libamdhip64";
 /// The handle of the null stream, which every blocking stream synchronises with.
 pub const NULL_STREAM: usize = 0;
 const CAPTURE_STATUS_NONE: c_int = 0;
-/// What a query of unfinished work gives. Older runtimes keep it as the last error.
+/// The result of querying unfinished work. Older runtimes keep it as the thread's last error.
 const NOT_READY: c_int = 600;
-/// What `hipStreamIsCapturing` gives for the null stream while a blocking stream is captured.
+/// The error that `hipStreamIsCapturing` returns for the null stream while a blocking stream is
+/// capturing.
 const CAPTURE_IMPLICIT: c_int = 906;
 
-/// The runtime's functions.
+/// The HIP runtime's functions.
 pub struct Runtime {
     system_info: unsafe extern "C" fn(c_int, *mut c_void) -> c_int,
     synchronize: unsafe extern "C" fn() -> c_int,
     is_capturing: Option<unsafe extern "C" fn(usize, *mut c_int) -> c_int>,
     peek_error: Option<unsafe extern "C" fn() -> c_int>,
     take_error: Option<unsafe extern "C" fn() -> c_int>,
-    /// The process in which it was first seen running, or 0.
+    /// The id of the process in which the runtime was first seen running, or 0.
     process: AtomicU32,
 }
 
 impl Runtime {
-    /// `None` also in a child that was forked from a running one, where a wait would never end.
+    /// Returns the runtime if the program has started it. Returns `None` in a child forked from a
+    /// running runtime, where a wait would never end.
     pub fn started() -> Option<&'static Self> {
         static RUNTIME: Found<Runtime> = Found::nothing();
         let runtime = RUNTIME.get_or_search(Self::loaded)?;
@@ -60,14 +62,16 @@ impl Runtime {
         }
     }
 
-    /// Nearly every HIP call starts the runtime, so this asks HSA, the layer beneath it.
+    /// Returns whether the runtime has started. Nearly every HIP call would start it, so this asks
+    /// HSA, the layer beneath it.
     fn is_up(&self) -> bool {
         let mut major_version = 0u16;
         // SAFETY: attribute 0 is a `u16`. Before HSA is up the call fails, and starts nothing.
         unsafe { (self.system_info)(0, (&raw mut major_version).cast()) == 0 }
     }
 
-    /// The thread's last error, if the program has yet to read it. Any other call may erase it.
+    /// Returns the thread's last error, if the program has not read it yet. Any other HIP call may
+    /// erase that error.
     pub fn unread_error(&self) -> Option<c_int> {
         // SAFETY: takes no arguments.
         let code = unsafe { self.peek_error?() };
@@ -93,7 +97,8 @@ impl Runtime {
         check("hipDeviceSynchronize", unsafe { (self.synchronize)() })
     }
 
-    /// The answer to a question of ours has become the last error, which the program must not find.
+    /// Clears the thread's last error after a query of ours has set it, so that the program does
+    /// not see it.
     fn withdraw_error(&self, code: c_int) {
         let Some(take_error) = self.take_error else {
             return;
@@ -105,10 +110,10 @@ impl Runtime {
     }
 }
 
-/// False only if this thread has never called HIP.
+/// Returns `false` only if this thread has certainly never called HIP.
 ///
-/// HIP cannot be asked, since any call gives the thread device 0. But every call also writes to
-/// HIP's thread-local storage.
+/// HIP cannot be asked, since any call binds the thread to device 0. But every call also writes to
+/// HIP's thread-local storage, and that can be inspected.
 pub fn may_be_used_by_this_thread() -> bool {
     #[cfg(target_os = "linux")]
     return !thread_storage::is_untouched(FILE_NAME);

@@ -1,4 +1,4 @@
-//! Whether this thread has written to a library's thread-local storage.
+//! Detection of whether this thread has written to a library's thread-local storage.
 
 use std::ffi::{CStr, c_int, c_void};
 use std::slice::from_raw_parts;
@@ -8,7 +8,9 @@ struct Search<'a> {
     is_untouched: bool,
 }
 
-/// False if no loaded file starts with `file_prefix`, or if that has no such storage.
+/// Returns whether this thread's storage for the library still has its initial contents. Returns
+/// `false` if no loaded file's name starts with `file_prefix`, or if that library has no such
+/// storage.
 pub fn is_untouched(file_prefix: &str) -> bool {
     let mut search = Search {
         file_prefix,
@@ -40,8 +42,10 @@ unsafe extern "C" fn visit(
     1
 }
 
+/// Compares this thread's storage with the library's initialisation image.
+///
 /// # Safety
-/// The loader has just filled in `library` for this thread.
+/// The loader must have just filled in `library` on this thread.
 unsafe fn has_initial_storage(library: &libc::dl_phdr_info) -> bool {
     // SAFETY: the record says how many segments there are.
     let segments = unsafe { from_raw_parts(library.dlpi_phdr, library.dlpi_phnum.into()) };

@@ -1,4 +1,4 @@
-//! The layouts and numbers of NVIDIA's headers. A test checks each against them.
+//! The struct layouts and constants of NVIDIA's headers. A test checks each against the headers.
 
 #![allow(
     missing_docs,
@@ -291,14 +291,15 @@ const fn type_info<T>() -> [u16; 2] {
     [size_of::<T>() as u16, align_of::<T>() as u16]
 }
 
-/// The size and alignment of each C type that a payload may hold. Without it, tools decode none.
+/// The size and alignment of each C type that a payload may hold. Without this table, tools decode
+/// no payloads.
 #[rustfmt::skip]
 pub static TYPE_INFO: [[u16; 2]; 28] = {
     use std::ffi::{c_int, c_long, c_longlong, c_short};
     let (int, long, long_long) = (type_info::<c_int>(), type_info::<c_long>(), type_info::<c_longlong>());
     let (short, word) = (type_info::<c_short>(), type_info::<usize>());
     let (b8, b16, b32, b64) = (type_info::<u8>(), type_info::<u16>(), type_info::<u32>(), type_info::<u64>());
-    // No payload of ours holds these two, so other platforms may get near values.
+    // Our payloads never hold these two types, so approximate values are fine on other platforms.
     let long_double = if cfg!(target_os = "linux") { [16, 16] } else { b64 };
     let wchar = if cfg!(windows) { b16 } else { b32 };
     [

@@ -1,4 +1,4 @@
-//! Loading the tool, and letting it fill the tables.
+//! Loading of the tool, which then fills in the function tables.
 
 use super::abi;
 use super::once::Handshake;
@@ -8,7 +8,7 @@ use std::ffi::{OsStr, OsString, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-/// The variable in which a profiler names its library.
+/// The environment variable in which a profiler names its library.
 pub const INJECTION_PATH: &str = if size_of::<usize>() == 8 {
     "NVTX_INJECTION64_PATH"
 } else {
@@ -21,7 +21,7 @@ pub const NO_TOOL: &str = "./.";
 type InitializeCore = unsafe extern "system" fn(ExportTable) -> i32;
 pub(super) type InitializeExtension = unsafe extern "system" fn(*mut abi::ModuleInfo) -> i32;
 
-/// Null, or the tool's [`InitializeExtension`].
+/// The tool's [`InitializeExtension`] function, or null if it has none.
 pub(super) static INITIALIZE_EXTENSION: Cell = Cell::new(null_mut());
 
 static ATTACHED_PROCESS: AtomicU32 = AtomicU32::new(0);
@@ -30,16 +30,16 @@ static ATTACHED_PROCESS: AtomicU32 = AtomicU32::new(0);
 #[derive(Clone, Copy)]
 pub struct Tool(());
 
-/// Why there is no tool.
+/// The reason why no tool was attached.
 #[derive(Debug)]
 pub enum Refusal {
-    /// The loader's message.
+    /// The library could not be loaded. This holds the loader's message.
     NotLoaded(String),
-    /// The library is something else, or a driver that has no tool to offer.
+    /// The library is not an NVTX tool, or is a driver that offers none.
     NoEntryPoint,
     /// The tool returned failure, or this process was forked in the middle of the handshake.
     Declined,
-    /// The tool returned success and filled nothing, as CUPTI does without a driver.
+    /// The tool returned success but implemented no call, as CUPTI does without a driver.
     Empty,
 }
 
@@ -76,7 +76,7 @@ impl Tool {
     }
 
     fn shake_hands(entry_points: EntryPoints) -> Result<Self, Refusal> {
-        // SAFETY: the tables that it is handed are static.
+        // SAFETY: the tables that the tool receives are static.
         if unsafe { (entry_points.core)(tables::export_table) } == 0 {
             return Err(Refusal::Declined);
         }
@@ -97,7 +97,8 @@ impl Tool {
         ATTACHED_PROCESS.load(Relaxed) != std::process::id()
     }
 
-    /// False for Compute Sanitizer, which offers only the Mem extension.
+    /// Returns whether the tool implements any core call. Compute Sanitizer has only the Mem
+    /// extension.
     pub fn has_core_calls(self) -> bool {
         let mut cells = tables::CELLS.iter().flatten();
         cells.any(|cell| !cell.load(Relaxed).is_null())
@@ -135,7 +136,8 @@ fn entry_points_of_driver(driver: &Library) -> Option<EntryPoints> {
 
 fn driver_path() -> OsString {
     if cfg!(windows) {
-        // A whole path, so that no file in the working folder is taken for the driver.
+        // An absolute path, so that a file in the working directory cannot be mistaken for the
+        // driver.
         let mut path = std::env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into());
         path.push(r"\System32\nvcuda.dll");
         path

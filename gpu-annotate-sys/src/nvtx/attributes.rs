@@ -5,18 +5,21 @@ use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 
-/// A registered string's handle. Never null, which nsys would show as some other string.
+/// A registered string's handle. It is never null, since nsys would show an unrelated string for
+/// that.
 #[derive(Clone, Copy)]
 pub struct Text(pub(super) NonZeroUsize);
 
 impl Text {
-    /// The handle as a number, 0 for none.
+    /// Returns the handle as a number, or 0 for `None`.
     pub fn to_bits(text: Option<Self>) -> u64 {
         text.map_or(0, |text| text.0.get() as u64)
     }
 
+    /// Restores a handle from a number.
+    ///
     /// # Safety
-    /// `bits` came from [`Self::to_bits`].
+    /// `bits` must come from [`Self::to_bits`].
     pub unsafe fn from_bits(bits: u64) -> Option<Self> {
         NonZeroUsize::new(bits as usize).map(Self)
     }
@@ -25,20 +28,22 @@ impl Text {
 /// An event's name.
 #[derive(Clone, Copy)]
 pub enum Message<'a> {
-    /// Copied by the tool at each call.
+    /// A string that the tool copies at each call.
     Narrow(&'a CStr),
-    /// Registered earlier.
+    /// A string that was registered with the tool earlier.
     Registered(Text),
 }
 
-/// The bytes of one schema.
+/// One part of a structured payload: a schema's id, and the bytes that it describes.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct Blob<'a>(abi::PayloadData, PhantomData<&'a [u8]>);
 
 impl<'a> Blob<'a> {
+    /// Pairs bytes with their schema.
+    ///
     /// # Safety
-    /// `bytes` is laid out as `schema` says.
+    /// `bytes` must have the layout that `schema` was registered with.
     #[inline]
     pub unsafe fn new(schema: u64, bytes: &'a [u8]) -> Self {
         Self(
@@ -52,7 +57,7 @@ impl<'a> Blob<'a> {
     }
 }
 
-/// An event's value.
+/// An event's payload: a single number, or structured data.
 #[derive(Clone, Copy)]
 #[allow(missing_docs, reason = "the variants name their types")]
 pub enum Payload<'a> {
@@ -68,7 +73,7 @@ pub enum Payload<'a> {
 pub struct Attributes<'a>(pub(super) EventAttributes, PhantomData<&'a ()>);
 
 impl<'a> Attributes<'a> {
-    /// A `color` or `category` of 0 is none.
+    /// Creates the attributes. A `color` or `category` of 0 means none.
     #[inline]
     pub fn new(message: Message<'a>, color: u32, category: u32, payload: Payload<'a>) -> Self {
         let attributes = EventAttributes {
@@ -99,14 +104,14 @@ impl<'a> Attributes<'a> {
         };
     }
 
-    /// Replaces the colour. 0 is none.
+    /// Replaces the colour. The value 0 means none.
     #[inline]
     pub fn set_color(&mut self, argb: u32) {
         self.0.color_type = if argb == 0 { 0 } else { abi::COLOR_ARGB };
         self.0.color = argb;
     }
 
-    /// Replaces the value.
+    /// Replaces the payload.
     #[inline]
     pub fn set_payload(&mut self, payload: Payload<'a>) {
         (self.0.payload_type, self.0.blob_count, self.0.payload) = match payload {

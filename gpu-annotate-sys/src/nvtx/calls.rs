@@ -7,7 +7,7 @@ use std::ffi::{CStr, c_char};
 use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// Calls a cell of the core tables, giving `None` if the tool left it empty.
+/// Calls a function in the core tables. Evaluates to `None` if the tool does not implement it.
 macro_rules! call {
     ($module:ident, $id:expr, ($($argument:expr => $type:ty),*) $(-> $result:ty)?) => {
         // SAFETY: each use gives the signature of nvtxTypes.h, and pointers that outlive the call.
@@ -49,19 +49,21 @@ impl Domain {
         }
     }
 
-    /// The handle as a number.
+    /// Returns the handle as a number.
     pub fn to_bits(self) -> u64 {
         self.0 as u64
     }
 
+    /// Restores a handle from a number.
+    ///
     /// # Safety
-    /// `bits` came from [`Self::to_bits`].
+    /// `bits` must come from [`Self::to_bits`].
     pub unsafe fn from_bits(bits: u64) -> Self {
         Self(bits as usize)
     }
 }
 
-/// A CUDA object with a handle.
+/// The kinds of CUDA object that can be named by their handle.
 #[derive(Clone, Copy)]
 #[allow(missing_docs, reason = "the variants name their objects")]
 pub enum CudaObject {
@@ -125,7 +127,7 @@ impl Tool {
         );
     }
 
-    /// Gives the default domain if the tool has no others.
+    /// Creates a named domain. Returns the default domain if the tool does not support domains.
     pub fn create_domain(self, name: &CStr) -> Domain {
         Domain(
             call!(CORE2, abi::DOMAIN_CREATE, (name.as_ptr() => *const c_char) -> usize)
@@ -133,8 +135,10 @@ impl Tool {
         )
     }
 
+    /// Destroys a named domain.
+    ///
     /// # Safety
-    /// Neither the domain nor anything registered in it is used again.
+    /// Neither the domain nor anything registered in it may be used again.
     pub unsafe fn destroy_domain(self, domain: Domain) {
         if !domain.is_default() {
             call!(CORE2, abi::DOMAIN_DESTROY, (domain.0 => usize));
@@ -145,15 +149,18 @@ impl Tool {
         !CELLS[CORE2][abi::REGISTER_STRING].load(Relaxed).is_null()
     }
 
-    /// `None` if the tool keeps no strings.
+    /// Registers a string. Returns `None` if the tool does not support that. There is no plain form
+    /// of this call, and CUPTI accepts a null domain here.
     pub fn register(self, domain: Domain, text: &CStr) -> Option<Text> {
         let handle = call!(CORE2, abi::REGISTER_STRING, (domain.0 => usize, text.as_ptr() => *const c_char) -> usize);
         NonZeroUsize::new(handle?).map(Text)
     }
 
-    /// Whether it is safe to register a counter or a schema. `name` is any name that it will hold.
+    /// Returns whether it is safe to register a counter or a schema. `name` is any name that it
+    /// will contain.
     ///
-    /// nsys aborts on that in a forked child which it does not trace, and there gives null handles.
+    /// nsys aborts at such a registration in a forked child that it does not trace. There it also
+    /// returns null for registered strings, which is how this detects the case.
     pub(super) fn takes_definitions(self, domain: Domain, name: &CStr) -> bool {
         !self.is_in_forked_child()
             || !domain.is_default()
@@ -188,8 +195,8 @@ impl Tool {
         call!(CUDA, object as usize, (handle => usize, name.as_ptr() => *const c_char));
     }
 
-    /// Names the object `identifier`, whose type is one of the `abi::RESOURCE_*` types. The tool
-    /// is trusted not to read through it.
+    /// Names the object `identifier`, whose type is one of the `abi::RESOURCE_*` constants. The
+    /// tool is trusted not to read through it.
     pub fn create_resource(
         self,
         domain: Domain,
@@ -209,12 +216,12 @@ impl Tool {
         NonZeroUsize::new(handle?).map(Resource)
     }
 
-    /// Takes the name away.
+    /// Removes a resource's name.
     pub fn destroy_resource(self, resource: Resource) {
         call!(CORE2, abi::RESOURCE_DESTROY, (resource.0.get() => usize));
     }
 
-    /// `None` if the tool does not follow synchronisation objects.
+    /// Creates a synchronisation object. Returns `None` if the tool does not track such objects.
     pub fn create_sync(self, domain: Domain, name: &CStr) -> Option<SyncUser> {
         let attributes = abi::SyncAttributes {
             version: abi::VERSION,
@@ -226,12 +233,12 @@ impl Tool {
         NonZeroUsize::new(handle?).map(SyncUser)
     }
 
-    /// Reports a step.
+    /// Reports a step in the use of a synchronisation object.
     pub fn sync_step(self, object: &SyncUser, step: SyncStep) {
         call!(SYNC, step as usize, (object.0.get() => usize));
     }
 
-    /// Forgets the object.
+    /// Destroys a synchronisation object.
     pub fn destroy_sync(self, object: SyncUser) {
         call!(SYNC, abi::SYNC_DESTROY, (object.0.get() => usize));
     }

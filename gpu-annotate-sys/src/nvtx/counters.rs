@@ -7,7 +7,8 @@ use std::ffi::CStr;
 static COUNTERS: Extension = Extension::new(abi::COUNTERS_MODULE, abi::COUNTERS_COMPAT, 0);
 
 impl Tool {
-    /// Registers a counter for floats or for integers. `None` if the tool has no counters.
+    /// Registers a float or integer counter, and returns its id. Returns `None` if the tool has no
+    /// counters.
     pub fn register_counter(
         self,
         domain: Domain,
@@ -48,13 +49,13 @@ impl Tool {
         id.filter(|id| *id != 0)
     }
 
-    /// A sample of a counter that was registered for integers.
+    /// Sends a sample of a counter that was registered for integers.
     #[inline]
     pub fn sample_i64(self, domain: Domain, counter: u64, value: i64) {
         call!(COUNTERS, abi::COUNTER_I64, (domain.0 => usize, counter => u64, value => i64));
     }
 
-    /// A sample of a counter that was registered for floats.
+    /// Sends a sample of a counter that was registered for floats.
     #[inline]
     pub fn sample_f64(self, domain: Domain, counter: u64, value: f64) {
         call!(COUNTERS, abi::COUNTER_F64, (domain.0 => usize, counter => u64, value => f64));

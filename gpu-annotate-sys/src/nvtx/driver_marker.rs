@@ -1,7 +1,8 @@
-//! The file by which a tool says that it attaches through the CUDA driver. The places are those of
-//! version 3 of NVTX's load sequence, in nvtxInit.h.
+//! The marker file with which a tool announces that it attaches through the CUDA driver. The
+//! locations are those of version 3 of NVTX's load sequence, in nvtxInit.h.
 
-/// Whether a tool has left `nvtx-cuda.yaml`. This does not allocate, since idle programs ask too.
+/// Returns whether a tool has left `nvtx-cuda.yaml`. This does not allocate, since idle programs
+/// call it too.
 #[cfg(target_os = "linux")]
 pub fn driver_marker_exists() -> bool {
     use std::ffi::{CStr, OsStr};
@@ -16,8 +17,8 @@ pub fn driver_marker_exists() -> bool {
     if unsafe { libc::geteuid() } == 0 {
         return Path::new("/run/nvidia/nvtx/user.0/nvtx-cuda.yaml").exists();
     }
-    // SAFETY: the result is null or a C string, and is copied at once. Whoever changes the
-    // environment must see to it that no other thread reads it.
+    // SAFETY: the result is null or a C string, and is copied at once. Code that changes the
+    // environment must ensure that no other thread reads it.
     let folder = unsafe {
         let folder = libc::getenv(c"XDG_RUNTIME_DIR".as_ptr());
         if folder.is_null() {
@@ -32,7 +33,7 @@ pub fn driver_marker_exists() -> bool {
     fits && !folder.is_empty() && Path::new(OsStr::from_bytes(path)).exists()
 }
 
-/// Whether a tool has left `nvtx-cuda.yaml`.
+/// Returns whether a tool has left `nvtx-cuda.yaml`.
 #[cfg(windows)]
 pub fn driver_marker_exists() -> bool {
     let places = [
@@ -48,7 +49,7 @@ pub fn driver_marker_exists() -> bool {
     })
 }
 
-/// Never, since there is no driver for this system.
+/// Returns `false`, since this system has no CUDA driver.
 #[cfg(not(any(target_os = "linux", windows)))]
 pub fn driver_marker_exists() -> bool {
     false

@@ -1,5 +1,5 @@
-//! The handshake of an extension module. Each is made at first use, since nsys puts a warning in
-//! the report for a module that it does not know.
+//! The handshake for an extension module. Each module is initialised on first use, since nsys adds
+//! a warning to its report for a module that it does not know.
 
 use super::abi;
 use super::attach::{INITIALIZE_EXTENSION, InitializeExtension};
@@ -28,8 +28,10 @@ impl Extension {
         }
     }
 
+    /// Returns the tool's function for this slot, after the handshake if that has not happened yet.
+    ///
     /// # Safety
-    /// `F` is the function pointer type that the module's header gives this slot.
+    /// `F` must be the function pointer type that the module's header declares for this slot.
     #[inline]
     pub unsafe fn function<F: Copy>(&'static self, slot: usize) -> Option<F> {
         if !self.handshake.is_accepted(|| self.offer()) {
@@ -46,7 +48,7 @@ impl Extension {
     }
 
     fn offer(&'static self) -> bool {
-        // SAFETY: that is the cell's type.
+        // SAFETY: the cell holds null or a function of this type.
         let initialize = unsafe { function::<InitializeExtension>(&INITIALIZE_EXTENSION) };
         let Some(initialize) = initialize else {
             return false;
@@ -75,7 +77,7 @@ impl Extension {
     }
 }
 
-/// Calls a slot of an extension, giving `None` if the tool left it empty.
+/// Calls a function of an extension. Evaluates to `None` if the tool does not implement it.
 macro_rules! call {
     ($extension:ident, $slot:expr, ($($argument:expr => $type:ty),*) $(-> $result:ty)?) => {
         // SAFETY: each use gives the signature of the module's header, and pointers that outlive the call.

@@ -1,10 +1,10 @@
-//! An NVTX3 client: the injection handshake, and the calls that a tool fills in.
+//! An NVTX3 client: the injection handshake, and the calls that a tool implements.
 //!
-//! Any call that the tool left empty does nothing, as in NVIDIA's headers.
+//! A call that the tool does not implement does nothing, as in NVIDIA's headers.
 //!
-//! Safe functions here pass the caller's raw handles and addresses to the tool: of streams, contexts,
-//! events, resources and memory. That assumes what holds for NVIDIA's tools, that a tool uses them
-//! as keys or has the driver check them, and never reads through them.
+//! Safe functions here pass the caller's raw handles and addresses to the tool: those of streams,
+//! contexts, events, resources and memory. This assumes that the tool uses them as keys or lets the
+//! driver check them, and never reads through them. That holds for NVIDIA's tools.
 
 pub mod abi;
 mod attach;

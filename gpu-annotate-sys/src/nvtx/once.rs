@@ -1,10 +1,10 @@
-//! Making a handshake once, in a process that may fork meanwhile.
+//! A once-only handshake that is safe in a process that forks while it runs.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::time::{Duration, Instant};
 
-/// Lower states are the id of the process in which a thread is making the handshake.
+/// The state before the handshake. Any lower value is the id of the process in which it is running.
 const FRESH: u64 = 1 << 32;
 const ACCEPTED: u64 = FRESH + 1;
 const REFUSED: u64 = FRESH + 2;
@@ -18,10 +18,10 @@ impl Handshake {
         Self(AtomicU64::new(FRESH))
     }
 
-    /// Whether the tool accepted. The first caller runs `offer`, and others wait for it.
+    /// Returns whether the tool accepted. The first caller runs `offer`, and others wait for it.
     ///
-    /// In a child that was forked during the offer it counts as refused, since the thread that is
-    /// gone may have held the tool's locks.
+    /// In a child forked during the offer, it counts as refused: the thread that is gone may have
+    /// held the tool's locks.
     #[inline]
     pub fn is_accepted(&self, offer: impl FnOnce() -> bool) -> bool {
         match self.0.load(Acquire) {
@@ -47,7 +47,8 @@ impl Handshake {
         while self.0.load(Acquire) == in_progress_here && began.elapsed() < LONGEST_WAIT {
             std::thread::sleep(Duration::from_micros(100));
         }
-        // Nobody waits a second time. An offer that ends later still stores its outcome.
+        // After a timeout, later callers do not wait again. An offer that finishes later still
+        // stores its outcome.
         let give_up = |state| (state < FRESH).then_some(REFUSED);
         self.0.fetch_update(AcqRel, Acquire, give_up) == Err(ACCEPTED)
     }

@@ -1,4 +1,5 @@
-//! The Payload extension: structured values on events, and whether a domain is enabled.
+//! The Payload extension: structured values on events, and the query for whether a domain is
+//! enabled.
 
 use super::extension::{Extension, call};
 use super::{Blob, Domain, Tool, abi};
@@ -6,7 +7,7 @@ use std::ffi::CStr;
 
 static PAYLOAD: Extension = Extension::new(abi::PAYLOAD_MODULE, abi::PAYLOAD_COMPAT, 0);
 
-/// The type of a field. All but text take eight bytes.
+/// The type of a field. Every type but text takes eight bytes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the variants name their types")]
 pub enum FieldType {
@@ -19,13 +20,13 @@ pub enum FieldType {
 }
 
 impl Tool {
-    /// Whether the tool takes structured values at all.
+    /// Returns whether the tool supports structured payloads.
     #[inline]
     pub fn has_schemas(self) -> bool {
         PAYLOAD.has(abi::SCHEMA_REGISTER)
     }
 
-    /// Whether the tool wants this domain. A tool that cannot say wants all.
+    /// Returns whether the tool records this domain. A tool without this query records all domains.
     pub fn is_enabled(self, domain: Domain) -> bool {
         call!(PAYLOAD, abi::IS_ENABLED, (domain.0 => usize) -> u8) != Some(0)
     }
@@ -50,7 +51,8 @@ impl Tool {
         call!(PAYLOAD, abi::END_PAYLOAD, (domain.0 => usize, id => u64, blobs.as_ptr() => *const Blob<'_>, blobs.len() => usize));
     }
 
-    /// Registers fields that follow each other without gaps. `None` if the tool has no schemas.
+    /// Registers a schema of densely packed fields, and returns its id. Returns `None` if the tool
+    /// has no schemas.
     pub fn register_schema(self, domain: Domain, fields: &[(&CStr, FieldType)]) -> Option<u64> {
         let (first_name, _) = fields.first()?;
         if !self.takes_definitions(domain, first_name) {
@@ -101,7 +103,7 @@ impl Tool {
         id.filter(|id| *id != 0)
     }
 
-    /// NVTX has no bool; an enum shows the two words.
+    /// Registers an enum of `false` and `true`, since NVTX has no boolean type.
     fn register_bool(self, domain: Domain) -> Option<u64> {
         let entries = [(c"false", 0), (c"true", 1)].map(|(name, value)| abi::EnumEntry {
             name: name.as_ptr(),

@@ -1,15 +1,16 @@
-//! The tables of core calls that a tool is offered to fill.
+//! The tables of core calls, which the tool fills with its functions.
 
 use super::abi;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-/// Null, or a function of the tool.
+/// One entry of a table: a function of the tool, or null.
 pub(super) type Cell = AtomicPtr<c_void>;
 pub(super) type ExportTable = extern "system" fn(u32) -> *const c_void;
 
-/// Every module is offered, used or not: CUPTI fails as a whole if one is refused.
+/// The id and size of each module. Unused ones are offered too, since CUPTI fails to initialise if
+/// any is refused.
 const MODULES: [(usize, usize); 6] = [
     (abi::CORE, abi::CORE_SIZE),
     (abi::CUDA, abi::CUDA_SIZE),
@@ -22,7 +23,7 @@ const MODULES: [(usize, usize); 6] = [
 /// The tool's functions, by module and call id.
 pub(super) static CELLS: [[Cell; 16]; 7] = [const { [const { Cell::new(null_mut()) }; 16] }; 7];
 
-/// What the tool is handed: the cells' addresses, between two nulls.
+/// The tables in the form that the tool receives: the cells' addresses, between two nulls.
 static TABLES: [[Option<&Cell>; 17]; 7] = {
     let mut tables = [[None; 17]; 7];
     let mut i = 0;
@@ -38,12 +39,14 @@ static TABLES: [[Option<&Cell>; 17]; 7] = {
     tables
 };
 
+/// Returns the function in a cell, if there is one.
+///
 /// # Safety
-/// `F` is the function pointer type that the headers give this cell.
+/// `F` must be the function pointer type that the headers declare for this cell.
 #[inline]
 pub(super) unsafe fn function<F: Copy>(cell: &Cell) -> Option<F> {
     const { assert!(size_of::<Option<F>>() == size_of::<*mut c_void>()) };
-    // SAFETY: the cell holds null or, as the caller vouches, such a function.
+    // SAFETY: the cell holds null or, as the caller guarantees, a function of type `F`.
     unsafe { std::mem::transmute_copy(&cell.load(Relaxed)) }
 }
 

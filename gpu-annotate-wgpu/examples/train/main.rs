@@ -12,7 +12,7 @@ use gpu_annotate::{range, scope};
 use gpu_annotate_wgpu::{CommandEncoder, Timer};
 use std::time::Duration;
 
-/// Stands for the program's work on the host.
+/// Simulates the program's work on the host.
 fn compute_for(milliseconds: u64) {
     std::thread::sleep(Duration::from_millis(milliseconds));
 }
@@ -35,7 +35,7 @@ fn backward(gpu: &Gpu, encoder: &mut CommandEncoder) {
     layer(gpu, &mut encoder, "attention grad", 90);
 }
 
-/// It overlaps the device's work.
+/// Simulates loading, which overlaps the device's work.
 #[range("load next batch")]
 fn load_next() {
     compute_for(12);

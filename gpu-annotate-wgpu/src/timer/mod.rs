@@ -1,4 +1,4 @@
-//! Creating and submitting encoders.
+//! The timer, which creates and submits encoders.
 
 use crate::encoder::{CommandBuffer, CommandEncoder};
 use crate::late_resolve::LateResolver;
@@ -20,7 +20,7 @@ const CALIBRATION_TIMEOUT: Duration = Duration::from_millis(200);
 pub struct Timer {
     device: wgpu::Device,
     queue: wgpu::Queue,
-    /// `None` in an off build.
+    /// This is `None` in an off build.
     timeline: Option<Arc<Timeline>>,
     /// `Some` only on Metal.
     late_resolver: Option<LateResolver>,
@@ -29,9 +29,9 @@ pub struct Timer {
 }
 
 impl Timer {
-    /// The device's track gets the adapter's name.
+    /// Creates a timer for a device and its queue. The device's track gets the adapter's name.
     ///
-    /// While the recorder is recording, this waits for a few empty passes, to line the clocks up.
+    /// While the recorder is recording, this waits for a few empty passes to calibrate the clocks.
     /// No other call waits for the device.
     #[inline]
     #[must_use]
@@ -60,7 +60,7 @@ impl Timer {
         timer
     }
 
-    /// In place of `Device::create_command_encoder`.
+    /// Creates a timed encoder. Use it in place of `Device::create_command_encoder`.
     #[inline]
     #[must_use]
     pub fn create_command_encoder(
@@ -74,10 +74,11 @@ impl Timer {
         }
     }
 
-    /// In place of `Queue::submit`. The passes' times reach the recorder in the first `submit` or
-    /// `Device::poll` after the device has run them, or when the queue is dropped.
+    /// Submits command buffers. Use it in place of `Queue::submit`.
     ///
-    /// On Metal they take one more call of this method, which may have no buffers, and a `poll`.
+    /// The passes' times reach the recorder in the first `submit` or `Device::poll` after the
+    /// device has run them, or when the queue is dropped. On Metal they need one more call of this
+    /// method, which may have no buffers, and then a `poll`.
     #[inline]
     pub fn submit(
         &self,

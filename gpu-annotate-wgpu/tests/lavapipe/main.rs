@@ -1,4 +1,4 @@
-//! The crate on a real Vulkan device, which runs beside the host.
+//! Tests on a real Vulkan device, which runs asynchronously to the host.
 
 #[path = "../../examples/train/gpu.rs"]
 mod gpu;
@@ -15,7 +15,7 @@ use std::time::Duration;
 /// Runs `program` in a process of its own under this setting, and then `check` in the test's.
 fn in_process(setting: &str, program: impl FnOnce(), check: impl FnOnce(&Outcome)) {
     const IS_CHILD: &str = "LAVAPIPE_TEST_IS_CHILD";
-    /// Their work would compete.
+    /// Tests run one at a time, since they would compete for the device.
     static TURN: Mutex<()> = Mutex::new(());
     if std::env::var_os(IS_CHILD).is_some() {
         return program();
@@ -63,7 +63,7 @@ fn device_time(range: &str) -> Duration {
     gpu_annotate::summary().get("", range).unwrap().device_time
 }
 
-/// What stands on the device's track, in order.
+/// Returns the spans on the device's track, in order.
 fn device_work(outcome: &Outcome) -> Vec<Span> {
     let spans = outcome.trace().timeline.spans.into_iter();
     spans.filter(|span| span.track.is_some()).collect()

@@ -1,4 +1,4 @@
-//! Whatever is missing or goes wrong, the work is done, nothing panics and nothing grows.
+//! Missing features and failures: the work still runs, nothing panics, and no resource leaks.
 
 use crate::gpu::{Gpu, labelled};
 use crate::{device_work, in_process, launch, lost_nothing, new_encoder, open, open_with, pass};
@@ -6,7 +6,7 @@ use gpu_annotate::capture;
 use gpu_annotate_tests::Outcome;
 use gpu_annotate_wgpu::Timer;
 
-/// How many query sets and buffers the device has.
+/// Returns how many query sets and buffers the device has.
 fn resources(gpu: &Gpu) -> (isize, isize) {
     let counters = gpu.device.get_internal_counters().hal;
     (counters.query_sets.read(), counters.buffers.read())

@@ -1,6 +1,6 @@
-//! Device time against other clocks, and who is charged with it.
+//! Device time compared with other clocks, and the ranges that it is charged to.
 //!
-//! A busy machine makes the host late, so a test that needs a prompt host tries several times.
+//! A busy machine delays the host, so a test that needs a prompt host tries several times.
 
 use crate::gpu::{Gpu, MOST_GROUPS, labelled};
 use crate::{device_time, device_work, in_process, launch, lost_nothing};
@@ -14,7 +14,7 @@ use wgpu_profiler::GpuProfiler;
 const TRIES: usize = 20;
 const MS: u64 = 1_000_000;
 
-/// Gives what `measure` says of a range around `run`: its host time and its device time.
+/// Returns the host time and the device time of a range around `run`.
 fn measure(gpu: &Gpu, run: impl FnOnce()) -> (Duration, Duration) {
     let measured = capture::measure(|| {
         {
@@ -98,7 +98,7 @@ fn a_pass_agrees_with_wgpu_profiler() {
             let theirs = frame.unwrap()[0].time.clone().unwrap();
             let ratio = ours.as_secs_f64() / (theirs.end - theirs.start);
             println!("{groups} groups: {ours:?}, which is {ratio:.4} of wgpu-profiler's");
-            // Theirs also has the pass's set-up, which takes as long for any work.
+            // wgpu-profiler's time includes the pass's set-up, which does not depend on the work.
             let set_up = 200e-6 / (theirs.end - theirs.start);
             (0.99 - set_up..=1.002).contains(&ratio)
         };
@@ -136,7 +136,7 @@ fn clear_a_texture(gpu: &Gpu, encoder: &mut CommandEncoder) {
     });
 }
 
-/// On a busy machine, the few tries of `Timer::new` may leave the places estimates.
+/// Calibrates the clocks. On a busy machine, the few attempts in `Timer::new` may not be enough.
 fn line_clocks_up(gpu: &Gpu, timer: &Timer) {
     for _ in 0..10 * TRIES {
         launch(gpu, timer, "empty", 0);

@@ -1,4 +1,8 @@
-//! Entering the library, for all but a call site that knows its receivers already.
+//! Entry points into the library, for every caller except a call site that already knows its
+//! receivers.
+//!
+//! A thread is "inside the library" while its reentry guard is set. Its annotations are then
+//! ignored, and its `errno` is restored when it leaves.
 
 use crate::start_up;
 use gpu_annotate_core::backends::runtime::{Runtime, with_runtime_reentrant};
@@ -8,7 +12,8 @@ use gpu_annotate_core::thread::ReentryGuard;
 use std::cell::Cell;
 use std::fmt::Arguments;
 
-/// Runs `work` inside the library, if someone listens and the thread is not in there already.
+/// Runs `work` inside the library. Returns `None` if no back end is attached, or if the thread is
+/// already inside.
 #[inline]
 pub fn with_runtime<R>(work: impl FnOnce(&'static Runtime) -> R) -> Option<R> {
     let inside = ReentryGuard::enter();
@@ -19,7 +24,8 @@ pub fn with_runtime<R>(work: impl FnOnce(&'static Runtime) -> R) -> Option<R> {
     runtime.admit_this_thread().then(|| work(runtime))
 }
 
-/// Runs `work`, which allocates. `None` if an allocator asks during that, as there would be no end.
+/// Runs `work`, which may allocate. Returns `None` if an annotated allocator calls this again from
+/// within `work`, since that would recurse forever.
 pub fn unless_nested<R>(work: impl FnOnce() -> Option<R>) -> Option<R> {
     thread_local!(static IS_RUNNING: Cell<bool> = const { Cell::new(false) });
     if IS_RUNNING.replace(true) {
@@ -30,12 +36,13 @@ pub fn unless_nested<R>(work: impl FnOnce() -> Option<R>) -> Option<R> {
     answer
 }
 
-/// For a question, which a sink or an allocator may ask too.
+/// Runs a read-only query of the runtime. Unlike [`with_runtime`], it also works when a sink or an
+/// allocator calls it from inside the library.
 pub fn query_runtime<R>(work: impl FnOnce(&'static Runtime) -> R) -> Option<R> {
     unless_nested(|| with_runtime_reentrant(work))
 }
 
-/// Runs `work` inside the library with the user's text.
+/// Formats the user's text outside the library, and then runs `work` with it inside.
 pub fn with_runtime_and_text<R>(
     text: Arguments<'_>,
     work: impl FnOnce(&'static Runtime, CleanString) -> R,

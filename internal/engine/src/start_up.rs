@@ -11,7 +11,7 @@ use gpu_annotate_sys::os;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// What the program asks for before start-up.
+/// Options that the program can set before start-up.
 #[derive(Default)]
 pub struct StartupOptions {
     pub standby: bool,
@@ -19,21 +19,23 @@ pub struct StartupOptions {
 
 static OUTCOMES: OnceLock<[Outcome; backends::COUNT]> = OnceLock::new();
 static STARTING: Lock<StartupOptions> = Lock::new(StartupOptions { standby: false });
-/// Cleared for good once start-up has found nobody.
+/// Becomes `false` permanently if start-up attaches no back end.
 static MAY_BE_ACTIVE: AtomicBool = AtomicBool::new(true);
 
-/// Starts it if need be. `None` only while another thread is stuck in start-up.
+/// Returns the runtime, and runs start-up first if needed. Returns `None` only while another thread
+/// is stuck in start-up.
 #[inline]
 pub fn runtime() -> Option<&'static Runtime> {
     Runtime::started().or_else(start)
 }
 
-/// How each of [`backends::COMPILED`] fared. Empty until start-up has tried them all.
+/// Returns the result of attaching each of [`backends::COMPILED`]. The list is empty until start-up
+/// has tried them all.
 pub fn outcomes() -> &'static [Outcome] {
     OUTCOMES.get().map_or(&[], |outcomes| outcomes)
 }
 
-/// Runs `work`, unless start-up has begun.
+/// Runs `work` under the start-up lock. Returns `None` if start-up has already happened.
 pub fn before_start<R>(work: impl FnOnce(&mut StartupOptions) -> R) -> Option<R> {
     STARTING.try_with_timeout(|options| Runtime::started().is_none().then(|| work(options)))?
 }
@@ -46,7 +48,8 @@ fn start() -> Option<&'static Runtime> {
     }
     let _inside = ReentryGuard::enter();
     let started_here = before_start(|options| attach_all(read_settings(options)).publish());
-    // This takes locks of the loader's or the program's, and so has waited until ours is free.
+    // `started` takes the loader's or the program's locks, so it runs after the start-up lock is
+    // released.
     for backend in started_here.iter().flat_map(|runtime| &runtime.backends) {
         backend.started();
     }
@@ -102,12 +105,14 @@ fn attach_one(index: usize, settings: &'static Settings) -> Outcome {
     outcome
 }
 
-/// False for good when idle; the plain API's counterpart of a site's switch.
+/// Returns `false` once start-up has found no back end. The plain API uses this cheap test as a
+/// call site uses its switch.
 #[inline]
 pub fn may_be_active() -> bool {
     MAY_BE_ACTIVE.load(Relaxed)
 }
 
+/// Returns whether any back end is attached, and runs start-up first if needed.
 #[inline]
 pub fn is_active() -> bool {
     #[cold]

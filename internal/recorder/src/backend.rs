@@ -1,4 +1,4 @@
-//! The recorder as the engine sees it.
+//! The recorder's implementation of `Backend`, and the entry points for summaries and captures.
 
 use crate::file::Target;
 use crate::lifecycle::process::{CaptureState, Process};
@@ -54,8 +54,8 @@ impl Recorder {
         Process::get(self.0).map(work)
     }
 
-    /// For work that starts or ends a file's thread. This thread joins first, so that the collector
-    /// outlasts that one even in an exit handler.
+    /// Runs work that starts or stops a file's writer thread. This thread registers first, so that
+    /// the collector outlives the writer even in an exit handler.
     fn after_joining<R>(&self, work: impl FnOnce(&'static Process) -> R) -> Option<R> {
         self.with_process(|process| {
             this_thread::handle(self.0);
@@ -166,20 +166,20 @@ impl Backend for Recorder {
     }
 }
 
-/// For a thread that is inside the library and holds none of its locks.
+/// These methods must be called on a thread that is inside the library and holds none of its locks.
 impl Recorder {
-    /// `None` unless it listens.
+    /// Returns the recorder, if it is attached.
     pub fn attached() -> Option<Self> {
         Options::attached().map(Self)
     }
 
-    /// Takes in the kernels that have finished.
+    /// Collects the kernels that have finished.
     pub fn fetch_kernels(&self) {
         #[cfg(feature = "cupti")]
         crate::kernels::fetch();
     }
 
-    /// Waits briefly for those that are still running.
+    /// Waits briefly for the kernels that are still running, and collects them.
     pub fn fetch_running_kernels(&self) {
         #[cfg(feature = "cupti")]
         crate::kernels::fetch_running();
@@ -210,7 +210,7 @@ impl Recorder {
         Ok(capture)
     }
 
-    /// Starts to keep the figures of this thread alone.
+    /// Starts a measurement, which keeps statistics for this thread only.
     pub fn start_measuring(&self) -> Result<Box<dyn Running>, CaptureError> {
         let _section = SignalSafeSection::enter();
         let handle = this_thread::handle(self.0).ok_or(Cause::Busy.error())?;
@@ -227,7 +227,7 @@ impl Recorder {
     }
 }
 
-/// A capture or a measurement.
+/// A running capture or measurement.
 pub trait Running: Send + Sync + UnwindSafe + RefUnwindSafe {
     fn finish(self: Box<Self>) -> Result<Summary, CaptureError>;
 }
@@ -242,13 +242,14 @@ struct Measurement {
     session: Arc<Session>,
 }
 
-// The recorder does not panic, so nothing of it is ever seen half-changed.
+// The recorder does not panic, so its state is never observed half-updated.
 impl UnwindSafe for RunningCapture {}
 impl RefUnwindSafe for RunningCapture {}
 impl UnwindSafe for Measurement {}
 impl RefUnwindSafe for Measurement {}
 
-/// In a forked child all of it is the parent's, and may have been in mid-change.
+/// Leaks a capture that a forked child inherited. It belongs to the parent, and may have been
+/// half-updated at the fork.
 fn left_to_parent<T>(running: T) -> Result<Summary, CaptureError> {
     std::mem::forget(running);
     Err(Cause::Forked.error())

@@ -12,18 +12,18 @@ pub fn mode() -> String {
     std::env::var("STAND_IN_MODE").unwrap_or_default()
 }
 
-/// What `STAND_IN_ERROR` tells the calls that can fail to return.
+/// Returns the code that fallible calls should return, from `STAND_IN_ERROR`.
 pub fn error() -> i32 {
     std::env::var("STAND_IN_ERROR").map_or(0, |code| code.parse().unwrap())
 }
 
-/// Real tools make system calls, and do not put `errno` back.
+/// Overwrites `errno`, as real tools do with their system calls.
 pub fn spoil_errno() {
     // SAFETY: this is the thread's own variable.
     unsafe { *libc::__errno_location() = libc::ENOTTY };
 }
 
-/// Takes no lock, so that it works in a forked child.
+/// Appends one record to the log. It takes no lock, so that it works in a forked child.
 pub fn log(call: &str, id: u64, domain: &str, text: &str) {
     spoil_errno();
     let source = env!("CARGO_CRATE_NAME");

@@ -14,7 +14,7 @@ use std::cell::Cell;
 use std::ffi::c_char;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
-/// Only the newer library can set this.
+/// Whether the tool is paused. Only the newer library can set this.
 pub(crate) static PAUSED: AtomicBool = AtomicBool::new(false);
 /// The id of a range that the tool did not hear.
 const UNHEARD: u64 = u64::MAX;
@@ -44,7 +44,8 @@ pub(crate) fn record(call: &str, id: u64, text: Option<*const c_char>) {
     log::log(call, id, &own_file(), &text.unwrap_or_default());
 }
 
-/// In ROCm 6, whose library ends in `.so.0`, a paused tool misses ends too.
+/// Returns whether the tool receives a range's end now. In ROCm 6, whose library ends in `.so.0`, a
+/// paused tool does not.
 fn hears_an_end() -> bool {
     !PAUSED.load(SeqCst) || !own_file().ends_with(".so.0")
 }

@@ -40,7 +40,7 @@ fn recorded_timelines(outcome: &Outcome) -> Vec<Timeline> {
     traces.iter().map(read).collect()
 }
 
-/// What the tool saw of each process.
+/// Returns the tool's timeline for each process.
 fn timelines_of_processes(outcome: &Outcome, tool: Tool) -> Vec<Timeline> {
     let log = match tool {
         Tool::Recorder => return recorded_timelines(outcome),

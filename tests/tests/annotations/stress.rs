@@ -64,7 +64,8 @@ fn flat(scenario: &str, small: u64, large: u64) -> Outcome {
     let (small, large) = (run(small), run(large));
     let [small_peak, large_peak] =
         [&small, &large].map(|outcome| outcome.stdout.trim().parse::<u64>().unwrap());
-    // In KiB. How many buffers are in flight at once is up to the scheduler.
+    // The sizes are in KiB. The margin allows for the number of buffers in flight, which the
+    // scheduler decides.
     assert!(
         large_peak < small_peak + 8 * 1024,
         "{scenario}: {small_peak} then {large_peak}"

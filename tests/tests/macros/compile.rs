@@ -1,9 +1,9 @@
-//! What compiles, what does not, and with which words: on and off alike.
+//! Which programs compile, and the messages for those that do not, in both on and off builds.
 
 use gpu_annotate_tests::rustc::{OFF, ON, compile};
 use gpu_annotate_tests::{Run, Timeline, Tool, repository};
 
-/// Checks a file against its `//~` comments, and gives the rendered errors.
+/// Checks a file's errors against its `//~` comments, and returns the rendered errors.
 fn fails(file: &str) -> [String; 2] {
     let source = std::fs::read_to_string(repository("tests/corpus").join(file)).unwrap();
     let expected: Vec<_> = (1..)
@@ -163,7 +163,7 @@ fn no_item_or_lint_level_of_the_users_meets_generated_code() {
     }
 }
 
-/// What the recorder sees of a file that compiles without a warning, on and off.
+/// Checks that a file compiles without warnings, on and off, and returns its recorded timeline.
 fn recorded(file: &str) -> Timeline {
     compile(file, OFF, "--emit=metadata").clean();
     let program = compile(file, ON, "").clean();

@@ -5,7 +5,7 @@ use gpu_annotate_tests::rustc::{OFF, OFF_IN_RELEASE, ON, compile};
 use gpu_annotate_tests::{Build, Run, Tool};
 use std::collections::BTreeMap;
 
-/// The assembly, with symbols and labels numbered in the order of their appearance.
+/// Returns the file's assembly, with symbols and labels numbered in order of appearance.
 fn assembly(file: &str, library: &str, flags: &str) -> Vec<String> {
     let compiled = compile(
         file,
@@ -130,7 +130,7 @@ fn off_in_release_is_on_with_debug_assertions() {
     );
 }
 
-/// The packages that a build with these features compiles, each with its own features.
+/// Returns the packages that a build with these features compiles, each with its own features.
 fn compiled(features: &str) -> BTreeMap<String, String> {
     let tree = "tree -p gpu-annotate -e normal,build --prefix none --no-dedupe --format {p}|{f} --features";
     let (tree, _) = succeed(cargo().args(tree.split(' ')).arg(features));

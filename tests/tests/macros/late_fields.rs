@@ -1,4 +1,4 @@
-//! `record!`, as a sink hears it.
+//! Tests of `record!`, under a sink, the recorder and Nsight Systems.
 
 use gpu_annotate_tests::rustc::{OFF_IN_RELEASE, ON, compile};
 use gpu_annotate_tests::{Run, Timeline, Tool};
@@ -52,7 +52,7 @@ fn off_takes_the_same_program_and_evaluates_nothing() {
     assert_eq!(Run::program(&program.output).succeed().stdout, "");
 }
 
-/// The ranges that have values, with those.
+/// Returns one line for each span that has values.
 fn with_values(timeline: &Timeline) -> Vec<String> {
     let mut values = timeline.values();
     values.retain(|line| line.contains('='));

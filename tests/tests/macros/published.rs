@@ -3,7 +3,7 @@
 use gpu_annotate_tests::cargo::{cargo, succeed};
 use gpu_annotate_tests::published::{annotate, fetch};
 
-/// `row` is one of the names that the recorder must see.
+/// Annotates a published crate and runs its tests. `row` is a name that the recorder must see.
 fn passes_its_tests(name: &str, version: &str, least: usize, row: &str) {
     let temporary = tempfile::tempdir().unwrap();
     let folder = temporary.path().join(name);

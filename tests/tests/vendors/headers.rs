@@ -12,7 +12,7 @@ fn compiler() -> Run {
         .args([gpu_annotate_tests::vendor_tool("NVTX_INCLUDE")])
 }
 
-/// `tool.c`, built.
+/// The path of the library that is built from `tool.c`.
 pub static TOOL: LazyLock<PathBuf> = LazyLock::new(|| {
     let library = cargo::scratch().join(format!("header-tool-{}.so", std::process::id()));
     std::fs::create_dir_all(cargo::scratch()).unwrap();
@@ -64,7 +64,7 @@ fn constants_and_layouts_are_those_of_the_headers() {
     assert!(compare(&facts).stderr.contains("static assertion failed"));
 }
 
-/// The tool's lines that start with one of these words.
+/// Returns the tool's output lines that start with one of these words.
 fn calls(scenario: &str, words: &str) -> Vec<String> {
     let stderr = Run::scenario(scenario)
         .env("NVTX_INJECTION64_PATH", &*TOOL)

@@ -18,7 +18,7 @@ fn syncing(words: &str, mode: &str, preload: &str) -> Outcome {
 
 #[test]
 fn the_variable_stalls_only_threads_that_have_used_hip() {
-    // A library that is there from the start has its thread-local storage in another way.
+    // A preloaded library's thread-local storage is allocated differently.
     for preload in ["", LIBRARIES[1]] {
         for (words, waits) in [
             ("scope{ }", 1),

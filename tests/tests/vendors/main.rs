@@ -24,7 +24,7 @@ mod sync;
 
 use gpu_annotate_tests::{Build, Outcome, Run, Tool};
 
-/// The program that these words spell out.
+/// Returns a run of the program `steps` with this script.
 fn steps(words: &str) -> Run {
     Run::program(Build::On.file("steps")).args(words.split_whitespace())
 }
@@ -38,7 +38,7 @@ fn installed(run: Run, stand_in: &str, names: &[&str]) -> Run {
     run.env("LD_LIBRARY_PATH", folder)
 }
 
-/// The device's calls, each with the context that it was made in.
+/// Returns the calls that the device's stand-in received, each with its context.
 fn device_calls(outcome: &Outcome) -> Vec<String> {
     let calls = outcome.log("device").calls.into_iter();
     calls

@@ -5,7 +5,8 @@ use gpu_annotate_tests::{Build, Run, Tool};
 
 pub const DATA: &str = "counter counter-in-domain fields fields-in-domain stream allocation:a";
 
-/// An ordinary user's program, with a driver that offers a tool, and perhaps that tool's marker.
+/// Returns a run as a non-root user, with a driver that offers a tool, and optionally that tool's
+/// marker file.
 fn with_driver(has_marker: bool) -> Run {
     let run = steps("counter active loaded:libcuda");
     let folder = run.path("runtime");
@@ -116,7 +117,7 @@ fn one_label_may_change_its_fields_and_outlive_its_domain() {
     let round =
         ["a=1", "a=x", "b=1", "a=1 b=x c=y", "a=1"].map(|fields| format!("fields {fields}"));
     assert_eq!(log.lines(&["fields"]), [round.clone(), round].concat());
-    // Five in each of the domain's two lives, since a second string has a schema of its own.
+    // There are five each time the domain is created, since a second string has its own schema.
     assert_eq!(log.lines(&["schema"]).len(), 10);
 }
 

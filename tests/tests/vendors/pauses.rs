@@ -1,10 +1,10 @@
-//! What rocprofv3 hears around a pause. The stand-in aborts where the tool does.
+//! What rocprofv3 receives around a pause. The stand-in aborts wherever the real tool does.
 
 use crate::{installed, steps};
 use gpu_annotate_tests::cargo::example;
 use gpu_annotate_tests::{Outcome, Run, Tool};
 
-/// rocprofv3 of ROCm 6 or 7.
+/// Puts a run under the stand-in for the rocprofv3 of ROCm 6 or 7.
 pub fn under_rocprofv3(run: Run, release: u32) -> Run {
     let library = format!("librocprofiler-sdk-roctx.so.{}", release - 6);
     installed(run, "roctx_new", &[&library]).env("ROCPROF_MARKER_API_TRACE", "1")

@@ -1,4 +1,4 @@
-//! PyTorch for ROCm leaves some of a profiler's signs.
+//! PyTorch for ROCm must not be mistaken for a profiler.
 
 use crate::{installed, steps};
 use gpu_annotate_tests::{Build, Run, Tool};

@@ -10,7 +10,7 @@ fn program(seed: u64) -> Run {
     Run::scenario(&format!("random {seed} rough"))
 }
 
-/// The paths that each process should have, and the first process.
+/// Returns the paths that each process should have, and the id of the first process.
 fn model<'a>(outcome: &'a Outcome, view: &str) -> (BTreeMap<u32, Vec<&'a str>>, u32) {
     let mut paths = BTreeMap::<u32, Vec<_>>::new();
     for line in outcome.stdout.lines() {

@@ -2,7 +2,7 @@
 
 use crate::steps;
 
-/// The name of the trace of a program that has these variables.
+/// Returns the name of the trace that a program writes with these environment variables.
 fn trace_name(variables: &str, output: &str) -> String {
     let mut run = steps("mark:a")
         .env("GPU_ANNOTATE", "trace")

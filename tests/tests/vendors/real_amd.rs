@@ -4,7 +4,7 @@ use gpu_annotate_tests::cargo::example;
 use gpu_annotate_tests::vendor_tool;
 use gpu_annotate_tests::{Build, Run, Tool};
 
-/// Hooks the real library as rocprof does, and leaves rocprof's sign.
+/// Hooks the real library as rocprof does, and sets rocprof's environment variable.
 fn traced(run: Run) -> Run {
     run.env("LD_LIBRARY_PATH", vendor_tool("ROCTX_LIB"))
         .env("LD_PRELOAD", Build::On.file("roctx_tracer"))

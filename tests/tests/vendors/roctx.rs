@@ -5,7 +5,7 @@ use gpu_annotate_tests::{Build, Outcome, Run, Tool};
 const NEW: &str = "librocprofiler-sdk-roctx.so.1";
 const OLD: &str = "libroctx64.so.4";
 
-/// A run with these libraries in `lib`, which is on the loader's path.
+/// Returns a run with these libraries in `lib`, which is on the loader's path.
 fn with(scenario: &str, libraries: &[&str]) -> Run {
     let run = Run::scenario(scenario);
     for name in libraries {
@@ -22,7 +22,7 @@ fn with(scenario: &str, libraries: &[&str]) -> Run {
     run.env("LD_LIBRARY_PATH", folder)
 }
 
-/// The libraries that got the mark, relative to the run's folder.
+/// Returns the libraries that received the mark, relative to the run's folder.
 fn chosen(outcome: &Outcome) -> Vec<String> {
     let marks = outcome
         .log("roctx")

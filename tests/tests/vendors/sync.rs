@@ -5,7 +5,7 @@ use gpu_annotate_tests::{Outcome, Run, Tool};
 const CUDA: &[&str] = &["libcuda.so.1"];
 const HIP: &[&str] = &["libhsa-runtime64.so.1", "libamdhip64.so.6"];
 
-/// `how` is `load` or `start`.
+/// Returns a run with these stand-ins. `how` is `load`, or `start` to also start the runtime.
 fn run(libraries: &[&str], how: &str) -> Run {
     let run = Run::scenario("device");
     let paths: Vec<_> = libraries

@@ -1,5 +1,4 @@
-//! What every back end implements. It is called on a thread that is inside the library, with
-//! `errno` kept, and must not panic.
+//! The trait that every back end implements.
 
 use super::receiver::Receiver;
 use super::stream::StreamEntry;
@@ -15,27 +14,31 @@ use gpu_annotate_types::stream::Change;
 use std::borrow::Cow;
 use std::panic::RefUnwindSafe;
 
+/// An attached back end. Its methods are called on a thread that is inside the library, with
+/// `errno` saved, and must not panic.
 #[allow(unused_variables)]
 pub trait Backend: Sync {
-    /// For `status()`.
+    /// Describes the back end for `status()`.
     fn describe(&self) -> String;
-    /// Prepares for a label's events. It is asked once, and again in a forked child.
+    /// Prepares a receiver for a label's events. This is called once for each label, and again in a
+    /// forked child.
     fn receiver(&'static self, label: &'static Label) -> &'static dyn Receiver;
 
-    /// Start-up is over, and its lock is free.
+    /// Called once start-up has finished and released its lock.
     fn started(&self) {}
-    /// Sites of a domain that no back end wants are turned off.
+    /// Returns whether the back end wants this domain. Sites in a domain that no back end wants are
+    /// switched off.
     fn wants(&self, domain: &'static DomainEntry) -> bool {
         true
     }
     fn destroy_domain(&self, domain: &'static DomainEntry) {}
-    /// Comes before a thread's first event, and again in a forked child.
+    /// Called before a thread's first event, and again in a forked child.
     fn register_thread(&self) {}
     fn name_thread(&self, name: CleanStr<'_>) {}
     fn name_object(&self, object: VendorObject, name: CleanStr<'_>) {}
     fn stream(&self, change: Change, stream: &StreamEntry) {}
     fn allocation(&self, change: Change, allocation: &Allocation, domain: &'static DomainEntry) {}
-    /// A named resource, or without an identifier a synchronisation object.
+    /// Starts to track a named resource, or a synchronisation object if there is no identifier.
     fn watch(
         &self,
         identifier: Option<Identifier>,
@@ -53,23 +56,24 @@ pub trait Backend: Sync {
         false
     }
 
-    /// Whether it wants events only as the `RecordingState` says.
+    /// Returns whether the back end wants events only while the `RecordingState` is `Recording`.
     fn follows_recording_state(&self) -> bool {
         false
     }
-    /// For such a back end: ends this thread's innermost push, at a site that sends nothing for now.
+    /// Closes this thread's innermost push from a site that is currently silent. Only a back end
+    /// that follows the recording state needs this.
     fn pop_without_label(&self) {}
 }
 
-/// An object that a back end knows until this is dropped. Its domain lives as long.
+/// An object that a back end tracks until this is dropped. Its domain stays alive until then.
 pub trait Watched: Send + Sync + RefUnwindSafe {
     fn step(&self, step: Step);
 }
 
-/// Why a back end does not listen, with the fix.
+/// The reason why a back end did not attach, with the fix.
 pub struct Unattached {
     pub reason: Cow<'static, str>,
-    /// Whether to say so even if nobody asked for the back end.
+    /// Whether to report the reason even if the user did not ask for this back end.
     pub is_fault: bool,
 }
 

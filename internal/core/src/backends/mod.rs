@@ -1,4 +1,4 @@
-//! What a back end implements, and the list of those that listen.
+//! The traits that a back end implements, and the list of attached back ends.
 
 pub mod backend;
 pub mod receiver;

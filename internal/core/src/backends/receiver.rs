@@ -1,4 +1,5 @@
-//! What takes a label's events, and how a call site calls it directly.
+//! The trait that receives a label's events, and the function table through which a call site calls
+//! it directly.
 
 #![allow(improper_ctypes_definitions, reason = "only Rust calls these")]
 
@@ -7,37 +8,41 @@ use crate::hint::rarely;
 use crate::thread::{self, NO_GENERATION, ThreadState};
 use gpu_annotate_types::value::Value;
 
-/// Takes all events of one label. It is called on a thread that is inside the library, with `errno`
-/// kept, and must not panic. `Evaluated::new` puts the label and the values together.
+/// Receives all events of one label for one back end. `Evaluated::new` combines the label with an
+/// event's values.
+///
+/// Its methods are called on a thread that is inside the library, with `errno` saved, and must not
+/// panic.
 #[allow(unused_variables)]
 pub trait Receiver: DirectCalls + Sync + 'static {
     fn mark(&self, thread: &ThreadState, values: Values<'_>);
     fn push(&self, thread: &ThreadState, values: Values<'_>);
     fn pop(&self, thread: &ThreadState);
-    /// Gives a token, which comes back in `end`.
+    /// Opens a start/end range, and returns a token that is passed back to `end`.
     fn start(&self, thread: &ThreadState, values: Values<'_>) -> u64;
     fn end(&self, thread: &ThreadState, token: u64);
-    /// A pop with the fields that the range got while it was open: [`Values::keyed`], each key once.
+    /// Pops a range that has late fields from `record!`. [`Values::keyed`] lists them, each key
+    /// once.
     fn pop_with(&self, thread: &ThreadState, late: Values<'_>) {
         self.pop(thread);
     }
-    /// The same for an end.
+    /// Ends a start/end range that has late fields from `record!`.
     fn end_with(&self, thread: &ThreadState, token: u64, late: Values<'_>) {
         self.end(thread, token);
     }
     fn sample(&self, thread: &ThreadState, value: &Value<'static>) {}
 }
 
-/// Takes a site's events that have no values, on a thread in any state.
+/// Sends a site's events that have no values, on a thread in any state.
 pub trait SlowPath: Sync {
     extern "C" fn mark(&'static self);
     extern "C" fn push(&'static self);
     extern "C" fn pop(&'static self);
 }
 
-/// What a site of type `S` calls for an event that has no values.
+/// The functions that a site of type `S` calls for an event that has no values.
 ///
-/// It holds the functions themselves: as a trait object, it cost a range six instructions more.
+/// This holds the function pointers directly. A trait object cost each range six more instructions.
 #[repr(C)]
 pub struct SiteCalls<S: 'static> {
     target: Target,
@@ -46,15 +51,15 @@ pub struct SiteCalls<S: 'static> {
     pop: Action<S>,
 }
 
-/// It cannot unwind, so a site needs no landing pad.
+/// One function of a [`SiteCalls`]. It cannot unwind, so a site needs no landing pad.
 pub type Action<S> = extern "C" fn(&'static Target, &'static S);
 
-/// What the functions of a [`SiteCalls`] need.
+/// The state that the functions of a [`SiteCalls`] work on.
 pub struct Target {
-    /// Its type is the one that they were made for.
+    /// The receiver, whose type is the one that the functions were instantiated for.
     receiver: *const (),
     generation: u32,
-    /// For a thread that is not ready in that fork generation.
+    /// The fallback for a thread that is not ready in this fork generation.
     slow_path: Option<&'static dyn SlowPath>,
 }
 
@@ -62,7 +67,7 @@ pub struct Target {
 unsafe impl Sync for Target {}
 
 impl<S> SiteCalls<S> {
-    /// Calls that go to no receiver, and that no thread is ready for.
+    /// Creates a table without a receiver. No thread is ever ready in its generation.
     pub const fn new(mark: Action<S>, push: Action<S>, pop: Action<S>) -> Self {
         let target = Target {
             receiver: std::ptr::null(),
@@ -94,18 +99,18 @@ impl<S> SiteCalls<S> {
 }
 
 impl<S: SlowPath> SiteCalls<S> {
-    /// For a site whose only receiver this is.
+    /// Creates a table that calls a site's only receiver directly.
     pub fn direct(receiver: &'static dyn Receiver, generation: u32, site: &'static S) -> Self {
         let mut calls = receiver.direct_calls();
         calls.target.generation = generation;
         calls.target.slow_path = Some(site);
-        // SAFETY: the two differ in what the functions' second parameter refers to. Either is a
-        // pointer, which they ignore.
+        // SAFETY: the two types differ only in what the functions' second parameter points to. It
+        // is a thin pointer in both, and the functions ignore it.
         unsafe { std::mem::transmute::<SiteCalls<()>, Self>(calls) }
     }
 }
 
-/// Gives each type of receiver its own copy of the functions, with its methods inlined.
+/// Instantiates the table's functions for each type of receiver, so that its methods are inlined.
 pub trait DirectCalls {
     fn direct_calls(&'static self) -> SiteCalls<()>;
 }
@@ -114,16 +119,17 @@ impl<R: Receiver> DirectCalls for R {
     fn direct_calls(&'static self) -> SiteCalls<()> {
         extern "C" fn mark<R: Receiver>(target: &Target, _: &()) {
             let send = |receiver: &R, thread: &_| receiver.mark(thread, Values::NONE);
-            // SAFETY: a `SiteCalls` calls this with its own target only, which is given an `R` below.
+            // SAFETY: a `SiteCalls` passes only its own target, whose receiver is set to an `R`
+            // below.
             unsafe { target.send(send, |slow_path| slow_path.mark()) }
         }
         extern "C" fn push<R: Receiver>(target: &Target, _: &()) {
             let send = |receiver: &R, thread: &_| receiver.push(thread, Values::NONE);
-            // SAFETY: as for `mark`.
+            // SAFETY: the target's receiver is an `R`, as in `mark` above.
             unsafe { target.send(send, |slow_path| slow_path.push()) }
         }
         extern "C" fn pop<R: Receiver>(target: &Target, _: &()) {
-            // SAFETY: as for `mark`.
+            // SAFETY: the target's receiver is an `R`, as in `mark` above.
             unsafe { target.send(R::pop, |slow_path| slow_path.pop()) }
         }
         let mut calls = SiteCalls::new(mark::<R>, push::<R>, pop::<R>);
@@ -133,8 +139,10 @@ impl<R: Receiver> DirectCalls for R {
 }
 
 impl Target {
+    /// Calls `send` inside the library if the thread is ready, and takes the slow path otherwise.
+    ///
     /// # Safety
-    /// Its receiver is an `R`.
+    /// The target's receiver must be an `R`.
     #[inline(always)]
     unsafe fn send<R>(
         &self,
@@ -149,7 +157,7 @@ impl Target {
             }
             return;
         }
-        // SAFETY: as the caller vouches.
+        // SAFETY: the caller guarantees that the receiver is an `R`.
         thread.inside(|| send(unsafe { &*self.receiver.cast() }, &thread));
     }
 }

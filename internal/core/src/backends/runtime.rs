@@ -1,4 +1,4 @@
-//! What start-up has found, and making a thread known to it.
+//! The result of start-up, and the registration of threads with the back ends.
 
 use super::backend::Backend;
 use crate::events::text::CleanString;
@@ -10,9 +10,10 @@ use crate::thread::{self, ReentryGuard, ThreadState};
 use gpu_annotate_sys::os;
 use std::sync::OnceLock;
 
+/// The settings and the attached back ends. Neither changes after start-up.
 pub struct Runtime {
     pub settings: &'static Settings,
-    /// Those that listen.
+    /// The back ends that attached.
     pub backends: Vec<&'static dyn Backend>,
 }
 
@@ -24,16 +25,17 @@ impl Runtime {
         STARTED.get()
     }
 
-    /// Ends start-up.
+    /// Makes this the process's runtime, which completes start-up.
     pub fn publish(self) -> &'static Self {
-        // A home that is not the heap, since an idle program must not allocate.
+        // The runtime lives in a static, since an idle program must not allocate.
         static HOME: OnceLock<Runtime> = OnceLock::new();
         let runtime = HOME.get_or_init(|| self);
         STARTED.set(runtime);
         runtime
     }
 
-    /// For a thread that is inside the library. Says whether anyone listens, and now knows the thread.
+    /// Registers this thread with the back ends if needed, and returns whether it may send events.
+    /// The thread must be inside the library.
     #[inline]
     pub fn admit_this_thread(&self) -> bool {
         let thread = thread::current();
@@ -42,7 +44,8 @@ impl Runtime {
 
     #[cold]
     fn register(&self, thread: &ThreadState) -> bool {
-        // Pushes were skipped while start-up was stuck, and no vendor must get their pops.
+        // Pushes were skipped while start-up was stuck, and a vendor's tool must not get their
+        // pops.
         if thread.skipped.any() && !pause::sites_may_skip() {
             return false;
         }
@@ -58,8 +61,8 @@ impl Runtime {
     }
 }
 
-/// Runs `work` inside the library, if someone listens, even on a thread that is in there already. It
-/// is for the end of something that has begun, which a sink may cause too.
+/// Runs `work` inside the library if a back end is attached, even on a thread that is already
+/// inside. Use it to end something that has begun, which a sink may also cause.
 #[inline]
 pub fn with_runtime_reentrant<R>(work: impl FnOnce(&'static Runtime) -> R) -> Option<R> {
     if thread::holds_lock() {

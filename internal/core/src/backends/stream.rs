@@ -1,13 +1,15 @@
-//! A stream in the registry.
+//! The registry's record of a stream.
 
 use crate::events::text::CleanString;
 use gpu_annotate_types::stream::Vendor;
 
+/// A live stream, as the back ends see it.
 #[derive(Clone)]
 pub struct StreamEntry {
     pub id: u64,
     pub handle: usize,
-    /// `None` for the null, legacy and per-thread streams, which both vendors have.
+    /// The stream's vendor, or `None` for the null, legacy and per-thread streams, which both
+    /// vendors have.
     pub vendor: Option<Vendor>,
     pub name: Option<CleanString>,
 }

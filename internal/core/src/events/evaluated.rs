@@ -1,4 +1,4 @@
-//! One annotation with its label and its values put together, for a back end that wants it whole.
+//! An event's label and values combined, for a back end that needs the whole event.
 
 use super::text::CleanStr;
 use super::values::{Role, Stored, Values};
@@ -8,18 +8,19 @@ use gpu_annotate_types::color::Color;
 use gpu_annotate_types::level::Level;
 use gpu_annotate_types::value::Value;
 
+/// An event's options, each taken from its run-time values or else from its label.
 pub struct Evaluated<'a> {
     pub label: &'static Label,
-    /// The name, if it is not the label's.
+    /// The event's own name, if it has one in place of the label's.
     pub formatted_name: Option<CleanStr<'a>>,
     pub color: Color,
-    /// A name or a number.
+    /// The category, as a name or a number.
     pub category: Option<Value<'a>>,
     pub payload: Option<Value<'a>>,
-    /// Its own stream, or else the thread's current one.
+    /// The id of the event's own stream, or else of the thread's current stream.
     pub stream: Option<u64>,
     pub level: Level,
-    /// Whether [`Self::fields`] may give any.
+    /// Whether [`Self::fields`] may yield anything.
     pub has_fields: bool,
     values: Values<'a>,
 }
@@ -34,7 +35,7 @@ impl<'a> Evaluated<'a> {
         evaluated
     }
 
-    /// As on a thread that has no current stream.
+    /// Like [`Self::new`], but ignores the thread's current stream.
     #[inline]
     pub fn without_stream(label: &'static Label, values: Values<'a>) -> Self {
         let mut evaluated = Self {
@@ -68,7 +69,7 @@ impl<'a> Evaluated<'a> {
         self.formatted_name.unwrap_or(self.label.text)
     }
 
-    /// The label's fields, then those with keys of their own, then `flow`.
+    /// Yields the label's fields, then the fields with run-time keys, then `flow`.
     pub fn fields(&self) -> impl Iterator<Item = (CleanStr<'a>, Value<'a>)> + use<'a> {
         let mut values = self.with_role(Role::Field);
         let of_label = self
@@ -82,7 +83,7 @@ impl<'a> Evaluated<'a> {
             });
         let own = of_label.chain(self.values.keyed());
         let flow = self.with_role(Role::Flow).last().map(|flow| {
-            // A field of the same name would hide it.
+            // A user's field named `flow` would hide the option.
             let is_taken = own.clone().any(|(key, _)| key == CleanStr::FLOW);
             let key = if is_taken {
                 CleanStr::FLOW_ALIAS
@@ -108,7 +109,7 @@ pub fn color_of(stored: Stored<'_>) -> Color {
     }
 }
 
-/// The number 0 is no category.
+/// Decodes a category. The number 0 means none.
 #[inline]
 pub fn category_of(stored: Stored<'_>) -> Option<Value<'_>> {
     (stored.unsigned() != Some(0)).then(|| stored.value())

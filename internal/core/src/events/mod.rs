@@ -1,4 +1,4 @@
-//! What one event adds to its label: numbers and text.
+//! The run-time values of an event: numbers and text.
 
 pub mod evaluated;
 pub mod text;

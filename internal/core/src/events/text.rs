@@ -5,16 +5,16 @@ use std::ffi::CStr;
 use std::fmt::{self, Write};
 use std::mem::MaybeUninit;
 
-/// The most bytes of one text. nsys drops an event whose name passes 65,284 bytes, and its pop then
-/// closes the wrong range.
+/// Maximum size of one text in bytes. nsys drops a push whose name exceeds 65,284 bytes, and its
+/// pop then closes the wrong range.
 pub const LIMIT: usize = 65_000;
 const CUT: char = '…';
-/// Enough to fill a text's last word.
+/// Enough NULs to pad a text to a whole number of words.
 const NULS: [u8; 8] = [0; 8];
-/// A piece of text below this length is copied byte by byte, which is faster than a call.
+/// A string below this length is copied byte by byte, which is faster than calling `memcpy`.
 const SHORT: usize = 16;
 
-/// A text with its closing NUL.
+/// A UTF-8 string of bounded length that ends in its only NUL.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CleanStr<'a>(&'a str);
 
@@ -24,7 +24,7 @@ impl<'a> CleanStr<'a> {
     pub const FLOW_ALIAS: Self = Self("_flow\0");
 
     /// # Safety
-    /// `bytes` are those that one [`TextWriter`] appended, up to the first NUL.
+    /// `bytes` must be what one [`TextWriter`] appended, up to and including the first NUL.
     #[inline]
     pub unsafe fn from_written(bytes: &'a [u8]) -> Self {
         // SAFETY: a writer appends whole characters only.
@@ -33,7 +33,8 @@ impl<'a> CleanStr<'a> {
 
     #[inline]
     pub fn as_str(self) -> &'a str {
-        // SAFETY: the last byte is a NUL. Checking that took a third of the time to read a text.
+        // SAFETY: the last byte is a NUL. A checked slice took a third of the time of reading a
+        // text.
         unsafe { self.0.get_unchecked(..self.0.len() - 1) }
     }
 
@@ -62,7 +63,7 @@ impl<'a> CleanStr<'a> {
 pub struct CleanString(Vec<u8>);
 
 impl CleanString {
-    /// May run the user's `Display` code, and unwind if that panics.
+    /// Formats a text. This may run the user's `Display` code, and unwinds if that panics.
     pub fn new(text: fmt::Arguments<'_>) -> Self {
         let mut bytes = Vec::new();
         let mut writer = TextWriter::new(&mut bytes);
@@ -85,7 +86,7 @@ impl CleanString {
     }
 }
 
-/// Prints at most so many bytes of a text, with a sign if that is not all.
+/// Displays at most the given number of bytes of a text. A truncated text ends in `…`.
 pub struct Cut<'a>(pub &'a str, pub usize);
 
 impl fmt::Display for Cut<'_> {
@@ -103,7 +104,8 @@ impl fmt::Display for Cut<'_> {
 pub struct TextWriter<'a> {
     bytes: &'a mut Vec<u8>,
     start: usize,
-    /// One character more than the limit at least, so that a longer text can be told from one that fits.
+    /// The remaining space. It starts one character above the limit, so that a text that is too
+    /// long can be distinguished from one that just fits.
     room: usize,
     may_have_nul: bool,
 }
@@ -151,14 +153,15 @@ impl<'a> TextWriter<'a> {
         append(self.bytes, start_of(text, room.min(text.len())).as_bytes());
     }
 
-    /// May run the user's `Display` code. What that wrote before an error stands.
+    /// Appends formatted text, which may run the user's `Display` code. Output before an error is
+    /// kept.
     #[inline]
     pub fn format(&mut self, text: fmt::Arguments<'_>) {
         let _ = fmt::write(self, text);
     }
 
-    /// Ends the text with a word of NULs, and gives its length with the first of them. `None` if there was no
-    /// memory for that.
+    /// Appends a word of NULs, and returns the text's length including one NUL. Returns `None` if
+    /// memory ran out.
     #[inline]
     pub fn finish(self) -> Option<usize> {
         let (bytes, start) = (self.bytes, self.start);
@@ -176,14 +179,15 @@ impl<'a> TextWriter<'a> {
 }
 
 impl Write for TextWriter<'_> {
-    /// Never fails: some `Display` code panics if its writer does.
+    /// This never fails, because some `Display` code panics if its writer does.
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.push(text);
         Ok(())
     }
 }
 
-/// Replaces NULs in the last text, and cuts it to the limit. Gives its new length.
+/// Replaces the NULs in the buffer's last text, and truncates it to the limit. Returns its new
+/// length.
 #[cold]
 fn repair(bytes: &mut Vec<u8>, start: usize, length: usize) -> usize {
     let _inside = ReentryGuard::enter();
@@ -193,12 +197,12 @@ fn repair(bytes: &mut Vec<u8>, start: usize, length: usize) -> usize {
     text.len()
 }
 
-/// Says whether there was memory for it.
+/// Appends bytes to a buffer. Returns `false` if memory ran out.
 #[inline(always)]
 pub fn append(bytes: &mut Vec<u8>, more: &[u8]) -> bool {
     #[cold]
     fn grow_and_append(bytes: &mut Vec<u8>, more: &[u8]) -> bool {
-        // An annotated allocator must not come back here.
+        // An annotated allocator must not re-enter this function.
         let _inside = ReentryGuard::enter();
         let has_room = bytes.try_reserve(more.len() + 64).is_ok();
         if has_room {
@@ -213,7 +217,7 @@ pub fn append(bytes: &mut Vec<u8>, more: &[u8]) -> bool {
     true
 }
 
-/// The whole characters in the first `bytes` of a text.
+/// Returns the longest prefix of whole characters that fits in `bytes`.
 fn start_of(text: &str, bytes: usize) -> &str {
     let start = (0..=bytes).rev().find_map(|end| text.get(..end));
     start.unwrap_or_default()

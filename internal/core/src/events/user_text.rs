@@ -1,4 +1,4 @@
-//! Running the user's `Display` code.
+//! Formatting of text with the user's `Display` code.
 
 use super::text::CleanString;
 use crate::thread;
@@ -6,13 +6,13 @@ use crate::unwind::survives;
 use gpu_annotate_sys::os;
 use std::fmt::Arguments;
 
-/// Formats the user's text, whose `Display` code may annotate or panic, but cannot change `errno`.
-/// `None` on a thread that is inside the library.
+/// Formats the user's text, catching any panic and preserving `errno`. Returns `None` on a thread
+/// that is inside the library.
 pub fn format_text(text: Arguments<'_>) -> Option<CleanString> {
     (!thread::is_inside()).then(|| format_text_reentrant(text))
 }
 
-/// The same for a question, which a sink may ask too.
+/// Like [`format_text`], but also works inside the library, for queries that a sink may make.
 pub fn format_text_reentrant(text: Arguments<'_>) -> CleanString {
     let errno = os::ErrorSlot::of_this_thread();
     let code = errno.get();
@@ -22,5 +22,5 @@ pub fn format_text_reentrant(text: Arguments<'_>) -> CleanString {
     formatted.unwrap_or_else(|| CleanString::of(PANICKED))
 }
 
-/// Stands for a text whose `Display` code panicked.
+/// The replacement for a text whose `Display` code panicked.
 pub const PANICKED: &str = "(panicked while formatting)";

@@ -1,8 +1,8 @@
-//! What one event adds to its label, as bytes: written once as the arguments are evaluated, read in
-//! place by a vendor's back end, and copied whole by the recorder.
+//! The binary encoding of an event's run-time values. They are written once as the arguments are
+//! evaluated, read in place by a vendor's back end, and copied whole by the recorder.
 //!
-//! Each entry starts with a word that holds its [`Role`], its `Form` and a text's length. A number
-//! follows in one word; a text with its NUL, padded to whole words.
+//! Each entry starts with a 64-bit word that holds its [`Role`], its type and, for a text, its
+//! length. A number follows in one word. A text follows with its NUL, padded to whole words.
 
 use super::text::{CleanStr, TextWriter, append};
 use crate::unwind::survives;
@@ -11,7 +11,7 @@ use std::fmt::Arguments;
 
 const WORD: usize = 8;
 
-/// An enum that is stored as a byte. Its list for decoding cannot miss a variant.
+/// Defines an enum that is stored as a byte, with a `from_byte` that covers every variant.
 #[macro_export]
 macro_rules! stored_enum {
     ($(#[$doc:meta])* $visibility:vis enum $name:ident { $($(#[$about:meta])* $variant:ident,)* }) => {
@@ -33,7 +33,8 @@ macro_rules! stored_enum {
 pub use stored_enum;
 
 stored_enum! {
-    /// What an entry is for. Of two names, colours or the like, the later counts.
+    /// The option that an entry holds. If an option such as the name or colour appears twice, the
+    /// later one wins.
     pub enum Role {
         Name,
         Color,
@@ -42,9 +43,10 @@ stored_enum! {
         Stream,
         Level,
         Flow,
-        /// An arrow that is no field, and never joins a `Flow`.
+        /// An arrow to another event. Unlike a `Flow`, it is not shown as a field, and has separate
+        /// ids.
         Link,
-        /// The value of the label's next field that is no literal.
+        /// The value of the label's next field that is not a string literal.
         Field,
         /// The key of a field that the label does not have.
         Key,
@@ -63,7 +65,7 @@ stored_enum! {
     }
 }
 
-/// Collects entries. When memory runs out, it leaves them out.
+/// A buffer of encoded entries. If memory runs out, further entries are dropped.
 #[derive(Default)]
 pub struct ValueBuffer(Vec<u8>);
 
@@ -72,13 +74,13 @@ const fn header(role: Role, form: Form, length: usize) -> u64 {
     role as u64 | (form as u64) << 8 | (length as u64) << 32
 }
 
-/// As `next_multiple_of`, which takes a branch.
+/// Rounds up to whole words. `next_multiple_of` would need a branch.
 #[inline(always)]
 const fn whole_words(bytes: usize) -> usize {
     (bytes + WORD - 1) & !(WORD - 1)
 }
 
-/// With a word that holds a stream's id after it, this is a whole entry.
+/// The header of a stream entry. One word with the stream's id completes the entry.
 pub const STREAM_HEADER: u64 = header(Role::Stream, Form::U64, 0);
 
 impl ValueBuffer {
@@ -112,7 +114,8 @@ impl ValueBuffer {
         self.0.extend_from_slice(&entry.to_le_bytes());
     }
 
-    /// Takes the entry by value, so that it does not go through the stack when there is room.
+    /// Grows the buffer. The entry is passed by value, so that the fast path need not store it on
+    /// the stack.
     #[cold]
     #[inline(never)]
     fn grow_and_add(&mut self, entry: u128) {
@@ -127,7 +130,8 @@ impl ValueBuffer {
         });
     }
 
-    /// Runs the user's `Display` code. If that panics, adds nothing and says so.
+    /// Adds a formatted text, which runs the user's `Display` code. If that panics, adds nothing
+    /// and returns `false`.
     #[inline(never)]
     pub fn add_formatted(&mut self, role: Role, text: Arguments<'_>) -> bool {
         self.add_text(role, |writer| survives(|| writer.format(text)))
@@ -152,11 +156,11 @@ impl ValueBuffer {
     }
 }
 
-/// The entries of a [`ValueBuffer`], in order.
+/// An iterator over the entries of a [`ValueBuffer`], in order.
 #[derive(Clone, Copy)]
 pub struct Values<'a>(&'a [u8]);
 
-/// An entry's value, with a text still in the form that a vendor takes.
+/// An entry's value. A text keeps its NUL, so that it can be passed to a vendor's tool.
 #[derive(Clone, Copy)]
 pub enum Stored<'a> {
     Number(Value<'static>),
@@ -193,13 +197,13 @@ impl<'a> Values<'a> {
     pub const NONE: Self = Self(&[]);
 
     /// # Safety
-    /// `bytes` are a copy of whole entries.
+    /// `bytes` must be a copy of whole entries.
     #[inline(always)]
     pub unsafe fn from_bytes(bytes: &'a [u8]) -> Self {
         Self(bytes)
     }
 
-    /// A whole number of words.
+    /// Returns the encoded entries, whose size is a whole number of words.
     #[inline(always)]
     pub fn as_bytes(self) -> &'a [u8] {
         self.0
@@ -210,7 +214,7 @@ impl<'a> Values<'a> {
         self.0.is_empty()
     }
 
-    /// The fields that bring their own keys.
+    /// Yields the fields whose keys were given at run time.
     pub fn keyed(self) -> impl Iterator<Item = (CleanStr<'a>, Value<'a>)> + Clone {
         self.zip(self.skip(1)).filter_map(|pair| match pair {
             ((Role::Key, key), (Role::KeyedField, value)) => Some((key.text()?, value.value())),
@@ -218,7 +222,7 @@ impl<'a> Values<'a> {
         })
     }
 
-    /// The next entry, for one who knows that it is a text.
+    /// Reads the next entry as a text. Returns an empty string if it is anything else.
     #[inline(always)]
     pub fn next_text(&mut self) -> &'a str {
         let header = self
@@ -228,7 +232,7 @@ impl<'a> Values<'a> {
         text.map_or("", CleanStr::as_str)
     }
 
-    /// The header is a text's.
+    /// Reads the text that follows `header`, which must be the header of a text entry.
     #[inline(always)]
     fn text_after(&mut self, header: u64) -> Option<CleanStr<'a>> {
         let length = (header >> 32) as usize;

@@ -1,9 +1,9 @@
-//! A tool's handle, kept with the label or domain that it stands for.
+//! A cache for the handle that a tool gave a label or a domain.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-/// Good for one stamp of its domain.
+/// A cached handle. It is valid only for the domain stamp that it was stored with.
 #[derive(Default)]
 pub struct Cached {
     stamp: AtomicU64,

@@ -1,4 +1,4 @@
-//! Domains. An entry lasts as long as the process, though profilers may be told of its end.
+//! Domains. An entry is never freed, although profilers may be told that its domain was destroyed.
 
 use super::cached::Cached;
 use crate::events::text::CleanStr;
@@ -10,34 +10,35 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 pub struct DomainEntry {
-    /// Counts from 1, without gaps.
+    /// A sequential id, starting at 1.
     pub id: u32,
-    /// Empty for the default domain.
+    /// The domain's name, which is empty for the default domain.
     pub name: CleanStr<'static>,
     pub handle: Cached,
     is_permanent: AtomicBool,
-    /// Its users. Those of a permanent domain are not counted.
+    /// The number of references to the domain. A permanent domain's are not counted.
     holds: AtomicUsize,
-    /// How often it was destroyed.
+    /// The number of times that the domain has been destroyed.
     deaths: AtomicU32,
 }
 
 static BY_NAME: Lock<Map<&'static str, &'static DomainEntry>> = Lock::new(map::empty());
 
 impl DomainEntry {
-    /// The default domain.
+    /// Returns the default domain.
     pub fn unnamed() -> &'static Self {
         static DEFAULT: Slot<DomainEntry> = Slot::empty();
         DEFAULT.get_or_set(|| Self::permanent(CleanStr::EMPTY))
     }
 
+    /// Returns the domain with this name, and makes sure that it is never destroyed.
     pub fn permanent(name: CleanStr<'_>) -> &'static Self {
         let domain = Self::held(name);
         domain.make_permanent();
         domain
     }
 
-    /// The domain of this name, with one more hold.
+    /// Returns the domain with this name, and takes a reference to it.
     pub fn held(name: CleanStr<'_>) -> &'static Self {
         BY_NAME.with(|by_name| {
             let known = by_name.get(name.as_str()).copied();
@@ -69,7 +70,8 @@ impl DomainEntry {
         self.is_permanent.store(true, Relaxed);
     }
 
-    /// Changes whenever what a profiler handed out for this domain becomes void. Never 0.
+    /// Returns a non-zero value that changes whenever the profiler's handles for this domain become
+    /// invalid: at a fork, and when the domain is destroyed.
     #[inline]
     pub fn stamp(&self) -> u64 {
         u64::from(fork_generation()) << 32 | u64::from(self.deaths.load(Relaxed))
@@ -82,13 +84,14 @@ impl DomainEntry {
         }
     }
 
-    /// Gives up a hold, and says whether it was the last.
+    /// Releases a reference, and returns whether it was the last.
     #[inline]
     pub fn release(&self) -> bool {
         !self.is_permanent() && self.holds.fetch_sub(1, AcqRel) == 1
     }
 
-    /// Calls `announce` and voids all handles, unless another thread has taken a hold meanwhile.
+    /// Calls `announce` and invalidates all handles, unless another thread has taken a reference
+    /// meanwhile.
     pub fn destroy(&self, announce: impl FnOnce()) {
         BY_NAME.try_with(|_| {
             if self.holds.load(Acquire) == 0 && !self.is_permanent() {

@@ -1,5 +1,5 @@
-//! All that is static about an annotation. A label lasts as long as the process, so a back end
-//! prepares for it once, and an event carries only its values.
+//! The static part of an annotation. A label is never freed, so a back end prepares for it once,
+//! and each event carries only its run-time values.
 
 use super::cached::Cached;
 use super::domain::DomainEntry;
@@ -14,35 +14,37 @@ use gpu_annotate_types::value::Value;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 pub struct Label {
-    /// Counts from 1, without gaps.
+    /// A sequential id, starting at 1.
     pub id: u32,
     pub domain: &'static DomainEntry,
-    /// A static name or a format string. Empty if events bring their own names.
+    /// A static name or a format string. It is empty if each event has its own name.
     pub text: CleanStr<'static>,
-    /// A counter's.
+    /// The unit, if this is a counter's label.
     pub unit: CleanStr<'static>,
     pub constants: &'static Constants,
     pub handle: Cached,
-    /// The label that was last derived from this one.
+    /// Caches the latest result of [`Self::in_domain`].
     twin: Slot<Label>,
     is_polled: AtomicBool,
 }
 
-/// What a call site knows while it is compiled, beside its name and domain.
+/// The options of a call site that are known at compile time, apart from its name and domain.
 #[derive(Clone, Copy)]
 pub struct Constants {
     /// The file and the line.
     pub location: Option<(&'static str, u32)>,
-    /// What tells code apart that has its name by accident; otherwise empty.
+    /// A key that separates sites whose names match by accident, such as two default names. It is
+    /// empty for other sites.
     pub origin: &'static str,
     pub is_template: bool,
     pub color: Color,
     pub category: Option<Value<'static>>,
     pub level: Level,
     pub sync: bool,
-    /// Its ranges are allocations, which are no time spent and belong to no stream.
+    /// Whether the ranges are lifetimes of allocations, which do not count as time spent and have
+    /// no stream.
     pub is_lifetime: bool,
-    /// Each key, with its value if that is a literal string.
+    /// Each field's key, with its value if that is a string literal.
     pub fields: &'static [(CleanStr<'static>, Option<CleanStr<'static>>)],
 }
 
@@ -63,7 +65,7 @@ impl Constants {
 static BY_ID: Table<Label> = Table::empty();
 
 impl Label {
-    /// A label that is one call site's own.
+    /// Creates a label that belongs to a single call site.
     pub fn new(
         domain: &'static DomainEntry,
         text: CleanStr<'_>,
@@ -85,7 +87,7 @@ impl Label {
         label
     }
 
-    /// The one label that all share who give these parts.
+    /// Returns the label that is shared by all callers with this domain, name and unit.
     pub fn shared(
         domain: &'static DomainEntry,
         text: CleanStr<'_>,
@@ -103,7 +105,7 @@ impl Label {
         })
     }
 
-    /// Stands for all names in the default domain that are made at run time and not registered.
+    /// Returns the label for all unregistered run-time names in the default domain.
     pub fn unnamed() -> &'static Self {
         static UNNAMED: Slot<Label> = Slot::empty();
         UNNAMED
@@ -114,7 +116,7 @@ impl Label {
         BY_ID.get(id)
     }
 
-    /// The same name in another domain.
+    /// Returns the shared label with this label's name and unit in another domain.
     pub fn in_domain(&'static self, domain: &'static DomainEntry) -> &'static Self {
         if self.domain.id == domain.id {
             return self;
@@ -140,6 +142,7 @@ impl Label {
         self.is_polled.load(Relaxed)
     }
 
+    /// Returns whether each event of this label has its own name.
     pub fn is_unnamed(&self) -> bool {
         self.text.is_empty() && self.constants.location.is_none()
     }

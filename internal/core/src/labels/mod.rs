@@ -1,4 +1,5 @@
-//! What all events of an annotation share: its name, domain and constant options.
+//! Labels, which hold what all events of an annotation share: its name, domain and constant
+//! options.
 
 pub mod cached;
 pub mod domain;

@@ -1,4 +1,4 @@
-//! Where an annotation's arguments go as they are evaluated.
+//! The types that collect an annotation's arguments as they are evaluated.
 
 use gpu_annotate_core::events::user_text::PANICKED;
 use gpu_annotate_core::events::values::{Role, ValueBuffer};
@@ -7,12 +7,13 @@ use gpu_annotate_types::color::Color;
 use gpu_annotate_types::value::Value;
 use std::fmt::Arguments;
 
-/// Receives the options that are evaluated at run time.
+/// Collects the options of an annotation that are evaluated at run time.
 #[derive(Default)]
 pub struct Args(pub(crate) ValueBuffer);
 
 impl Args {
-    /// If formatting panics, the event goes by its format string.
+    /// Sets the formatted name. If formatting panics, the event keeps its format string as its
+    /// name.
     #[inline]
     pub fn name(&mut self, name: Arguments<'_>) {
         self.0.add_formatted(Role::Name, name);
@@ -44,19 +45,21 @@ impl Args {
         self.0.add(Role::Flow, Value::U64(flow));
     }
 
-    /// An arrow that is no field, and never joins a `flow`.
+    /// Adds an arrow to another event. Unlike a flow, a link is not shown as a field, and its ids
+    /// are separate from flow ids.
     #[inline]
     pub fn link(&mut self, link: u64) {
         self.0.add(Role::Link, Value::U64(link));
     }
 
-    /// The value of the site's next field that is no literal string.
+    /// Adds the value of the call site's next field. Fields whose value is a string literal are
+    /// part of the label, and are skipped.
     #[inline]
     pub fn value<K>(&mut self, value: &(impl Field<K> + ?Sized)) {
         self.add_field(Role::Field, value.given());
     }
 
-    /// A field whose key is known only now.
+    /// Adds a field whose key is known only at run time.
     #[inline]
     pub fn field<K>(&mut self, key: &str, value: &(impl Field<K> + ?Sized)) {
         self.0.add(Role::Key, Value::Str(key));
@@ -79,7 +82,7 @@ impl Args {
     }
 }
 
-/// Receives a counter's value, which needs no buffer.
+/// Collects a counter's value, which is a single number and needs no buffer.
 #[derive(Default)]
 pub struct CounterArgs(pub(crate) Option<Value<'static>>);
 

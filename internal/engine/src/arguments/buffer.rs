@@ -1,4 +1,5 @@
-//! The buffer that a thread evaluates arguments into, again and again.
+//! The per-thread buffer that arguments are evaluated into. It is reused, so that events do not
+//! allocate.
 
 use super::args::Args;
 use crate::dispatch::extras::Extras;
@@ -15,18 +16,19 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
-/// Arguments that annotate, with arguments that annotate, stop here. Otherwise
+/// Maximum nesting of annotations inside other annotations' arguments. Without a limit,
 /// `#[range("{self}")]` on `fmt` would overflow the stack, and only under a profiler.
 const DEEPEST: u8 = 4;
 
-/// An event's arguments, and what an event that is sent later needs beside them.
+/// An event's evaluated arguments. The other fields are used only by an `EventBuilder`, which sends
+/// the event later.
 #[derive(Default)]
 pub struct ArgBuffer {
     pub args: Args,
     pub label: Option<&'static Label>,
-    /// For a domain that might otherwise be destroyed.
+    /// Keeps a domain that was created at run time from being destroyed.
     pub hold: Option<Hold>,
-    /// What its push/pop ranges share with their handle.
+    /// The late fields that the event's push/pop ranges share with their handle.
     pub extras: Option<Arc<Extras>>,
     /// For a `per_poll` function, the range of the whole call. It ends when the builder is dropped.
     pub polled_call: Option<PolledCall>,
@@ -34,12 +36,13 @@ pub struct ArgBuffer {
     pub sync: bool,
 }
 
-/// It has no destructor, which every use would have to test for.
+/// A thread's spare buffer. It has no destructor, because every access to a thread-local with one
+/// must test whether it has run.
 pub struct Pool {
     spare: Cell<Option<ManuallyDrop<Box<ArgBuffer>>>>,
-    /// Whether the spare will be freed when the thread ends.
+    /// Whether a cleanup function is registered to free the spare buffer when the thread exits.
     may_keep: Cell<bool>,
-    /// How many annotations are evaluating their arguments, one inside the other.
+    /// The number of nested annotations that are evaluating their arguments now.
     depth: Cell<u8>,
 }
 
@@ -62,7 +65,8 @@ impl Pool {
         Local::of(&POOL)
     }
 
-    /// Runs the user's `arguments`, unless they are nested too deeply. What came before a panic stands.
+    /// Runs the user's `arguments` closure, unless annotations are nested too deeply. If it panics,
+    /// the arguments evaluated so far are kept.
     #[inline(always)]
     pub fn evaluate<A>(&self, args: &mut A, arguments: impl FnOnce(&mut A)) {
         let depth = self.depth.get();
@@ -73,7 +77,7 @@ impl Pool {
         }
     }
 
-    /// A buffer without arguments, extras or a hold.
+    /// Returns an empty buffer: the spare one, or else a new one.
     #[inline(always)]
     pub fn take(&self) -> Box<ArgBuffer> {
         #[cold]
@@ -86,7 +90,8 @@ impl Pool {
             .map_or_else(allocate, ManuallyDrop::into_inner)
     }
 
-    /// It must have no extras and no hold.
+    /// Keeps `buffer` as the spare one. The caller must have cleared its `extras`, `hold` and
+    /// `polled_call`.
     #[inline(always)]
     pub fn give_back(&self, mut buffer: Box<ArgBuffer>) {
         buffer.args.0.clear();
@@ -96,7 +101,7 @@ impl Pool {
         }
     }
 
-    /// Frees a second buffer, and sees to the end of the spare.
+    /// Frees a surplus buffer, and arranges for the spare one to be freed when the thread exits.
     #[cold]
     fn tidy(&self, second: Option<ManuallyDrop<Box<ArgBuffer>>>) {
         let _inside = ReentryGuard::enter();

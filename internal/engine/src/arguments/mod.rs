@@ -1,4 +1,4 @@
-//! Evaluating an annotation's arguments.
+//! Evaluation of an annotation's arguments.
 
 pub mod args;
 pub mod buffer;

@@ -1,4 +1,4 @@
-//! The back ends that are compiled in. Nothing else names one.
+//! The list of back ends that are compiled in. No other part of the engine names a back end.
 
 mod kind;
 #[cfg(feature = "nvtx")]
@@ -31,7 +31,7 @@ pub const COMPILED: &[&dyn BackendKind] = &[
 ];
 pub const COUNT: usize = COMPILED.len();
 
-/// Those that the request needs, and this build lacks.
+/// Returns the cargo features that the request needs and this build lacks.
 pub fn missing_features(request: Request) -> impl Iterator<Item = &'static str> {
     let features = [
         ("nvtx", request.nvtx && !cfg!(feature = "nvtx")),
@@ -47,7 +47,8 @@ pub fn missing_features(request: Request) -> impl Iterator<Item = &'static str> 
         .filter_map(|(feature, is_missing)| is_missing.then_some(feature))
 }
 
-/// Attaches one of [`COMPILED`], unless `will_any_listen` has done so.
+/// Attaches the back end with this index in [`COMPILED`]. If `will_any_listen` has already attached
+/// it, returns that instance.
 pub fn attach(index: usize, settings: &'static Settings) -> Outcome {
     static ATTACHED: [OnceLock<&'static dyn Backend>; COUNT] = [const { OnceLock::new() }; COUNT];
     if settings.request.off {
@@ -65,8 +66,8 @@ pub fn attach(index: usize, settings: &'static Settings) -> Outcome {
     Ok(*ATTACHED[index].get_or_init(|| backend))
 }
 
-/// What start-up would find now. A vendor's tool can only be found by attaching to it, which is kept
-/// for start-up.
+/// Predicts whether start-up would attach any back end. A vendor's tool can be detected only by
+/// attaching to it, so this may attach one, which start-up then reuses.
 #[cfg(feature = "tracing")]
 pub fn will_any_listen(settings: &'static Settings, standby_was_called: bool) -> bool {
     let will_listen = |index: usize| {

@@ -1,4 +1,4 @@
-//! The built-in recorder.
+//! The back end for the built-in recorder.
 
 use super::kind::{BackendKind, Outcome};
 use gpu_annotate_core::settings::{Request, Settings};
@@ -14,7 +14,7 @@ impl BackendKind for RecorderKind {
         request.wants_recorder()
     }
 
-    /// It must not attach early, as the program may still ask for standby.
+    /// The recorder must not attach before start-up, since the program may still ask for standby.
     #[cfg(feature = "tracing")]
     fn foresee(&self, request: Request, standby_was_called: bool) -> Option<bool> {
         Some(standby_was_called || request.wants_recorder())

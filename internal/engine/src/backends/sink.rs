@@ -1,4 +1,4 @@
-//! The program's own [`Sink`].
+//! The back end that passes events to the program's own [`Sink`].
 
 use super::kind::{BackendKind, Outcome};
 use gpu_annotate_core::backends::backend::{Backend, Unattached};
@@ -24,12 +24,13 @@ struct Installed(Box<dyn Sink>);
 
 static INSTALLED: OnceLock<Installed> = OnceLock::new();
 
-/// `before_start` runs what it is given, unless the back ends are fixed already.
+/// Installs the process's sink. `before_start` must run the closure that it is given, unless
+/// start-up has already fixed the list of back ends.
 pub fn install(
     sink: impl Sink,
     before_start: impl FnOnce(&mut dyn FnMut()),
 ) -> Result<(), InstallError> {
-    // A sink that is refused is dropped out here, where its code may annotate.
+    // A refused sink is dropped outside the start-up lock, since its destructor may annotate.
     let mut waiting = Some(sink);
     before_start(&mut || {
         if INSTALLED.get().is_some() {
@@ -72,6 +73,7 @@ impl BackendKind for SinkKind {
 }
 
 impl Installed {
+    /// Calls the sink. A panic in it is caught, and reported once.
     fn call(&self, call: impl FnOnce(&dyn Sink)) {
         static PANICKED: SaidOnce = SaidOnce::new();
         if !survives(|| call(&*self.0)) {

@@ -1,6 +1,7 @@
-//! A function's default name, from the path of an item inside it.
+//! Derivation of a function's default range name from the path of an item inside it.
 
-/// The last two segments of the function's path, given `type_name` of an item in its body.
+/// Returns the last two segments of a function's path, given the `type_name` of an item in its
+/// body.
 pub fn of(item: &str) -> String {
     let mut segments = split(item, "::");
     segments.pop();
@@ -14,7 +15,8 @@ pub fn of(item: &str) -> String {
         .join("::")
 }
 
-/// A segment without generics; for an impl, the name of its type or else of its trait.
+/// Strips the generics from a path segment. For an impl block, returns the name of its type, or
+/// else of its trait.
 fn plain(segment: &str) -> &str {
     let Some(inner) = segment
         .strip_prefix('<')
@@ -41,7 +43,8 @@ fn plain(segment: &str) -> &str {
         .unwrap_or(inner)
 }
 
-/// `None` for tuples, slices, pointers, functions and parameters.
+/// Returns a type's unqualified name. Returns `None` for tuples, slices, pointers, functions and
+/// type parameters.
 fn type_name(mut path: &str) -> Option<&str> {
     while let Some(rest) = ["&", "mut ", "dyn ", "'_ ", "(dyn "]
         .iter()

@@ -1,5 +1,5 @@
-//! What the macros call in an on build: each an inlined test of the site's switch, and behind it one
-//! call that cannot unwind.
+//! The functions that the macros call in a build with a back end. Each is an inlined test of the
+//! site's switch, followed by one out-of-line call that cannot unwind.
 
 #![allow(improper_ctypes_definitions, reason = "only Rust calls these")]
 
@@ -21,7 +21,8 @@ use gpu_annotate_types::meta::NotSend;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-/// Lets one copy of the library's code serve the closures of all sites.
+/// Passes a site's closure on as a trait object, so that all sites share one copy of the library's
+/// code.
 #[inline(always)]
 fn erased<A, R>(
     arguments: impl FnOnce(&mut A),
@@ -35,7 +36,8 @@ fn erased<A, R>(
     })
 }
 
-/// Whether an event that is no push may be wanted. The second test is in the rare branch.
+/// Returns whether the site may send an event other than a push. The second test is kept in the
+/// cold branch.
 #[inline(always)]
 fn may_send(site: &Site) -> bool {
     site.state.may_be_on() && {
@@ -68,7 +70,7 @@ pub fn mark_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) {
 
 #[inline(always)]
 pub fn sample_with(site: &'static Site, arguments: impl FnOnce(&mut CounterArgs)) {
-    /// Each site has its own copy, as it is short.
+    /// This is generic, so each site gets its own copy. It is short enough for that.
     #[inline(never)]
     extern "C" fn send(site: &'static Site, arguments: impl FnOnce(&mut CounterArgs)) {
         let thread = thread::current();
@@ -88,15 +90,15 @@ pub fn sample_with(site: &'static Site, arguments: impl FnOnce(&mut CounterArgs)
     }
 }
 
-/// Ends a push/pop range.
+/// The guard of a push/pop range without arguments. Dropping it pops the range.
 pub struct Scope(&'static Site, NotSend);
 
 impl Drop for Scope {
     #[inline(always)]
     fn drop(&mut self) {
         let site = self.0;
-        // SAFETY: only `push` makes a `Scope`, which stays on its thread, and the first mode's
-        // functions decide.
+        // SAFETY: only `push` makes a `Scope`, which stays on its thread. The initial mode's
+        // functions settle the switch.
         unsafe { site.state.close(|mode| mode.calls.pop(site)) };
     }
 }
@@ -107,14 +109,15 @@ pub fn push(site: &'static Site) -> Scope {
     Scope(site, PhantomData)
 }
 
-/// Whether a push with arguments was sent, so that a pause needs no call. It is set only if the
-/// site's switch is on, and lies in the stack frame that the arguments need anyway. So idle code
-/// never touches it.
+/// Records whether a push with arguments was sent, so that its pop needs no call during a pause.
+///
+/// It is written only if the site's switch is on, and lives in the stack frame that the arguments
+/// need anyway. So idle code never touches it.
 pub struct IsSent(MaybeUninit<bool>);
 
 pub const NOT_YET_SENT: IsSent = IsSent(MaybeUninit::uninit());
 
-/// Ends a push/pop range that has arguments.
+/// The guard of a push/pop range with arguments. Dropping it pops the range.
 pub struct ScopeWithArguments<'a>(&'static Site, &'a IsSent, NotSend);
 
 impl Drop for ScopeWithArguments<'_> {
@@ -122,14 +125,15 @@ impl Drop for ScopeWithArguments<'_> {
     fn drop(&mut self) {
         let Self(site, is_sent, _) = *self;
         let pop = |mode: &'static SiteMode| {
-            // SAFETY: a switch that is on now was not off at the push. Being volatile, the flag takes
-            // no register, which an idle function would have to save.
+            // SAFETY: a switch that is on now was not off at the push, so the flag is initialised.
+            // The volatile read keeps it out of a register, which an idle function would have to
+            // save.
             if unsafe { is_sent.0.as_ptr().read_volatile() } {
                 mode.calls.pop(site);
             }
         };
-        // SAFETY: only `push_with` makes one, which stays on its thread. That has decided, or found
-        // a mode that was decided.
+        // SAFETY: only `push_with` makes this guard, which stays on its thread. That function
+        // either settled the switch or found it settled.
         unsafe { site.state.close(pop) };
     }
 }
@@ -156,17 +160,19 @@ pub fn push_with<'a>(
     ScopeWithArguments(site, is_sent, PhantomData)
 }
 
-/// Stands beside the handle of a push/pop range, which must end on the thread that it began on.
+/// A `!Send` marker that accompanies the handle of a push/pop range, since that range must end on
+/// the thread where it began.
 pub struct OnThisThread(NotSend);
 
 pub const ON_THIS_THREAD: OnThisThread = OnThisThread(PhantomData);
 
-/// A future holds it until its block ends only if it has a destructor.
+/// Without a destructor, a future would not hold the marker to the end of its block.
 impl Drop for OnThisThread {
     #[inline(always)]
     fn drop(&mut self) {}
 }
 
+/// Pushes a range with the option `handle`. Dropping the result pops the range.
 #[inline(always)]
 pub fn push_for_handle(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> OpenRange {
     #[inline(never)]
@@ -228,6 +234,7 @@ pub fn prepare(site: &'static Site) -> Pending {
     prepare_with(site, |_| {})
 }
 
+/// Evaluates an async function's arguments, for a range that starts later.
 #[inline(always)]
 pub fn prepare_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> Pending {
     #[cold]
@@ -245,7 +252,8 @@ pub fn prepare_with(site: &'static Site, arguments: impl FnOnce(&mut Args)) -> P
     })
 }
 
-/// Runs the user's code, which finds a handle and records on it.
+/// Runs the body of `record!` if a back end is attached. That body evaluates the user's
+/// expressions.
 #[inline(always)]
 pub fn if_listening(work: impl FnOnce()) {
     #[inline(never)]

@@ -1,4 +1,5 @@
-//! The call sites of other libraries, and what those ask before they evaluate anything.
+//! Call sites of other libraries, such as `tracing`, and the tests that those make before they
+//! evaluate anything.
 
 use super::resolve::label_of;
 use crate::arguments::args::Args;
@@ -19,12 +20,13 @@ use gpu_annotate_types::level::Level;
 use gpu_annotate_types::meta::Meta;
 use std::sync::OnceLock;
 
-/// Labels last as long as the process, so sites that are made at run time need a bound.
+/// Maximum number of sites whose names are known only at run time. Labels are never freed, so they
+/// need a limit.
 const MOST_RUN_TIME_SITES: usize = 10_000;
 
 #[derive(Default)]
 struct Known {
-    /// `None` for a site that is filtered out.
+    /// Each site's label, or `None` if the site is filtered out.
     labels: Map<ForeignSite<'static>, Option<&'static Label>>,
     run_time_sites: usize,
 }
@@ -71,15 +73,16 @@ fn keep(site: &ForeignSite<'_>) -> ForeignSite<'static> {
 }
 
 fn meta(site: &ForeignSite<'static>) -> Meta {
-    // The target stands where the function's path does, which the filter reads too.
+    // The target takes the place of the function's path, so that filters can match it.
     let path = format!("{}::site", site.target).leak();
     let meta = Meta::new(path, site.module, site.file, site.line);
     meta.name(site.name).domain(site.domain).level(site.level)
 }
 
-/// `refined` is the site as it is known at run time, and takes its place while there is room.
+/// Evaluates a foreign event's arguments. Returns `None` if its site is filtered out.
 ///
-/// `None` if it is filtered out.
+/// `refined` describes the site with details that are known only at run time. It replaces `site`
+/// until the limit on such sites is reached.
 pub fn evaluate(
     site: &ForeignSite<'static>,
     refined: Option<&ForeignSite<'_>>,
@@ -89,15 +92,16 @@ pub fn evaluate(
     Some(EventBuilder::evaluate(label, arguments))
 }
 
-/// False while nobody listens, in a pause, and on standby.
+/// Returns whether events are wanted now. They are not when idle, during a pause, or in standby.
 #[inline]
 pub fn is_wanted_now() -> bool {
     is_active() && RecordingState::of_sites() == RecordingState::Recording
 }
 
-/// Whether the filter shows the site to someone.
+/// Returns whether a back end is attached and the filter lets this site through.
 pub fn is_shown(site: &ForeignSite<'_>) -> bool {
-    // Start-up comes first if anyone will listen, so that its filter knows which rules have matched.
+    // If a back end will attach, run start-up first, so that its filter records which rules have
+    // matched.
     if finest_level().is_none() || !is_active() {
         return false;
     }
@@ -106,9 +110,10 @@ pub fn is_shown(site: &ForeignSite<'_>) -> bool {
     Runtime::started().is_some_and(|runtime| Some(site.level) <= finest(&runtime.settings.filter))
 }
 
-/// The finest level that is shown anywhere; `None` if nobody listens.
+/// Returns the most verbose level that the filter allows anywhere, or `None` if no back end will
+/// attach.
 ///
-/// It does not start up, since the program may still install a sink or ask for standby.
+/// It does not run start-up, since the program may still install a sink or ask for standby.
 pub fn finest_level() -> Option<Level> {
     static EARLY_SETTINGS: OnceLock<Settings> = OnceLock::new();
     let inside = ReentryGuard::enter();
@@ -125,12 +130,12 @@ pub fn finest_level() -> Option<Level> {
     match Runtime::started() {
         Some(runtime) if runtime.backends.is_empty() => None,
         Some(runtime) => runtime.settings.filter.finest_anywhere(),
-        // Start-up is under way, and may find anyone.
+        // Start-up is in progress, and may attach any back end.
         None => Some(Level::Trace),
     }
 }
 
-/// Start-up reads the settings again, and says what is wrong with them.
+/// Reads the settings without reporting mistakes. Start-up reads them again and reports those.
 fn read_quietly() -> Settings {
     Settings::read_for(Request::read(&mut |_| {}), &mut |_| {})
 }

@@ -1,4 +1,4 @@
-//! What the macros' expansions call, and the call sites of other libraries.
+//! Call sites: those that the macros expand to, and those of other libraries such as `tracing`.
 
 mod default_name;
 pub mod expansion;

@@ -1,4 +1,5 @@
-//! Ranges of futures that start later than their arguments are evaluated, or at every poll.
+//! Ranges of futures: those that start later than their arguments are evaluated, and those of
+//! `per_poll`.
 
 use crate::dispatch::range::OpenRange;
 use crate::plain_api::event_builder::EventBuilder;
@@ -10,15 +11,17 @@ use std::mem::ManuallyDrop;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-/// A range whose arguments are evaluated, and which has not started.
+/// A range whose arguments have been evaluated, but which has not started yet.
 pub struct Pending(pub(crate) EventBuilder);
 
-/// What a future leaves for its [`PerPoll`]: the event for each poll, and the range of the first.
+/// What a future hands to its [`PerPoll`] wrapper: the event to push at each poll, and the open
+/// range of the first poll.
 type Begun = ManuallyDrop<Option<(EventBuilder, Pushed)>>;
 
 thread_local! {
-    // The arguments may use what only the future has, so it evaluates them in its first poll, and
-    // cannot reach its wrapper from there. Empty outside a poll, so it needs no destructor.
+    // The arguments may borrow from the future, so the future evaluates them in its first poll. It
+    // cannot reach its wrapper from there, and uses this slot instead. The slot is empty outside a
+    // poll, so it needs no destructor.
     static BEGUN: Cell<Begun> = const { Cell::new(ManuallyDrop::new(None)) };
 }
 
@@ -28,6 +31,7 @@ impl Pending {
         self.0.start()
     }
 
+    /// Like [`Self::begin_polls`], and returns the handle for `record!`.
     #[inline]
     pub fn begin_polls_with_handle(mut self) -> OpenRange {
         let handle = self.0.handle();
@@ -35,7 +39,8 @@ impl Pending {
         handle
     }
 
-    /// The first statement of the future in a `PerPoll`.
+    /// Starts the range of the call and pushes that of the first poll. This is the first statement
+    /// of the future inside a [`PerPoll`].
     #[inline]
     pub fn begin_polls(self) {
         #[cold]
@@ -140,7 +145,7 @@ impl<F: Future<Output = T>, T> Future for PerPoll<F, T> {
     }
 }
 
-/// Carries a future's output type, which may have no name, into an inner future.
+/// Carries a future's output type, which may be unnameable, into an inner future.
 pub struct OutputType<T>(PhantomData<fn() -> T>);
 
 #[allow(clippy::new_without_default, reason = "only expansions make one")]
@@ -150,13 +155,13 @@ impl<T> OutputType<T> {
         Self(PhantomData)
     }
 
-    /// Called only under `if false`.
+    /// Pretends to return the output, for type inference. Expansions call it only under `if false`.
     #[inline(always)]
     pub fn value(self) -> T {
         unreachable!()
     }
 
-    /// Called only under `if false`.
+    /// Pretends to return the future, for type inference. Expansions call it only under `if false`.
     #[inline(always)]
     pub fn future<F>(self) -> PerPoll<F, T> {
         unreachable!()

@@ -1,4 +1,4 @@
-//! From what a call site knows of itself to its label.
+//! Creation of a call site's label from its compile-time description.
 
 use super::default_name;
 use gpu_annotate_core::backends::runtime::Runtime;
@@ -8,7 +8,8 @@ use gpu_annotate_core::labels::label::{Constants, Label};
 use gpu_annotate_types::meta::Meta;
 use gpu_annotate_types::value::Value;
 
-/// `None` if the filter or every back end turns the site down.
+/// Creates the site's label. Returns `None` if the filter hides the site, or if no back end wants
+/// its domain.
 pub fn label_of(runtime: &Runtime, meta: &Meta) -> Option<&'static Label> {
     let name = match meta.name {
         Some(name) => CleanString::of(name),
@@ -34,7 +35,7 @@ pub fn label_of(runtime: &Runtime, meta: &Meta) -> Option<&'static Label> {
     })
 }
 
-/// The path of the function that the site stands in.
+/// Returns the path of the function that contains the site.
 fn function_of(meta: &Meta) -> &'static str {
     let mut path = meta
         .path
@@ -70,7 +71,8 @@ fn constants(meta: &Meta) -> Constants {
     }
 }
 
-/// Names that the user wrote alike belong together. Others are alike by accident only.
+/// Returns a key that separates sites whose names match by accident, such as two default names. It
+/// is empty for a name that the user wrote, since sites that share such a name belong in one row.
 fn origin(meta: &Meta) -> &'static str {
     match meta.name {
         None => function_of(meta),
@@ -81,7 +83,7 @@ fn origin(meta: &Meta) -> &'static str {
     }
 }
 
-/// Whether a format string has a letter or a digit outside its placeholders.
+/// Returns whether a format string has a letter or a digit outside its placeholders.
 fn has_words(template: &str) -> bool {
     let without_escapes = template.replace("{{", "");
     let mut literal_parts = without_escapes.split(['{', '}']).step_by(2);

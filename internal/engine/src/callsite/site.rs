@@ -1,7 +1,7 @@
-//! A call site, and how its events reach their receivers.
+//! Call sites, and how their events reach the receivers.
 //!
-//! The functions that a site calls are `extern "C"` so that they cannot unwind, and the caller needs
-//! no landing pad.
+//! The functions that a site calls are `extern "C"` so that they cannot unwind, and the caller
+//! needs no landing pad.
 
 #![allow(improper_ctypes_definitions, reason = "only Rust calls these")]
 
@@ -24,35 +24,41 @@ use gpu_annotate_core::thread::{self, NO_GENERATION, ThreadState};
 use gpu_annotate_types::meta::Meta;
 use std::panic::RefUnwindSafe;
 
+/// The closure that evaluates a site's run-time arguments.
 pub type Arguments<'a> = &'a mut dyn FnMut(&mut Args);
 
+/// The static state of one annotation in the source code.
 pub struct Site {
     pub(super) state: SiteState<SiteMode>,
     resolved: Slot<Resolved>,
     describe: fn() -> Meta,
 }
 
-/// What a site does for now. A range calls through it, so that a pause costs the others no test.
+/// A site's current behaviour. Events call through it, so a pause swaps the mode and costs running
+/// sites no extra test.
 #[repr(C)]
 pub struct SiteMode {
-    /// It is first, so that a site need not work out its address.
+    /// This is the first field, so that a site need not add an offset to reach it.
     pub calls: SiteCalls<Site>,
-    /// That of the receivers, so that one comparison tells whether mode and thread are both ready.
+    /// The fork generation of the receivers. One comparison with the thread's generation then
+    /// checks both the mode and the thread.
     generation: u32,
     receivers: Option<&'static Receivers>,
     pub is_silent: bool,
 }
 
-/// Finds no thread ready, and so makes the site look for a better mode.
+/// The initial mode. No thread is ready in its generation, so the next event makes the site choose
+/// a real mode.
 static UNDECIDED: SiteMode = SiteMode::UNDECIDED;
 
-/// For a pause, and for a site that is filtered out but could not be switched off.
+/// The mode that sends nothing but counts skipped pushes. It serves a pause, and a filtered-out
+/// site whose switch is already on.
 static SKIPPING: SiteMode = SiteMode::silent(SiteCalls::new(ignore, skip_push, skip_pop));
 
-/// For when no pop could be mistaken for that of a push which was sent.
+/// The mode that does nothing at all. It is safe when no push that was sent can still be open.
 static IGNORING: SiteMode = SiteMode::silent(SiteCalls::new(ignore, ignore, ignore));
 
-// Receivers do not panic, so none is ever seen half-changed.
+// Receivers do not panic, so none is ever observed in a half-updated state.
 impl RefUnwindSafe for SiteMode {}
 
 impl SiteMode {
@@ -96,10 +102,10 @@ impl SiteMode {
     }
 }
 
-/// What was found at a site's first call.
+/// The result of a site's first call.
 struct Resolved {
     site: &'static Site,
-    /// `None` if the site is filtered out.
+    /// The site's label, or `None` if the site is filtered out.
     label: Option<&'static Label>,
     sending: Slot<SiteMode>,
 }
@@ -119,13 +125,14 @@ impl Site {
         }
     }
 
-    /// Whether the site sends nothing for now.
+    /// Returns whether the site's current mode sends nothing.
     #[inline(always)]
     pub(super) fn is_silent(&self) -> bool {
         self.state.mode().is_silent
     }
 
-    /// The site's receivers, if this thread may send to them now. The switch is settled afterwards.
+    /// Returns the site's receivers, if this thread may send to them now. Afterwards the site's
+    /// switch is settled.
     #[inline(always)]
     pub(super) fn receivers(&'static self, thread: &ThreadState) -> Option<&'static Receivers> {
         let mode = self.state.mode();
@@ -136,6 +143,7 @@ impl Site {
         }
     }
 
+    /// Resolves the site if needed, settles its switch and chooses its mode.
     #[cold]
     #[inline(never)]
     fn decide(&'static self) -> Option<&'static Receivers> {
@@ -147,8 +155,8 @@ impl Site {
             self.state.adopt(|| resolved.mode(runtime)).receivers
         });
         if decided.is_none() {
-            // Nobody listens, or the thread is inside the library. A site that a sink meets first
-            // must stay on for the program.
+            // Either no back end is attached, or the thread is inside the library. A site that is
+            // first reached from a sink must stay on for the rest of the program.
             self.state.settle(may_be_active());
         }
         decided.flatten()
@@ -167,7 +175,7 @@ impl Site {
         RESOLVING.with(|()| self.resolved.get_or_set(resolve))
     }
 
-    /// For a pop that found no receivers, though its push may have.
+    /// Handles a pop that found no receivers, although its push may have been sent.
     #[cold]
     #[inline(never)]
     extern "C" fn pop_without_receivers(&self) {
@@ -183,7 +191,8 @@ impl Site {
         }
     }
 
-    /// For a push that found no receivers. A site that it switched off will not be asked for its pop.
+    /// Counts a push that found no receivers, so that its pop is skipped too. If the push switched
+    /// the site off, the pop will never be called.
     #[cold]
     fn note_unsent_push(&self) {
         if self.state.may_be_on() {
@@ -214,7 +223,8 @@ impl Resolved {
     }
 }
 
-/// Evaluates the arguments outside the library, since they may annotate, and sends inside it.
+/// Evaluates the arguments outside the library, since they may annotate, and then calls `send`
+/// inside it.
 #[inline(always)]
 pub(super) fn with_values<R>(
     thread: &ThreadState,
@@ -231,7 +241,7 @@ pub(super) fn with_values<R>(
     result
 }
 
-/// Through the list of receivers, which works on any thread.
+/// These functions go through the list of receivers, which works on a thread in any state.
 impl SlowPath for Site {
     extern "C" fn mark(&'static self) {
         let thread = thread::current();
@@ -267,7 +277,8 @@ extern "C" fn skip_pop(_: &Target, _: &Site) {
     }
 }
 
-/// Such a push came before the pause, and has nothing to wait for in one.
+/// Closes a range that was pushed before the current pause. It does not wait for the device, since
+/// nothing is being recorded.
 #[cold]
 #[inline(never)]
 extern "C" fn pop_without_label() {

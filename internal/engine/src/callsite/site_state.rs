@@ -1,7 +1,9 @@
-//! What threads share of a call site: a switch, and a mode for when that is on.
+//! The state of a call site that all threads share: an on/off switch, and the mode to use while it
+//! is on.
 //!
-//! The switch is written exactly once, so a range can test it again at its end and need not keep the
-//! first answer in a register. Whatever may change later, such as a pause, changes the mode.
+//! The switch is written exactly once. A range can therefore test it again at its end, and need not
+//! keep the first answer in a register. Anything that changes later, such as a pause, changes the
+//! mode instead.
 
 use gpu_annotate_core::hint::rarely;
 use gpu_annotate_core::sync::primitives::atomic::AtomicU8;
@@ -13,9 +15,9 @@ const OFF: u8 = 0;
 const UNKNOWN: u8 = 1;
 const ON: u8 = 2;
 
-/// Whether the second test is a plain read. The compiler folds that into the comparison, and in a
-/// function without calls into the first test, which also saves it from spilling registers. It needs
-/// an acquiring first read, which is free only here.
+/// Whether the test at a range's end is a non-atomic read. The compiler folds such a read into the
+/// comparison, and in a function without calls into the first test, which avoids spilling
+/// registers. It needs the first read to have acquire ordering, which is free only on x86-64.
 const IS_PLAIN: bool = cfg!(target_arch = "x86_64");
 
 pub struct SiteState<P: 'static> {
@@ -40,7 +42,7 @@ impl<P> SiteState<P> {
         self.mode.get()
     }
 
-    /// The beginning of a range.
+    /// Begins a range: calls `push` with the current mode, unless the switch is off.
     #[inline(always)]
     pub fn open(&self, push: impl FnOnce(&'static P)) {
         if self.may_be_on() {
@@ -49,15 +51,16 @@ impl<P> SiteState<P> {
         }
     }
 
-    /// The end of a range.
+    /// Ends a range: calls `pop` with the current mode, unless the switch is off.
     ///
     /// # Safety
-    /// This thread has called [`Self::open`], whose closure calls [`Self::settle`] if it is given the
-    /// first mode.
+    /// This thread must have called [`Self::open`] with a closure that calls [`Self::settle`] if it
+    /// is given the initial mode.
     #[inline(always)]
     pub unsafe fn close(&self, pop: impl FnOnce(&'static P)) {
         let switch = if IS_PLAIN {
-            // SAFETY: the switch was off, or some thread has settled it, so its only write is past.
+            // SAFETY: the switch was off, or some thread has settled it, so its only write has
+            // happened.
             unsafe { unsync_load(&self.switch) }
         } else {
             self.switch.load(Relaxed)
@@ -68,8 +71,8 @@ impl<P> SiteState<P> {
         }
     }
 
-    /// Writes the switch, unless another thread has, and says whether it is on. If it is off, the end
-    /// of a range will not be heard of.
+    /// Sets the switch, unless another thread already has, and returns whether it is on. If it is
+    /// off, [`Self::close`] will not call its closure.
     pub fn settle(&self, wants_on: bool) -> bool {
         let wanted = if wants_on { ON } else { OFF };
         let _ = self
@@ -78,9 +81,10 @@ impl<P> SiteState<P> {
         self.may_be_on()
     }
 
-    /// Takes the mode that `choose` gives, for a site that is on.
+    /// Installs the mode that `choose` returns, for a site that is on.
     ///
-    /// If the choice changes meanwhile, and [`Self::forget`] is called for that, no stale mode stays.
+    /// It retries until the choice is stable, so a concurrent [`Self::forget`] cannot leave a stale
+    /// mode.
     pub fn adopt(&self, choose: impl Fn() -> &'static P) -> &'static P {
         loop {
             let mode = choose();
@@ -91,6 +95,7 @@ impl<P> SiteState<P> {
         }
     }
 
+    /// Goes back to the initial mode, so that the next event chooses a mode again.
     pub fn forget(&self, first_mode: &'static P) {
         self.mode.set(first_mode);
     }

@@ -1,4 +1,4 @@
-//! Waiting for the device before a range ends.
+//! The wait for the device before a `sync` range ends.
 
 use super::receivers::Receivers;
 use super::stream_table;

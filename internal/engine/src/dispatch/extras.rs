@@ -1,4 +1,4 @@
-//! What few ranges have: fields that they got while open, or an unusual end.
+//! State that only a few ranges need: late fields from `record!`, or a special way to end.
 
 use gpu_annotate_core::events::values::{Role, ValueBuffer, Values};
 use gpu_annotate_types::value::Value;
@@ -7,15 +7,17 @@ use std::sync::{Arc, Mutex};
 /// What an `OpenRange` does when it is dropped.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ending {
+    /// End the start/end range.
     End,
     /// Wait for the device, unless the stream with this id is capturing a graph, and then end.
     WaitAndEnd(Option<u64>),
-    /// It is a push/pop range that has a handle.
+    /// Pop the range. This is for a push/pop range that has a handle.
     Pop,
-    /// It only collects fields, for push/pop ranges that share them.
+    /// Do nothing. The handle only collects late fields for the push/pop ranges that share them.
     Nothing,
 }
 
+/// A range's late fields, and the way in which it ends.
 pub struct Extras {
     pub ending: Ending,
     late_fields: Mutex<ValueBuffer>,
@@ -30,7 +32,7 @@ impl Extras {
         })
     }
 
-    /// Adds the keyed fields, each in place of an earlier one of its key.
+    /// Adds late fields. Each replaces an earlier field with the same key.
     pub fn record(&self, new: Values<'_>) {
         let Ok(mut fields) = self.late_fields.lock() else {
             return;
@@ -45,12 +47,13 @@ impl Extras {
         *fields = merged;
     }
 
-    /// Gives `end` the late fields, if there are any.
+    /// Calls `end` with the late fields, or with `None` if there are none.
     pub fn with_late_fields<R>(
         extras: Option<&Self>,
         end: impl FnOnce(Option<Values<'_>>) -> R,
     ) -> R {
-        // Nobody records on a range that is ending, so a holder is a thread that a fork has lost.
+        // Nothing records on a range that is ending, so the lock can only be held by a thread that
+        // was lost in a fork.
         let fields = extras.and_then(|extras| extras.late_fields.try_lock().ok());
         let values = fields.as_deref().map(ValueBuffer::values);
         end(values.filter(|values| !values.is_empty()))

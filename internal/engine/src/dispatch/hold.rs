@@ -1,9 +1,10 @@
-//! Keeping a domain from being destroyed.
+//! Reference counts that keep a domain from being destroyed while it is in use.
 
 use gpu_annotate_core::backends::runtime::Runtime;
 use gpu_annotate_core::events::text::CleanStr;
 use gpu_annotate_core::labels::domain::DomainEntry;
 
+/// One counted reference to a domain. Dropping the last one destroys the domain.
 pub struct Hold(&'static DomainEntry);
 
 impl Hold {
@@ -11,7 +12,7 @@ impl Hold {
         Self(DomainEntry::held(name))
     }
 
-    /// The domain is permanent or has a hold already.
+    /// Takes another reference to a domain that is permanent or already held.
     #[inline]
     pub fn another(domain: &'static DomainEntry) -> Self {
         domain.hold();
@@ -38,7 +39,7 @@ impl Drop for Hold {
     }
 }
 
-/// Gives up a hold that is no [`Hold`].
+/// Releases a reference that was taken with `DomainEntry::hold` and not through a [`Hold`].
 #[inline]
 pub fn release(domain: &'static DomainEntry) {
     #[cold]

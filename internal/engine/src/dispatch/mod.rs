@@ -1,4 +1,4 @@
-//! Handing an event to each back end that listens.
+//! Delivery of events to each attached back end.
 
 mod device_sync;
 pub mod extras;

@@ -20,34 +20,37 @@ use std::iter::once;
 use std::mem::ManuallyDrop;
 use std::sync::{Arc, OnceLock};
 
-/// Ends when it is dropped.
+/// A start/end range or a handle, which ends when it is dropped. It is empty if nothing was sent.
 #[derive(Default)]
 pub struct OpenRange(Option<Begun>);
 
-/// It has a hold on its label's domain.
+/// A range that was sent. It holds a reference to its label's domain.
 struct Begun {
     receivers: &'static Receivers,
-    /// What the first receiver gave at the start.
+    /// The token that the first receiver returned at the start.
     token: u64,
     rest: Rest,
 }
 
-/// What most ranges have no use for. Apart, so that the others can be handed on in registers.
+/// The parts that most ranges do not use. They are separate so that the other fields can be passed
+/// in registers.
 #[derive(Default)]
 struct Rest {
-    /// Those of the other receivers.
+    /// The tokens of the second and later receivers.
     tokens: [u64; backends::COUNT.saturating_sub(1)],
-    /// The end frees them. A destructor here would keep even an idle range out of the registers.
+    /// The function `end` frees the extras. A destructor here would keep even an idle range out of
+    /// the registers.
     extras: ManuallyDrop<OnceLock<Arc<Extras>>>,
 }
 
-/// Ranges that were turned into ids.
+/// The ranges that `into_id` has turned into ids.
 static PARKED: Lock<Map<u64, OpenRange>> = Lock::new(map::empty());
 
 impl OpenRange {
     pub const NONE: Self = Self(None);
 
-    /// For a thread that is inside the library. `sync` is for an event whose label does not say so.
+    /// Starts a range. The thread must be inside the library. `sync` is the event's own option,
+    /// which adds to the label's.
     #[inline(always)]
     pub(crate) fn start(
         receivers: &'static Receivers,
@@ -88,7 +91,7 @@ impl OpenRange {
         }))
     }
 
-    /// One that was not started, and ends as its extras say.
+    /// Creates a handle that sends no start. Its `extras` say what happens when it is dropped.
     pub(crate) fn handle(receivers: &'static Receivers, extras: Arc<Extras>) -> Self {
         receivers.label.domain.hold();
         let rest = Rest {
@@ -107,14 +110,14 @@ impl OpenRange {
         self.0.is_some()
     }
 
-    /// `None` if it is no range of this process.
+    /// Returns the range's label, or `None` if the range is empty or was inherited through a fork.
     #[inline]
     pub(crate) fn label(&self) -> Option<&'static Label> {
         let receivers = self.0.as_ref()?.receivers;
         (receivers.generation == fork_generation()).then_some(receivers.label)
     }
 
-    /// For a thread that is inside the library.
+    /// Adds late fields to the range. The thread must be inside the library.
     pub(crate) fn record(&self, fields: Values<'_>) {
         if let Some(begun) = self.0.as_ref().filter(|_| self.label().is_some()) {
             let extras = begun.rest.extras.get_or_init(|| Extras::new(Ending::End));
@@ -182,7 +185,7 @@ fn wait_and_end_each(receivers: &Receivers, token: u64, rest: &mut Rest) {
     if thread.is_ready_in(receivers.generation) && extras.is_none() {
         return thread.inside(|| end_each(None));
     }
-    // In a forked child the tokens mean nothing, or another range.
+    // In a forked child the tokens are meaningless, or identify another range.
     let is_ours = receivers.generation == fork_generation();
     Extras::with_late_fields(extras.as_deref(), |late| match ending {
         Ending::End | Ending::WaitAndEnd(_) if is_ours => with_runtime_reentrant(|runtime| {
@@ -196,7 +199,7 @@ fn wait_and_end_each(receivers: &Receivers, token: u64, rest: &mut Rest) {
         }),
         _ => None,
     });
-    // An allocator may annotate.
+    // Freeing calls the allocator, which may annotate.
     let _inside = ReentryGuard::enter();
     drop(extras);
 }

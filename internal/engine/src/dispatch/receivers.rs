@@ -1,4 +1,4 @@
-//! Where a label's events go.
+//! The receivers of each label's events.
 
 use gpu_annotate_core::backends::receiver::Receiver;
 use gpu_annotate_core::backends::runtime::Runtime;
@@ -9,28 +9,31 @@ use gpu_annotate_core::sync::table::Table;
 use gpu_annotate_types::level::Level;
 use std::panic::RefUnwindSafe;
 
+/// The receivers that the attached back ends have prepared for one label.
 pub struct Receivers {
     pub label: &'static Label,
-    /// What the back ends prepared is void in a forked child.
+    /// The fork generation in which these were prepared. A forked child prepares its own.
     pub generation: u32,
-    /// One for each attached back end, in their order.
+    /// One receiver for each attached back end, in the same order.
     pub all: Box<[&'static dyn Receiver]>,
     /// Whether a pop waits for the device.
     pub waits: bool,
-    /// The receiver, if there is one only and a pop need not wait for the device.
+    /// The receiver for the fast path. It is set if there is exactly one, and pops do not wait for
+    /// the device.
     pub only: Option<&'static dyn Receiver>,
     /// The receiver whose back end also wants a range for each whole call of a `per_poll` function.
     pub for_polled_calls: Option<&'static dyn Receiver>,
 }
 
-// Receivers do not panic, so none is ever seen half-changed.
+// Receivers do not panic, so none is ever observed in a half-updated state.
 impl RefUnwindSafe for Receivers {}
 
-/// By the label's id.
+/// Each label's receivers, indexed by the label's id.
 static BY_LABEL: Table<Receivers> = Table::empty();
 
 impl Receivers {
-    /// For a thread that is inside the library.
+    /// Returns the label's receivers, and prepares them on first use. The thread must be inside the
+    /// library.
     #[inline]
     pub fn of(runtime: &Runtime, label: &'static Label) -> &'static Self {
         Self::current(label).unwrap_or_else(|| Self::prepare(runtime, label))
@@ -68,7 +71,7 @@ impl Receivers {
     }
 }
 
-/// Whether the filter shows an event of the plain API, which has no module.
+/// Returns whether the filter lets an event of the plain API through. Such events have no module.
 pub fn is_shown(runtime: &Runtime, label: &Label, name: &str, level: Level) -> bool {
     let filter = &runtime.settings.filter;
     Some(level) <= filter.finest(label.domain.name.as_str(), "", name)

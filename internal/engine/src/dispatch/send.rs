@@ -1,4 +1,5 @@
-//! Handing an event to its label's receivers, on a thread that is inside the library.
+//! The functions that pass an event to its label's receivers. The thread must be inside the
+//! library.
 
 use super::device_sync::{self, Wait};
 use super::open_streams;
@@ -47,7 +48,8 @@ impl Receivers {
         self.pop_now(thread);
     }
 
-    /// For the plain API, where `sync` is the event's and not the label's.
+    /// Pops a range that may have late fields. `sync` is the event's own option, which adds to the
+    /// label's.
     pub fn wait_and_pop(&self, thread: &ThreadState, sync: bool, late: Option<Values<'_>>) {
         if sync || self.waits {
             self.wait(sync);

@@ -1,4 +1,4 @@
-//! The summary, captures, measurements and snapshots, passed on to the recorder.
+//! The summary, captures, measurements and snapshots. These functions forward to the recorder.
 
 use crate::entry::query_runtime;
 use crate::start_up::{self, is_active};
@@ -31,7 +31,7 @@ impl AsPath<AsFormat> for Arguments<'_> {
     }
 }
 
-/// Finishes when it is dropped, if not before.
+/// A running capture or measurement. Dropping it finishes it.
 pub struct Started(Option<Box<dyn Running>>);
 
 pub fn standby() -> Result<(), CaptureError> {
@@ -95,7 +95,7 @@ impl Started {
 
 impl Drop for Started {
     fn drop(&mut self) {
-        // A fault of the file has been said on standard error, and nobody is left to ask.
+        // Any error with the file has already been printed, and a destructor cannot return one.
         let _ = finish(self.0.take());
     }
 }

@@ -1,4 +1,4 @@
-//! Calls that concern the back ends as a whole.
+//! Calls that go to every back end and are not events.
 
 use crate::backends;
 use crate::entry::{with_runtime, with_runtime_and_text};
@@ -25,7 +25,7 @@ pub fn name_object(object: VendorObject, name: Arguments<'_>) {
     });
 }
 
-/// All are told, and the first error is returned.
+/// Pauses or resumes every back end, even after one has failed, and returns the first error.
 pub fn set_paused(paused: bool) -> Result<(), VendorError> {
     if thread::is_inside() {
         return Ok(());

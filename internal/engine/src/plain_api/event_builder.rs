@@ -1,4 +1,4 @@
-//! An event that is evaluated now and sent later, perhaps many times.
+//! Events that are evaluated now and sent later, possibly many times.
 
 use crate::arguments::args::Args;
 use crate::arguments::buffer::{ArgBuffer, Pool};
@@ -19,7 +19,7 @@ use gpu_annotate_types::level::Level;
 use gpu_annotate_types::value::Value;
 use std::fmt::Arguments;
 
-/// Empty if nobody listens.
+/// An event with its evaluated arguments. It is empty if no back end is attached.
 #[derive(Default)]
 pub struct EventBuilder(Option<Box<ArgBuffer>>);
 
@@ -55,7 +55,8 @@ impl EventBuilder {
         self.0.is_some()
     }
 
-    /// The user's code in `change` cannot change `errno`.
+    /// Lets `change` add arguments. `errno` is restored afterwards, since `change` runs the user's
+    /// code.
     #[inline]
     pub fn edit(&mut self, change: impl FnOnce(&mut Args)) {
         if let Some(buffer) = &mut self.0 {
@@ -102,7 +103,8 @@ impl EventBuilder {
         })?
     }
 
-    /// The same with its receivers, and only while events are wanted.
+    /// Runs `send` inside the library with the event's receivers, if the event passes the filter
+    /// and is wanted now.
     #[inline]
     pub(crate) fn send<R>(
         &self,
@@ -139,7 +141,8 @@ impl EventBuilder {
         }
     }
 
-    /// What is recorded on it goes out with the pop of each range that is pushed from now on.
+    /// Returns a handle for `record!`. Its fields are sent with the pop of each range that this
+    /// builder pushes from now on.
     #[inline]
     pub fn handle(&mut self) -> OpenRange {
         #[inline(never)]
@@ -153,7 +156,7 @@ impl EventBuilder {
         self.0.as_deref_mut().and_then(share).unwrap_or_default()
     }
 
-    /// Adds its keyed fields to an open range.
+    /// Adds this event's keyed fields to an open range, as late fields.
     pub fn record_on(&self, range: &OpenRange) {
         let inside = ReentryGuard::enter();
         if let Some(buffer) = self.0.as_ref().filter(|_| inside.is_outermost()) {
@@ -162,7 +165,7 @@ impl EventBuilder {
     }
 }
 
-/// An event of a call site has passed the filter already.
+/// Returns whether the event passes the filter. An event from a call site has already done so.
 fn passes(runtime: &Runtime, label: &'static Label, buffer: &ArgBuffer) -> bool {
     label.constants.location.is_some() || {
         let name = Evaluated::without_stream(label, buffer.values()).name();
@@ -178,7 +181,7 @@ impl Drop for EventBuilder {
             buffer.polled_call = None;
             buffer.hold = None;
             if let Some(extras) = buffer.extras.take() {
-                // An allocator may annotate.
+                // Freeing calls the allocator, which may annotate.
                 let _inside = ReentryGuard::enter();
                 drop(extras);
             }

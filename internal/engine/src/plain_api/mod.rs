@@ -1,4 +1,4 @@
-//! What the API's functions and types call.
+//! The implementation of the public API's functions and types.
 
 #[cfg(feature = "trace")]
 pub mod captures;

@@ -1,4 +1,4 @@
-//! Names and domains that are made at run time.
+//! Names, counters and domains that are created at run time.
 
 use super::event_builder::EventBuilder;
 use crate::dispatch::hold::Hold;
@@ -15,7 +15,7 @@ use gpu_annotate_types::level::Level;
 use gpu_annotate_types::value::Value;
 use std::fmt::Arguments;
 
-/// Gives `take` the text if someone listens.
+/// Calls `take` with the text if a back end is attached. Otherwise returns the default value.
 #[inline]
 pub fn if_active<K, R: Default>(text: impl Text<K>, take: impl FnOnce(Arguments<'_>) -> R) -> R {
     if is_active() {
@@ -25,7 +25,7 @@ pub fn if_active<K, R: Default>(text: impl Text<K>, take: impl FnOnce(Arguments<
     }
 }
 
-/// A registered name or a counter. Empty if nobody listens.
+/// A registered name or a counter. It is empty if no back end is attached.
 #[derive(Clone, Copy, Default)]
 pub struct Registered(Option<&'static Label>);
 
@@ -36,7 +36,7 @@ impl Registered {
         }))
     }
 
-    /// For counters, which make their domain permanent.
+    /// Moves a counter into a domain, which makes that domain permanent.
     #[inline]
     pub fn in_domain(self, domain: &HeldDomain) -> Self {
         let (Some(label), Some(hold)) = (self.0, &domain.0) else {
@@ -78,7 +78,7 @@ impl Registered {
     }
 }
 
-/// Empty if nobody listens.
+/// A reference to a domain. It is empty if no back end is attached.
 #[derive(Clone, Default)]
 pub struct HeldDomain(Option<Hold>);
 
@@ -87,7 +87,7 @@ impl HeldDomain {
         Self(with_runtime_and_text(name, |runtime, name| {
             let hold = Hold::by_name(name.get());
             for backend in &runtime.backends {
-                // Asking makes the profiler create it now.
+                // This query makes the profiler create the domain now.
                 backend.wants(hold.domain());
             }
             hold
@@ -95,7 +95,7 @@ impl HeldDomain {
     }
 
     pub fn permanent(name: Arguments<'_>) -> Self {
-        // The name is a plain string, so no code of the user's runs in here.
+        // The name is a plain string, so formatting it inside the library runs no user code.
         Self(with_runtime(|_| {
             Hold::another(DomainEntry::permanent(CleanString::new(name).get()))
         }))

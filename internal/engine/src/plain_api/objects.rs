@@ -8,12 +8,12 @@ use gpu_annotate_core::thread::ReentryGuard;
 use gpu_annotate_types::resource::{Identifier, Step};
 use std::sync::Arc;
 
-/// Empty if no back end follows such objects.
+/// A named resource or synchronisation object. It is empty if no back end tracks such objects.
 #[derive(Clone, Default)]
 pub struct WatchedObject(Option<Arc<Known>>);
 
 struct Known {
-    /// `None` only while it is dropped.
+    /// This is `None` only during the drop.
     watched: Option<Box<dyn Watched>>,
     _domain: Hold,
 }
@@ -25,15 +25,15 @@ impl Drop for Known {
     }
 }
 
-/// A state that an object is in.
+/// A synchronisation object's current state, such as "acquiring" or "held".
 pub struct Stage {
     object: WatchedObject,
-    /// The step that leaves it, unless another does.
+    /// The step to report if this is dropped without an explicit next step.
     on_drop: Step,
 }
 
 impl EventBuilder {
-    /// A named resource, or without an identifier a synchronisation object.
+    /// Creates a named resource, or a synchronisation object if there is no identifier.
     #[inline]
     pub fn object(&self, identifier: Option<Identifier>) -> WatchedObject {
         let known = self.if_shown(|runtime, label, buffer| {

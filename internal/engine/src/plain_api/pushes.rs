@@ -1,4 +1,4 @@
-//! Push/pop ranges of the plain API. Each remembers whether it was sent, and where.
+//! Push/pop ranges of the plain API. Each remembers whether it was sent, and to which receivers.
 
 use super::event_builder::EventBuilder;
 use crate::dispatch::extras::Extras;
@@ -13,7 +13,8 @@ use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
-/// Pops when it is dropped, unless its push was not sent. That must happen on the thread that pushed.
+/// The guard of a push/pop range. Dropping it pops the range if the push was sent. It must be
+/// dropped on the thread that pushed.
 #[derive(Default)]
 pub struct Pushed(#[allow(dead_code, reason = "kept for its drop")] Option<SentPush>);
 
@@ -37,7 +38,8 @@ impl Drop for SentPush {
 }
 
 thread_local! {
-    // Without a destructor, so that it works in other thread-local destructors.
+    // The ranges opened by `push`. This has no destructor, so that it works in other thread-local
+    // destructors.
     static STACK: RefCell<ManuallyDrop<Vec<Pushed>>> = const {
         RefCell::new(ManuallyDrop::new(Vec::new()))
     };
@@ -95,7 +97,7 @@ pub fn pop() {
     }
 }
 
-/// A later destructor may still pop what is open.
+/// Frees the stack at thread exit, unless ranges are open that a later destructor may still pop.
 fn free_if_empty() {
     STACK.with_borrow_mut(|stack| {
         if stack.is_empty() {

@@ -1,4 +1,4 @@
-//! The lines of `status()`.
+//! The text of `status()`.
 
 use crate::backends::{self, Outcome};
 use crate::entry::{query_runtime, unless_nested};

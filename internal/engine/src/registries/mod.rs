@@ -1,4 +1,4 @@
-//! The program's streams and allocations.
+//! The registries of the program's streams and allocations.
 
 pub mod allocations;
 pub mod streams;

@@ -1,4 +1,4 @@
-//! The registry of streams, and each thread's current one.
+//! The operations on streams, and each thread's current stream.
 
 use crate::dispatch::stream_table::{self, BUILT_IN_STREAMS, with_entry};
 use crate::entry::{with_runtime, with_runtime_and_text};
@@ -11,7 +11,7 @@ use gpu_annotate_types::stream::{Change, StreamKey, Vendor};
 use std::cell::Cell;
 use std::fmt::Arguments;
 
-// The thread's state has its id, for the back ends.
+// The thread's current stream. `ThreadState` has a copy of its id, which the back ends read.
 thread_local!(static CURRENT: Cell<Option<StreamKey>> = const { Cell::new(None) });
 
 fn built_in(handle: usize) -> Option<StreamKey> {
@@ -113,7 +113,8 @@ pub fn in_scope<R>(stream: StreamKey, work: impl FnOnce() -> R) -> R {
 
 struct Entered {
     before: Option<StreamKey>,
-    /// A copy, so that the exit is reported even if the stream is destroyed in its own scope.
+    /// A copy of the entry, so that the exit is reported even if the stream is destroyed inside its
+    /// own scope.
     entry: Option<StreamEntry>,
 }
 

@@ -1,13 +1,14 @@
-//! The writer's id for each label that a thread has used.
+//! The map from the engine's label ids to the trace writer's, for one thread.
 
 use gpu_annotate_trace::LabelId;
 use rustc_hash::FxHashMap;
 
 const RECENT: usize = 32;
 
-/// A table by the label's own id would grow with names times threads.
+/// The labels that a thread has used. It is a hash map, since a table indexed by label id would
+/// grow with names times threads.
 pub struct KnownLabels {
-    /// By the id's last bits. Hashing took a tenth of a range's instructions.
+    /// A direct-mapped cache in front of `all`. Hashing took a tenth of a range's instructions.
     recent: [Option<(u32, LabelId)>; RECENT],
     all: FxHashMap<u32, LabelId>,
 }

@@ -94,7 +94,7 @@ pub fn domains() {
     mark!("again", domain = "kept");
 }
 
-/// Loads the libraries that are named, and with `start` starts them.
+/// Loads the libraries named in the arguments, and starts them if the last argument is `start`.
 pub fn device() {
     #[range("synced", sync)]
     fn synced() {}
@@ -141,7 +141,7 @@ pub fn paused() {
     hidden.end();
 }
 
-/// Checks the summary against times that it takes itself.
+/// Checks the summary against the scenario's own time measurements.
 pub fn figures() {
     let mut inner = Vec::new();
     let whole = std::time::Instant::now();

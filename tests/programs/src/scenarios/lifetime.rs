@@ -5,7 +5,8 @@ use gpu_annotate::{Event, mark, pop, scope, start};
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// Ends as the argument says, with one thread gone and one still in a range.
+/// Ends the process in the way that the argument names, with one thread finished and one still in a
+/// range.
 pub fn ending() {
     on_thread("ended", || mark!("from an ended thread"));
     let (ready, wait) = std::sync::mpsc::channel();
@@ -155,7 +156,7 @@ pub fn plugin() {
     mark!("host", domain = "shared");
 }
 
-/// Two children before the first annotation, and one after it.
+/// Starts two children before the first annotation, and one after it.
 pub fn children() {
     let child = || {
         assert!(

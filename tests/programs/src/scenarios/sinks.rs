@@ -83,7 +83,7 @@ pub fn late_sink() {
     mark!("second");
 }
 
-/// Annotates, ends a range that it was handed, and panics.
+/// A sink that annotates, ends a range that it was given, and panics.
 struct Rude;
 
 static HANDED: Mutex<Option<Range>> = Mutex::new(None);

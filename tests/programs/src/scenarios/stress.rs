@@ -58,7 +58,7 @@ pub fn distinct() {
     print_peak_memory();
 }
 
-/// Each text of the file, as every kind of name.
+/// Uses each text in the input file as every kind of name.
 pub fn any_text() {
     for text in std::fs::read_to_string(argument(1)).unwrap().split('\x1e') {
         scope!("outer");

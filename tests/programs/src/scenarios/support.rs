@@ -1,4 +1,4 @@
-//! What scenarios share.
+//! Helpers that the scenarios share.
 
 use std::ffi::{CStr, CString, c_void};
 use std::pin::{Pin, pin};

@@ -20,7 +20,7 @@ pub fn start() {
     CURRENT.set(FIRST_CONTEXT + 1);
 }
 
-/// Logs a call that needs a context, with that as its id.
+/// Logs a call that needs a context, with the current context as its id.
 fn in_context(call: &str) -> i32 {
     log(call, CURRENT.get() as u64, "", "");
     match CURRENT.get() {

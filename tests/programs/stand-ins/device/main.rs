@@ -9,7 +9,7 @@
 //! | `two-devices` | Both devices have an active primary context |
 //! | `unread-error` | The thread's last HIP error is 719 |
 
-/// Exports functions that give a status.
+/// Exports C functions that return a status code.
 macro_rules! calls {
     ($(fn $name:ident($($argument:tt: $type:ty),*) $body:block)*) => {
         $(#[unsafe(no_mangle)] extern "C" fn $name($($argument: $type),*) -> i32 $body)*
@@ -50,7 +50,7 @@ extern "C" fn stand_in_capture(stream: usize) {
     CAPTURING.store(stream != 0, Relaxed);
 }
 
-/// Stands for the program's first calls: it starts the runtime, and gives this thread a context.
+/// Simulates the program's first calls: it starts the runtime, and gives this thread a context.
 #[unsafe(no_mangle)]
 extern "C" fn stand_in_start() {
     STARTED.store(true, Relaxed);

@@ -29,7 +29,7 @@ pub fn wait() {
     }
 }
 
-/// With its start.
+/// Returns the allocation that contains `address`, and its start.
 fn allocation_around(address: usize) -> Option<(usize, Allocation)> {
     let allocations = ALLOCATIONS.lock().unwrap();
     let (start, allocation) = allocations.range(..=address).next_back()?;

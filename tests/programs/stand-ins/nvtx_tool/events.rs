@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::ffi::c_char;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-/// nsys drops a longer event, and its pop then closes the enclosing range.
+/// Maximum size of an event. nsys drops a longer push, and its pop then closes the enclosing range.
 const LONGEST_EVENT: usize = 65_284;
 const PAYLOAD_BLOBS: u32 = 0xDFBD_0009;
 
@@ -46,7 +46,7 @@ pub fn only_count() {
     }
 }
 
-/// Says whether the call is to be logged too.
+/// Counts a call, and returns whether it should also be logged.
 fn count(total: Total) -> bool {
     spoil_errno();
     TOTALS[total as usize].fetch_add(1, Relaxed);
@@ -111,7 +111,7 @@ fn pop(domain: Domain) -> i32 {
 }
 
 fn start(domain: Domain, event: &Attributes) -> u64 {
-    // From 0, which Score-P gives for every range.
+    // Ids start at 0, which Score-P returns for every range.
     static NEXT: AtomicU64 = AtomicU64::new(0);
     let id = NEXT.fetch_add(1, Relaxed);
     log_event("start", id, domain, event);

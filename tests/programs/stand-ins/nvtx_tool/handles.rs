@@ -13,7 +13,7 @@ pub struct Handle {
 
 pub type Domain = Option<&'static Handle>;
 
-/// Where something was registered, and so the only place where it may be used.
+/// The process and domain in which something was registered. It may be used nowhere else.
 pub struct Owner {
     process: u32,
     domain: Domain,

@@ -1,4 +1,4 @@
-//! The Mem extension. As Compute Sanitizer, it takes nothing but names for CUDA's allocations.
+//! The Mem extension. In the mode `sanitizer` it accepts only names for CUDA's allocations.
 
 use crate::Function;
 use crate::handles::{Domain, name};

@@ -6,7 +6,7 @@ use crate::log::{log, text};
 use std::ffi::{CStr, c_char};
 use std::slice::from_raw_parts;
 
-/// nsys aborts at a larger schema or counter.
+/// Maximum size of a schema or a counter. nsys aborts at a larger one.
 pub const LARGEST_DEFINITION: usize = 64 << 10;
 
 pub const TYPE_I64: u64 = 17;
@@ -93,7 +93,7 @@ fn decode(kind: u64, bytes: &[u8]) -> String {
     }
 }
 
-/// Logs `a=1 b=two`, and gives the blobs' size.
+/// Logs the fields as `a=1 b=two`, and returns the blobs' total size.
 pub fn log_fields(domain: Domain, blobs: &[Blob]) -> usize {
     let mut values = Vec::new();
     for blob in blobs {

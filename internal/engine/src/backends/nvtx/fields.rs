@@ -1,4 +1,4 @@
-//! An event's structured values.
+//! An event's fields, as a list of keys and values for NVTX's structured payloads.
 
 use gpu_annotate_core::events::evaluated::Evaluated;
 use gpu_annotate_sys::nvtx::FieldType;
@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use std::ffi::CStr;
 
 pub type Field<'a> = (&'a CStr, Value<'a>);
-/// The usual number of them needs no allocation.
+/// An event's fields. Up to 16 need no allocation.
 pub type Fields<'a> = SmallVec<[Field<'a>; 16]>;
 
 #[inline]
@@ -21,7 +21,8 @@ pub fn type_of(value: &Value<'_>) -> FieldType {
     }
 }
 
-/// NVTX has one place for values, so beside fields these two become fields as well.
+/// Adds the event's `payload` and `stream` as fields, since an NVTX event has only one payload
+/// slot. If a field already has that key, the new key gets an underscore in front.
 pub fn add_payload_and_stream<'a>(fields: &mut Fields<'a>, event: &Evaluated<'a>) {
     let mut add = |key, alias, value| {
         let is_taken = fields.iter().any(|(other, _)| *other == key);

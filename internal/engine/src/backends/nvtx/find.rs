@@ -1,11 +1,11 @@
-//! Looking for a tool, in the order of version 3 of NVTX's load sequence.
+//! The search for an NVTX tool, in the order of version 3 of NVTX's load sequence.
 
 use gpu_annotate_core::backends::backend::Unattached;
 use gpu_annotate_core::settings;
 use gpu_annotate_sys::nvtx::{INJECTION_PATH, NO_TOOL, Refusal, Tool, driver_marker_exists};
 use std::path::Path;
 
-/// The tool, and where it came from.
+/// Attaches the tool, and returns it with a description of where it came from.
 pub fn tool() -> Result<(Tool, String), Unattached> {
     match settings::path(INJECTION_PATH) {
         Some(path) if path == NO_TOOL => Err(Unattached::quiet(
@@ -41,7 +41,8 @@ fn named_tool(path: &Path) -> Result<(Tool, String), Unattached> {
     })
 }
 
-/// The marker is there for every program on the machine, so no refusal is a fault of this one's.
+/// Attaches the tool that the CUDA driver offers. The marker file applies to every program on the
+/// machine, so a failure here is not reported as an error.
 fn tool_of_driver() -> Result<(Tool, String), Unattached> {
     let why = match Tool::attach_through_driver() {
         Ok(tool) => return Ok((tool, "the one that the CUDA driver offers".into())),

@@ -1,4 +1,5 @@
-//! What the tool hands out: asked for once, and again after a fork or a domain's destruction.
+//! Caches for the tool's handles: domains, strings, counters and categories. Each is requested
+//! once, and again after a fork or after its domain was destroyed.
 
 use super::limits;
 use gpu_annotate_core::events::text::{CleanString, Cut};
@@ -9,10 +10,11 @@ use gpu_annotate_core::map::{self, Map};
 use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_sys::nvtx::{Domain, Text, Tool};
 
-/// Named categories count up from here, clear of the numbers that people pick.
+/// The id of a domain's first named category. It is far above the ids that users choose themselves.
 const FIRST_NAMED_CATEGORY: u32 = 0x7000_0001;
 
-/// The value in `cache`, or else what `ask` gives. That must not come back here.
+/// Returns the value in `cache`, or fills the cache by calling `ask`. `ask` runs under a lock, and
+/// must not call this function.
 #[inline]
 pub fn cached(cache: &Cached, domain: &DomainEntry, ask: impl Fn() -> u64) -> u64 {
     #[cold]
@@ -24,6 +26,7 @@ pub fn cached(cache: &Cached, domain: &DomainEntry, ask: impl Fn() -> u64) -> u6
     cache.get(stamp).unwrap_or_else(|| fill(cache, stamp, &ask))
 }
 
+/// Returns the tool's handle for a domain, and creates it on first use.
 #[inline]
 pub fn domain(tool: Tool, domain: &DomainEntry) -> Domain {
     if domain.name.is_empty() {
@@ -36,13 +39,14 @@ pub fn domain(tool: Tool, domain: &DomainEntry) -> Domain {
 
 pub fn destroy_domain(tool: Tool, domain: &DomainEntry) {
     if let Some(bits) = domain.handle.get(domain.stamp()) {
-        // SAFETY: the bits come from `domain`, above. Nothing holds the domain any more, and its
-        // stamp is about to change, which voids all handles in it.
+        // SAFETY: the function `domain` stored these bits. Nothing holds the domain any more, and
+        // its stamp is about to change, which invalidates all cached handles in it.
         unsafe { tool.destroy_domain(Domain::from_bits(bits)) };
     }
 }
 
-/// The label's name, if that is static. Only a registered name can start a capture.
+/// Returns the registered string for the label's name, if that name is static. Only a registered
+/// name can start a capture in nsys.
 #[inline]
 pub fn registered_name(tool: Tool, label: &Label) -> Option<Text> {
     if label.constants.is_template || label.is_unnamed() {
@@ -54,7 +58,7 @@ pub fn registered_name(tool: Tool, label: &Label) -> Option<Text> {
     unsafe { Text::from_bits(cached(&label.handle, label.domain, register)) }
 }
 
-/// The id of the label's counter for floats or for integers, or 0 if the tool has none.
+/// Returns the id of the label's float or integer counter, or 0 if the tool has no counters.
 #[inline]
 pub fn counter(tool: Tool, handle: Domain, label: &Label, cache: &Cached, is_float: bool) -> u64 {
     cached(cache, label.domain, || {
@@ -65,15 +69,16 @@ pub fn counter(tool: Tool, handle: Domain, label: &Label, cache: &Cached, is_flo
     })
 }
 
-/// A category with a name, in one domain.
+/// A named category of one domain. NVTX events carry only its numeric id.
 pub struct NamedCategory {
     id: u32,
     name: CleanString,
-    /// Filled once the tool has been told the name.
+    /// Set once the name has been sent to the tool.
     announcement: Cached,
 }
 
 impl NamedCategory {
+    /// Returns the domain's category with this name, and assigns it an id on first use.
     pub fn of(domain: &DomainEntry, name: &str) -> &'static Self {
         type ByName = Map<Box<str>, &'static NamedCategory>;
         static BY_DOMAIN: Lock<Map<u32, ByName>> = Lock::new(map::empty());
@@ -96,6 +101,7 @@ impl NamedCategory {
         self.name.get().as_str() == name
     }
 
+    /// Returns the category's id, after sending its name to the tool if that has not been done.
     pub fn id(&self, tool: Tool, entry: &DomainEntry) -> u32 {
         let handle = domain(tool, entry);
         cached(&self.announcement, entry, || {

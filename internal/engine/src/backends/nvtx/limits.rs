@@ -1,25 +1,27 @@
-//! Keeping fields and units within what Nsight Systems can take.
+//! Truncation of fields and units to the sizes that Nsight Systems accepts.
 //!
-//! It aborts the program at a schema or a counter whose texts pass 64 KiB. It may drop an event whose
-//! name and fields pass that together, and the pop then closes the wrong range.
+//! nsys aborts the program if the strings of a schema or a counter exceed 64 KiB. It may also drop
+//! a push whose name and fields exceed that size together, and the pop then closes the wrong range.
 
 use super::fields::{Field, Fields};
 use gpu_annotate_core::events::text::{CleanStr, CleanString, Cut};
 use gpu_annotate_types::value::Value;
 
+/// Maximum number of fields on one event.
 const FIELDS: usize = 64;
-/// The most bytes of a field's key, and of a counter's unit.
+/// Maximum size in bytes of a field's key or a counter's unit.
 pub const WORD: usize = 200;
-/// The most bytes of one event's name and strings together.
+/// Maximum total size in bytes of an event's name and string values.
 const STRINGS: usize = 60_000;
 
+/// Returns whether an event is within all limits, so that it can be sent unchanged.
 pub fn allow(name: CleanStr<'_>, fields: &[Field<'_>]) -> bool {
     fields.len() <= FIELDS
         && fields.iter().all(|(key, _)| key.count_bytes() <= WORD)
         && string_bytes(name, fields, usize::MAX) <= STRINGS
 }
 
-/// The size of the name and the strings, if none has more than `longest`.
+/// Returns the total size of the name and the string values, with each capped at `longest` bytes.
 fn string_bytes(name: CleanStr<'_>, fields: &[Field<'_>], longest: usize) -> usize {
     let mut bytes = name.as_str().len().min(longest);
     for (_, value) in fields {
@@ -30,7 +32,7 @@ fn string_bytes(name: CleanStr<'_>, fields: &[Field<'_>], longest: usize) -> usi
     bytes
 }
 
-/// A copy of an event's texts that is cut visibly.
+/// A copy of an event's name and fields that is within the limits. Truncated strings end in `…`.
 pub struct CutEvent {
     name: Option<CleanString>,
     fields: Vec<(CleanString, CutValue)>,
@@ -41,10 +43,11 @@ enum CutValue {
     Text(CleanString),
 }
 
+/// Truncates an event to the limits. Surplus fields are replaced by one that counts them.
 #[cold]
 pub fn cut(name: CleanStr<'_>, fields: &[Field<'_>]) -> CutEvent {
     let (kept, left_out) = fields.split_at(fields.len().min(FIELDS));
-    // Short strings stay whole, and the long ones share what is left.
+    // Binary search for the largest cap at which the strings fit. Short ones then stay whole.
     let mut longest = 0;
     for bit in (0..16).rev() {
         if string_bytes(name, kept, longest | 1 << bit) <= STRINGS {
@@ -76,7 +79,7 @@ pub fn cut(name: CleanStr<'_>, fields: &[Field<'_>]) -> CutEvent {
 }
 
 impl CutEvent {
-    /// `None` if the name is whole.
+    /// Returns the truncated name, or `None` if the name needed no truncation.
     pub fn name(&self) -> Option<CleanStr<'_>> {
         self.name.as_ref().map(CleanString::get)
     }

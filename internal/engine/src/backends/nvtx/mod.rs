@@ -1,4 +1,4 @@
-//! NVIDIA's profilers.
+//! The back end for NVIDIA's profilers and other NVTX tools.
 
 mod fields;
 mod find;
@@ -31,7 +31,7 @@ use sanitizer::Sanitizer;
 
 struct Nvtx {
     tool: Tool,
-    /// The tool's library, or how else it was found.
+    /// The path of the tool's library, or a description of how else the tool was found.
     origin: String,
 }
 

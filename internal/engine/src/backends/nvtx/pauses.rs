@@ -1,21 +1,22 @@
-//! Pausing NVIDIA's tools, which are reached through CUDA's contexts.
+//! Pause and resume for NVIDIA's tools, which take these commands through CUDA contexts.
 
 use gpu_annotate_core::message::SaidOnce;
 use gpu_annotate_core::settings;
 use gpu_annotate_core::sync::slot::Slot;
 use gpu_annotate_sys::{Failure, cuda, os};
 
-/// What nsys and ncu set even when they collect no NVTX.
+/// Environment variables that nsys and ncu set even when they do not collect NVTX.
 const TOOL_VARIABLES: [&str; 3] = [
     "CUDA_INJECTION64_PATH",
     "NV_NSIGHT_INJECTION_PORT_BASE",
     "NV_COMPUTE_PROFILER_PERFWORKS_DIR",
 ];
 
-/// The name of the first call that found no context, under a tool.
+/// The name of the first `pause` or `resume` call that ran under a tool but found no CUDA context.
 static MISSED: Slot<&str> = Slot::empty();
 
-/// Runs when idle too, since the tools obey these calls even when they collect no NVTX.
+/// Stops or starts profiling in every active context. This also runs when the program is idle,
+/// since the tools obey these calls even when they do not collect NVTX.
 pub fn set_paused(collects_nvtx: bool, paused: bool) -> Result<(), Failure> {
     let mut outcome = None;
     if let Some(driver) = cuda::Driver::started() {
@@ -24,7 +25,7 @@ pub fn set_paused(collects_nvtx: bool, paused: bool) -> Result<(), Failure> {
             outcome = Some(outcome.unwrap_or(Ok(())).and(result));
         });
     }
-    // Without a tool, the program must go on as it would with the annotations off.
+    // Without a tool, errors are ignored: the program must behave as it would with annotations off.
     let is_set = |variable| settings::path(variable).is_some();
     if !collects_nvtx && !TOOL_VARIABLES.into_iter().any(is_set) {
         return Ok(());
@@ -37,7 +38,8 @@ pub fn set_paused(collects_nvtx: bool, paused: bool) -> Result<(), Failure> {
     outcome.unwrap_or(Ok(()))
 }
 
-/// Silent until the driver is loaded, since a program that never uses CUDA has missed nothing.
+/// Reports a missed call once. It says nothing until the driver is loaded, since a program that
+/// never uses CUDA has missed nothing.
 extern "C" fn report_missed_call() {
     static REPORTED: SaidOnce = SaidOnce::new();
     let Some(call) = MISSED.get() else { return };

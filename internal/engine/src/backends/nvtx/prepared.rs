@@ -1,5 +1,6 @@
-//! The short way for a label whose handles last: the tool's functions and the event's attributes are
-//! looked up once.
+//! The fast NVTX receiver, for a label whose handles never change. The tool's functions and the
+//! event's constant attributes are looked up once. Events with fields or a stream fall back to the
+//! general receiver.
 
 use super::receiver::{GeneralReceiver, Verb, scalar};
 use gpu_annotate_core::backends::receiver::Receiver;

@@ -1,4 +1,4 @@
-//! Sending any event of a label, to any tool.
+//! The general NVTX receiver, which can send any event of a label to any tool.
 
 use super::fields::{self, Fields};
 use super::handles::{self, NamedCategory};
@@ -23,7 +23,8 @@ const LATE_FIELDS_MARK: &CStr = c"gpu-annotate: late fields";
 /// thread's innermost push/pop range of the same domain.
 const RANGE_ID_KEY: &CStr = c"gpu-annotate: range";
 
-/// Takes no lock for an event that is like the label's earlier ones.
+/// Sends one label's events. It takes no lock if an event has the same category and field types as
+/// the label's earlier ones.
 pub struct GeneralReceiver {
     pub tool: Tool,
     pub label: &'static Label,
@@ -34,6 +35,7 @@ pub struct GeneralReceiver {
     has_begun_with_payload: AtomicBool,
 }
 
+/// The kinds of event that carry attributes.
 #[derive(Clone, Copy)]
 pub enum Verb {
     Mark,
@@ -59,6 +61,8 @@ impl GeneralReceiver {
         handles::domain(self.tool, self.label.domain)
     }
 
+    /// Returns the event's name: the formatted one if there is one, or else the label's registered
+    /// string.
     #[inline]
     pub fn message<'a>(&self, formatted_name: Option<CleanStr<'a>>) -> Message<'a> {
         if let Some(name) = formatted_name {
@@ -70,7 +74,7 @@ impl GeneralReceiver {
         }
     }
 
-    /// 0 is none.
+    /// Returns the id of a numeric or named category, or 0 if there is none.
     #[inline]
     pub fn category(&self, category: Option<Value<'_>>) -> u32 {
         match category {
@@ -93,7 +97,7 @@ impl GeneralReceiver {
         category.id(self.tool, self.label.domain)
     }
 
-    /// Gives the id of a range that it starts.
+    /// Sends an event. Returns the new range's id for a start, and 0 otherwise.
     #[inline(never)]
     pub fn send(&self, verb: Verb, event: &Evaluated<'_>) -> u64 {
         let is_structured = event.has_fields || event.stream.is_some();
@@ -193,6 +197,7 @@ impl GeneralReceiver {
     }
 }
 
+/// Converts a number or a bool to NVTX's scalar payload.
 #[inline]
 pub fn scalar(payload: Option<Value<'_>>) -> Payload<'static> {
     match payload {
@@ -237,7 +242,8 @@ impl Receiver for GeneralReceiver {
         }
     }
 
-    /// nsys reinterprets a sample of the wrong type, so integers and floats each have a counter.
+    /// Sends a counter's sample. nsys reinterprets the bits of a sample of the wrong type, so
+    /// integers and floats go to separate counters.
     fn sample(&self, _: &ThreadState, &value: &Value<'static>) {
         let (tool, domain) = (self.tool, self.domain());
         let counter = |cache, is_float| handles::counter(tool, domain, self.label, cache, is_float);

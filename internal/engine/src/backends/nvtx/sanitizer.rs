@@ -1,7 +1,8 @@
-//! Compute Sanitizer, which is sent only the names of CUDA allocations.
+//! The back end for Compute Sanitizer, which receives only the names of CUDA allocations.
 //!
-//! A region would have to lie in a registered pool, would count as uninitialised, and would be a leak
-//! unless released. Any call before CUDA has a context crashes the program.
+//! Registering a region would cause false reports: it must lie in a registered pool, counts as
+//! uninitialised, and is a leak unless released. Any call before CUDA has a context crashes the
+//! program.
 
 use super::handles;
 use gpu_annotate_core::backends::backend::Backend;
@@ -58,7 +59,7 @@ impl Backend for Sanitizer {
     }
 }
 
-/// The sanitizer refuses a name that is long, or is not printable ASCII.
+/// Converts a name to the short, printable ASCII that the sanitizer accepts.
 fn printable(name: &str) -> CString {
     let ascii = |character| match character {
         ' '..='~' => character as u8,
@@ -72,6 +73,7 @@ fn printable(name: &str) -> CString {
     CString::new(bytes).unwrap_or_default()
 }
 
+/// A receiver that drops every event.
 struct Ignore;
 
 impl Receiver for Ignore {

@@ -1,7 +1,7 @@
-//! Fields as structured payloads.
+//! Encoding of fields as NVTX structured payloads.
 //!
-//! nsys decodes a string only as the last field of a schema. So the first blob holds all numbers
-//! and one string, and each further string has a blob of its own.
+//! nsys decodes a string only if it is the last field of its schema. So the first blob holds all
+//! numbers and one string, and each further string has a blob of its own.
 
 use super::fields::{Field, type_of};
 use super::handles;
@@ -17,21 +17,21 @@ use std::ffi::CString;
 
 type Bytes = SmallVec<[u8; 512]>;
 
-/// The keys and types of an event's fields, in one domain.
+/// The keys and types of an event's fields in one domain, with the schemas that encode them.
 pub struct Shape {
     domain: &'static DomainEntry,
     fields: Vec<(CString, FieldType)>,
     schemas: Vec<Schema>,
 }
 
-/// One blob's layout.
+/// The layout of one blob.
 struct Schema {
-    /// Places among the shape's fields.
+    /// The indices of the blob's fields in the shape.
     members: Vec<usize>,
     id: Cached,
 }
 
-/// A label's latest shapes, by their number of fields.
+/// A lock-free cache of a label's latest shapes, indexed by the number of fields.
 pub struct RecentShapes([Slot<Shape>; 4]);
 
 impl RecentShapes {
@@ -96,7 +96,8 @@ impl Shape {
                 .all(|((key, kind), (other, value))| *kind == type_of(value) && **key == **other)
     }
 
-    /// Gives `send` the fields, which have this shape, or `None` if the tool refuses a schema.
+    /// Encodes `fields`, which must have this shape, and passes the blobs to `send`. Passes `None`
+    /// if the tool refuses a schema.
     pub fn with_blobs<R>(
         &self,
         tool: Tool,

@@ -1,4 +1,4 @@
-//! Named resources and synchronisation objects.
+//! NVTX's named resources and synchronisation objects.
 
 use super::handles;
 use gpu_annotate_core::backends::backend::Watched;
@@ -14,9 +14,9 @@ enum ObjectHandle {
 
 struct NamedObject {
     tool: Tool,
-    /// `None` only while it is dropped.
+    /// This is `None` only during the drop.
     handle: Option<ObjectHandle>,
-    /// In a forked child the handle is void.
+    /// The fork generation in which the handle was created. It is invalid in a forked child.
     generation: u32,
 }
 

@@ -1,4 +1,4 @@
-//! Choosing between AMD's two ROCTX libraries, since each tool hears only one of them.
+//! The choice between AMD's two ROCTX libraries. Each tool receives events from only one of them.
 
 use super::signs;
 use gpu_annotate_core::backends::backend::Unattached;
@@ -14,6 +14,7 @@ const FIX: &str = "set ROCM_PATH, LD_LIBRARY_PATH or GPU_ANNOTATE_ROCTX_LIB";
 
 type Opened = (Roctx, PathBuf);
 
+/// Loads the ROCTX library that the attached tool listens to, and returns it with its path.
 pub fn library(settings: &Settings) -> Result<Opened, Unattached> {
     let request = settings.request;
     if !request.auto && !request.roctx {
@@ -46,7 +47,7 @@ pub fn library(settings: &Settings) -> Result<Opened, Unattached> {
     }
 }
 
-/// Whether the new library at `path` is of ROCm 6, where its version starts with 0.
+/// Returns whether the newer library at `path` comes from ROCm 6, where its version starts with 0.
 pub fn is_of_rocm_6(path: &Path) -> bool {
     let loaded = path
         .file_name()
@@ -70,6 +71,7 @@ fn named_by_user(path: &Path) -> Result<Opened, Unattached> {
     Ok((roctx, path.into()))
 }
 
+/// Loads the first candidate that is a ROCTX library.
 fn first_of<const N: usize>(
     preferred: [Option<PathBuf>; N],
     others: Vec<PathBuf>,
@@ -85,7 +87,8 @@ fn first_of<const N: usize>(
     Ok(None)
 }
 
-/// Makes the first call into the library, unless that is known to abort the process.
+/// Looks up the library's functions and makes the first call, unless that call is known to abort
+/// the process.
 fn open(library: &Library) -> Result<Option<Roctx>, Unattached> {
     let register = os::loaded_path("librocprofiler-register");
     if signs::is_set("ROCP_TOOL_LIBRARIES") && register.is_some_and(|path| !can_find_sdk(&path)) {
@@ -96,7 +99,8 @@ fn open(library: &Library) -> Result<Option<Roctx>, Unattached> {
     Ok(Roctx::of(library))
 }
 
-/// Looks where rocprofiler-register, whose file is at `register`, will.
+/// Returns whether rocprofiler-register, whose file is `register`, will find the SDK library. This
+/// repeats its search.
 fn can_find_sdk(register: &Path) -> bool {
     let named = settings::path("ROCPROFILER_REGISTER_LIBRARY");
     named.is_some_and(|sdk| Path::new(&sdk).exists())
@@ -105,7 +109,8 @@ fn can_find_sdk(register: &Path) -> bool {
         || Library::load(SDK.as_ref()).is_ok()
 }
 
-/// rocprof from ROCm 6.2 names the copy that it traces.
+/// Returns the copy of the older library that rocprof traces. From ROCm 6.2 on, it names that in
+/// `HSA_TOOLS_LIB`.
 fn named_by_rocprof() -> Option<PathBuf> {
     let tools = settings::path("HSA_TOOLS_LIB")?;
     let mut paths = tools.to_str()?.split([' ', ':']);
@@ -121,7 +126,8 @@ fn old_files() -> Vec<PathBuf> {
     files(None, OLD, [".4", ".1", ""])
 }
 
-/// Each version in `first_folder`, on the loader's path, and in ROCm's folders.
+/// Lists the candidate paths: each version of the file in `first_folder`, on the loader's path, and
+/// in ROCm's folders.
 fn files(first_folder: Option<PathBuf>, name: &str, versions: [&str; 3]) -> Vec<PathBuf> {
     let loaders_path = PathBuf::new();
     let mut folders = Vec::from_iter(first_folder);
@@ -136,7 +142,8 @@ fn files(first_folder: Option<PathBuf>, name: &str, versions: [&str; 3]) -> Vec<
     files
 }
 
-/// The one that the user names, the default one, and then the others from the newest down.
+/// Lists ROCm installations: `ROCM_PATH`, then `/opt/rocm`, then the versioned ones from newest to
+/// oldest.
 fn rocm_roots() -> Vec<PathBuf> {
     let entries = std::fs::read_dir("/opt").into_iter().flatten().flatten();
     let mut versioned: Vec<_> = entries.map(|entry| entry.path()).collect();

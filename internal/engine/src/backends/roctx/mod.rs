@@ -1,4 +1,5 @@
-//! AMD's profilers. ROCTX has only text, so a domain becomes the prefix `domain:`.
+//! The back end for AMD's profilers. ROCTX events have only text, so a domain becomes the prefix
+//! `domain:`.
 
 mod find;
 mod pauses;

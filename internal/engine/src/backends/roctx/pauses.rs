@@ -1,7 +1,8 @@
-//! Keeping in step with a tool that can be paused.
+//! Tracking of whether an AMD tool is paused.
 //!
-//! rocprofv3 aborts at a second pause. While paused it hears no beginning, and the end of such a
-//! range then aborts it, or closes another. So a pause waits for the calls that are under way.
+//! rocprofv3 aborts at a second pause. It also misses a range that begins during a pause, and the
+//! end of that range then aborts it or closes another range. So a pause first waits for the calls
+//! that are in progress.
 
 use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_core::sync::wait::{self, Timeout};
@@ -10,17 +11,19 @@ use gpu_annotate_sys::{Failure, os};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-/// [`PAUSED`], plus [`ONE_CALL`] for each call that counts on the tool to run.
+/// The bit [`PAUSED`], plus [`ONE_CALL`] for each call in progress that needs the tool to be
+/// running.
 static STATE: AtomicU32 = AtomicU32::new(0);
 const PAUSED: u32 = 1;
 const ONE_CALL: u32 = 2;
 
-/// Held while the tool is paused or resumed.
+/// Held during a call that pauses or resumes the tool.
 static CHANGING: Lock<()> = Lock::new(());
 
 pub struct Pauses {
     roctx: Roctx,
-    /// As rocprofv3 does up to ROCm 6.4.
+    /// Whether the tool also misses the end of a range during a pause, as rocprofv3 does up to ROCm
+    /// 6.4.
     misses_ends: bool,
 }
 
@@ -39,7 +42,7 @@ impl Pauses {
         STATE.load(Acquire) & PAUSED != 0
     }
 
-    /// Makes a call that the tool is sure to hear, or none.
+    /// Makes the call unless the tool is paused, and keeps a pause from starting until it returns.
     #[inline]
     pub fn unless_paused<R>(&self, call: impl FnOnce() -> R) -> Option<R> {
         if self.is_paused() {
@@ -51,7 +54,7 @@ impl Pauses {
         result
     }
 
-    /// Makes the call that ends a range whose beginning the tool has heard.
+    /// Makes the call that ends a range whose begin the tool received, even during a pause.
     #[inline]
     pub fn end(&self, call: impl Fn()) {
         if self.misses_ends {
@@ -68,13 +71,14 @@ impl Pauses {
         }
     }
 
+    /// Resumes the tool, makes the call, and pauses the tool again.
     #[cold]
     fn interrupt_pause(&self, call: &dyn Fn()) {
         CHANGING.try_with(|()| {
             let was_woken = self.is_paused() && self.roctx.set_paused(false).is_ok();
             call();
             if was_woken {
-                // There is nobody to tell of a failure.
+                // The end of a range has no way to return an error.
                 let _ = self.roctx.set_paused(true);
             }
         });

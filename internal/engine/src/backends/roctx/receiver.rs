@@ -1,4 +1,4 @@
-//! Sending a label's events as text.
+//! The ROCTX receiver, which sends a label's events as text.
 
 use super::pauses::Pauses;
 use gpu_annotate_core::backends::receiver::Receiver;
@@ -17,26 +17,27 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString};
 use std::mem::ManuallyDrop;
 
-/// The token of a range that began in a pause.
+/// The token of a range that began during a pause, and so was not sent.
 const NOT_SENT: u64 = u64::MAX;
 
-/// The names of open ranges that are sent as marks.
+/// The names of the open start/end ranges that are sent as two marks, by id.
 static MARKED_RANGES: Lock<Map<u64, String>> = Lock::new(map::empty());
 
 thread_local! {
-    /// A pop whose push the tool has not heard can abort it. This has no destructor and is never
-    /// made to allocate, so it works wherever an annotation may stand.
+    /// Which of this thread's open pushes the tool received. A pop without a push can abort the
+    /// tool. This has no destructor and never allocates, so it works wherever an annotation can be.
     static OPEN: RefCell<ManuallyDrop<HeardPushes>> = const {
         RefCell::new(ManuallyDrop::new(HeardPushes::none()))
     };
 }
 
-/// For a forked child, whose tool may not know the parent's ranges.
+/// Forgets this thread's open pushes in a forked child, whose tool may not know the parent's
+/// ranges.
 pub fn forget_open_pushes() {
     OPEN.set(ManuallyDrop::new(HeardPushes::none()));
 }
 
-/// The library, and how the tool behind it must be treated.
+/// The ROCTX library, and the workarounds that the tool behind it needs.
 pub struct AmdTool {
     pub roctx: Roctx,
     /// `None` for the old library, which cannot pause.
@@ -48,11 +49,12 @@ pub struct AmdTool {
 
 pub struct TextReceiver {
     tool: &'static AmdTool,
-    /// `domain:`, or nothing.
+    /// The prefix `domain:`, or an empty string in the default domain.
     prefix: String,
-    /// With the prefix.
+    /// The label's name, with the prefix.
     static_text: CString,
-    /// Only a pause or a fork keeps the tool from hearing a push. Without either, none is counted.
+    /// Whether the tool receives every push, so that pushes need no tracking. Only a pause or a
+    /// fork can hide one from it.
     hears_all: bool,
 }
 

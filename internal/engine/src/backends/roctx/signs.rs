@@ -1,17 +1,19 @@
-//! The signs that AMD's tools leave. Neither ROCTX library says whether anyone listens.
+//! Detection of AMD's tools from their environment variables and loaded libraries. Neither ROCTX
+//! library reports whether a tool is listening.
 //!
-//! A framework with a profiler of its own, such as PyTorch, leaves some too: it defines
-//! `rocprofiler_configure`, and its start sets rocprofiler-register's variables.
+//! A framework with its own profiler, such as PyTorch, looks similar: it defines
+//! `rocprofiler_configure`, and sets rocprofiler-register's variables when it starts.
 
 use gpu_annotate_core::settings::{self, switch};
 use gpu_annotate_sys::os;
 use std::path::{Path, PathBuf};
 
+/// Returns whether an environment variable is set to anything but a word for "off".
 pub fn is_set(variable: &str) -> bool {
     settings::path(variable).is_some_and(|value| switch(&value.to_string_lossy()) != Some(false))
 }
 
-/// Whether there is a tool that hears `librocprofiler-sdk-roctx`.
+/// Returns whether a tool listens to `librocprofiler-sdk-roctx`.
 pub fn has_sdk_tool() -> bool {
     let is_named = is_set("ROCP_TOOL_LIBRARIES") || is_set("ROCP_TOOL_ATTACH");
     if is_named || is_rocprofv3() || has_rocprof_sys_library() {
@@ -23,7 +25,7 @@ pub fn has_sdk_tool() -> bool {
     }
 }
 
-/// Whether there is a tool that hears `libroctx64`.
+/// Returns whether a tool listens to `libroctx64`.
 pub fn has_old_tool() -> bool {
     let domains = settings::path("ROCTRACER_DOMAIN").unwrap_or_default();
     domains.to_string_lossy().contains("roctx")
@@ -31,7 +33,8 @@ pub fn has_old_tool() -> bool {
         || is_set("ROCPROFILER_ROCTX_TRACE")
 }
 
-/// rocprof-sys, or a preloaded tool that cannot be told from it.
+/// Returns whether the tool is rocprof-sys, or a preloaded tool that cannot be distinguished from
+/// it.
 pub fn is_rocprof_sys() -> bool {
     let has_preloaded_tool = configuring_library().is_some_and(|library| is_tool(&library));
     has_rocprof_sys_library()
@@ -39,7 +42,7 @@ pub fn is_rocprof_sys() -> bool {
         || (has_preloaded_tool && !is_rocprofv3())
 }
 
-/// As rocprofv3 does with `--selected-regions`.
+/// Returns whether the tool starts paused, as rocprofv3 does with `--selected-regions`.
 pub fn starts_paused() -> bool {
     is_set("ROCPROF_SELECTED_REGIONS")
 }
@@ -58,7 +61,8 @@ fn configuring_library() -> Option<PathBuf> {
     os::provider_of(c"rocprofiler_configure")
 }
 
-/// Tools are preloaded, and frameworks hardly ever.
+/// Returns whether this library is a profiler and not a framework. Profilers are preloaded, and
+/// frameworks rarely are.
 fn is_tool(library: &Path) -> bool {
     let name = library.file_name().unwrap_or_default().to_string_lossy();
     let is_pytorch = name.contains("torch") || name.contains("kineto");

@@ -1,4 +1,5 @@
-//! Tracking and releasing. Back ends hear of a change after the registry's lock is free again.
+//! Tracking and release of allocations. Back ends are notified after the registry's lock is
+//! released.
 
 use crate::dispatch::range::OpenRange;
 use crate::dispatch::receivers::{Receivers, is_shown};
@@ -24,10 +25,10 @@ use gpu_annotate_types::stream::Change;
 use gpu_annotate_types::value::Value;
 use std::fmt::Arguments;
 
-/// The lifetime ranges, by the allocation's id.
+/// The range that covers each live allocation's lifetime, by the allocation's id.
 static RANGES: Lock<Map<u64, OpenRange>> = Lock::new(map::empty());
 
-/// Releases its allocation when it is dropped.
+/// Ownership of a tracked allocation. Dropping it releases the allocation.
 #[derive(Default)]
 pub struct Ticket(Option<u64>);
 
@@ -113,7 +114,7 @@ fn end_range(id: u64) {
     drop(RANGES.with(|ranges| ranges.remove(&id)));
 }
 
-/// The label of all lifetimes, in the domain `memory`.
+/// Returns the label that all lifetime ranges share, in the domain `memory`.
 fn lifetime_label() -> &'static Label {
     static LABEL: Slot<Label> = Slot::empty();
     LABEL.get_or_set(|| {
@@ -127,7 +128,8 @@ fn lifetime_label() -> &'static Label {
     })
 }
 
-/// nsys gives a range that is open at exit a false end, which swamps its statistics.
+/// Ends all lifetime ranges at exit. nsys would give an open range a false end, which distorts its
+/// statistics.
 extern "C" fn end_all_ranges() {
     if thread::is_inside() || os::other_threads_are_gone() {
         return;
@@ -172,7 +174,8 @@ fn announce(runtime: &Runtime, change: Change, allocation: &Allocation) {
     }
 }
 
-/// Another thread's newer sample may overtake this one, which is then corrected.
+/// Sends the device's live bytes. This sample may arrive after another thread's newer one, so it is
+/// sent again if the value has changed meanwhile.
 fn sample_live_bytes(counter: &Receivers, device: Device) {
     const MOST_CORRECTIONS: usize = 3;
     let mut sent = None;

@@ -1,4 +1,5 @@
-//! Named allocations: what the program asks of them, and what the back ends are told of each change.
+//! Named allocations: the program's queries, and the events that each change sends to the back
+//! ends.
 
 mod changes;
 mod queries;

@@ -1,4 +1,4 @@
-//! Questions about the live allocations, which a sink or an allocator may ask too.
+//! Queries about the live allocations. A sink or an allocator may call these too.
 
 use crate::entry::unless_nested;
 use crate::start_up::is_active;

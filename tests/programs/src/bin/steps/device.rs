@@ -1,4 +1,4 @@
-//! Steps that stand for the program's own use of CUDA or HIP.
+//! Steps that simulate the program's own use of CUDA or HIP.
 
 use gpu_annotate::Device;
 use gpu_annotate::memory::Tracked;

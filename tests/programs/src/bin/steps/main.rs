@@ -1,6 +1,7 @@
-//! A program that its arguments spell out, such as `pause scope{ resume mark:a }`.
+//! An interpreter for a script in the arguments, such as `pause scope{ resume mark:a }`.
 //!
-//! A word that ends in `{` runs the steps up to its `}` in some setting. Others are in `step`.
+//! A word that ends in `{` runs the steps up to its `}` in some setting, such as a range or a
+//! thread. The function `step` lists the other words.
 
 mod device;
 mod late_fields;
@@ -137,7 +138,7 @@ fn in_child(work: impl FnOnce()) {
     assert_eq!(status, 0, "the child's status");
 }
 
-/// Fails unless `errno` outlasts every kind of annotation, the first time and later.
+/// Checks that every kind of annotation preserves `errno`, at its first call and at later ones.
 fn errno() {
     fn fail() {
         // SAFETY: that is no descriptor.

@@ -37,7 +37,7 @@ fn sleep(milliseconds: u64) {
     std::thread::sleep(Duration::from_millis(milliseconds));
 }
 
-/// One line for each row.
+/// Prints one line for each row.
 fn print_rows(summary: &Summary) {
     for row in summary.rows() {
         let times = [row.total, row.self_time, row.median, row.p99, row.max];
@@ -72,7 +72,7 @@ fn on_a_stream() {
     });
 }
 
-/// Every kind of annotation, on two threads.
+/// Makes every kind of annotation, on two threads.
 fn everything() {
     {
         scope!("work", color = "green", category = "phase");
@@ -100,7 +100,7 @@ fn everything() {
     print_rows(&gpu_annotate::summary());
 }
 
-/// Two captures, inside one range and around a pause. It prints the second one's rows.
+/// Makes two captures, inside one range and around a pause, and prints the second one's rows.
 fn captures() {
     capture::standby().unwrap();
     scope!("outside");
@@ -117,7 +117,7 @@ fn captures() {
     print_rows(&summaries[1]);
 }
 
-/// Far more than a small ring holds, and then a snapshot from inside a range.
+/// Records far more than a small ring holds, and then takes a snapshot from inside a range.
 fn ring() {
     scope!("outside");
     flood(200_000);
@@ -126,7 +126,7 @@ fn ring() {
     capture::snapshot("ring.pftrace").unwrap();
 }
 
-/// Rank 1 is the slow one.
+/// Runs one rank of a job in which rank 1 is the slow one.
 fn ranked() {
     let rank = ["RANK", "OMPI_COMM_WORLD_RANK"].map(std::env::var);
     let is_slow = rank.iter().flatten().any(|rank| rank == "1");
@@ -136,7 +136,7 @@ fn ranked() {
     }
 }
 
-/// Two threads stay inside ranges for ever. A line says that the file holds them.
+/// Leaves two threads inside ranges forever. It prints a line once the file has those ranges.
 fn hang() {
     scope!("train");
     let _request = start!("request");
@@ -215,7 +215,7 @@ fn allocate(seed: u64) {
     work(1);
 }
 
-/// Names that a terminal, a spreadsheet, a browser or a flame graph might take for more than text.
+/// Uses names that a terminal, a spreadsheet, a browser or a flame graph might interpret as markup.
 fn names() {
     for name in [
         "\x1b[2J\x07red\nline",
@@ -233,7 +233,7 @@ fn names() {
     }
 }
 
-/// So many ranges, as fast as can be, three deep.
+/// Makes this many ranges as fast as possible, nested three deep.
 fn flood(ranges: u64) {
     for _ in 0..ranges / 10 {
         scope!("step");
@@ -247,7 +247,7 @@ fn flood(ranges: u64) {
     }
 }
 
-/// The same in ten thousand iterations.
+/// Makes this many ranges, spread over ten thousand steps.
 fn flood_steps(ranges: u64) {
     const ITERATIONS: u64 = 10_000;
     for _ in 0..ITERATIONS {
@@ -259,7 +259,8 @@ fn flood_steps(ranges: u64) {
     }
 }
 
-/// As `flood`, after so many threads that its own takes two bytes in each packet.
+/// Like `flood`, but first starts enough threads that this thread's id takes two bytes in each
+/// packet.
 fn flood_late(ranges: u64) {
     for _ in 0..200 {
         let name = || gpu_annotate::name_thread("early");
@@ -268,7 +269,7 @@ fn flood_late(ranges: u64) {
     flood(ranges);
 }
 
-/// So many ranges with formatted names and fields.
+/// Makes this many ranges with formatted names and fields.
 fn flood_fields(ranges: u64) {
     for index in 0..ranges {
         let (layer, tokens) = (index % 32, index % 1000);
@@ -276,7 +277,7 @@ fn flood_fields(ranges: u64) {
     }
 }
 
-/// So many start/end ranges with formatted names, eight of which are open at a time.
+/// Makes this many start/end ranges with formatted names, eight of which are open at a time.
 fn flood_started(ranges: u64) {
     let mut open: [gpu_annotate::Range; 8] = Default::default();
     for id in 0..ranges {
@@ -284,7 +285,7 @@ fn flood_started(ranges: u64) {
     }
 }
 
-/// So many ranges of the plain API, on a stream.
+/// Makes this many ranges with the plain API, on a stream.
 fn flood_plain(ranges: u64) {
     let events = ["load", "run", "store"].map(gpu_annotate::Event::new);
     gpu_annotate::Stream::cuda(0x1000).in_scope(|| {
@@ -294,7 +295,7 @@ fn flood_plain(ranges: u64) {
     });
 }
 
-/// So many marks, each with a counter's sample.
+/// Makes this many marks, each with a counter sample.
 fn flood_samples(marks: u64) {
     for index in 0..marks {
         mark!("step");
@@ -302,7 +303,8 @@ fn flood_samples(marks: u64) {
     }
 }
 
-/// So many ranges and marks of a server: requests that wait, in eights, for a batch that they share.
+/// Makes this many ranges and marks like a server's: groups of eight requests that wait for a
+/// shared batch.
 fn flood_batched(ranges: u64) {
     scope!("serve");
     for batch in 0..ranges / 50 {
@@ -320,7 +322,7 @@ fn flood_batched(ranges: u64) {
     }
 }
 
-/// So many start/end ranges, which another thread ends.
+/// Makes this many start/end ranges, which another thread ends.
 fn flood_handed(ranges: u64) {
     let (sender, receiver) = std::sync::mpsc::sync_channel::<Vec<_>>(4);
     let ender = std::thread::spawn(move || receiver.into_iter().for_each(drop));
