@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 /// Maximum distance between the bounds for a usable calibration. Without one, the recorder marks
 /// the work's position on the timeline as an estimate.
-const WIDEST_NS: i128 = 1_000_000;
+const MAX_UNCERTAINTY_NS: i128 = 1_000_000;
 /// How often the recorder gets a new reading, so that it can correct for drift.
 const RENEWAL: Duration = Duration::from_secs(1);
 
@@ -67,9 +67,11 @@ impl Offset {
     /// Returns the device's time at `now`, if it is known and the recorder needs a new reading.
     pub fn new_reading(&mut self, now: Instant) -> Option<u64> {
         // With the upper bound, no work appears to begin before it was submitted.
-        let (_, offset) = self.bounds.filter(|(low, high)| high - low <= WIDEST_NS)?;
+        let (_, offset) = self
+            .bounds
+            .filter(|(low, high)| high - low <= MAX_UNCERTAINTY_NS)?;
         let is_news = self.given.is_none_or(|(then, given)| {
-            now.duration_since(then) >= RENEWAL || (offset - given).abs() > WIDEST_NS
+            now.duration_since(then) >= RENEWAL || (offset - given).abs() > MAX_UNCERTAINTY_NS
         });
         if !is_news {
             return None;

@@ -9,7 +9,7 @@ const SMALLEST_PAGE: u32 = 32;
 const SIZES: usize = 6;
 
 /// Maximum number of query sets. Pages share sets, since Metal allows a device only 32.
-const MOST_SETS: usize = 24;
+const MAX_SETS: usize = 24;
 
 /// A run of queries in one set, with the buffers for their results.
 pub struct Page {
@@ -61,20 +61,20 @@ pub struct Pool {
 
 impl Pool {
     /// Returns a page for an encoder that already has `pages` of them, or `None` if all are in use.
-    pub fn lend(&mut self, device: &wgpu::Device, pages: usize) -> Option<Page> {
+    pub fn acquire(&mut self, device: &wgpu::Device, pages: usize) -> Option<Page> {
         let size = pages.min(SIZES - 1);
         let wanted = self.free[size].pop().or_else(|| self.make(device, size));
         wanted.or_else(|| self.free.iter_mut().find_map(Vec::pop))
     }
 
-    pub fn take_back(&mut self, page: Page) {
+    pub fn release(&mut self, page: Page) {
         self.free[page.size].push(Page { used: 0, ..page });
     }
 
     fn make(&mut self, device: &wgpu::Device, size: usize) -> Option<Page> {
         let capacity = SMALLEST_PAGE << size;
         if self.spare < capacity {
-            if self.sets.len() == MOST_SETS {
+            if self.sets.len() == MAX_SETS {
                 return None;
             }
             // wgpu looks at each query of a set for every render pass, so sets start small.

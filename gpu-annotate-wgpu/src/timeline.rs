@@ -80,8 +80,8 @@ impl Timeline {
     }
 
     /// Returns a page for an encoder that already has `pages` of them, or `None` if all are in use.
-    pub fn lend(&self, pages: usize) -> Option<Page> {
-        let page = self.state().pool.lend(&self.device, pages);
+    pub fn acquire(&self, pages: usize) -> Option<Page> {
+        let page = self.state().pool.acquire(&self.device, pages);
         if page.is_none() {
             say_once!(
                 "some wgpu passes have no device time, since all queries are in use; \
@@ -91,13 +91,17 @@ impl Timeline {
         page
     }
 
-    pub fn take_back(&self, page: Page) {
-        self.state().pool.take_back(page);
+    pub fn release(&self, page: Page) {
+        self.state().pool.release(page);
     }
 
     /// Updates the clock from an encoder whose timestamps lie in `device` and were written during
     /// `host`. Returns the last timestamp of the encoder before it.
-    pub fn has_run(&self, device: RangeInclusive<u64>, host: RangeInclusive<Instant>) -> u64 {
+    pub fn observe_encoder(
+        &self,
+        device: RangeInclusive<u64>,
+        host: RangeInclusive<Instant>,
+    ) -> u64 {
         let mut state = self.state();
         let before = std::mem::replace(&mut state.latest, *device.end());
         state.offset.observe(device, host);

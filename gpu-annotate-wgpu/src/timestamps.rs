@@ -118,7 +118,7 @@ impl Timestamps {
     fn reserve(&mut self, count: u32) -> Option<()> {
         let is_full = |page: &Page| page.used + count > page.capacity;
         if self.pages.last().is_none_or(is_full) {
-            self.pages.push(self.timeline.lend(self.pages.len())?);
+            self.pages.push(self.timeline.acquire(self.pages.len())?);
         }
         self.pages.last_mut()?.used += count;
         self.count += count as usize;
@@ -185,7 +185,7 @@ impl Timestamps {
     fn report(&mut self, host: RangeInclusive<Instant>) -> Option<()> {
         let times = self.read()?;
         let (first, last) = (*times.first()?, *times.last()?);
-        let before = self.timeline.has_run(first..=last, host);
+        let before = self.timeline.observe_encoder(first..=last, host);
         for Span { work, timestamps } in self.spans.drain(..) {
             let previous = times[..timestamps.start].last().unwrap_or(&before);
             if let [begin, .., end] = times[timestamps] {
@@ -200,7 +200,7 @@ impl Timestamps {
 impl Drop for Timestamps {
     fn drop(&mut self) {
         for page in self.pages.drain(..) {
-            self.timeline.take_back(page);
+            self.timeline.release(page);
         }
     }
 }

@@ -15,22 +15,22 @@ pub enum Reach {
 }
 
 /// Splits the tokens so that each item starts a slice, and an item with a body also ends one.
-fn pieces(tokens: &[TokenTree]) -> Vec<&[TokenTree]> {
+fn chunks(tokens: &[TokenTree]) -> Vec<&[TokenTree]> {
     let (inner_attributes, items) = tokens.split_at(inner_attribute_count(tokens));
     let belong_together = |token: &TokenTree, next: &TokenTree| {
         // As in `Tile<{ N + 1 }>`.
         let is_in_a_type = is_punct(next, '>') || is_punct(next, ',') || is_block(next);
-        let ends_piece = is_punct(token, ';') || is_block(token) && !is_in_a_type;
-        !ends_piece
+        let ends_chunk = is_punct(token, ';') || is_block(token) && !is_in_a_type;
+        !ends_chunk
     };
-    let mut pieces = vec![inner_attributes];
-    pieces.extend(items.chunk_by(belong_together));
-    pieces
+    let mut chunks = vec![inner_attributes];
+    chunks.extend(items.chunk_by(belong_together));
+    chunks
 }
 
 /// Returns whether the slice is an item that has a body and can take `#[range]`.
-fn is_member(piece: &[TokenTree]) -> bool {
-    kind_of(piece).is_some() && piece.last().is_some_and(is_block)
+fn is_member(chunk: &[TokenTree]) -> bool {
+    kind_of(chunk).is_some() && chunk.last().is_some_and(is_block)
 }
 
 /// Returns the body with `attribute` on each member, or `None` if it has no members. Each member
@@ -38,10 +38,10 @@ fn is_member(piece: &[TokenTree]) -> bool {
 pub fn mark(body: &Group, attribute: &TokenStream, reach: Reach) -> Option<Group> {
     let mut marked = TokenStream::new();
     let mut has_members = false;
-    for piece in pieces(&flatten(body.stream())) {
-        let (attributes, rest) = split_attributes(piece);
+    for chunk in chunks(&flatten(body.stream())) {
+        let (attributes, rest) = split_attributes(chunk);
         marked.extend(attributes.into_iter().map(|own| own.tokens));
-        if body.delimiter() == Delimiter::Brace && is_member(piece) {
+        if body.delimiter() == Delimiter::Brace && is_member(chunk) {
             marked.extend(quote!(#attribute #(#rest)*));
             has_members = true;
             continue;
@@ -95,13 +95,13 @@ fn imports_range(statement: &[TokenTree]) -> bool {
 }
 
 fn writes_range(body: &Group) -> bool {
-    let has_own_attribute = |piece: &[TokenTree]| {
-        let (attributes, _) = split_attributes(piece);
+    let has_own_attribute = |chunk: &[TokenTree]| {
+        let (attributes, _) = split_attributes(chunk);
         let mut names = attributes.iter().filter_map(|own| own.contents.first());
-        kind_of(piece).is_some() && names.any(|name| is_word(name, "range"))
+        kind_of(chunk).is_some() && names.any(|name| is_word(name, "range"))
     };
     let tokens = flatten(body.stream());
     let in_group =
         |token: &TokenTree| matches!(token, TokenTree::Group(group) if writes_range(group));
-    pieces(&tokens).into_iter().any(has_own_attribute) || tokens.iter().any(in_group)
+    chunks(&tokens).into_iter().any(has_own_attribute) || tokens.iter().any(in_group)
 }

@@ -174,7 +174,7 @@ fn check_together(kind: Kind, options: &Options, keys: &[String]) -> Result<()> 
     let missing = |message| Err(Error::new(Span::call_site(), message));
     match (kind, &options.name) {
         (Kind::Methods | Kind::Module, Some(name)) => {
-            let why = rules::refusal(kind, "name").unwrap_or_default();
+            let why = rules::why_not(kind, "name").unwrap_or_default();
             Err(Error::new_spanned(name.tokens(), format!("a name {why}")))
         }
         (Kind::Counter, name) if name.is_none() || options.payload.is_none() => {

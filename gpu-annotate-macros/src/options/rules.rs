@@ -55,7 +55,7 @@ pub fn starts_with_word(input: ParseStream<'_>) -> bool {
 }
 
 /// Returns the reason and the fix if `option` is not allowed on `kind`.
-pub fn refusal(kind: Kind, option: &str) -> Option<&'static str> {
+pub fn why_not(kind: Kind, option: &str) -> Option<&'static str> {
     use Kind::{Counter, Mark, Methods, Module, Scope, Start};
     Some(match (option, kind) {
         ("name" | "unit" | "domain" | "level" | "crate", Counter) => return None,
@@ -90,7 +90,7 @@ pub fn refusal(kind: Kind, option: &str) -> Option<&'static str> {
 pub fn check_key(kind: Kind, key: &Ident) -> Result<()> {
     let word = key.to_string();
     let message = if is_option(&word) {
-        let Some(why) = refusal(kind, &word) else {
+        let Some(why) = why_not(kind, &word) else {
             return Ok(());
         };
         format!("`{word}` {why}")
@@ -99,7 +99,7 @@ pub fn check_key(kind: Kind, key: &Ident) -> Result<()> {
     } else {
         let allowed: Vec<_> = OPTIONS
             .into_iter()
-            .filter(|option| refusal(kind, option).is_none())
+            .filter(|option| why_not(kind, option).is_none())
             .collect();
         format!(
             "unknown option `{word}`; the options here are {}",

@@ -32,7 +32,7 @@ pub struct Tool(());
 
 /// The reason why no tool was attached.
 #[derive(Debug)]
-pub enum Refusal {
+pub enum AttachError {
     /// The library could not be loaded. This holds the loader's message.
     NotLoaded(String),
     /// The library is not an NVTX tool, or is a driver that offers none.
@@ -50,35 +50,35 @@ struct EntryPoints {
 
 impl Tool {
     /// Attaches the tool whose library is at `path`. A process gets one attempt.
-    pub fn attach(path: &OsStr) -> Result<Self, Refusal> {
+    pub fn attach(path: &OsStr) -> Result<Self, AttachError> {
         Self::attach_with(path, entry_points_of_tool)
     }
 
     /// Loads the CUDA driver, and attaches the tool that it offers. A process gets one attempt.
-    pub fn attach_through_driver() -> Result<Self, Refusal> {
+    pub fn attach_through_driver() -> Result<Self, AttachError> {
         Self::attach_with(&driver_path(), entry_points_of_driver)
     }
 
     fn attach_with(
         path: &OsStr,
         entry_points: fn(&Library) -> Option<EntryPoints>,
-    ) -> Result<Self, Refusal> {
+    ) -> Result<Self, AttachError> {
         static CORE: Handshake = Handshake::new();
-        let mut outcome = Err(Refusal::Declined);
+        let mut outcome = Err(AttachError::Declined);
         CORE.is_accepted(|| {
             outcome = Library::load(path)
-                .map_err(Refusal::NotLoaded)
-                .and_then(|library| entry_points(&library).ok_or(Refusal::NoEntryPoint))
-                .and_then(Self::shake_hands);
+                .map_err(AttachError::NotLoaded)
+                .and_then(|library| entry_points(&library).ok_or(AttachError::NoEntryPoint))
+                .and_then(Self::handshake);
             outcome.is_ok()
         });
         outcome
     }
 
-    fn shake_hands(entry_points: EntryPoints) -> Result<Self, Refusal> {
+    fn handshake(entry_points: EntryPoints) -> Result<Self, AttachError> {
         // SAFETY: the tables that the tool receives are static.
         if unsafe { (entry_points.core)(tables::export_table) } == 0 {
-            return Err(Refusal::Declined);
+            return Err(AttachError::Declined);
         }
         ATTACHED_PROCESS.store(std::process::id(), Relaxed);
         if let Some(extension) = entry_points.extension {
@@ -88,7 +88,7 @@ impl Tool {
         if tool.has_core_calls() || tool.can_name_regions() {
             Ok(tool)
         } else {
-            Err(Refusal::Empty)
+            Err(AttachError::Empty)
         }
     }
 

@@ -145,7 +145,7 @@ impl Tool {
         }
     }
 
-    fn keeps_strings(self) -> bool {
+    fn can_register_strings(self) -> bool {
         !CELLS[CORE2][abi::REGISTER_STRING].load(Relaxed).is_null()
     }
 
@@ -161,10 +161,10 @@ impl Tool {
     ///
     /// nsys aborts at such a registration in a forked child that it does not trace. There it also
     /// returns null for registered strings, which is how this detects the case.
-    pub(super) fn takes_definitions(self, domain: Domain, name: &CStr) -> bool {
+    pub(super) fn accepts_definitions(self, domain: Domain, name: &CStr) -> bool {
         !self.is_in_forked_child()
             || !domain.is_default()
-            || !self.keeps_strings()
+            || !self.can_register_strings()
             || self.register(domain, name).is_some()
     }
 

@@ -16,7 +16,7 @@ impl Tool {
         unit: &CStr,
         float: bool,
     ) -> Option<u64> {
-        if !self.takes_definitions(domain, name) {
+        if !self.accepts_definitions(domain, name) {
             return None;
         }
         let semantics = abi::CounterSemantics {

@@ -19,7 +19,7 @@ mod once;
 mod payload;
 mod tables;
 
-pub use attach::{INJECTION_PATH, NO_TOOL, Refusal, Tool};
+pub use attach::{AttachError, INJECTION_PATH, NO_TOOL, Tool};
 pub use attributes::{Attributes, Blob, Message, Payload, Text};
 pub use calls::{CudaObject, Domain, Resource, SyncStep, SyncUser};
 pub use driver_marker::driver_marker_exists;

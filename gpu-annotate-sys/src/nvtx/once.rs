@@ -9,7 +9,7 @@ const FRESH: u64 = 1 << 32;
 const ACCEPTED: u64 = FRESH + 1;
 const REFUSED: u64 = FRESH + 2;
 
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Handshake(AtomicU64);
 
@@ -44,7 +44,7 @@ impl Handshake {
             return is_accepted;
         }
         let began = Instant::now();
-        while self.0.load(Acquire) == in_progress_here && began.elapsed() < LONGEST_WAIT {
+        while self.0.load(Acquire) == in_progress_here && began.elapsed() < TIMEOUT {
             std::thread::sleep(Duration::from_micros(100));
         }
         // After a timeout, later callers do not wait again. An offer that finishes later still

@@ -55,7 +55,7 @@ impl Tool {
     /// has no schemas.
     pub fn register_schema(self, domain: Domain, fields: &[(&CStr, FieldType)]) -> Option<u64> {
         let (first_name, _) = fields.first()?;
-        if !self.takes_definitions(domain, first_name) {
+        if !self.accepts_definitions(domain, first_name) {
             return None;
         }
         let entry = |(index, (name, kind)): (usize, &(&CStr, FieldType))| {

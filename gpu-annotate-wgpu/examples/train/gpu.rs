@@ -3,7 +3,7 @@
 use std::error::Error;
 
 /// Maximum number of workgroups in one dispatch.
-pub const MOST_GROUPS: u32 = 32_768;
+pub const MAX_GROUPS: u32 = 32_768;
 const BYTES_PER_GROUP: u64 = 64 * 4;
 
 pub struct Gpu {
@@ -36,7 +36,7 @@ impl Gpu {
         });
         let values = device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
-            size: u64::from(MOST_GROUPS) * BYTES_PER_GROUP,
+            size: u64::from(MAX_GROUPS) * BYTES_PER_GROUP,
             usage: wgpu::BufferUsages::STORAGE,
             mapped_at_creation: false,
         });

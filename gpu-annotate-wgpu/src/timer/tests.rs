@@ -52,7 +52,7 @@ fn queries_that_are_resolved_late_give_each_frame_its_own_time() {
 #[test]
 fn a_query_that_still_holds_its_earlier_value_reads_as_zero() {
     let gpu = Gpu::open(crate::features).unwrap();
-    let mut page = Pool::default().lend(&gpu.device, 0).unwrap();
+    let mut page = Pool::default().acquire(&gpu.device, 0).unwrap();
     let mut read_back = |ticks: &[u64]| {
         page.used = ticks.len() as u32;
         let bytes = Vec::from_iter(ticks.iter().flat_map(|ticks| ticks.to_le_bytes()));

@@ -2,7 +2,7 @@
 //!
 //! A busy machine delays the host, so a test that needs a prompt host tries several times.
 
-use crate::gpu::{Gpu, MOST_GROUPS, labelled};
+use crate::gpu::{Gpu, MAX_GROUPS, labelled};
 use crate::{device_time, device_work, in_process, launch, lost_nothing};
 use crate::{new_encoder, open, open_with, pass};
 use gpu_annotate::{capture, scope};
@@ -32,8 +32,8 @@ fn measure(gpu: &Gpu, run: impl FnOnce()) -> (Duration, Duration) {
 fn long_pass(gpu: &Gpu, timer: &Timer, groups: u32) -> CommandBuffer {
     let mut encoder = new_encoder(timer);
     let mut pass = encoder.begin_compute_pass(&labelled("pass"));
-    for first in (0..groups).step_by(MOST_GROUPS as usize) {
-        gpu.dispatch(&mut pass, MOST_GROUPS.min(groups - first));
+    for first in (0..groups).step_by(MAX_GROUPS as usize) {
+        gpu.dispatch(&mut pass, MAX_GROUPS.min(groups - first));
     }
     drop(pass);
     encoder.finish()
@@ -137,7 +137,7 @@ fn clear_a_texture(gpu: &Gpu, encoder: &mut CommandEncoder) {
 }
 
 /// Calibrates the clocks. On a busy machine, the few attempts in `Timer::new` may not be enough.
-fn line_clocks_up(gpu: &Gpu, timer: &Timer) {
+fn calibrate_clocks(gpu: &Gpu, timer: &Timer) {
     for _ in 0..10 * TRIES {
         launch(gpu, timer, "empty", 0);
         gpu.wait();
@@ -145,7 +145,7 @@ fn line_clocks_up(gpu: &Gpu, timer: &Timer) {
 }
 
 fn nested_scopes((gpu, timer): (Gpu, Timer)) {
-    line_clocks_up(&gpu, &timer);
+    calibrate_clocks(&gpu, &timer);
     let mut encoder = new_encoder(&timer);
     {
         scope!("frame");
@@ -192,7 +192,7 @@ fn scopes_need_only_the_timestamps_of_passes() {
 fn work_is_charged_where_it_was_encoded_and_stands_where_it_was_submitted() {
     let program = || {
         let (gpu, timer) = open();
-        line_clocks_up(&gpu, &timer);
+        calibrate_clocks(&gpu, &timer);
         let encode = |name, groups| {
             let mut encoder = new_encoder(&timer);
             pass(&gpu, &mut encoder, name, groups);

@@ -82,7 +82,7 @@ fn attach_all(settings: &'static Settings) -> Runtime {
 }
 
 fn read_settings(options: &StartupOptions) -> &'static Settings {
-    static HOME: OnceLock<Settings> = OnceLock::new();
+    static STORAGE: OnceLock<Settings> = OnceLock::new();
     os::remember_stderr();
     let mut request = Request::read(&mut say);
     request.standby |= options.standby && !request.off && !request.wants_recorder();
@@ -92,7 +92,7 @@ fn read_settings(options: &StartupOptions) -> &'static Settings {
             "GPU_ANNOTATE asks for a back end that is not compiled in; build with gpu-annotate's cargo feature `{feature}`"
         ));
     }
-    HOME.get_or_init(|| settings)
+    STORAGE.get_or_init(|| settings)
 }
 
 fn attach_one(index: usize, settings: &'static Settings) -> Outcome {

@@ -28,8 +28,8 @@ impl Runtime {
     /// Makes this the process's runtime, which completes start-up.
     pub fn publish(self) -> &'static Self {
         // The runtime lives in a static, since an idle program must not allocate.
-        static HOME: OnceLock<Runtime> = OnceLock::new();
-        let runtime = HOME.get_or_init(|| self);
+        static STORAGE: OnceLock<Runtime> = OnceLock::new();
+        let runtime = STORAGE.get_or_init(|| self);
         STARTED.set(runtime);
         runtime
     }

@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 /// Maximum size of one text in bytes. nsys drops a push whose name exceeds 65,284 bytes, and its
 /// pop then closes the wrong range.
 pub const LIMIT: usize = 65_000;
-const CUT: char = '…';
+const ELLIPSIS: char = '…';
 /// Enough NULs to pad a text to a whole number of words.
 const NULS: [u8; 8] = [0; 8];
 /// A string below this length is copied byte by byte, which is faster than calling `memcpy`.
@@ -95,8 +95,8 @@ impl fmt::Display for Cut<'_> {
         if text.len() <= bytes {
             return f.write_str(text);
         }
-        let kept = start_of(text, bytes.saturating_sub(CUT.len_utf8()));
-        write!(f, "{kept}{CUT}")
+        let kept = start_of(text, bytes.saturating_sub(ELLIPSIS.len_utf8()));
+        write!(f, "{kept}{ELLIPSIS}")
     }
 }
 

@@ -56,7 +56,7 @@ stored_enum! {
 }
 
 stored_enum! {
-    enum Form {
+    enum ValueType {
         U64,
         I64,
         F64,
@@ -70,8 +70,8 @@ stored_enum! {
 pub struct ValueBuffer(Vec<u8>);
 
 #[inline(always)]
-const fn header(role: Role, form: Form, length: usize) -> u64 {
-    role as u64 | (form as u64) << 8 | (length as u64) << 32
+const fn header(role: Role, value_type: ValueType, length: usize) -> u64 {
+    role as u64 | (value_type as u64) << 8 | (length as u64) << 32
 }
 
 /// Rounds up to whole words. `next_multiple_of` would need a branch.
@@ -81,7 +81,7 @@ const fn whole_words(bytes: usize) -> usize {
 }
 
 /// The header of a stream entry. One word with the stream's id completes the entry.
-pub const STREAM_HEADER: u64 = header(Role::Stream, Form::U64, 0);
+pub const STREAM_HEADER: u64 = header(Role::Stream, ValueType::U64, 0);
 
 impl ValueBuffer {
     #[inline]
@@ -97,17 +97,17 @@ impl ValueBuffer {
     #[inline(always)]
     pub fn add(&mut self, role: Role, value: Value<'_>) {
         match value {
-            Value::U64(number) => self.add_number(role, Form::U64, number),
-            Value::I64(number) => self.add_number(role, Form::I64, number as u64),
-            Value::F64(number) => self.add_number(role, Form::F64, number.to_bits()),
-            Value::Bool(flag) => self.add_number(role, Form::Bool, flag.into()),
+            Value::U64(number) => self.add_number(role, ValueType::U64, number),
+            Value::I64(number) => self.add_number(role, ValueType::I64, number as u64),
+            Value::F64(number) => self.add_number(role, ValueType::F64, number.to_bits()),
+            Value::Bool(flag) => self.add_number(role, ValueType::Bool, flag.into()),
             Value::Str(text) => self.add_str(role, text),
         }
     }
 
     #[inline]
-    fn add_number(&mut self, role: Role, form: Form, bits: u64) {
-        let entry = u128::from(header(role, form, 0)) | u128::from(bits) << 64;
+    fn add_number(&mut self, role: Role, value_type: ValueType, bits: u64) {
+        let entry = u128::from(header(role, value_type, 0)) | u128::from(bits) << 64;
         if self.0.capacity() - self.0.len() < 2 * WORD {
             return self.grow_and_add(entry);
         }
@@ -146,7 +146,7 @@ impl ValueBuffer {
         let mut writer = TextWriter::new(&mut self.0);
         let has_returned = write(&mut writer);
         if let Some(length) = writer.finish().filter(|_| has_returned) {
-            let header = header(role, Form::Text, length);
+            let header = header(role, ValueType::Text, length);
             self.0[start..start + WORD].copy_from_slice(&header.to_le_bytes());
             self.0.truncate(start + WORD + whole_words(length));
         } else {
@@ -227,7 +227,7 @@ impl<'a> Values<'a> {
     pub fn next_text(&mut self) -> &'a str {
         let header = self
             .word()
-            .filter(|header| (header >> 8) as u8 == Form::Text as u8);
+            .filter(|header| (header >> 8) as u8 == ValueType::Text as u8);
         let text = header.and_then(|header| self.text_after(header));
         text.map_or("", CleanStr::as_str)
     }
@@ -256,12 +256,12 @@ impl<'a> Iterator for Values<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let header = self.word()?;
-        let stored = match Form::from_byte((header >> 8) as u8)? {
-            Form::U64 => Stored::Number(Value::U64(self.word()?)),
-            Form::I64 => Stored::Number(Value::I64(self.word()? as i64)),
-            Form::F64 => Stored::Number(Value::F64(f64::from_bits(self.word()?))),
-            Form::Bool => Stored::Number(Value::Bool(self.word()? != 0)),
-            Form::Text => Stored::Text(self.text_after(header)?),
+        let stored = match ValueType::from_byte((header >> 8) as u8)? {
+            ValueType::U64 => Stored::Number(Value::U64(self.word()?)),
+            ValueType::I64 => Stored::Number(Value::I64(self.word()? as i64)),
+            ValueType::F64 => Stored::Number(Value::F64(f64::from_bits(self.word()?))),
+            ValueType::Bool => Stored::Number(Value::Bool(self.word()? != 0)),
+            ValueType::Text => Stored::Text(self.text_after(header)?),
         };
         Some((Role::from_byte(header as u8)?, stored))
     }

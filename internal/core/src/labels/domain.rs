@@ -19,7 +19,7 @@ pub struct DomainEntry {
     /// The number of references to the domain. A permanent domain's are not counted.
     holds: AtomicUsize,
     /// The number of times that the domain has been destroyed.
-    deaths: AtomicU32,
+    times_destroyed: AtomicU32,
 }
 
 static BY_NAME: Lock<Map<&'static str, &'static DomainEntry>> = Lock::new(map::empty());
@@ -57,7 +57,7 @@ impl DomainEntry {
             handle: Cached::default(),
             is_permanent: AtomicBool::new(name.is_empty()),
             holds: AtomicUsize::new(0),
-            deaths: AtomicU32::new(0),
+            times_destroyed: AtomicU32::new(0),
         }))
     }
 
@@ -74,7 +74,7 @@ impl DomainEntry {
     /// invalid: at a fork, and when the domain is destroyed.
     #[inline]
     pub fn stamp(&self) -> u64 {
-        u64::from(fork_generation()) << 32 | u64::from(self.deaths.load(Relaxed))
+        u64::from(fork_generation()) << 32 | u64::from(self.times_destroyed.load(Relaxed))
     }
 
     #[inline]
@@ -96,7 +96,7 @@ impl DomainEntry {
         BY_NAME.try_with(|_| {
             if self.holds.load(Acquire) == 0 && !self.is_permanent() {
                 announce();
-                self.deaths.fetch_add(1, Relaxed);
+                self.times_destroyed.fetch_add(1, Relaxed);
             }
         });
     }

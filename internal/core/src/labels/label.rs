@@ -24,7 +24,7 @@ pub struct Label {
     pub constants: &'static Constants,
     pub handle: Cached,
     /// Caches the latest result of [`Self::in_domain`].
-    twin: Slot<Label>,
+    in_other_domain: Slot<Label>,
     is_polled: AtomicBool,
 }
 
@@ -80,7 +80,7 @@ impl Label {
             unit: unit.leak(),
             constants,
             handle: Cached::default(),
-            twin: Slot::empty(),
+            in_other_domain: Slot::empty(),
             is_polled: AtomicBool::new(false),
         }));
         BY_ID.set(label.id, label);
@@ -121,12 +121,12 @@ impl Label {
         if self.domain.id == domain.id {
             return self;
         }
-        match self.twin.get() {
-            Some(twin) if twin.domain.id == domain.id => twin,
+        match self.in_other_domain.get() {
+            Some(in_other_domain) if in_other_domain.domain.id == domain.id => in_other_domain,
             _ => {
-                let twin = Self::shared(domain, self.text, self.unit);
-                self.twin.set(twin);
-                twin
+                let in_other_domain = Self::shared(domain, self.text, self.unit);
+                self.in_other_domain.set(in_other_domain);
+                in_other_domain
             }
         }
     }

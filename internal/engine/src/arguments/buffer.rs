@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 /// Maximum nesting of annotations inside other annotations' arguments. Without a limit,
 /// `#[range("{self}")]` on `fmt` would overflow the stack, and only under a profiler.
-const DEEPEST: u8 = 4;
+const MAX_NESTING: u8 = 4;
 
 /// An event's evaluated arguments. The other fields are used only by an `EventBuilder`, which sends
 /// the event later.
@@ -70,7 +70,7 @@ impl Pool {
     #[inline(always)]
     pub fn evaluate<A>(&self, args: &mut A, arguments: impl FnOnce(&mut A)) {
         let depth = self.depth.get();
-        if depth < DEEPEST {
+        if depth < MAX_NESTING {
             self.depth.set(depth + 1);
             survives(|| arguments(args));
             self.depth.set(depth);
@@ -97,13 +97,13 @@ impl Pool {
         buffer.args.0.clear();
         let other = self.spare.replace(Some(ManuallyDrop::new(buffer)));
         if other.is_some() || !self.may_keep.get() {
-            self.tidy(other);
+            self.free_surplus(other);
         }
     }
 
     /// Frees a surplus buffer, and arranges for the spare one to be freed when the thread exits.
     #[cold]
-    fn tidy(&self, second: Option<ManuallyDrop<Box<ArgBuffer>>>) {
+    fn free_surplus(&self, second: Option<ManuallyDrop<Box<ArgBuffer>>>) {
         let _inside = ReentryGuard::enter();
         drop(second.map(ManuallyDrop::into_inner));
         if at_thread_exit(Kept::Values, || POOL.with(Self::free)) {

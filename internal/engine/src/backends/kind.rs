@@ -26,7 +26,7 @@ pub trait BackendKind: Sync {
     /// Predicts whether the back end would attach now. Returns `None` if the only way to know is to
     /// attach it.
     #[cfg(feature = "tracing")]
-    fn foresee(&self, request: Request, standby_was_called: bool) -> Option<bool> {
+    fn would_attach(&self, request: Request, standby_was_called: bool) -> Option<bool> {
         None
     }
     /// Pauses or resumes a tool that obeys these calls even when the back end is not attached.

@@ -72,8 +72,8 @@ pub fn attach(index: usize, settings: &'static Settings) -> Outcome {
 pub fn will_any_listen(settings: &'static Settings, standby_was_called: bool) -> bool {
     let will_listen = |index: usize| {
         let kind = COMPILED[index];
-        let foreseen = kind.foresee(settings.request, standby_was_called);
-        kind.runs_on_this_target() && foreseen.unwrap_or_else(|| attach(index, settings).is_ok())
+        let predicted = kind.would_attach(settings.request, standby_was_called);
+        kind.runs_on_this_target() && predicted.unwrap_or_else(|| attach(index, settings).is_ok())
     };
     !settings.request.off && (0..COUNT).any(will_listen)
 }

@@ -16,7 +16,7 @@ impl BackendKind for RecorderKind {
 
     /// The recorder must not attach before start-up, since the program may still ask for standby.
     #[cfg(feature = "tracing")]
-    fn foresee(&self, request: Request, standby_was_called: bool) -> Option<bool> {
+    fn would_attach(&self, request: Request, standby_was_called: bool) -> Option<bool> {
         Some(standby_was_called || request.wants_recorder())
     }
 

@@ -22,21 +22,21 @@ use std::sync::OnceLock;
 
 /// Maximum number of sites whose names are known only at run time. Labels are never freed, so they
 /// need a limit.
-const MOST_RUN_TIME_SITES: usize = 10_000;
+const MAX_RUN_TIME_SITES: usize = 10_000;
 
 #[derive(Default)]
-struct Known {
+struct SiteLabels {
     /// Each site's label, or `None` if the site is filtered out.
     labels: Map<ForeignSite<'static>, Option<&'static Label>>,
     run_time_sites: usize,
 }
 
-static KNOWN: Lock<Known> = Lock::new(Known {
+static SITE_LABELS: Lock<SiteLabels> = Lock::new(SiteLabels {
     labels: map::empty(),
     run_time_sites: 0,
 });
 
-impl Known {
+impl SiteLabels {
     fn label(
         &mut self,
         runtime: &Runtime,
@@ -49,7 +49,7 @@ impl Known {
             if let Some(label) = labels.get(refined) {
                 return *label;
             }
-            if self.run_time_sites < MOST_RUN_TIME_SITES {
+            if self.run_time_sites < MAX_RUN_TIME_SITES {
                 self.run_time_sites += 1;
                 site = keep(refined);
             }
@@ -88,7 +88,8 @@ pub fn evaluate(
     refined: Option<&ForeignSite<'_>>,
     arguments: &mut dyn FnMut(&mut Args),
 ) -> Option<EventBuilder> {
-    let label = with_runtime(|runtime| KNOWN.with(|known| known.label(runtime, site, refined)))??;
+    let label =
+        with_runtime(|runtime| SITE_LABELS.with(|known| known.label(runtime, site, refined)))??;
     Some(EventBuilder::evaluate(label, arguments))
 }
 
@@ -118,12 +119,12 @@ pub fn finest_level() -> Option<Level> {
     static EARLY_SETTINGS: OnceLock<Settings> = OnceLock::new();
     let inside = ReentryGuard::enter();
     if Runtime::started().is_none() && inside.is_outermost() {
-        let foreseen = start_up::before_start(|options| {
+        let predicted = start_up::before_start(|options| {
             let settings = EARLY_SETTINGS.get_or_init(read_quietly);
             let has_listener = backends::will_any_listen(settings, options.standby);
             settings.filter.finest_anywhere().filter(|_| has_listener)
         });
-        if let Some(finest) = foreseen {
+        if let Some(finest) = predicted {
             return finest;
         }
     }

@@ -16,13 +16,13 @@ pub struct Pending(pub(crate) EventBuilder);
 
 /// What a future hands to its [`PerPoll`] wrapper: the event to push at each poll, and the open
 /// range of the first poll.
-type Begun = ManuallyDrop<Option<(EventBuilder, Pushed)>>;
+type FirstPoll = ManuallyDrop<Option<(EventBuilder, Pushed)>>;
 
 thread_local! {
     // The arguments may borrow from the future, so the future evaluates them in its first poll. It
     // cannot reach its wrapper from there, and uses this slot instead. The slot is empty outside a
     // poll, so it needs no destructor.
-    static BEGUN: Cell<Begun> = const { Cell::new(ManuallyDrop::new(None)) };
+    static FIRST_POLL: Cell<FirstPoll> = const { Cell::new(ManuallyDrop::new(None)) };
 }
 
 impl Pending {
@@ -47,7 +47,7 @@ impl Pending {
         fn begin(mut builder: EventBuilder) {
             builder.start_polled_call();
             let pushed = builder.scope();
-            BEGUN.set(ManuallyDrop::new(Some((builder, pushed))));
+            FIRST_POLL.set(ManuallyDrop::new(Some((builder, pushed))));
         }
         if self.0.exists() {
             begin(self.0);
@@ -64,9 +64,9 @@ struct PollGuard<'a> {
 }
 
 enum PollKind {
-    /// The future pushes the range itself, and leaves it in [`BEGUN`]. This holds what was there
+    /// The future pushes the range itself, and leaves it in [`FIRST_POLL`]. This holds what was there
     /// before, which belongs to an outer future that is in its first poll too.
-    First(Begun),
+    First(FirstPoll),
     Later(Pushed),
 }
 
@@ -74,7 +74,7 @@ impl<'a> PollGuard<'a> {
     #[cold]
     fn begin(builder: &'a mut EventBuilder, is_first: bool) -> Self {
         let poll = if is_first {
-            PollKind::First(BEGUN.take())
+            PollKind::First(FIRST_POLL.take())
         } else {
             PollKind::Later(builder.scope())
         };
@@ -91,7 +91,7 @@ impl Drop for PollGuard<'_> {
     fn drop(&mut self) {
         match &mut self.poll {
             PollKind::First(outer) => {
-                let begun = BEGUN.replace(std::mem::take(outer));
+                let begun = FIRST_POLL.replace(std::mem::take(outer));
                 if let Some((builder, pushed)) = ManuallyDrop::into_inner(begun) {
                     drop(pushed);
                     *self.builder = builder;

@@ -22,20 +22,20 @@ use std::sync::{Arc, OnceLock};
 
 /// A start/end range or a handle, which ends when it is dropped. It is empty if nothing was sent.
 #[derive(Default)]
-pub struct OpenRange(Option<Begun>);
+pub struct OpenRange(Option<SentRange>);
 
 /// A range that was sent. It holds a reference to its label's domain.
-struct Begun {
+struct SentRange {
     receivers: &'static Receivers,
     /// The token that the first receiver returned at the start.
     token: u64,
-    rest: Rest,
+    rare: RareParts,
 }
 
 /// The parts that most ranges do not use. They are separate so that the other fields can be passed
 /// in registers.
 #[derive(Default)]
-struct Rest {
+struct RareParts {
     /// The tokens of the second and later receivers.
     tokens: [u64; backends::COUNT.saturating_sub(1)],
     /// The function `end` frees the extras. A destructor here would keep even an idle range out of
@@ -44,7 +44,7 @@ struct Rest {
 }
 
 /// The ranges that `into_id` has turned into ids.
-static PARKED: Lock<Map<u64, OpenRange>> = Lock::new(map::empty());
+static BY_ID: Lock<Map<u64, OpenRange>> = Lock::new(map::empty());
 
 impl OpenRange {
     pub const NONE: Self = Self(None);
@@ -60,10 +60,10 @@ impl OpenRange {
     ) -> Self {
         receivers.label.domain.hold();
         match receivers.only {
-            Some(receiver) if !sync => Self(Some(Begun {
+            Some(receiver) if !sync => Self(Some(SentRange {
                 receivers,
                 token: receiver.start(thread, values),
-                rest: Rest::default(),
+                rare: RareParts::default(),
             })),
             _ => Self::start_each(receivers, thread, values, sync),
         }
@@ -76,32 +76,32 @@ impl OpenRange {
         values: Values<'_>,
         sync: bool,
     ) -> Self {
-        let (mut token, mut rest) = (0, Rest::default());
-        for (token, receiver) in once(&mut token).chain(&mut rest.tokens).zip(&receivers.all) {
+        let (mut token, mut rare) = (0, RareParts::default());
+        for (token, receiver) in once(&mut token).chain(&mut rare.tokens).zip(&receivers.all) {
             *token = receiver.start(thread, values);
         }
         if sync || receivers.label.constants.sync {
             let stream = Evaluated::new(receivers.label, thread, values).stream;
-            *rest.extras = Extras::new(Ending::WaitAndEnd(stream)).into();
+            *rare.extras = Extras::new(Ending::WaitAndEnd(stream)).into();
         }
-        Self(Some(Begun {
+        Self(Some(SentRange {
             receivers,
             token,
-            rest,
+            rare,
         }))
     }
 
     /// Creates a handle that sends no start. Its `extras` say what happens when it is dropped.
     pub(crate) fn handle(receivers: &'static Receivers, extras: Arc<Extras>) -> Self {
         receivers.label.domain.hold();
-        let rest = Rest {
+        let rare = RareParts {
             extras: ManuallyDrop::new(extras.into()),
-            ..Rest::default()
+            ..RareParts::default()
         };
-        Self(Some(Begun {
+        Self(Some(SentRange {
             receivers,
             token: 0,
-            rest,
+            rare,
         }))
     }
 
@@ -119,8 +119,8 @@ impl OpenRange {
 
     /// Adds late fields to the range. The thread must be inside the library.
     pub(crate) fn record(&self, fields: Values<'_>) {
-        if let Some(begun) = self.0.as_ref().filter(|_| self.label().is_some()) {
-            let extras = begun.rest.extras.get_or_init(|| Extras::new(Ending::End));
+        if let Some(sent) = self.0.as_ref().filter(|_| self.label().is_some()) {
+            let extras = sent.rare.extras.get_or_init(|| Extras::new(Ending::End));
             extras.record(fields);
         }
     }
@@ -131,7 +131,7 @@ impl OpenRange {
             return 0;
         }
         let id = unique_id();
-        PARKED.try_with(|parked| parked.insert(id, self));
+        BY_ID.try_with(|by_id| by_id.insert(id, self));
         id
     }
 
@@ -140,18 +140,18 @@ impl OpenRange {
         if id == 0 || !may_be_active() {
             return Self::NONE;
         }
-        let parked = PARKED.try_with(|parked| parked.remove(&id));
-        parked.flatten().unwrap_or_default()
+        let by_id = BY_ID.try_with(|by_id| by_id.remove(&id));
+        by_id.flatten().unwrap_or_default()
     }
 }
 
-impl Drop for Begun {
+impl Drop for SentRange {
     #[inline]
     fn drop(&mut self) {
         end(
             self.receivers,
             self.token,
-            &mut std::mem::take(&mut self.rest),
+            &mut std::mem::take(&mut self.rare),
         );
     }
 }
@@ -159,22 +159,22 @@ impl Drop for Begun {
 #[cold]
 #[inline(never)]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-extern "C" fn end(receivers: &'static Receivers, token: u64, rest: &mut Rest) {
+extern "C" fn end(receivers: &'static Receivers, token: u64, rare: &mut RareParts) {
     let thread = thread::current();
-    let is_plain = thread.is_ready_in(receivers.generation) && rest.extras.get().is_none();
+    let is_plain = thread.is_ready_in(receivers.generation) && rare.extras.get().is_none();
     match receivers.only {
         Some(receiver) if is_plain => thread.inside(|| receiver.end(&thread, token)),
-        _ => wait_and_end_each(receivers, token, rest),
+        _ => wait_and_end_each(receivers, token, rare),
     }
     hold::release(receivers.label.domain);
 }
 
 #[inline(never)]
-fn wait_and_end_each(receivers: &Receivers, token: u64, rest: &mut Rest) {
-    let extras = rest.extras.take();
+fn wait_and_end_each(receivers: &Receivers, token: u64, rare: &mut RareParts) {
+    let extras = rare.extras.take();
     let thread = thread::current();
     let end_each = |late: Option<Values<'_>>| {
-        for (token, receiver) in once(&token).chain(&rest.tokens).zip(&receivers.all) {
+        for (token, receiver) in once(&token).chain(&rare.tokens).zip(&receivers.all) {
             match late {
                 None => receiver.end(&thread, *token),
                 Some(late) => receiver.end_with(&thread, *token, late),

@@ -10,15 +10,15 @@ use std::sync::Arc;
 
 /// A named resource or synchronisation object. It is empty if no back end tracks such objects.
 #[derive(Clone, Default)]
-pub struct WatchedObject(Option<Arc<Known>>);
+pub struct WatchedObject(Option<Arc<TrackedObject>>);
 
-struct Known {
+struct TrackedObject {
     /// This is `None` only during the drop.
     watched: Option<Box<dyn Watched>>,
     _domain: Hold,
 }
 
-impl Drop for Known {
+impl Drop for TrackedObject {
     fn drop(&mut self) {
         let _inside = ReentryGuard::enter();
         self.watched = None;
@@ -40,7 +40,7 @@ impl EventBuilder {
             let event = Evaluated::without_stream(label, buffer.values());
             let mut backends = runtime.backends.iter();
             let watched = backends.find_map(|backend| backend.watch(identifier, &event))?;
-            Some(Arc::new(Known {
+            Some(Arc::new(TrackedObject {
                 watched: Some(watched),
                 _domain: Hold::another(label.domain),
             }))

@@ -2,7 +2,7 @@
 
 use gpu_annotate_core::backends::backend::Unattached;
 use gpu_annotate_core::settings;
-use gpu_annotate_sys::nvtx::{INJECTION_PATH, NO_TOOL, Refusal, Tool, driver_marker_exists};
+use gpu_annotate_sys::nvtx::{AttachError, INJECTION_PATH, NO_TOOL, Tool, driver_marker_exists};
 use std::path::Path;
 
 /// Attaches the tool, and returns it with a description of where it came from.
@@ -20,22 +20,22 @@ pub fn tool() -> Result<(Tool, String), Unattached> {
 }
 
 fn named_tool(path: &Path) -> Result<(Tool, String), Unattached> {
-    let refusal = match Tool::attach(path.as_os_str()) {
+    let error = match Tool::attach(path.as_os_str()) {
         Ok(tool) => return Ok((tool, path.display().to_string())),
-        Err(refusal) => refusal,
+        Err(error) => error,
     };
     let named = format!("{INJECTION_PATH} names {}, which", path.display());
-    Err(match refusal {
-        Refusal::NotLoaded(why) => Unattached::fault(format!(
+    Err(match error {
+        AttachError::NotLoaded(why) => Unattached::fault(format!(
             "{named} cannot be loaded ({why}); correct or unset it"
         )),
-        Refusal::NoEntryPoint => {
+        AttachError::NoEntryPoint => {
             Unattached::fault(format!("{named} is not an NVTX tool; correct or unset it"))
         }
-        Refusal::Declined => Unattached::quiet(format!(
+        AttachError::Declined => Unattached::quiet(format!(
             "{named} refused to attach; see that tool's own log"
         )),
-        Refusal::Empty => {
+        AttachError::Empty => {
             Unattached::quiet(format!("{named} hooked no calls; it may need a GPU driver"))
         }
     })
@@ -46,9 +46,11 @@ fn named_tool(path: &Path) -> Result<(Tool, String), Unattached> {
 fn tool_of_driver() -> Result<(Tool, String), Unattached> {
     let why = match Tool::attach_through_driver() {
         Ok(tool) => return Ok((tool, "the one that the CUDA driver offers".into())),
-        Err(Refusal::NotLoaded(why)) => format!("cannot be loaded ({why})"),
-        Err(Refusal::NoEntryPoint) => "offers no tool; it may be too old".into(),
-        Err(Refusal::Declined | Refusal::Empty) => "offers a tool that did not attach".into(),
+        Err(AttachError::NotLoaded(why)) => format!("cannot be loaded ({why})"),
+        Err(AttachError::NoEntryPoint) => "offers no tool; it may be too old".into(),
+        Err(AttachError::Declined | AttachError::Empty) => {
+            "offers a tool that did not attach".into()
+        }
     };
     Err(Unattached::quiet(format!(
         "a tool has left nvtx-cuda.yaml, but the CUDA driver {why}"

@@ -62,7 +62,10 @@ pub fn registered_name(tool: Tool, label: &Label) -> Option<Text> {
 #[inline]
 pub fn counter(tool: Tool, handle: Domain, label: &Label, cache: &Cached, is_float: bool) -> u64 {
     cached(cache, label.domain, || {
-        let unit = CleanString::new(format_args!("{}", Cut(label.unit.as_str(), limits::WORD)));
+        let unit = CleanString::new(format_args!(
+            "{}",
+            Cut(label.unit.as_str(), limits::MAX_KEY_BYTES)
+        ));
         let (name, unit) = (label.text.as_c_str(), unit.get().as_c_str());
         tool.register_counter(handle, name, unit, is_float)
             .unwrap_or(0)

@@ -8,17 +8,19 @@ use gpu_annotate_core::events::text::{CleanStr, CleanString, Cut};
 use gpu_annotate_types::value::Value;
 
 /// Maximum number of fields on one event.
-const FIELDS: usize = 64;
+const MAX_FIELDS: usize = 64;
 /// Maximum size in bytes of a field's key or a counter's unit.
-pub const WORD: usize = 200;
+pub const MAX_KEY_BYTES: usize = 200;
 /// Maximum total size in bytes of an event's name and string values.
-const STRINGS: usize = 60_000;
+const MAX_TEXT_BYTES: usize = 60_000;
 
 /// Returns whether an event is within all limits, so that it can be sent unchanged.
-pub fn allow(name: CleanStr<'_>, fields: &[Field<'_>]) -> bool {
-    fields.len() <= FIELDS
-        && fields.iter().all(|(key, _)| key.count_bytes() <= WORD)
-        && string_bytes(name, fields, usize::MAX) <= STRINGS
+pub fn fits(name: CleanStr<'_>, fields: &[Field<'_>]) -> bool {
+    fields.len() <= MAX_FIELDS
+        && fields
+            .iter()
+            .all(|(key, _)| key.count_bytes() <= MAX_KEY_BYTES)
+        && string_bytes(name, fields, usize::MAX) <= MAX_TEXT_BYTES
 }
 
 /// Returns the total size of the name and the string values, with each capped at `longest` bytes.
@@ -33,24 +35,24 @@ fn string_bytes(name: CleanStr<'_>, fields: &[Field<'_>], longest: usize) -> usi
 }
 
 /// A copy of an event's name and fields that is within the limits. Truncated strings end in `…`.
-pub struct CutEvent {
+pub struct TruncatedEvent {
     name: Option<CleanString>,
-    fields: Vec<(CleanString, CutValue)>,
+    fields: Vec<(CleanString, TruncatedValue)>,
 }
 
-enum CutValue {
+enum TruncatedValue {
     Number(Value<'static>),
     Text(CleanString),
 }
 
 /// Truncates an event to the limits. Surplus fields are replaced by one that counts them.
 #[cold]
-pub fn cut(name: CleanStr<'_>, fields: &[Field<'_>]) -> CutEvent {
-    let (kept, left_out) = fields.split_at(fields.len().min(FIELDS));
+pub fn truncate(name: CleanStr<'_>, fields: &[Field<'_>]) -> TruncatedEvent {
+    let (kept, left_out) = fields.split_at(fields.len().min(MAX_FIELDS));
     // Binary search for the largest cap at which the strings fit. Short ones then stay whole.
     let mut longest = 0;
     for bit in (0..16).rev() {
-        if string_bytes(name, kept, longest | 1 << bit) <= STRINGS {
+        if string_bytes(name, kept, longest | 1 << bit) <= MAX_TEXT_BYTES {
             longest |= 1 << bit;
         }
     }
@@ -59,26 +61,26 @@ pub fn cut(name: CleanStr<'_>, fields: &[Field<'_>]) -> CutEvent {
     let mut fields = Vec::new();
     for (key, value) in kept {
         let value = match *value {
-            Value::U64(number) => CutValue::Number(Value::U64(number)),
-            Value::I64(number) => CutValue::Number(Value::I64(number)),
-            Value::F64(number) => CutValue::Number(Value::F64(number)),
-            Value::Bool(flag) => CutValue::Number(Value::Bool(flag)),
-            Value::Str(text) => CutValue::Text(shortened(text, longest)),
+            Value::U64(number) => TruncatedValue::Number(Value::U64(number)),
+            Value::I64(number) => TruncatedValue::Number(Value::I64(number)),
+            Value::F64(number) => TruncatedValue::Number(Value::F64(number)),
+            Value::Bool(flag) => TruncatedValue::Number(Value::Bool(flag)),
+            Value::Str(text) => TruncatedValue::Text(shortened(text, longest)),
         };
-        fields.push((shortened(&key.to_string_lossy(), WORD), value));
+        fields.push((shortened(&key.to_string_lossy(), MAX_KEY_BYTES), value));
     }
     if !left_out.is_empty() {
-        let count = CutValue::Number(Value::U64(left_out.len() as u64));
+        let count = TruncatedValue::Number(Value::U64(left_out.len() as u64));
         fields.push((CleanString::of("fields left out"), count));
     }
     let name = name.as_str();
-    CutEvent {
+    TruncatedEvent {
         name: (name.len() > longest).then(|| shortened(name, longest)),
         fields,
     }
 }
 
-impl CutEvent {
+impl TruncatedEvent {
     /// Returns the truncated name, or `None` if the name needed no truncation.
     pub fn name(&self) -> Option<CleanStr<'_>> {
         self.name.as_ref().map(CleanString::get)
@@ -88,8 +90,8 @@ impl CutEvent {
         let mut fields = Fields::new();
         for (key, value) in &self.fields {
             let value = match value {
-                CutValue::Number(number) => *number,
-                CutValue::Text(text) => Value::Str(text.get().as_str()),
+                TruncatedValue::Number(number) => *number,
+                TruncatedValue::Text(text) => Value::Str(text.get().as_str()),
             };
             fields.push((key.get().as_c_str(), value));
         }

@@ -4,12 +4,12 @@ mod fields;
 mod find;
 mod handles;
 mod limits;
+mod objects;
 mod pauses;
 mod prepared;
 mod receiver;
 mod sanitizer;
 mod schemas;
-mod watched;
 
 use super::kind::{BackendKind, Outcome};
 use gpu_annotate_core::backends::backend::{Backend, Unattached, Watched};
@@ -128,6 +128,6 @@ impl Backend for Nvtx {
         identifier: Option<Identifier>,
         event: &Evaluated<'_>,
     ) -> Option<Box<dyn Watched>> {
-        watched::create(self.tool, identifier, event)
+        objects::create(self.tool, identifier, event)
     }
 }

@@ -2,7 +2,7 @@
 //! event's constant attributes are looked up once. Events with fields or a stream fall back to the
 //! general receiver.
 
-use super::receiver::{GeneralReceiver, Verb, scalar};
+use super::receiver::{EventKind, GeneralReceiver, scalar};
 use gpu_annotate_core::backends::receiver::Receiver;
 use gpu_annotate_core::events::evaluated::{Evaluated, color_of};
 use gpu_annotate_core::events::values::{Role, Stored, Values};
@@ -46,18 +46,18 @@ impl<C: EventCalls> PreparedReceiver<C> {
     }
 
     #[inline(always)]
-    fn send(&self, verb: Verb, thread: &ThreadState, values: Values<'_>) -> u64 {
+    fn send(&self, kind: EventKind, thread: &ThreadState, values: Values<'_>) -> u64 {
         if thread.stream.get().is_some() {
-            self.send_generally(thread, values, verb)
+            self.send_generally(thread, values, kind)
         } else if values.is_empty() {
-            self.call(verb, &self.constant_event)
+            self.call(kind, &self.constant_event)
         } else {
-            self.send_with_values(thread, values, verb)
+            self.send_with_values(thread, values, kind)
         }
     }
 
     #[inline(never)]
-    fn send_with_values(&self, thread: &ThreadState, values: Values<'_>, verb: Verb) -> u64 {
+    fn send_with_values(&self, thread: &ThreadState, values: Values<'_>, kind: EventKind) -> u64 {
         let mut event = self.constant_event;
         for (role, stored) in values {
             match (role, stored) {
@@ -70,24 +70,24 @@ impl<C: EventCalls> PreparedReceiver<C> {
                 }
                 (Role::Color, _) => event.set_color(color_of(stored).to_argb().unwrap_or(0)),
                 (Role::Level | Role::Link, _) => {}
-                _ => return self.send_generally(thread, values, verb),
+                _ => return self.send_generally(thread, values, kind),
             }
         }
-        self.call(verb, &event)
+        self.call(kind, &event)
     }
 
     #[inline(never)]
-    fn send_generally(&self, thread: &ThreadState, values: Values<'_>, verb: Verb) -> u64 {
+    fn send_generally(&self, thread: &ThreadState, values: Values<'_>, kind: EventKind) -> u64 {
         let event = Evaluated::new(self.general.label, thread, values);
-        self.general.send(verb, &event)
+        self.general.send(kind, &event)
     }
 
     #[inline(always)]
-    fn call(&self, verb: Verb, event: &Attributes<'_>) -> u64 {
-        match verb {
-            Verb::Mark => self.calls.mark(event),
-            Verb::Push => self.calls.push(event),
-            Verb::Start => return self.calls.start(event),
+    fn call(&self, kind: EventKind, event: &Attributes<'_>) -> u64 {
+        match kind {
+            EventKind::Mark => self.calls.mark(event),
+            EventKind::Push => self.calls.push(event),
+            EventKind::Start => return self.calls.start(event),
         }
         0
     }
@@ -95,11 +95,11 @@ impl<C: EventCalls> PreparedReceiver<C> {
 
 impl<C: EventCalls> Receiver for PreparedReceiver<C> {
     fn mark(&self, thread: &ThreadState, values: Values<'_>) {
-        self.send(Verb::Mark, thread, values);
+        self.send(EventKind::Mark, thread, values);
     }
 
     fn push(&self, thread: &ThreadState, values: Values<'_>) {
-        self.send(Verb::Push, thread, values);
+        self.send(EventKind::Push, thread, values);
     }
 
     fn pop(&self, _: &ThreadState) {
@@ -107,7 +107,7 @@ impl<C: EventCalls> Receiver for PreparedReceiver<C> {
     }
 
     fn start(&self, thread: &ThreadState, values: Values<'_>) -> u64 {
-        self.send(Verb::Start, thread, values)
+        self.send(EventKind::Start, thread, values)
     }
 
     fn end(&self, _: &ThreadState, id: u64) {

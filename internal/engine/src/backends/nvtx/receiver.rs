@@ -37,7 +37,7 @@ pub struct GeneralReceiver {
 
 /// The kinds of event that carry attributes.
 #[derive(Clone, Copy)]
-pub enum Verb {
+pub enum EventKind {
     Mark,
     Push,
     Start,
@@ -99,26 +99,26 @@ impl GeneralReceiver {
 
     /// Sends an event. Returns the new range's id for a start, and 0 otherwise.
     #[inline(never)]
-    pub fn send(&self, verb: Verb, event: &Evaluated<'_>) -> u64 {
+    pub fn send(&self, kind: EventKind, event: &Evaluated<'_>) -> u64 {
         let is_structured = event.has_fields || event.stream.is_some();
         if !is_structured || !self.tool.has_schemas() {
-            return self.send_as(verb, event, event.formatted_name, scalar(event.payload));
+            return self.send_as(kind, event, event.formatted_name, scalar(event.payload));
         }
         let mut fields = Fields::new();
         for (key, value) in event.fields() {
             fields.push((key.as_c_str(), value));
         }
-        if limits::allow(event.name(), &fields) {
-            return self.send_with_fields(verb, event, event.formatted_name, &mut fields);
+        if limits::fits(event.name(), &fields) {
+            return self.send_with_fields(kind, event, event.formatted_name, &mut fields);
         }
-        let cut = limits::cut(event.name(), &fields);
-        let name = cut.name().or(event.formatted_name);
-        self.send_with_fields(verb, event, name, &mut cut.fields())
+        let truncated = limits::truncate(event.name(), &fields);
+        let name = truncated.name().or(event.formatted_name);
+        self.send_with_fields(kind, event, name, &mut truncated.fields())
     }
 
     fn send_with_fields<'a>(
         &self,
-        verb: Verb,
+        kind: EventKind,
         event: &Evaluated<'a>,
         name: Option<CleanStr<'_>>,
         fields: &mut Fields<'a>,
@@ -127,7 +127,7 @@ impl GeneralReceiver {
         let shape = self.shapes.get(self.label.domain, fields);
         shape.with_blobs(self.tool, self.domain(), fields, |blobs| {
             let payload = blobs.map_or(scalar(event.payload), Payload::Blobs);
-            self.send_as(verb, event, name, payload)
+            self.send_as(kind, event, name, payload)
         })
     }
 
@@ -148,8 +148,8 @@ impl GeneralReceiver {
     fn close_with(&self, id: Option<u64>, late: Values<'_>) -> bool {
         let (tool, domain) = (self.tool, self.domain());
         let keyed = late.keyed().map(|(key, value)| (key.as_c_str(), value));
-        let cut = limits::cut(CleanStr::EMPTY, &keyed.collect::<Fields<'_>>());
-        let fields = cut.fields();
+        let truncated = limits::truncate(CleanStr::EMPTY, &keyed.collect::<Fields<'_>>());
+        let fields = truncated.fields();
         let can_close = match id {
             Some(_) => tool.can_end_with(),
             None => tool.can_pop_with(),
@@ -177,21 +177,21 @@ impl GeneralReceiver {
 
     fn send_as(
         &self,
-        verb: Verb,
+        kind: EventKind,
         event: &Evaluated<'_>,
         name: Option<CleanStr<'_>>,
         payload: Payload<'_>,
     ) -> u64 {
-        if !matches!((verb, payload), (Verb::Mark, _) | (_, Payload::None)) {
+        if !matches!((kind, payload), (EventKind::Mark, _) | (_, Payload::None)) {
             self.note_payload();
         }
         let color = event.color.to_argb().unwrap_or(0);
         let category = self.category(event.category);
         let event = Attributes::new(self.message(name), color, category, payload);
-        match verb {
-            Verb::Mark => self.tool.mark(self.domain(), &event),
-            Verb::Push => self.tool.push(self.domain(), &event),
-            Verb::Start => return self.tool.start(self.domain(), &event),
+        match kind {
+            EventKind::Mark => self.tool.mark(self.domain(), &event),
+            EventKind::Push => self.tool.push(self.domain(), &event),
+            EventKind::Start => return self.tool.start(self.domain(), &event),
         }
         0
     }
@@ -211,11 +211,11 @@ pub fn scalar(payload: Option<Value<'_>>) -> Payload<'static> {
 
 impl Receiver for GeneralReceiver {
     fn mark(&self, thread: &ThreadState, values: Values<'_>) {
-        self.send(Verb::Mark, &Evaluated::new(self.label, thread, values));
+        self.send(EventKind::Mark, &Evaluated::new(self.label, thread, values));
     }
 
     fn push(&self, thread: &ThreadState, values: Values<'_>) {
-        self.send(Verb::Push, &Evaluated::new(self.label, thread, values));
+        self.send(EventKind::Push, &Evaluated::new(self.label, thread, values));
     }
 
     fn pop(&self, _: &ThreadState) {
@@ -223,7 +223,10 @@ impl Receiver for GeneralReceiver {
     }
 
     fn start(&self, thread: &ThreadState, values: Values<'_>) -> u64 {
-        self.send(Verb::Start, &Evaluated::new(self.label, thread, values))
+        self.send(
+            EventKind::Start,
+            &Evaluated::new(self.label, thread, values),
+        )
     }
 
     fn end(&self, _: &ThreadState, id: u64) {

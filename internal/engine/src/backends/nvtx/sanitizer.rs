@@ -18,8 +18,8 @@ use gpu_annotate_types::device::Device;
 use gpu_annotate_types::stream::Change;
 use std::ffi::CString;
 
-const LONGEST_NAME: usize = 49;
-const CUT: &[u8] = b"...";
+const MAX_NAME_BYTES: usize = 49;
+const ELLIPSIS: &[u8] = b"...";
 
 pub struct Sanitizer {
     pub tool: Tool,
@@ -66,9 +66,9 @@ fn printable(name: &str) -> CString {
         _ => b'?',
     };
     let mut bytes: Vec<u8> = name.chars().map(ascii).collect();
-    if bytes.len() > LONGEST_NAME {
-        bytes.truncate(LONGEST_NAME - CUT.len());
-        bytes.extend(CUT);
+    if bytes.len() > MAX_NAME_BYTES {
+        bytes.truncate(MAX_NAME_BYTES - ELLIPSIS.len());
+        bytes.extend(ELLIPSIS);
     }
     CString::new(bytes).unwrap_or_default()
 }

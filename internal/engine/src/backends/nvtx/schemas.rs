@@ -72,10 +72,10 @@ impl Shape {
     }
 
     fn new(domain: &'static DomainEntry, fields: &[Field<'_>]) -> Self {
-        let is_text = |place: &usize| type_of(&fields[*place].1) == FieldType::Text;
-        let (texts, mut places): (Vec<_>, Vec<_>) = (0..fields.len()).partition(is_text);
-        places.extend(texts);
-        let schemas = places.split_inclusive(is_text).map(|members| Schema {
+        let is_text = |index: &usize| type_of(&fields[*index].1) == FieldType::Text;
+        let (texts, mut indices): (Vec<_>, Vec<_>) = (0..fields.len()).partition(is_text);
+        indices.extend(texts);
+        let schemas = indices.split_inclusive(is_text).map(|members| Schema {
             members: members.into(),
             id: Cached::default(),
         });
@@ -115,8 +115,8 @@ impl Shape {
                 return send(None);
             }
             let start = bytes.len();
-            for place in &schema.members {
-                encode(fields[*place].1, &mut bytes);
+            for index in &schema.members {
+                encode(fields[*index].1, &mut bytes);
             }
             parts.push((id, start..bytes.len()));
         }
@@ -129,7 +129,7 @@ impl Shape {
     }
 
     fn register(&self, tool: Tool, domain: Domain, schema: &Schema) -> u64 {
-        let members = schema.members.iter().map(|place| &self.fields[*place]);
+        let members = schema.members.iter().map(|index| &self.fields[*index]);
         let members: Vec<_> = members.map(|(key, kind)| (key.as_c_str(), *kind)).collect();
         tool.register_schema(domain, &members).unwrap_or(0)
     }

@@ -1,6 +1,6 @@
 //! The choice between AMD's two ROCTX libraries. Each tool receives events from only one of them.
 
-use super::signs;
+use super::detect;
 use gpu_annotate_core::backends::backend::Unattached;
 use gpu_annotate_core::settings::{self, Settings};
 use gpu_annotate_sys::roctx::Roctx;
@@ -29,10 +29,10 @@ pub fn library(settings: &Settings) -> Result<Opened, Unattached> {
     };
     if let Some(path) = &settings.roctx_library {
         named_by_user(Path::new(path))
-    } else if signs::has_sdk_tool() {
+    } else if detect::has_sdk_tool() {
         let present = [os::provider_of(c"roctxProfilerPause"), os::loaded_path(NEW)];
         first_of(present, new_files())?.ok_or_else(|| missing(NEW))
-    } else if signs::has_old_tool() {
+    } else if detect::has_old_tool() {
         let present = [os::loaded_path(OLD), named_by_rocprof()];
         first_of(present, old_files())?.ok_or_else(|| missing(OLD))
     } else if request.roctx || request.on {
@@ -91,7 +91,7 @@ fn first_of<const N: usize>(
 /// the process.
 fn open(library: &Library) -> Result<Option<Roctx>, Unattached> {
     let register = os::loaded_path("librocprofiler-register");
-    if signs::is_set("ROCP_TOOL_LIBRARIES") && register.is_some_and(|path| !can_find_sdk(&path)) {
+    if detect::is_set("ROCP_TOOL_LIBRARIES") && register.is_some_and(|path| !can_find_sdk(&path)) {
         return Err(Unattached::fault(format!(
             "ROCP_TOOL_LIBRARIES is set but {SDK} was not found; unset it, or set LD_LIBRARY_PATH"
         )));

@@ -1,10 +1,10 @@
 //! The back end for AMD's profilers. ROCTX events have only text, so a domain becomes the prefix
 //! `domain:`.
 
+mod detect;
 mod find;
 mod pauses;
 mod receiver;
-mod signs;
 
 use super::kind::{BackendKind, Outcome};
 use gpu_annotate_core::backends::backend::Backend;
@@ -38,11 +38,11 @@ impl BackendKind for RoctxKind {
 
     fn attach(&self, settings: &'static Settings) -> Outcome {
         let (roctx, path) = find::library(settings)?;
-        let pauses = || Pauses::new(roctx, signs::starts_paused(), find::is_of_rocm_6(&path));
+        let pauses = || Pauses::new(roctx, detect::starts_paused(), find::is_of_rocm_6(&path));
         let tool = AmdTool {
             roctx,
             pauses: roctx.can_pause().then(pauses),
-            ranges_as_marks: !roctx.can_start() || signs::is_rocprof_sys(),
+            ranges_as_marks: !roctx.can_start() || detect::is_rocprof_sys(),
         };
         Ok(Box::leak(Box::new(Amd { tool, path })))
     }

@@ -55,7 +55,7 @@ pub struct TextReceiver {
     static_text: CString,
     /// Whether the tool receives every push, so that pushes need no tracking. Only a pause or a
     /// fork can hide one from it.
-    hears_all: bool,
+    tool_gets_every_push: bool,
 }
 
 impl TextReceiver {
@@ -69,7 +69,7 @@ impl TextReceiver {
             tool,
             prefix,
             static_text: static_text.unwrap_or_default(),
-            hears_all: tool.pauses.is_none() && !is_forked_child(),
+            tool_gets_every_push: tool.pauses.is_none() && !is_forked_child(),
         }
     }
 
@@ -156,7 +156,7 @@ impl Receiver for TextReceiver {
     }
 
     fn push(&self, _: &ThreadState, values: Values<'_>) {
-        if self.hears_all {
+        if self.tool_gets_every_push {
             self.send_push(values);
         } else {
             self.push_and_count(values);
@@ -164,7 +164,7 @@ impl Receiver for TextReceiver {
     }
 
     fn pop(&self, _: &ThreadState) {
-        if self.hears_all {
+        if self.tool_gets_every_push {
             self.tool.roctx.pop();
         } else {
             self.pop_if_heard();

@@ -177,9 +177,9 @@ fn announce(runtime: &Runtime, change: Change, allocation: &Allocation) {
 /// Sends the device's live bytes. This sample may arrive after another thread's newer one, so it is
 /// sent again if the value has changed meanwhile.
 fn sample_live_bytes(counter: &Receivers, device: Device) {
-    const MOST_CORRECTIONS: usize = 3;
+    const MAX_CORRECTIONS: usize = 3;
     let mut sent = None;
-    for _ in 0..=MOST_CORRECTIONS {
+    for _ in 0..=MAX_CORRECTIONS {
         let live = REGISTRY.with(|registry| registry.live_bytes(device));
         if sent.replace(live) == Some(live) {
             return;
