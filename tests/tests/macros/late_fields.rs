@@ -99,3 +99,45 @@ fn nsys_takes_them_at_a_pop_or_on_a_mark_and_ends_every_range() {
     assert_eq!(report.column(&ended), ["5"]);
     assert_eq!(report.warnings(), [""; 0]);
 }
+
+#[cfg(feature = "vendor")]
+#[test]
+fn a_report_of_an_nsys_profile_splits_every_form_of_range_by_the_late_value() {
+    use gpu_annotate_tests::readers::nsys::{Report, under_nsys};
+    use gpu_annotate_tests::{Build, cargo, sorted};
+
+    let profile = Report::of(under_nsys("", &Build::On.file("steps")).args(["late-fields"]));
+    assert_eq!(profile.warnings(), [""; 0]);
+    let report = Run::program(cargo::command())
+        .args(["report", "--format", "json", "--by", "status"])
+        .args([profile.0.folder().join("report.sqlite")])
+        .succeed();
+    let report: serde_json::Value = serde_json::from_str(&report.stdout).unwrap();
+    let mut rows = report["rows"].as_array().unwrap().clone();
+    rows.retain(|row| row["name"] != "inner");
+    let describe = |row: &serde_json::Value| {
+        let name = row["name"].as_str().unwrap();
+        format!("{name} {}: {}", row["group"], row["calls"]).replace('"', "")
+    };
+    // The first poll of each `per_poll` call ends before the status is known.
+    let mut expected = vec!["polled status=0: 3".to_owned()];
+    for name in [
+        "with field",
+        "with payload",
+        "without values",
+        "in domain",
+        "moved",
+        "async",
+        "polled",
+    ] {
+        expected.extend([
+            format!("{name} status=200: 2"),
+            format!("{name} status=500: 1"),
+        ]);
+    }
+    assert_eq!(
+        sorted(rows.iter().map(describe)),
+        sorted(expected),
+        "{report}"
+    );
+}
