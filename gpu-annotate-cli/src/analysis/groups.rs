@@ -5,20 +5,26 @@ use crate::model::{Fields, Thread};
 use std::fmt::{Display, Write};
 
 /// The groups of one process's events.
-pub struct Groups<'a> {
-    by: &'a [By],
+pub struct Groups {
+    by: Vec<By>,
     process: String,
     /// Reused for each event.
     text: String,
 }
 
-impl<'a> Groups<'a> {
-    pub fn new(by: &'a [By], process: String) -> Self {
+impl Groups {
+    pub fn new(by: Vec<By>, process: String) -> Self {
         Self {
             by,
             process,
             text: String::new(),
         }
+    }
+
+    /// The groups of device work, which only the rank and fields split.
+    pub fn of_work(by: &[By], process: String) -> Self {
+        let splits_work = |by: &&By| matches!(by, By::Rank | By::Field(_));
+        Self::new(by.iter().filter(splits_work).cloned().collect(), process)
     }
 
     /// Empty if the event has none of the things that are asked for.
@@ -29,7 +35,7 @@ impl<'a> Groups<'a> {
         fields: Fields<'_>,
     ) -> &str {
         self.text.clear();
-        for by in self.by {
+        for by in &self.by {
             match by {
                 By::Rank => append(&mut self.text, &self.process),
                 By::Thread => append(&mut self.text, &thread.title),

@@ -13,8 +13,11 @@ use std::collections::BTreeMap;
 const DOMAIN: &str = "memory";
 const COUNTER_PREFIX: &str = "live bytes on ";
 
-#[derive(Serialize)]
+/// One process's memory on one device, as the JSON has it.
+#[derive(Clone, Serialize)]
 pub struct Usage {
+    /// `tracked` for the allocations that the program declares, and `cuda` for CUDA's own records.
+    pub source: &'static str,
     pub process: String,
     pub device: String,
     pub peak_bytes: u64,
@@ -23,7 +26,7 @@ pub struct Usage {
     pub never_released: Vec<Allocation>,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Allocation {
     /// With its description in brackets.
     pub name: String,
@@ -37,8 +40,19 @@ pub struct Allocation {
     was_open: bool,
 }
 
-/// Those of one process.
-pub struct Allocations {
+impl Allocation {
+    /// Memory that is known only by a name and a size.
+    pub fn new(name: String, bytes: u64) -> Self {
+        Self {
+            name,
+            bytes,
+            ..Self::default()
+        }
+    }
+}
+
+/// The `Tracked` allocations of one process.
+pub struct TrackedAllocations {
     process: String,
     devices: BTreeMap<String, OnDevice>,
 }
@@ -53,7 +67,7 @@ struct OnDevice {
     ended_later: Vec<Allocation>,
 }
 
-impl Allocations {
+impl TrackedAllocations {
     pub fn new(process: &ProcessInfo) -> Self {
         Self {
             process: process.short_title(),
@@ -95,6 +109,7 @@ impl Allocations {
 
     pub fn usages(&self) -> Vec<Usage> {
         let usage = |(name, device): (&String, &OnDevice)| Usage {
+            source: "tracked",
             process: self.process.clone(),
             device: name.clone(),
             peak_bytes: device.peak,

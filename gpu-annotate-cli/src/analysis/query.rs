@@ -10,6 +10,8 @@ const ROOM_FOR_NAMES: usize = 6 << 20;
 #[derive(Clone, Default)]
 pub struct Query {
     pub tree: bool,
+    /// Text shows every row, instead of one screen.
+    pub shows_all: bool,
     pub by: Vec<By>,
     pub skip: Option<Skip>,
     /// Whether to keep what `diff` needs of each run.

@@ -14,7 +14,7 @@ const ENTRY_BYTES: usize = 48;
 /// Finds rows in one [`ThreadFigures`], and remembers them: making a key takes longer than all else.
 pub struct RowFinder<'a> {
     by: &'a [By],
-    groups: Groups<'a>,
+    groups: Groups,
     /// By the label's id, where that alone decides.
     by_label: HashMap<u32, RowId>,
     /// By the label's id and whatever else decides.
@@ -28,7 +28,7 @@ impl<'a> RowFinder<'a> {
     pub fn new(query: &'a Query, process: &ProcessInfo) -> Self {
         Self {
             by: &query.by,
-            groups: Groups::new(&query.by, process.short_title()),
+            groups: Groups::new(query.by.clone(), process.short_title()),
             by_label: HashMap::default(),
             by_fingerprint: HashMap::default(),
             room: ROOM_FOR_FINGERPRINTS,

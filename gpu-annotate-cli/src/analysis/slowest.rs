@@ -2,9 +2,9 @@
 //!
 //! The first pass picks those calls, and a sample of all. The second follows their stages.
 
+use super::math::median;
 use super::stages::{self, Call, Stages};
-use super::walker::Ranges;
-use super::{median, read_again};
+use super::walker::Walker;
 use crate::analysis::query::Query;
 use crate::analysis::sources::Sources;
 use crate::model::ProcessInfo;
@@ -91,7 +91,7 @@ impl<T> Heaviest<T> {
 
 /// The calls of one process that may be picked.
 pub struct Candidates<'a> {
-    ranges: Ranges<'a, Option<KeptAnnotation>>,
+    ranges: Walker<'a, Option<KeptAnnotation>>,
     process: String,
     count: u64,
     slowest: Heaviest<SlowCall>,
@@ -102,7 +102,7 @@ pub struct Candidates<'a> {
 impl<'a> Candidates<'a> {
     pub fn new(query: &'a Query, process: &ProcessInfo, most: usize, name: &'a str) -> Self {
         Self {
-            ranges: Ranges::new(query, process, name),
+            ranges: Walker::new(query, process, name),
             process: process.short_title(),
             count: 0,
             slowest: Heaviest::new(most),
@@ -113,8 +113,8 @@ impl<'a> Candidates<'a> {
 
 impl Consumer for Candidates<'_> {
     fn event(&mut self, thread: &Arc<Thread>, time: u64, event: &Event<'_>) {
-        let range = self.ranges.event(thread, time, event, |of, is_call, _| {
-            is_call.then(|| of.keep())
+        let range = self.ranges.event(thread, time, event, |begun| {
+            begun.is_call.then(|| begun.annotation.keep())
         });
         let Some(range) = range else { return };
         let Some(mut annotation) = range.kept else {
@@ -165,7 +165,7 @@ impl Slowest {
         for (process, call) in &sample {
             followed[*process].0.push(*call);
         }
-        let mut found = read_again(sources, &followed, |process, (all, shown)| {
+        let mut found = sources.read_again(&followed, |process, (all, shown)| {
             stages::follow(process, query, name, all.clone(), shown)
         });
 

@@ -1,5 +1,6 @@
 //! The processes in the files that were asked for, and their figures.
 
+use super::device::Joined;
 use super::totals::process;
 use crate::analysis::query::{By, Query};
 use crate::analysis::totals::Totals;
@@ -61,13 +62,18 @@ impl Sources {
         sources
     }
 
-    /// Makes something of each process, on all cores and with a progress bar.
-    pub fn map<T: Send>(&self, read: impl Fn(&dyn Source) -> T + Sync) -> Vec<T> {
-        self.pass(&self.processes, |process| read(&**process))
+    /// A further pass. `known` has what the first has found out about each process.
+    pub fn read_again<K: Sync, T: Send>(
+        &self,
+        known: &[K],
+        read: impl Fn(&dyn Source, &K) -> T + Sync,
+    ) -> Vec<T> {
+        let parts: Vec<_> = self.processes.iter().zip(known).collect();
+        self.pass(&parts, |(process, known)| read(&***process, known))
     }
 
-    /// The same for any parts of the work.
-    pub fn pass<P: Sync, T: Send>(&self, parts: &[P], read: impl Fn(&P) -> T + Sync) -> Vec<T> {
+    /// Reads all parts, on all cores and with a progress bar.
+    fn pass<P: Sync, T: Send>(&self, parts: &[P], read: impl Fn(&P) -> T + Sync) -> Vec<T> {
         self.progress.reset();
         let results = on_all_cores(parts, read);
         self.progress.finish_and_clear();
@@ -80,12 +86,13 @@ impl Sources {
         self.problems.iter().cloned().chain(damage).collect()
     }
 
-    /// Gives each process's events to a further consumer too, and those in the processes' order.
+    /// The first pass: adds all processes up. Each process's events also go to a consumer from `new`,
+    /// which is returned with the process's launch join, in the order of `processes`.
     pub fn totals_with<C: Consumer + Send>(
         &self,
         query: &Query,
         new: impl Fn(&ProcessInfo) -> C + Sync,
-    ) -> (Totals, Vec<C>) {
+    ) -> (Totals, Vec<(C, Joined)>) {
         let totals = Mutex::new(Totals::new(query));
         let lock = || totals.lock().expect("no reader panics");
         let files: Vec<_> = self
@@ -93,15 +100,13 @@ impl Sources {
             .chunk_by(|a, b| a.path() == b.path())
             .collect();
         let others = self.pass(&files, |processes| {
-            let mut others: Vec<_> = processes
-                .iter()
-                .map(|process| new(process.info()))
-                .collect();
-            for (process, other) in processes.iter().zip(&mut others) {
-                let (facts, sums) = process::add_up(&**process, query, other);
-                lock().add(process.path(), facts, sums);
-            }
-            others
+            let read = |process: &dyn Source| {
+                let mut other = new(process.info());
+                let (info, sums, joined) = process::add_up(process, query, &mut other);
+                lock().add(process.path(), info, sums, &joined);
+                (other, joined)
+            };
+            Vec::from_iter(processes.iter().map(|process| read(&**process)))
         });
 
         // The order in which the cores finished must not show.

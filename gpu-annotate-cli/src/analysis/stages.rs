@@ -3,8 +3,9 @@
 //! Whom a range serves is known only at its end, since a mark may come late in it. So ranges with
 //! no flow in them are summed up in the range around them, and go wherever that one goes.
 
-use super::add;
-use super::walker::{Ended, Ranges, Span, Timeline};
+use super::math::add;
+use super::spans::{Span, SpanIndex};
+use super::walker::{Begun, Ended, Walker};
 use crate::analysis::query::Query;
 use crate::model::{Annotation, Consumer, Event, KeptAnnotation, PerThread, Source, Thread};
 use foldhash::HashMap;
@@ -91,14 +92,14 @@ struct Inside {
 
 struct Follower<'a> {
     /// Nothing is kept of a range that cannot be a stage.
-    ranges: Ranges<'a, Option<OpenRange>>,
+    ranges: Walker<'a, Option<OpenRange>>,
     calls: &'a [Call],
     found: Vec<Found>,
     /// The calls that ranges can be nested in.
-    by_thread: PerThread<Timeline>,
+    by_thread: PerThread<SpanIndex>,
     /// With the first call that has the flow.
-    by_flow: HashMap<u64, (usize, Timeline)>,
-    shown: Timeline,
+    by_flow: HashMap<u64, (usize, SpanIndex)>,
+    shown: SpanIndex,
 }
 
 /// `shown` are among `calls`, and only they get what was ahead of them.
@@ -113,28 +114,28 @@ pub fn follow(
     calls.sort_unstable();
     calls.dedup();
     let mut follower = Follower {
-        ranges: Ranges::new(query, process.info(), name),
+        ranges: Walker::new(query, process.info(), name),
         calls: &calls,
         found: calls.iter().map(|_| Found::default()).collect(),
         by_thread: PerThread::default(),
         by_flow: HashMap::default(),
-        shown: Timeline::default(),
+        shown: SpanIndex::default(),
     };
     for (index, call) in calls.iter().enumerate() {
         if call.span.kind == RowKind::Nested || call.flow.is_none() {
             let on_thread = follower
                 .by_thread
-                .by_id(call.span.thread, Timeline::default);
-            on_thread.add(call.span, index);
+                .by_id(call.span.thread, SpanIndex::default);
+            on_thread.add(call.span.began, call.span.ended, index);
         }
         if let Some(flow) = call.flow {
             let (_, all) = follower
                 .by_flow
                 .entry(flow)
-                .or_insert((index, Timeline::default()));
-            all.add(call.span, index);
+                .or_insert((index, SpanIndex::default()));
+            all.add(call.span.began, call.span.ended, index);
             if shown.contains(call) {
-                follower.shown.add(call.span, index);
+                follower.shown.add(call.span.began, call.span.ended, index);
             }
         }
     }
@@ -164,9 +165,13 @@ impl Consumer for Follower<'_> {
     fn event(&mut self, thread: &Arc<Thread>, time: u64, event: &Event<'_>) {
         let has_flows = !self.by_flow.is_empty();
         let flow_of = |of: &Annotation<'_>| has_flows.then(|| of.fields.flow()).flatten();
-        let keep = |of: &Annotation<'_>, _, outer: Option<&Option<OpenRange>>| {
+        let keep = |Begun {
+                        annotation: of,
+                        outer,
+                        ..
+                    }: Begun<'_, Option<OpenRange>>| {
             if !has_flows && matches!(event, Event::Push(_)) {
-                let calls = self.by_thread.get(thread, Timeline::default);
+                let calls = self.by_thread.get(thread, SpanIndex::default);
                 calls.during(time, time).next()?;
             }
             let flow = flow_of(of);
@@ -276,7 +281,7 @@ impl Follower<'_> {
 
     fn add_nested(&mut self, row: RowId, stage: &Stage, is_call: bool) {
         let span = stage.first;
-        let on_thread = self.by_thread.by_id(span.thread, Timeline::default);
+        let on_thread = self.by_thread.by_id(span.thread, SpanIndex::default);
         for index in on_thread.during(span.began, span.ended) {
             let (call, found) = (self.calls[index].span, &mut self.found[index]);
             match call.kind {

@@ -1,94 +1,82 @@
-//! One process's ranges as they end, each with its row and with what a question kept of its begin.
+//! The range walker: follows one process's ranges, and gives each with its row when it ends.
 
-use super::{pop, slot};
-use crate::analysis::query::Query;
-use crate::analysis::rows::RowFinder;
-use crate::model::ProcessInfo;
-use crate::model::{Annotation, End, Event, Fields, PerThread, Thread};
+use super::math::slot;
+use super::query::Query;
+use super::rows::RowFinder;
+use super::spans::Span;
+use crate::model::{Annotation, End, Event, Fields, PerThread, ProcessInfo, Stacks, Thread};
+use foldhash::HashMap;
 use gpu_annotate_trace::{Key, RowId, RowKind, ThreadFigures};
-use std::cell::Cell;
 
-pub struct Rows<'a> {
+/// Numbers the rows of one process.
+pub struct RowTable<'a> {
     finder: RowFinder<'a>,
-    /// Only its keys are used.
+    /// Only the keys of these figures are used.
     keys: ThreadFigures,
-    /// The name that the question is about, and by the row's index whether that has it.
-    name: &'a str,
+    /// The name of the range that the analysis asks about, or empty.
+    wanted: &'a str,
+    /// By row index: whether the row has the wanted name, once that is known.
     has_name: Vec<Option<bool>>,
 }
 
-impl<'a> Rows<'a> {
-    pub fn new(query: &'a Query, process: &ProcessInfo, name: &'a str) -> Self {
-        Self {
-            finder: RowFinder::new(query, process),
-            keys: ThreadFigures::new(query.options()),
-            name,
-            has_name: Vec::new(),
-        }
-    }
-
+impl RowTable<'_> {
+    /// The row of an annotation.
     #[inline]
     pub fn of(&mut self, thread: &Thread, annotation: &Annotation<'_>) -> RowId {
         self.finder.row(thread, annotation, &mut self.keys)
     }
 
+    /// The key of a row.
     pub fn key(&self, row: RowId) -> Key<'static> {
         self.keys.key(row)
     }
 
+    /// Whether the range has the wanted name: as its row's, or as its own formatted name.
     #[inline]
-    fn is_named(&mut self, row: RowId) -> bool {
-        *slot(&mut self.has_name, row.index())
-            .get_or_insert_with(|| self.keys.key(row).is_called(self.name))
+    fn is_wanted(&mut self, row: RowId, annotation: &Annotation<'_>) -> bool {
+        let of_row = slot(&mut self.has_name, row.index());
+        *of_row.get_or_insert_with(|| self.keys.key(row).is_called(self.wanted))
+            || annotation.has_formatted_name(self.wanted)
     }
 }
 
-/// A stretch of time that belongs to a thread.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Span {
-    pub began: u64,
-    pub ended: u64,
-    pub thread: u64,
-    pub kind: RowKind,
+/// A range that begins.
+pub struct Begun<'b, T> {
+    pub annotation: &'b Annotation<'b>,
+    pub row: RowId,
+    /// The range has the wanted name, and is inside no other range of its row.
+    pub is_call: bool,
+    /// What was kept of the range directly around it.
+    pub outer: Option<&'b T>,
 }
 
-impl Span {
-    pub fn duration(&self) -> u64 {
-        self.ended.saturating_sub(self.began)
-    }
-
-    /// On its own thread.
-    pub fn encloses(&self, inner: &Self) -> bool {
-        self.thread == inner.thread && self.began <= inner.began && inner.ended <= self.ended
-    }
-}
-
+/// A range that has ended.
 pub struct Ended<'e, T> {
     pub row: RowId,
     pub span: Span,
     pub end: End,
-    /// What it adds to its row's total: its duration, less that of the row's ranges inside it.
+    /// What the range adds to its row's total: its duration, less that of the row's ranges inside it.
     pub added: u64,
-    /// It has the name that the question is about, and is inside no other range of its row.
+    /// The range has the wanted name, and is inside no other range of its row.
     pub is_call: bool,
+    /// The fields that `record!` gave it while it was open.
     pub late_fields: Fields<'e>,
+    /// What was kept when it began.
     pub kept: T,
 }
 
-pub struct Ranges<'a, T> {
-    pub rows: Rows<'a>,
-    threads: PerThread<OnThread<T>>,
+/// Keeps each thread's open ranges, each with a `T` of the caller's.
+pub struct Walker<'a, T> {
+    pub rows: RowTable<'a>,
+    stacks: Stacks<Open<T>>,
+    row_states: PerThread<HashMap<RowId, RowState>>,
 }
 
-struct OnThread<T> {
-    stack: Vec<Open<T>>,
-    /// By the row's index.
-    rows: Vec<RowState>,
-}
-
+/// One row on one thread.
 #[derive(Clone, Copy, Default)]
 struct RowState {
     total: u64,
+    /// How many of the row's ranges are open. It is more than 1 in a recursion.
     open: usize,
 }
 
@@ -100,32 +88,30 @@ struct Open<T> {
     kept: T,
 }
 
-impl<T> Default for OnThread<T> {
-    fn default() -> Self {
+impl<'a, T> Walker<'a, T> {
+    /// `wanted` names the range whose calls get `is_call`. It may be empty.
+    pub fn new(query: &'a Query, process: &ProcessInfo, wanted: &'a str) -> Self {
         Self {
-            stack: Vec::new(),
-            rows: Vec::new(),
-        }
-    }
-}
-
-impl<'a, T> Ranges<'a, T> {
-    pub fn new(query: &'a Query, process: &ProcessInfo, name: &'a str) -> Self {
-        Self {
-            rows: Rows::new(query, process, name),
-            threads: PerThread::default(),
+            rows: RowTable {
+                finder: RowFinder::new(query, process),
+                keys: ThreadFigures::new(query.options()),
+                wanted,
+                has_name: Vec::new(),
+            },
+            stacks: Stacks::default(),
+            row_states: PerThread::default(),
         }
     }
 
-    /// Gives the range that this event ends. `keep` is told whether a range is a call, and what
-    /// was kept of the one around it.
+    /// Takes in any event, and returns the range that it ends. `keep` is called for a range that
+    /// begins. A start/end range begins and ends with one event.
     #[inline(always)]
     pub fn event<'e>(
         &mut self,
         thread: &Thread,
         time: u64,
         event: &Event<'e>,
-        keep: impl FnOnce(&Annotation<'_>, bool, Option<&T>) -> T,
+        keep: impl FnOnce(Begun<'_, T>) -> T,
     ) -> Option<Ended<'e, T>> {
         let span = |began, kind| Span {
             began,
@@ -133,137 +119,98 @@ impl<'a, T> Ranges<'a, T> {
             thread: thread.id,
             kind,
         };
-        match event {
-            Event::Push(annotation) => {
-                let row = self.rows.of(thread, annotation);
-                let OnThread { stack, rows } = self.threads.get(thread, OnThread::default);
-                let state = slot(rows, row.index());
-                state.open += 1;
-                let is_call = state.open == 1 && self.rows.is_named(row);
-                stack.push(Open {
+        if let Event::Range(range) = event {
+            let annotation = &range.annotation;
+            let row = self.rows.of(thread, annotation);
+            let span = span(range.began, RowKind::Overlapping);
+            let is_call = self.rows.is_wanted(row, annotation);
+            return Some(Ended {
+                row,
+                span,
+                end: range.end,
+                added: span.duration(),
+                is_call,
+                late_fields: Fields::default(),
+                kept: keep(Begun {
+                    annotation,
                     row,
-                    began: time,
-                    total_before: state.total,
                     is_call,
-                    kept: keep(annotation, is_call, stack.last().map(|outer| &outer.kept)),
-                });
-                None
-            }
-            Event::Pop {
-                beneath,
-                end,
-                fields,
-            } => {
-                let OnThread { stack, rows } = self.threads.get(thread, OnThread::default);
-                let open = pop(stack, *beneath)?;
-                let span = span(open.began, RowKind::Nested);
-                let state = &mut rows[open.row.index()];
-                let total = open.total_before.saturating_add(span.duration());
-                state.open -= 1;
-                Some(Ended {
-                    row: open.row,
-                    span,
-                    end: *end,
-                    added: total.saturating_sub(std::mem::replace(&mut state.total, total)),
-                    is_call: open.is_call,
-                    late_fields: *fields,
-                    kept: open.kept,
-                })
-            }
-            Event::Range(range) => {
-                let row = self.rows.of(thread, &range.annotation);
-                let (span, is_call) = (
-                    span(range.began, RowKind::Overlapping),
-                    self.rows.is_named(row),
-                );
-                Some(Ended {
-                    row,
-                    span,
-                    end: range.end,
-                    added: span.duration(),
-                    is_call,
-                    late_fields: Fields::default(),
-                    kept: keep(&range.annotation, is_call, None),
-                })
-            }
-            Event::ThreadEnd => {
-                self.threads.remove(thread);
-                None
-            }
-            _ => None,
+                    outer: None,
+                }),
+            });
         }
+        if let Event::ThreadEnd = event {
+            self.row_states.remove(thread);
+        }
+        let open = self.stacks.follow(thread, event, |annotation, outer| {
+            let row = self.rows.of(thread, annotation);
+            let state = self
+                .row_states
+                .get(thread, HashMap::default)
+                .entry(row)
+                .or_default();
+            state.open += 1;
+            let is_call = state.open == 1 && self.rows.is_wanted(row, annotation);
+            let outer = outer.map(|outer| &outer.kept);
+            Open {
+                row,
+                began: time,
+                total_before: state.total,
+                is_call,
+                kept: keep(Begun {
+                    annotation,
+                    row,
+                    is_call,
+                    outer,
+                }),
+            }
+        })?;
+        let Event::Pop { end, fields, .. } = *event else {
+            return None;
+        };
+        let span = span(open.began, RowKind::Nested);
+        let state = self.row_state(thread, open.row);
+        let total = open.total_before.saturating_add(span.duration());
+        state.open -= 1;
+        Some(Ended {
+            row: open.row,
+            span,
+            end,
+            added: total.saturating_sub(std::mem::replace(&mut state.total, total)),
+            is_call: open.is_call,
+            late_fields: fields,
+            kept: open.kept,
+        })
+    }
+
+    /// What was kept of the thread's open ranges, outermost first.
+    pub fn open(
+        &mut self,
+        thread: &Thread,
+    ) -> impl DoubleEndedIterator<Item = &mut T> + ExactSizeIterator {
+        self.stacks
+            .open(thread)
+            .iter_mut()
+            .map(|open| &mut open.kept)
     }
 
     /// What was kept of the thread's innermost open range.
     pub fn innermost(&mut self, thread: &Thread) -> Option<&mut T> {
-        let stack = &mut self.threads.get(thread, OnThread::default).stack;
-        stack.last_mut().map(|open| &mut open.kept)
+        self.open(thread).next_back()
     }
 
     /// Takes a range that has just ended out of its row's total.
     pub fn leave_out(&mut self, thread: &Thread, range: &Ended<'_, T>) {
         if range.span.kind == RowKind::Nested {
-            self.threads.get(thread, OnThread::default).rows[range.row.index()].total -=
-                range.added;
+            self.row_state(thread, range.row).total -= range.added;
         }
     }
-}
 
-/// Spans that may overlap, to be found by time.
-#[derive(Default)]
-pub struct Timeline {
-    entries: Vec<Entry>,
-    /// How many had begun at the time last asked for. The next is mostly near it.
-    begun: Cell<usize>,
-}
-
-struct Entry {
-    began: u64,
-    ended: u64,
-    /// What it stands for.
-    index: usize,
-    /// Only among so many of the first entries is there any earlier one that ends later.
-    outlasted_by: usize,
-}
-
-impl Timeline {
-    /// They must come in the order of their begins.
-    pub fn add(&mut self, Span { began, ended, .. }: Span, index: usize) {
-        let outlasted_by = self.up_to_last_open(self.entries.len(), ended.saturating_add(1));
-        self.entries.push(Entry {
-            began,
-            ended,
-            index,
-            outlasted_by,
-        });
-    }
-
-    /// The indices of those that were open at some time from `began` to `ended`, latest first.
     #[inline]
-    pub fn during(&self, began: u64, ended: u64) -> impl Iterator<Item = usize> {
-        let has_begun = |entry: &Entry| entry.began <= ended;
-        let is_right = |count: &usize| {
-            self.entries
-                .split_at_checked(*count)
-                .is_some_and(|(before, after)| {
-                    before.last().is_none_or(has_begun) && !after.first().is_some_and(has_begun)
-                })
-        };
-        let near = (self.begun.get()..self.begun.get() + 2).find(is_right);
-        let mut count = near.unwrap_or_else(|| self.entries.partition_point(has_begun));
-        self.begun.set(count);
-        std::iter::from_fn(move || {
-            count = self.up_to_last_open(count, began).checked_sub(1)?;
-            Some(self.entries[count].index)
-        })
-    }
-
-    /// Of so many first entries, how many there are up to the last that lasts until `time`.
-    #[inline]
-    fn up_to_last_open(&self, mut count: usize, time: u64) -> usize {
-        while count > 0 && self.entries[count - 1].ended < time {
-            count = self.entries[count - 1].outlasted_by;
-        }
-        count
+    fn row_state(&mut self, thread: &Thread, row: RowId) -> &mut RowState {
+        self.row_states
+            .get(thread, HashMap::default)
+            .entry(row)
+            .or_default()
     }
 }

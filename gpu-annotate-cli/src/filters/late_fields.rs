@@ -4,7 +4,7 @@
 //! first replay finds the values on the pops, and later ones tell them with the pushes.
 
 use crate::model::ProcessInfo;
-use crate::model::{Consumer, Event, Fields, PerThread, Source, Thread};
+use crate::model::{Consumer, Event, Fields, PerThread, Source, Stacks, Thread};
 use foldhash::HashMap;
 use gpu_annotate_trace::{Value, write_argument};
 use std::path::Path;
@@ -15,7 +15,7 @@ const MOST_SETS: usize = 200_000;
 
 /// What one process's pops have.
 #[derive(Default)]
-pub struct LateFields {
+struct LateFields {
     /// Each set of values once, encoded.
     sets: Vec<Vec<u8>>,
     /// For each thread's pushes in their order: 0, or one more than a place in `sets`.
@@ -24,21 +24,19 @@ pub struct LateFields {
 
 impl LateFields {
     /// `pick` writes what matters of a pop's fields.
-    pub fn find(process: &dyn Source, pick: impl Fn(Fields<'_>, &mut Vec<u8>)) -> Self {
+    fn find(process: &dyn Source, pick: impl Fn(Fields<'_>, &mut Vec<u8>)) -> Self {
         let (mut found, mut numbers) = (Self::default(), HashMap::default());
-        // The places of the open pushes among their thread's, and how many that has had.
-        let mut stacks = PerThread::<(Vec<usize>, usize)>::default();
+        // Each open range keeps the index of its push among those of its thread.
+        let (mut stacks, mut push_counts) = (Stacks::default(), PerThread::default());
         process.replay(&mut |thread: &Arc<Thread>, _, event: &Event<'_>| {
-            let (open, pushes) = stacks.get(thread, Default::default);
-            if let Event::Push(_) = event {
-                open.push(*pushes);
-                *pushes += 1;
-            } else if let Event::Pop {
-                beneath, fields, ..
-            } = *event
-            {
-                let (push, mut set) = (open.remove(open.len() - 1 - beneath), Vec::new());
-                pick(fields, &mut set);
+            let push = stacks.follow(thread, event, |_, _| {
+                let count = push_counts.get(thread, || 0);
+                *count += 1;
+                *count - 1
+            });
+            if let (Some(push), Event::Pop { fields, .. }) = (push, event) {
+                let mut set = Vec::new();
+                pick(*fields, &mut set);
                 if !set.is_empty() {
                     found.add(thread, push, set, &mut numbers);
                 }
@@ -68,7 +66,7 @@ impl LateFields {
     }
 
     /// Replays the process in which they were found.
-    pub fn replay(&self, process: &dyn Source, to: &mut dyn Consumer) -> ProcessInfo {
+    fn replay(&self, process: &dyn Source, to: &mut dyn Consumer) -> ProcessInfo {
         if self.sets.is_empty() {
             return process.replay(to);
         }

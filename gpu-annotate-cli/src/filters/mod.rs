@@ -4,6 +4,5 @@ pub mod late_fields;
 mod name_pattern;
 mod skip;
 
-pub use late_fields::LateFields;
 pub use name_pattern::NamePattern;
 pub use skip::Skip;

@@ -1,8 +1,9 @@
 //! The stage of `--skip NAME=N`, which leaves out each process's warm-up.
 
-use crate::filters::NamePattern;
+use super::name_pattern::{Match, NamePattern};
 use crate::model::Problem;
 use crate::model::ProcessInfo;
+use crate::model::Stacks;
 use crate::model::{
     Annotation, Consumer, End, Event, KeptAnnotation, Launch, PerThread, Range, Source, Thread,
 };
@@ -98,7 +99,7 @@ impl Skip {
     /// When the first calls ended, and whether anything is launched.
     fn first_ends(&self, process: &dyn Source) -> (BinaryHeap<u64>, bool) {
         let pattern = NamePattern::new(&self.name);
-        let (mut by_label, mut stacks) = (HashMap::default(), PerThread::default());
+        let (mut by_label, mut stacks) = (HashMap::default(), Stacks::default());
         let mut closeness = |of: &Annotation<'_>| {
             let key = || Key {
                 domain: of.label.domain.as_str().into(),
@@ -107,6 +108,7 @@ impl Skip {
                 ..Key::default()
             };
             match of.label.is_unnamed {
+                _ if of.has_formatted_name(&self.name) => Some(Match::Title),
                 true => pattern.closeness(&key()),
                 false => {
                     *(by_label.entry(of.label.id)).or_insert_with(|| pattern.closeness(&key()))
@@ -117,16 +119,13 @@ impl Skip {
         let (mut closest, mut ends, mut has_launches) = (None, BinaryHeap::new(), false);
         process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
             has_launches |= matches!(event, Event::Launch(_));
-            let stack = stacks.get(thread, Vec::new);
+            let popped = stacks
+                .follow(thread, event, |of, _| closeness(of))
+                .flatten();
             let ended = match *event {
-                Event::Push(of) => return stack.push(closeness(&of)),
-                Event::Pop { beneath, end, .. } => {
-                    let ended = stack.remove(stack.len() - 1 - beneath);
-                    ended.filter(|_| end != End::Unfinished)
-                }
+                Event::Pop { end, .. } if end != End::Unfinished => popped,
                 Event::Range(range) if range.end != End::Unfinished => closeness(&range.annotation),
                 Event::Mark(of) => closeness(&of),
-                Event::ThreadEnd => return drop(stacks.remove(thread)),
                 _ => None,
             };
             if ended > closest {
@@ -204,6 +203,10 @@ impl Source for AfterWarmUp {
 
     fn info(&self) -> &ProcessInfo {
         self.process.info()
+    }
+
+    fn with_warm_up(&self) -> Option<(&dyn Source, u64)> {
+        Some((&*self.process, self.warm_up.until))
     }
 
     fn replay(&self, to: &mut dyn Consumer) -> ProcessInfo {

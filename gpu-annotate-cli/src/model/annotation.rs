@@ -65,6 +65,18 @@ impl<'a> Annotation<'a> {
         }
     }
 
+    /// Whether a user means this one call by `text`: its formatted name, with or without its domain.
+    #[inline]
+    pub fn has_formatted_name(&self, text: &str) -> bool {
+        let before = self
+            .name
+            .and_then(|name| text.as_bytes().strip_suffix(name));
+        before.is_some_and(|before| {
+            let domain = before.strip_suffix(b": ");
+            !text.is_empty() && (before.is_empty() || domain == Some(self.label.domain.as_bytes()))
+        })
+    }
+
     /// The name as its row has it.
     pub fn row_name(&self) -> Cow<'a, str> {
         match self.label.is_unnamed {

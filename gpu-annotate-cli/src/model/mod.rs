@@ -8,6 +8,7 @@ mod fields;
 mod problem;
 mod process_info;
 mod source;
+mod stacks;
 mod thread;
 
 pub use annotation::{Annotation, KeptAnnotation, Label};
@@ -17,4 +18,5 @@ pub use gpu_annotate_trace::End;
 pub use problem::Problem;
 pub use process_info::{Ending, MOST_OPEN, OpenRange, OpenRanges, ProcessInfo, Reach, role_of};
 pub use source::{Consumer, Source};
+pub use stacks::Stacks;
 pub use thread::{PerThread, Thread};

@@ -19,6 +19,12 @@ pub trait Source: Send + Sync {
 
     /// Tells all events, and gives the facts with the process's end.
     fn replay(&self, to: &mut dyn Consumer) -> ProcessInfo;
+
+    /// For a source that leaves out a warm-up: the source with all events, and the warm-up's end.
+    /// The launch join needs the graph captures and the device work of the warm-up.
+    fn with_warm_up(&self) -> Option<(&dyn Source, u64)> {
+        None
+    }
 }
 
 pub trait Consumer {

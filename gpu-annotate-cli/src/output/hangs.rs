@@ -1,12 +1,13 @@
 //! Where each thread stood when its trace ended. Threads at one place share an entry, and the
 //! rarest places come first: in a hung job, the odd one out is what the others wait for.
 
+use super::screen::Screen;
 use crate::model::{Ending, OpenRanges, ProcessInfo};
 use gpu_annotate_trace::text::{Escaped, Time, counted};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::{self, Write};
 
-const MOST_PLACES: usize = 40;
+/// Without `--all`, an entry lists at most this many open ranges.
+const MOST_RANGES: usize = 10;
 const MOST_HOLDERS: usize = 3;
 const MOST_NAMED: usize = 8;
 /// A process that lives says so far more often.
@@ -70,7 +71,7 @@ fn missing_ranks(processes: &[ProcessInfo]) -> Option<String> {
     listed(gaps, MOST_NAMED, ", ")
 }
 
-pub fn write(out: &mut String, processes: &[ProcessInfo]) -> fmt::Result {
+pub fn write(screen: &mut Screen, processes: &[ProcessInfo]) {
     let is_cut_off = |process: &ProcessInfo| process.ending == Ending::CutOff;
     let job_goes_on = processes
         .iter()
@@ -121,54 +122,49 @@ pub fn write(out: &mut String, processes: &[ProcessInfo]) -> fmt::Result {
     let mut places = Vec::from_iter(by_place);
     places.sort_by_cached_key(|((_, place), holders)| (is_last(place, holders), holders.len()));
 
-    if !places.is_empty() {
-        writeln!(
-            out,
-            "\n  At least  Where each thread stood, and for how long"
-        )?;
-    }
-    if let Some(ranks) = missing_ranks(processes).filter(|_| job_goes_on && !places.is_empty()) {
-        writeln!(
-            out,
-            "{:12}{ranks}:\n{:14}(missing: no file, or no annotation yet)",
-            "", ""
-        )?;
-    }
-    for ((_, place), holders) in places.iter().take(MOST_PLACES) {
+    let mut entries = Vec::new();
+    for ((_, place), holders) in &places {
         let names = listed(holders.iter().map(Holder::title), MOST_HOLDERS, "; ");
-        writeln!(
-            out,
+        let mut lines = vec![format!(
             "{:12}{}:",
             "",
             Escaped(&names.unwrap_or_default(), 400)
-        )?;
+        )];
         let process = holders[0].process;
         match holders[0].standing {
-            Ok(open) => write_ranges(out, open)?,
+            Ok(open) => lines.extend(range_lines(open, screen.shows_all())),
             Err(since) if *place == Place::Ended => {
-                writeln!(out, "{:10}    (has ended)", Time(last - since))?
+                lines.push(format!("{:10}    (has ended)", Time(last - since)))
             }
             Err(since) => {
                 let time = Time(process.ended_ns.saturating_sub(since));
-                writeln!(
-                    out,
+                lines.push(format!(
                     "{time:10}    (outside any range, since its last event)"
-                )?;
+                ));
             }
         }
-        if let Some(time) = silence(process) {
-            writeln!(
-                out,
+        lines.extend(silence(process).map(|time| {
+            format!(
                 "{:10}    (silent since then: killed or stopped)",
                 Time(time)
-            )?;
-        }
+            )
+        }));
+        entries.push(lines.join("\n"));
     }
-    if places.len() > MOST_PLACES {
-        let rest = places.len() - MOST_PLACES;
-        writeln!(out, "{:12}({rest} more places, which the JSON has)", "")?;
+    if let Some(first) = entries.first_mut() {
+        let missing = missing_ranks(processes).filter(|_| job_goes_on);
+        let missing = missing.map(|ranks| {
+            format!(
+                "{:12}{ranks}:\n{:14}(missing: no file, or no annotation yet)\n",
+                "", ""
+            )
+        });
+        *first = format!(
+            "  At least  Where each thread stood, and for how long\n{}{first}",
+            missing.unwrap_or_default()
+        );
     }
-    Ok(())
+    screen.list(entries);
 }
 
 fn holders(process: &ProcessInfo) -> Vec<(Place<'_>, Holder<'_>)> {
@@ -231,23 +227,38 @@ fn listed(mut names: impl Iterator<Item = String>, most: usize, separator: &str)
     (!shown.is_empty()).then(|| shown.join(separator))
 }
 
-fn write_ranges(out: &mut String, open: &OpenRanges) -> fmt::Result {
-    let unlisted = open.count - open.ranges.len();
-    if unlisted > 0 {
-        writeln!(
-            out,
-            "{:14}({unlisted} of {} are not listed)",
-            "", open.count
-        )?;
+/// A line for each of a thread's innermost ranges, or for each of the oldest start/end ranges.
+fn range_lines(open: &OpenRanges, shows_all: bool) -> Vec<String> {
+    let count = open
+        .ranges
+        .len()
+        .min(if shows_all { usize::MAX } else { MOST_RANGES });
+    let first = if open.thread.is_some() {
+        open.ranges.len() - count
+    } else {
+        0
+    };
+    let mut lines = Vec::new();
+    if open.count > count {
+        lines.push(format!(
+            "{:14}({} of {} are not listed)",
+            "",
+            open.count - count,
+            open.count
+        ));
     }
-    for (depth, range) in open.ranges.iter().enumerate() {
+    for (depth, range) in open.ranges[first..][..count].iter().enumerate() {
         let indent = if open.thread.is_some() { 2 * depth } else { 0 };
         let separator = if range.domain.is_empty() { "" } else { ": " };
         let title = range
             .fields
             .after(&format!("{}{separator}{}", range.domain, range.name));
         let time = Time(range.open_for_ns);
-        writeln!(out, "{time:10}    {:indent$}{}", "", Escaped(&title, 260))?;
+        lines.push(format!(
+            "{time:10}    {:indent$}{}",
+            "",
+            Escaped(&title, 260)
+        ));
     }
-    Ok(())
+    lines
 }

@@ -1,90 +1,84 @@
-//! Why devices were idle, as text.
+//! Why devices were idle, and where the host waited for them, as text.
 
+use super::screen::Screen;
 use super::titles::Titles;
 use crate::analysis::Answers;
-use crate::analysis::idle::{DeviceTimes, HostTimes, Idle};
-use gpu_annotate_trace::text::{Escaped, Table, Time, counted, percent, time};
+use crate::analysis::gaps::DeviceTimes;
+use crate::analysis::idle::Idle;
+use crate::analysis::math::sum;
+use crate::analysis::waits::WaitRow;
+use gpu_annotate_trace::text::{Bytes, Escaped, Table, Time, percent, time};
 use std::cmp::Reverse;
-use std::fmt::{self, Write};
 
-const MOST_LINES: usize = 10;
-const OUTSIDE: &str = "(outside any range)";
-
-/// The plain report's line, if a device was idle for more than half of its time.
-pub fn write_hint(out: &mut String, answers: &Answers) -> fmt::Result {
-    let [idlest, others @ ..] = &answers.idle_devices[..] else {
-        return Ok(());
-    };
-    let (name, idle, span) = (
-        Escaped(&idlest.name, 80),
-        Time(idlest.idle),
-        Time(idlest.span),
-    );
-    write!(out, "\n{name} was mostly idle: {idle} of {span}")?;
-    if !others.is_empty() {
-        write!(
-            out,
-            "; so {}",
-            counted(others.len(), "more was", "more were")
-        )?;
-    }
-    writeln!(out, ". `gpu-annotate report --idle` says why.")
-}
-
-pub fn write(out: &mut String, idle: &Idle, titles: &Titles<'_>) -> fmt::Result {
-    if idle.devices.is_empty() {
-        return writeln!(
-            out,
+pub fn write(screen: &mut Screen, answers: &Answers, idle: &Idle, titles: &Titles<'_>) {
+    let devices: Vec<_> = answers.devices.iter().map(|device| &device.times).collect();
+    if devices.is_empty() {
+        screen.text(
             "No device work was recorded, so nothing is known of idle time. For CUDA, record with \
-             `gpu-annotate run --nsys`; for other APIs, time the work with a `Queue`."
+             `gpu-annotate run --nsys`; for other APIs, time the work with a `Queue`.",
         );
+        return screen.table(wait_table(&answers.waits, titles));
     }
-    let largest_first = |part: fn(&HostTimes) -> u64| {
-        let rows = idle
-            .rows
-            .iter()
-            .map(|(key, times)| (part(times), titles.of(key)));
-        let mut rows: Vec<_> = rows
-            .chain([(part(&idle.outside_ranges), OUTSIDE.into())])
-            .collect();
-        rows.retain(|(time, _)| *time > 0);
-        rows.sort_by(|a, b| (Reverse(a.0), &a.1).cmp(&(Reverse(b.0), &b.1)));
-        rows
-    };
-    let starved = largest_first(|times| times.starved_ns);
-    let all_idle = idle
-        .devices
-        .iter()
-        .map(DeviceTimes::idle)
-        .fold(0, u64::saturating_add);
-    let (whom, whose) = match &idle.devices[..] {
+    let starved = idle.rows.iter().filter(|(_, times)| times.starved_ns > 0);
+    let mut starved: Vec<_> = starved
+        .map(|(key, times)| (times.starved_ns, key.as_ref()))
+        .collect();
+    starved.sort_by_key(|(time, key)| (Reverse(*time), *key));
+    let all_idle = sum(devices.iter().map(|device| device.idle()));
+    let (whom, whose) = match &devices[..] {
         [only] => (Escaped(&only.name, 80).to_string(), "its"),
         all => (format!("{} devices", all.len()), "their"),
     };
     let idle_time = Time(all_idle);
-    match starved.first() {
-        Some((time, title)) => {
-            let title = if title == OUTSIDE {
-                "Code outside any range"
-            } else {
-                title
-            };
-            let (title, time) = (Escaped(title, 200), Time(*time));
-            writeln!(
-                out,
-                "{title} starved {whom} for {time} of {whose} {idle_time} of idle time."
-            )?;
+    screen.text(match starved.first() {
+        Some((time, key)) => {
+            let title = key.map_or("Code outside any range".into(), |key| titles.of(key));
+            let (title, time) = (Escaped(&title, 200), Time(*time));
+            format!("{title} starved {whom} for {time} of {whose} {idle_time} of idle time.")
         }
-        None => writeln!(
-            out,
-            "No launch is known to have come late: {whom} had {idle_time} of idle time."
-        )?,
-    }
+        None => {
+            format!("No launch is known to have come late: {whom} had {idle_time} of idle time.")
+        }
+    });
 
-    let mut table = Table::new(&["Busy", "Late", "Queued", "Unknown", "Idle"], "Device");
-    for device in &idle.devices {
+    screen.table(device_table(&devices));
+    let mut table = Table::new(
+        &["Starved", "Share"],
+        "Where the host stood while the next launch was late",
+    );
+    for (own, key) in starved {
+        table.add(
+            [time(own), percent(own as f64 / all_idle as f64)],
+            &titles.of_range(key),
+        );
+    }
+    screen.table(table);
+    screen.table(wait_table(&answers.waits, titles));
+
+    let mut legend = String::from(
+        "Idle time is late until the next work is launched, then queued; unknown if that launch was not recorded.",
+    );
+    if let unrecorded @ 1.. = sum(devices.iter().map(|device| device.unrecorded_ns)) {
+        legend += &format!(
+            "\nOf the unknown time, {} does not count as idle: the recording lacks the work of that time.",
+            Time(unrecorded)
+        );
+    }
+    if devices.iter().any(|device| device.collective_ns > 0) {
+        legend += "\nCollectives are part of Busy, and include the time spent waiting for peers.";
+    }
+    screen.text(legend);
+}
+
+fn device_table(devices: &[&DeviceTimes]) -> Table {
+    let mut table = Table::new(
+        &["Busy", "Collectives", "Late", "Queued", "Unknown", "Idle"],
+        "Device",
+    );
+    for device in devices {
         let times = [
             device.busy_ns,
+            device.collective_ns,
             device.late_ns,
             device.queued_ns,
             device.unknown_ns,
@@ -95,52 +89,30 @@ pub fn write(out: &mut String, idle: &Idle, titles: &Titles<'_>) -> fmt::Result 
             &device.name,
         );
     }
-    write!(out, "\n{table}")?;
-    let all_waits = largest_first(|times| times.wait_ns);
-    let waited = all_waits
-        .iter()
-        .map(|row| row.0)
-        .fold(0, u64::saturating_add);
-    write_rows(
-        out,
-        "Starved",
-        "Where the host stood while the next launch was late",
-        &starved,
-        all_idle,
-    )?;
-    write_rows(
-        out,
-        "Wait",
-        "Where the host waited for a device",
-        &all_waits,
-        waited,
-    )?;
-    writeln!(
-        out,
-        "\nIdle time is late until the next work is launched, then queued; unknown if that launch \
-         was not recorded."
-    )
+    if devices.iter().all(|device| device.collective_ns == 0) {
+        table.remove_column("Collectives");
+    }
+    table
 }
 
-fn write_rows(
-    out: &mut String,
-    column: &str,
-    heading: &str,
-    rows: &[(u64, String)],
-    all: u64,
-) -> fmt::Result {
-    let mut table = Table::new(&[column, "Share"], heading);
-    let shown = rows
-        .iter()
-        .enumerate()
-        .filter(|(place, row)| *place < MOST_LINES || row.1 == OUTSIDE);
-    let shown: Vec<_> = shown.map(|(_, row)| row).collect();
-    for (own, title) in &shown {
-        table.add([time(*own), percent(*own as f64 / all as f64)], title);
+pub fn wait_table(waits: &[WaitRow], titles: &Titles<'_>) -> Table {
+    let mut table = Table::new(
+        &["Wait", "Calls", "In", "Copied"],
+        "Where the host waited for a device",
+    );
+    for wait in waits {
+        let memory = if wait.is_pageable { ", pageable" } else { "" };
+        let copied = wait.bytes.map(|bytes| format!("{}{memory}", Bytes(bytes)));
+        let cells = [
+            time(wait.total),
+            wait.calls.to_string(),
+            wait.call.clone(),
+            copied.unwrap_or_default(),
+        ];
+        table.add(cells, &titles.of_range(wait.range.as_ref()));
     }
-    table.add_rest(rows.len(), shown.len());
-    match table.is_empty() {
-        true => Ok(()),
-        false => write!(out, "\n{table}"),
+    if waits.iter().all(|wait| wait.bytes.is_none()) {
+        table.remove_column("Copied");
     }
+    table
 }

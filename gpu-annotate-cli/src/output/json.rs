@@ -1,14 +1,18 @@
 //! The saved report. It is a stored format: a later version may add keys, and changes none.
 
+use super::json_device::DeviceKeys;
 use super::ranks::{Ranks, Spread};
 use super::samples::{Deciles, ForDiff, Samples, deciles};
 use super::titles::Titles;
-use super::{rates, slowest, steps, text};
+use super::{memory, rates, slowest, steps, text};
 use crate::analysis::Answers;
-use crate::analysis::idle::{DeviceTimes, HostTimes};
+use crate::analysis::device::allocations::RowMemory;
+use crate::analysis::gaps::DeviceTimes;
+use crate::analysis::idle::HostTimes;
 use crate::analysis::memory::Usage;
 use crate::analysis::query::Query;
 use crate::analysis::rates::{Amount, Rate};
+use crate::analysis::steps::Series;
 use crate::model::ProcessInfo;
 use gpu_annotate_trace::{self as figures, Durations, Key, RowKind, WorkKind};
 use serde::Serialize;
@@ -29,16 +33,18 @@ pub struct Document<'a> {
     by: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     skip: Option<String>,
+    #[serde(flatten)]
+    device_keys: DeviceKeys,
     pub rows: Vec<Row>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tree: Option<Vec<Node>>,
     pub kernels: Vec<Row>,
     queues: Vec<Queue>,
     counters: Vec<Counter>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    memory: &'a [Usage],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    memory: Vec<Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub devices: Option<&'a [DeviceTimes]>,
+    pub devices: Option<Vec<&'a DeviceTimes>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outside_ranges: Option<HostTimes>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,6 +77,11 @@ pub struct Row {
     pub total_ns: u64,
     pub self_ns: u64,
     pub device_ns: u64,
+    /// The part of `device_ns` that is inferred.
+    pub inferred_device_ns: u64,
+    /// `device_ns`, or a kernel's figures, are scaled up from sampled replays of a graph.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    estimated: bool,
     share: f64,
     pub mean_ns: u64,
     pub min_ns: u64,
@@ -90,6 +101,8 @@ pub struct Row {
     pub rates: BTreeMap<String, rates::Saved>,
     #[serde(flatten)]
     pub idle: Option<HostTimes>,
+    #[serde(flatten)]
+    pub memory: Option<RowMemory>,
     #[serde(skip_serializing_if = "Option::is_none")]
     imbalance_ns: Option<u64>,
 }
@@ -104,6 +117,11 @@ pub struct Node {
     pub total_ns: u64,
     pub self_ns: u64,
     pub device_ns: u64,
+    /// The part of `device_ns` that is inferred.
+    pub inferred_device_ns: u64,
+    /// `device_ns`, or a kernel's figures, are scaled up from sampled replays of a graph.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    estimated: bool,
     paused_ns: u64,
 }
 
@@ -150,15 +168,23 @@ impl<'a> Document<'a> {
             steps,
             ..
         } = answers;
+        let titles = Titles::new(report);
         let ranks = Ranks::new(totals, query);
         let samples = Samples::new(&totals.runs, report);
         let row = |row: &figures::Row| Row {
             for_diff: samples.of(&(row.key.clone(), Some(row.kind))),
             ranks: ranks.of_row(row),
             idle: idle.as_ref().map(|idle| idle.of_row(row)),
+            memory: (!answers.cuda_memory.is_empty()).then(|| {
+                let own = answers
+                    .row_memory
+                    .get(&row.key)
+                    .filter(|_| row.kind == RowKind::Nested);
+                own.copied().unwrap_or_default()
+            }),
             imbalance_ns: steps
                 .as_ref()
-                .map(|all| all.of_row(row).map_or(0, steps::imbalance)),
+                .map(|all| all.of_row(row).map_or(0, Series::imbalance)),
             ..Row::from(row).with_rates(answers, |rate| rate.of_row(row))
         };
         let kernel = |kernel: &figures::KernelRow| Row {
@@ -170,6 +196,7 @@ impl<'a> Document<'a> {
             version: VERSION,
             by: query.by.iter().map(ToString::to_string).collect(),
             skip: query.skip.as_ref().map(ToString::to_string),
+            device_keys: DeviceKeys::new(answers, &titles),
             rows: report.rows.iter().map(row).collect(),
             tree: query
                 .tree
@@ -177,15 +204,20 @@ impl<'a> Document<'a> {
             kernels: report.kernels.iter().map(kernel).collect(),
             queues: report.queues.iter().map(Queue::from).collect(),
             counters: report.counters.iter().map(Counter::from).collect(),
-            memory: &answers.memory,
-            devices: idle.as_ref().map(|idle| &idle.devices[..]),
-            outside_ranges: idle.as_ref().map(|idle| idle.outside_ranges),
-            slowest: (answers.slowest.as_ref())
-                .map(|calls| slowest::saved(calls, &Titles::new(report))),
+            memory: [
+                memory::cuda_usages(answers, &titles),
+                answers.tracked_memory.clone(),
+            ]
+            .concat(),
+            devices: idle
+                .as_ref()
+                .map(|_| answers.devices.iter().map(|device| &device.times).collect()),
+            outside_ranges: idle.as_ref().map(|idle| idle.outside_ranges()),
+            slowest: (answers.slowest.as_ref()).map(|calls| slowest::saved(calls, &titles)),
             steps: steps.as_ref().map(|all| steps::Saved::new(all, report)),
             processes: &totals.processes,
             caveats: Caveats::from(&report.caveats),
-            notes: text::notes(totals, report),
+            notes: text::notes(answers),
             problems: totals
                 .problems
                 .iter()
@@ -235,6 +267,8 @@ impl Row {
             total_ns: durations.sum(),
             self_ns: 0,
             device_ns: 0,
+            inferred_device_ns: 0,
+            estimated: false,
             share: 0.0,
             mean_ns: durations.mean(),
             min_ns: durations.min(),
@@ -248,6 +282,7 @@ impl Row {
             rate: None,
             rates: BTreeMap::new(),
             idle: None,
+            memory: None,
             imbalance_ns: None,
         }
     }
@@ -272,6 +307,8 @@ impl From<&figures::Row> for Row {
             total_ns: row.total,
             self_ns: row.self_time,
             device_ns: row.device_time,
+            inferred_device_ns: row.inferred_device_time,
+            estimated: row.is_device_time_estimate,
             share: row.share,
             incomplete: row.is_incomplete,
             ..Self::new(Names::new(&row.key, &row.title), kind, &row.durations)
@@ -287,7 +324,10 @@ impl From<&figures::KernelRow> for Row {
             WorkKind::Memset => MEMSET,
         };
         let key = kernel.key();
-        Self::new(Names::new(&key, &key.title()), kind, &kernel.durations)
+        Self {
+            estimated: kernel.is_estimate,
+            ..Self::new(Names::new(&key, &key.title()), kind, &kernel.durations)
+        }
     }
 }
 
@@ -301,6 +341,8 @@ impl From<&figures::Node> for Node {
             total_ns: node.total,
             self_ns: node.self_time,
             device_ns: node.device_time,
+            inferred_device_ns: node.inferred_device_time,
+            estimated: node.is_device_time_estimate,
             paused_ns: node.paused,
         }
     }

@@ -2,11 +2,14 @@
 
 pub mod csv;
 pub mod diff;
+mod faults;
 pub mod flamegraph;
 mod hangs;
 mod idle;
 pub mod json;
+mod json_device;
 mod memory;
+mod overview;
 mod ranks;
 mod rates;
 pub mod samples;

@@ -47,7 +47,7 @@ impl<'a> Ranks<'a> {
     }
 
     pub fn of_kernel(&self, kernel: &KernelRow) -> Option<Spread> {
-        self.spread(self.totals.kernels_by_rank.get(&kernel.name)?)
+        self.spread(self.totals.kernels_by_rank.get(&kernel.key().to_static())?)
     }
 
     fn spread(&self, by_rank: &RankTotals) -> Option<Spread> {

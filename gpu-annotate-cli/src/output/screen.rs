@@ -12,6 +12,7 @@ const FEWEST_ROWS: usize = 3;
 pub struct Screen {
     blocks: Vec<Block>,
     shows_all: bool,
+    has_any_height: bool,
     name_first: bool,
 }
 
@@ -20,7 +21,8 @@ enum Block {
     Text(String),
     /// Entries of one or more lines, with the most important first.
     List(Vec<String>),
-    Table(Table),
+    /// A table, with the lines that stand directly above it.
+    Table(String, Table),
 }
 
 impl Screen {
@@ -29,6 +31,7 @@ impl Screen {
         Self {
             blocks: Vec::new(),
             shows_all,
+            has_any_height: shows_all,
             name_first,
         }
     }
@@ -36,6 +39,11 @@ impl Screen {
     /// Whether no row is left out.
     pub fn shows_all(&self) -> bool {
         self.shows_all
+    }
+
+    /// Lets the output be as long as it needs, as when the user has asked for a number of entries.
+    pub fn allow_any_height(&mut self) {
+        self.has_any_height = true;
     }
 
     /// Whether nothing has been added.
@@ -64,7 +72,22 @@ impl Screen {
     /// Adds a table whose last rows may be left out. An empty table is skipped.
     pub fn table(&mut self, table: Table) {
         if !table.is_empty() {
-            self.blocks.push(Block::Table(table));
+            self.blocks.push(Block::Table(String::new(), table));
+        }
+    }
+
+    /// Adds a table of which no row may be left out.
+    pub fn fixed_table(&mut self, table: Table) {
+        if !table.is_empty() {
+            self.blocks.push(Block::Text(table.render(self.layout())));
+        }
+    }
+
+    /// Adds text with a table directly under it, or the text alone if the table is empty.
+    pub fn titled_table(&mut self, title: &str, table: Table) {
+        match table.is_empty() {
+            true => self.text(title),
+            false => self.blocks.push(Block::Table(self.wrapped(title), table)),
         }
     }
 
@@ -74,7 +97,7 @@ impl Screen {
             blocks.iter().map(|block| block.height(rows) + 1).sum()
         };
         let mut most_rows = usize::MAX;
-        if !self.shows_all {
+        if !self.has_any_height {
             let fits = |rows: &usize| height(&self.blocks, *rows) <= LINES + 1;
             most_rows = (FEWEST_ROWS..=LINES)
                 .rev()
@@ -87,12 +110,16 @@ impl Screen {
                 self.text("(There is more: --all shows it.)");
             }
         }
-        let layout = Layout {
-            name_first: self.name_first,
-            width: if self.shows_all { usize::MAX } else { COLUMNS },
-        };
+        let layout = self.layout();
         let blocks = self.blocks.into_iter();
         Vec::from_iter(blocks.map(|block| block.render(most_rows, layout))).join("\n")
+    }
+
+    fn layout(&self) -> Layout {
+        Layout {
+            name_first: self.name_first,
+            width: if self.shows_all { usize::MAX } else { COLUMNS },
+        }
     }
 
     /// Breaks long lines at spaces. Continuation lines are indented a little further than the first.
@@ -120,7 +147,9 @@ impl Block {
                 shown.map(|entry| entry.lines().count()).sum::<usize>()
                     + usize::from(entries.len() > most_rows)
             }
-            Self::Table(table) => 1 + table.len().min(most_rows.saturating_add(1)),
+            Self::Table(title, table) => {
+                title.lines().count() + 1 + table.len().min(most_rows.saturating_add(1))
+            }
         }
     }
 
@@ -132,14 +161,14 @@ impl Block {
                 entries[..most_rows].concat() + &left_out(entries.len()) + "\n"
             }
             Self::List(entries) => entries.concat(),
-            Self::Table(mut table) => {
+            Self::Table(title, mut table) => {
                 // One more row takes no more room than the line that would count it.
                 if table.len() > most_rows.saturating_add(1) {
                     let rest = left_out(table.len());
                     table.truncate(most_rows);
                     table.add([""], &rest);
                 }
-                table.render(layout)
+                title + &table.render(layout)
             }
         }
     }

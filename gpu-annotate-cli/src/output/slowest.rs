@@ -1,5 +1,6 @@
 //! The slowest calls and their stages, as text and for JSON.
 
+use super::screen::Screen;
 use super::titles::Titles;
 use crate::analysis::slowest::{SAMPLE, SlowCall, Slowest, Usual};
 use crate::analysis::stages::Stage;
@@ -8,7 +9,6 @@ use gpu_annotate_trace::text::{Escaped, Table, Time, counted, time, time_or_dash
 use gpu_annotate_trace::{Key, RowKind};
 use serde::Serialize;
 use std::cmp::Reverse;
-use std::fmt::{self, Write};
 
 /// A call shows its longest stages.
 const MOST_STAGES: usize = 16;
@@ -86,19 +86,13 @@ pub fn saved(slowest: &Slowest, titles: &Titles<'_>) -> Vec<SavedCall> {
 }
 
 /// `start` is when the run began.
-pub fn write(
-    out: &mut String,
-    slowest: &Slowest,
-    name: &str,
-    titles: &Titles<'_>,
-    start: u64,
-) -> fmt::Result {
+pub fn write(screen: &mut Screen, slowest: &Slowest, name: &str, titles: &Titles<'_>, start: u64) {
     let (shown, all) = (slowest.calls.len(), counted(slowest.count, "call", "calls"));
     let (name, median) = (Escaped(name, 200), Time(slowest.median));
-    writeln!(
-        out,
+    screen.allow_any_height();
+    screen.text(format!(
         "The {shown} slowest of {all} of {name}, whose median is {median}."
-    )?;
+    ));
     let calls = saved(slowest, titles);
     for call in &calls {
         let (at_least, duration) = (
@@ -108,31 +102,25 @@ pub fn write(
         let began = call.began_ns.saturating_sub(start) as f64 / 1e9;
         let place = format!("began at {began:.3} s in {}, {}", call.process, call.thread);
         let title = call.fields.after(&call.name);
-        writeln!(
-            out,
-            "\n{at_least}{duration}  {}  ({})",
+        let title = format!(
+            "{at_least}{duration}  {}  ({})",
             Escaped(&title, 400),
             Escaped(&place, 200)
-        )?;
-        if !call.stages.is_empty() {
-            write!(out, "{}", stage_table(call))?;
-        }
+        );
+        screen.titled_table(&title, stage_table(call, screen.shows_all()));
     }
     if calls.iter().all(|call| call.stages.is_empty()) {
-        writeln!(
-            out,
-            "\nNo stages: annotate the calls' parts, and across tasks and threads give them the call's `flow`."
-        )?;
+        screen.text("No stages: annotate the calls' parts, and across tasks and threads give them the call's `flow`.");
     }
     if slowest.count > SAMPLE as u64 {
-        writeln!(out, "\nMedians are of a random {SAMPLE} of the calls.")?;
+        screen.text(format!("Medians are of a random {SAMPLE} of the calls."));
     }
-    Ok(())
 }
 
-fn stage_table(call: &SavedCall) -> Table {
+fn stage_table(call: &SavedCall, shows_all: bool) -> Table {
+    let most = if shows_all { usize::MAX } else { MOST_STAGES };
     let mut table = Table::new(&["Start", "Calls", "Total", "Median", "Excess"], "Stage");
-    for stage in longest(&call.stages, MOST_STAGES) {
+    for stage in longest(&call.stages, most) {
         let is_usual = stage.share_of_calls >= 0.5;
         let excess = stage
             .total_ns
@@ -158,7 +146,7 @@ fn stage_table(call: &SavedCall) -> Table {
             &title,
         );
     }
-    table.add_rest(call.stages.len(), MOST_STAGES);
+    table.add_rest(call.stages.len(), most);
     // What took a tenth of the call or less explains little.
     let ahead =
         longest(&call.ahead, MOST_AHEAD).filter(|stage| stage.total_ns > call.duration_ns / 10);

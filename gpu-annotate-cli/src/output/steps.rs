@@ -1,12 +1,12 @@
 //! How rows drift over the steps and differ between ranks, as text and for JSON.
 
-use crate::analysis::median;
-use crate::analysis::steps::{RowInStep, Steps};
+use super::screen::Screen;
+use crate::analysis::math::{median, sum};
+use crate::analysis::steps::{RowInStep, Series, Steps};
 use gpu_annotate_trace::text::{Escaped, Table, Time, counted, percent, time, time_or_dash};
 use gpu_annotate_trace::{Report, Row};
 use serde::{Serialize, Serializer};
 use std::cmp::Reverse;
-use std::fmt::{self, Write};
 
 const MOST_LINES: usize = 8;
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
@@ -15,7 +15,7 @@ const MOST_BARS: usize = 20;
 /// The rows that are in any step, in the report's order.
 pub struct Saved<'a> {
     steps: &'a Steps,
-    rows: Vec<(&'a Row, &'a [RowInStep])>,
+    rows: Vec<(&'a Row, &'a Series)>,
 }
 
 #[derive(Serialize)]
@@ -34,6 +34,9 @@ pub struct SavedRow<'a> {
     pub mean_ns: u64,
     pub max_ns: u64,
     pub max_on: &'a str,
+    /// The times are the device's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    on_device: bool,
 }
 
 impl<'a> Saved<'a> {
@@ -50,7 +53,8 @@ impl<'a> Saved<'a> {
 
     pub fn iter(&self) -> impl Iterator<Item = SavedStep<'a>> {
         self.steps.steps.iter().enumerate().map(|(index, step)| {
-            let in_step = |(row, all): &(&'a Row, &[RowInStep])| {
+            let in_step = |(row, series): &(&'a Row, &Series)| {
+                let all = &series.steps;
                 let own = all[all
                     .binary_search_by_key(&index, |own| own.step as usize)
                     .ok()?];
@@ -60,6 +64,7 @@ impl<'a> Saved<'a> {
                     mean_ns: own.mean,
                     max_ns: own.max,
                     max_on: &self.steps.ranks[own.rank as usize].title,
+                    on_device: series.is_device_time,
                 })
             };
             SavedStep {
@@ -79,68 +84,65 @@ impl Serialize for Saved<'_> {
     }
 }
 
-fn sum(times: impl Iterator<Item = u64>) -> u64 {
-    times.fold(0, u64::saturating_add)
-}
-
-pub fn imbalance(row: &[RowInStep]) -> u64 {
-    sum(row.iter().map(|own| own.max.saturating_sub(own.mean)))
-}
-
-pub fn write(out: &mut String, all: &Saved<'_>, name: &str) -> fmt::Result {
+pub fn write(screen: &mut Screen, all: &Saved<'_>, name: &str) {
     let Steps {
         steps, ranks, cut, ..
     } = all.steps;
-    write!(
-        out,
-        "{} of {}",
+    let on_ranks = if ranks.len() > 1 {
+        format!(" on {} ranks", ranks.len())
+    } else {
+        String::new()
+    };
+    screen.text(format!(
+        "{} of {}{on_ranks}, whose median is {}.",
         counted(steps.len(), "step", "steps"),
-        Escaped(name, 200)
-    )?;
-    if ranks.len() > 1 {
-        write!(out, " on {} ranks", ranks.len())?;
-    }
-    writeln!(
-        out,
-        ", whose median is {}.",
+        Escaped(name, 200),
         Time(median(steps.iter().map(|step| step.duration).collect()))
-    )?;
+    ));
+    let most = if screen.shows_all() {
+        usize::MAX
+    } else {
+        MOST_LINES
+    };
     if !steps.is_empty() {
-        write!(out, "\n{}", drift_table(all))?;
+        screen.table(drift_table(all, most));
     }
+    let mut notes = Vec::new();
     if all.steps.has_imbalance {
-        write!(out, "\n{}", imbalance_table(all))?;
-        writeln!(
-            out,
-            "\nIn a range that waits for others, the largest rank is the one that came first."
-        )?;
+        screen.table(imbalance_table(all, most));
+        notes.push(
+            "In a range that waits for others, the largest rank is the one that came first.".into(),
+        );
     }
-    if let Some(fewest) = ranks
-        .iter()
-        .min_by_key(|rank| rank.steps)
-        .filter(|rank| rank.steps < steps.len())
-    {
-        let (title, count) = (&fewest.title, fewest.steps);
-        writeln!(
-            out,
-            "\nOnly {count} of them on {title}: later steps compare the ranks that have them."
-        )?;
+    let fewest = ranks.iter().min_by_key(|rank| rank.steps);
+    if let Some(rank) = fewest.filter(|rank| rank.steps < steps.len()) {
+        notes.push(format!(
+            "Only {} of them on {}: the other steps compare the ranks that have them.",
+            rank.steps, rank.title
+        ));
     }
     if *cut > 0 {
-        writeln!(
-            out,
-            "\nLeft out, since only a part was recorded: {}.",
+        notes.push(format!(
+            "Left out, since only a part was recorded: {}.",
             counted(*cut, "call", "calls")
-        )?;
+        ));
     }
-    Ok(())
+    screen.text(notes.join("\n"));
+}
+
+fn title(row: &Row, series: &Series) -> String {
+    match series.is_device_time {
+        true => format!("{} (device)", row.title),
+        false => row.title.clone(),
+    }
 }
 
 /// The rows whose time in a step changed most from the first tenth of the steps to the last.
-fn drift_table(all: &Saved<'_>) -> Table {
+fn drift_table(all: &Saved<'_>, most_lines: usize) -> Table {
     let count = all.steps.steps.len();
     let tenth = count.div_ceil(10);
-    let line = |(row, own): &(&Row, &[RowInStep])| {
+    let line = |(row, series): &(&Row, &Series)| {
+        let own = &series.steps;
         let usual = |from: usize| {
             let in_tenth = own
                 .iter()
@@ -170,16 +172,16 @@ fn drift_table(all: &Saved<'_>) -> Table {
         let weight = first
             .abs_diff(last)
             .max(sum(own.iter().map(|own| own.mean)) / count as u64 / 20);
-        (Reverse(weight), cells, row.title.clone())
+        (Reverse(weight), cells, title(row, series))
     };
     let mut lines: Vec<_> = all.rows.iter().map(line).collect();
     lines.sort_by_key(|line| line.0);
     let headings = ["First", "Last", "Drift", "Max", "In step", "Over the run"];
     let mut table = Table::new(&headings, "Time in a step");
-    for (_, cells, title) in lines.iter().take(MOST_LINES) {
+    for (_, cells, title) in lines.iter().take(most_lines) {
         table.add(cells, title);
     }
-    table.add_rest(lines.len(), MOST_LINES);
+    table.add_rest(lines.len(), most_lines);
     table
 }
 
@@ -199,21 +201,22 @@ fn bars(row: &[RowInStep], steps: usize) -> String {
         .collect()
 }
 
-fn imbalance_table(all: &Saved<'_>) -> Table {
+fn imbalance_table(all: &Saved<'_>, most_lines: usize) -> Table {
     let mut rows = all.rows.clone();
-    rows.sort_by_cached_key(|(_, own)| Reverse(imbalance(own)));
+    rows.sort_by_cached_key(|(_, series)| Reverse(series.imbalance()));
     let headings = ["Imbalance", "Largest", "Mean", "Most on", "Its part"];
     let mut table = Table::new(&headings, "Step by step, the largest rank against the mean");
-    for (row, own) in rows.iter().take(MOST_LINES) {
+    for (row, series) in rows.iter().take(most_lines) {
+        let own = &series.steps;
         let mut by_rank = vec![0.0; all.steps.ranks.len()];
-        for step in *own {
+        for step in own {
             by_rank[step.rank as usize] += step.max.saturating_sub(step.mean) as f64;
         }
         let most = by_rank
             .iter()
             .zip(&all.steps.ranks)
             .max_by(|a, b| a.0.total_cmp(b.0));
-        let lost = imbalance(own);
+        let lost = series.imbalance();
         let sums = [
             lost,
             sum(own.iter().map(|own| own.max)),
@@ -226,9 +229,9 @@ fn imbalance_table(all: &Saved<'_>) -> Table {
             sums.map(time)
                 .into_iter()
                 .chain(whose.into_iter().flatten()),
-            &row.title,
+            &title(row, series),
         );
     }
-    table.add_rest(rows.len(), MOST_LINES);
+    table.add_rest(rows.len(), most_lines);
     table
 }

@@ -1,84 +1,114 @@
-//! The report for a terminal: the recorder's own table or tree, and what only files can tell.
+//! The report for a terminal: chooses what to show, and in which order.
 
+use super::overview::OverviewText;
 use super::ranks::Ranks;
+use super::screen::Screen;
 use super::titles::Titles;
-use super::{hangs, idle, memory, rates, slowest, steps};
+use super::{faults, hangs, idle, memory, rates, slowest, steps};
 use crate::analysis::Answers;
 use crate::analysis::query::Query;
 use crate::analysis::totals::Totals;
 use gpu_annotate_trace::Report;
-use gpu_annotate_trace::text::{Escaped, Table, Time, counted, time};
-use std::fmt::{self, Write};
+use gpu_annotate_trace::text::{Escaped, Table, Time, counted, short_kernel_names, time};
 
-/// The table of device work has as many.
-const MOST_KERNELS: usize = 20;
+/// The call tree's lines without `--all`.
+const MOST_TREE_LINES: usize = 36;
+const KERNEL_WIDTH: usize = 48;
 
+/// The answer to a question takes the place of the figures, unless those were asked for too.
 pub fn as_text(answers: &Answers, query: &Query) -> String {
-    let mut out = String::new();
-    write(&mut out, answers, query).expect("a string takes any text");
-    out
+    let Answers { totals, report, .. } = answers;
+    let titles = Titles::new(report);
+    let mut screen = Screen::new(query.shows_all, answers.overview.is_some());
+    let asks_for_figures = query.tree || !query.rates.is_empty();
+    let asks_question = query.idle || query.slowest.is_some() || query.over.is_some();
+    let overview = answers.overview.as_ref().map(|overview| OverviewText {
+        overview,
+        answers,
+        titles: &titles,
+    });
+    let overview = overview.filter(|_| {
+        !asks_for_figures && !query.idle && query.slowest.is_none() && query.by.is_empty()
+    });
+
+    screen.list(faults::sentences(answers, &titles));
+    if let Some(overview) = &overview {
+        overview.write(&mut screen);
+    }
+    write_answers(&mut screen, answers, query, &titles);
+    let shows_figures =
+        asks_for_figures || !asks_question && (overview.is_none() || query.shows_all);
+    let ranks = Ranks::new(totals, query);
+    if shows_figures {
+        write_figures(&mut screen, answers, query, &ranks);
+    } else if !asks_question {
+        let [async_ranges, _, _, counters] = report.section_tables();
+        screen.table(async_ranges);
+        screen.table(counters);
+    }
+    screen.text(coverage_notes(totals, report).join("\n"));
+    if shows_figures && ranks.have_spread {
+        screen.table(rank_table(report, &ranks));
+    }
+    for rate in &answers.rates {
+        screen.table(rates::table(rate, report));
+    }
+    if shows_figures || !asks_question {
+        memory::write(&mut screen, answers, &titles);
+        hangs::write(&mut screen, &totals.processes);
+    }
+    if let Some((option, shows)) = overview.map(|overview| overview.next_question()) {
+        screen.text(format!(
+            "Next: `gpu-annotate report FILE {option}` {shows}. `--all` gives every row."
+        ));
+    }
+    screen.finish()
 }
 
-/// One line for each thing that was lost, cut off or guessed.
-pub fn notes(totals: &Totals, report: &Report) -> Vec<String> {
+/// One sentence for each thing that failed, or was lost, cut off or guessed.
+pub fn notes(answers: &Answers) -> Vec<String> {
+    let mut notes = faults::sentences(answers, &Titles::new(&answers.report));
+    notes.extend(coverage_notes(&answers.totals, &answers.report));
+    notes
+}
+
+fn coverage_notes(totals: &Totals, report: &Report) -> Vec<String> {
     let mut notes = report.notes();
     notes.extend(hangs::notes(&totals.processes));
     notes
 }
 
-/// The answer to a question takes the place of the figures, unless those were asked for too.
-fn write(out: &mut String, answers: &Answers, query: &Query) -> fmt::Result {
-    let Answers { totals, report, .. } = answers;
-    let titles = Titles::new(report);
+fn write_answers(screen: &mut Screen, answers: &Answers, query: &Query, titles: &Titles<'_>) {
     if let Some(idle) = &answers.idle {
-        idle::write(out, idle, &titles)?;
-        writeln!(out)?;
+        idle::write(screen, answers, idle, titles);
     }
     if let Some((calls, (_, name))) = answers.slowest.as_ref().zip(query.slowest.as_ref()) {
-        let begins = totals.processes.iter().map(|process| process.began_ns);
+        let begins = answers
+            .totals
+            .processes
+            .iter()
+            .map(|process| process.began_ns);
         let start = begins.filter(|began| *began > 0).min().unwrap_or(0);
-        slowest::write(out, calls, name, &titles, start)?;
-        writeln!(out)?;
+        slowest::write(screen, calls, name, titles, start);
     }
     if let Some((all, name)) = answers.steps.as_ref().zip(query.over.as_ref()) {
-        steps::write(out, &steps::Saved::new(all, report), name)?;
-        writeln!(out)?;
+        steps::write(screen, &steps::Saved::new(all, &answers.report), name);
     }
-    if out.is_empty() || query.tree || !query.rates.is_empty() {
-        return write_figures(out, answers, query);
-    }
-    let notes = notes(totals, report);
-    if notes.is_empty() {
-        out.pop();
-    }
-    notes.iter().try_for_each(|note| writeln!(out, "{note}"))
 }
 
-fn write_figures(out: &mut String, answers: &Answers, query: &Query) -> fmt::Result {
-    let Answers { totals, report, .. } = answers;
-    let ranks = Ranks::new(totals, query);
-    writeln!(out, "{}\n", heading(totals, &ranks))?;
-    if query.tree {
-        writeln!(out, "{}", report.call_tree())?;
-    } else {
-        writeln!(out, "{}", report.table())?;
+fn write_figures(screen: &mut Screen, answers: &Answers, query: &Query, ranks: &Ranks<'_>) {
+    let report = &answers.report;
+    screen.text(heading(&answers.totals, ranks));
+    match (query.tree, query.shows_all) {
+        (false, _) => screen.table(report.row_table()),
+        (true, true) => screen.table(report.tree_table(usize::MAX)),
+        // The tree chooses its own lines, by size and not by position.
+        (true, false) => screen.fixed_table(report.tree_table(MOST_TREE_LINES)),
     }
-    let notes = hangs::notes(&totals.processes);
-    if !notes.is_empty() {
-        let separator = if report.notes().is_empty() { "\n" } else { "" };
-        writeln!(out, "{separator}{}", notes.join("\n"))?;
-    }
-    if ranks.have_spread {
-        write!(out, "\n{}", rank_table(report, &ranks))?;
-    }
-    for rate in &answers.rates {
-        write!(out, "\n{}", rates::table(rate, report))?;
-    }
-    memory::write(out, answers)?;
-    if !query.idle {
-        idle::write_hint(out, answers)?;
-    }
-    hangs::write(out, &totals.processes)
+    report
+        .section_tables()
+        .into_iter()
+        .for_each(|table| screen.table(table));
 }
 
 fn heading(totals: &Totals, ranks: &Ranks<'_>) -> String {
@@ -109,9 +139,13 @@ fn rank_table(report: &Report, ranks: &Ranks<'_>) -> Table {
         .rows
         .iter()
         .map(|row| (row.title.clone(), ranks.of_row(row)));
-    let kernels = report.kernels.iter().take(MOST_KERNELS);
+    let names: Vec<_> = report.kernels.iter().map(|kernel| &kernel.name).collect();
+    let kernels = report
+        .kernels
+        .iter()
+        .zip(short_kernel_names(&names, KERNEL_WIDTH));
     let kernels =
-        kernels.map(|kernel| (format!("{} (device)", kernel.name), ranks.of_kernel(kernel)));
+        kernels.map(|(kernel, name)| (format!("{name} (device)"), ranks.of_kernel(kernel)));
 
     let mut table = Table::new(
         &["Ranks", "Min", "Mean", "Max", "Max/min", "Max on"],

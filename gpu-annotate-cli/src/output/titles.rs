@@ -2,9 +2,14 @@
 
 use anyhow::{Result, bail, ensure};
 use foldhash::HashMap;
+use gpu_annotate_trace::text::Escaped;
 use gpu_annotate_trace::{Key, Report, RowKind};
 
 const MOST_SUGGESTIONS: usize = 5;
+/// A name in a sentence is cut after this many characters.
+const LONGEST_IN_SENTENCE: usize = 60;
+/// What stands in a table in place of a range.
+pub const OUTSIDE: &str = "(outside any range)";
 
 pub struct Titles<'a>(HashMap<&'a Key<'static>, &'a str>);
 
@@ -17,6 +22,19 @@ impl<'a> Titles<'a> {
                 .map(|row| (&row.key, &*row.title))
                 .collect(),
         )
+    }
+
+    /// The title of a range's row, or a placeholder for the code outside any range.
+    pub fn of_range(&self, key: Option<&Key<'static>>) -> String {
+        key.map_or_else(|| OUTSIDE.into(), |key| self.of(key))
+    }
+
+    /// A range as a sentence names it, escaped.
+    pub fn quoted(&self, key: Option<&Key<'static>>) -> String {
+        match key {
+            Some(key) => format!("`{}`", Escaped(&self.of(key), LONGEST_IN_SENTENCE)),
+            None => "code outside any range".into(),
+        }
     }
 
     pub fn of(&self, key: &Key<'static>) -> String {

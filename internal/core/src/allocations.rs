@@ -119,7 +119,7 @@ impl Registry {
             let (peak, live) = (Bytes(saturated(usage.peak)), Bytes(saturated(usage.live)));
             let _ = writeln!(
                 report,
-                "Memory on {device}: peak {peak}, never released {live}"
+                "Memory on {device}: peak {peak}, never released {live} (only `Tracked` allocations)"
             );
 
             let on_device = self.live.iter().filter(|(_, live)| live.device == *device);

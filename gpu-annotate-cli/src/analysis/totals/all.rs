@@ -1,12 +1,14 @@
 //! All that has been read.
 
 use super::sums::Sums;
+use crate::analysis::device::Joined;
+use crate::analysis::device::kernels::kernel_rows;
 use crate::analysis::query::Query;
 use crate::analysis::run_samples::Runs;
 use crate::model::Problem;
 use crate::model::ProcessInfo;
 use foldhash::HashMap;
-use gpu_annotate_trace::{Key, RowKind};
+use gpu_annotate_trace::{Key, Report, RowKind};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -17,8 +19,7 @@ pub struct Totals {
     pub sums: Sums,
     pub processes: Vec<ProcessInfo>,
     pub rows_by_rank: HashMap<(Key<'static>, RowKind), RankTotals>,
-    /// By the work's name.
-    pub kernels_by_rank: HashMap<String, RankTotals>,
+    pub kernels_by_rank: HashMap<Key<'static>, RankTotals>,
     pub runs: Runs,
     pub problems: Vec<Problem>,
 }
@@ -35,23 +36,28 @@ impl Totals {
         }
     }
 
-    pub fn add(&mut self, path: &Path, facts: ProcessInfo, mut sums: Sums) {
-        if let Some(rank) = facts.rank {
-            let report = sums.figures.report();
+    /// Adds one process.
+    pub fn add(&mut self, path: &Path, info: ProcessInfo, mut sums: Sums, joined: &Joined) {
+        let report = || Report {
+            kernels: kernel_rows(joined),
+            ..sums.figures.report()
+        };
+        if let Some(rank) = info.rank {
+            let report = report();
             for row in report.rows {
                 let totals = self.rows_by_rank.entry((row.key, row.kind));
                 add_to_rank(totals.or_default(), rank, row.total);
             }
             for kernel in report.kernels {
-                let totals = self.kernels_by_rank.entry(kernel.name);
+                let totals = self.kernels_by_rank.entry(kernel.key().to_static());
                 add_to_rank(totals.or_default(), rank, kernel.total);
             }
         }
         if let Some(courses) = sums.courses.take() {
-            self.runs.add(path, &facts, sums.figures.report(), courses);
+            self.runs.add(path, &info, report(), courses);
         }
         self.sums.add(sums);
-        self.processes.push(facts);
+        self.processes.push(info);
     }
 }
 

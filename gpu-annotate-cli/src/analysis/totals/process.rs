@@ -2,40 +2,43 @@
 
 use super::sums::Sums;
 use super::thread::ThreadSums;
+use crate::analysis::device::{Collector, Joined, charges};
 use crate::analysis::query::Query;
 use crate::analysis::rows::RowFinder;
 use crate::analysis::run_samples::CourseFinder;
 use crate::model::ProcessInfo;
-use crate::model::{Consumer, End, Event, Fields, Launch, PerThread, Range, Source, Thread};
+use crate::model::{Consumer, End, Event, Fields, PerThread, Range, Source, Thread};
 use crate::model::{MOST_OPEN, OpenRange, OpenRanges};
+use gpu_annotate_trace::ThreadFigures;
 use gpu_annotate_trace::format::Coverage;
-use gpu_annotate_trace::{DeviceFigures, ThreadFigures};
 use std::sync::Arc;
 
-/// `other` gets the events too.
+/// Replays a process, and returns its figures and its launch join. `other` gets the events too.
 pub fn add_up(
     process: &dyn Source,
     query: &Query,
     other: &mut impl Consumer,
-) -> (ProcessInfo, Sums) {
+) -> (ProcessInfo, Sums, Joined) {
     let mut all = ProcessSums::new(query, process.info());
+    let mut collector = Collector::new(query, process);
     let mut courses = (query.runs).then(|| CourseFinder::new(query, process.info()));
-    let mut facts = process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
+    let mut info = process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
         all.event(thread, time, event);
+        collector.event(thread, time, event);
         other.event(thread, time, event);
         if let Some(courses) = &mut courses {
             courses.event(thread, time, event);
         }
     });
+    let joined = collector.finish(query, process);
     all.sums.courses = courses.map(CourseFinder::finish);
-    facts.open = all.left_open;
-    facts
-        .open
+    info.open = all.left_open;
+    info.open
         .extend((all.open_ranges.count > 0).then_some(all.open_ranges));
     all.sums.figures.merge(all.ranges.figures());
-    all.sums.figures.merge(&all.device.figures());
-    facts.add_caveats(&mut all.sums.figures.caveats);
-    (facts, all.sums)
+    charges::charge(&joined, &mut all.sums.figures, query.tree);
+    info.add_caveats(&mut all.sums.figures.caveats);
+    (info, all.sums, joined)
 }
 
 struct ProcessSums<'a> {
@@ -49,7 +52,6 @@ struct ProcessSums<'a> {
     ranges: ThreadFigures,
     rows_of_ranges: RowFinder<'a>,
     open_ranges: OpenRanges,
-    device: DeviceFigures,
     /// Some field that the query names has not been seen yet.
     seeks_fields: bool,
 }
@@ -70,7 +72,6 @@ impl<'a> ProcessSums<'a> {
                 count: 0,
                 ranges: Vec::new(),
             },
-            device: DeviceFigures::new(query.options()),
             seeks_fields: query.fields().next().is_some(),
         }
     }
@@ -125,17 +126,7 @@ impl<'a> ProcessSums<'a> {
             Event::Sample { label, value } => {
                 self.thread(thread).sample(thread, time, label, value)
             }
-            Event::Launch(Launch { id, expects, .. }) => {
-                let new = || ThreadSums::new(self.query, self.facts);
-                let figures = &mut self.threads.get(thread, new).figures;
-                figures.submit(id, expects);
-                figures.flush_to_device(&mut self.device);
-            }
-            Event::Abandoned { id } => self.device.abandon(id),
-            Event::Work { work, fields, .. } => {
-                self.device.work(work);
-                self.notice_fields(fields);
-            }
+            Event::Work { fields, .. } => self.notice_fields(fields),
             Event::Pause => self.thread(thread).figures.cover(time, Coverage::Paused),
             Event::Gap => self.thread(thread).figures.cover(time, Coverage::Gap),
             Event::Resume => self.thread(thread).figures.cover(time, Coverage::Recorded),

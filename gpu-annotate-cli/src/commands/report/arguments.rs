@@ -11,6 +11,9 @@ pub struct ReportArguments {
     /// Traces, or folders that hold them
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// Show every row and whole names, instead of one screen
+    #[arg(long)]
+    pub all: bool,
     /// Give the call tree
     #[arg(long)]
     pub tree: bool,

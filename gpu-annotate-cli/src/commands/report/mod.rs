@@ -19,6 +19,7 @@ use std::process::ExitCode;
 pub fn main(arguments: &ReportArguments) -> Result<ExitCode> {
     let mut query = Query {
         tree: arguments.tree || arguments.flamegraph.is_some(),
+        shows_all: arguments.all,
         by: arguments.by.clone(),
         skip: arguments.skip.clone(),
         runs: matches!(arguments.format, Format::Json),
@@ -53,7 +54,7 @@ pub fn main(arguments: &ReportArguments) -> Result<ExitCode> {
         Format::Csv => {
             let document = Document::new(&answers, &query);
             terminal::print(&csv::write(&document, &query.rates)?)?;
-            for note in text::notes(totals, &answers.report) {
+            for note in text::notes(&answers) {
                 terminal::say(note);
             }
         }
@@ -80,10 +81,19 @@ pub fn require_names(answers: &Answers, query: &Query) -> Result<()> {
     if let Some(rate) = answers.rates.iter().find(|rate| rate.is_empty()) {
         bail!("`{}` is no number of any range's or mark's", rate.field);
     }
-    let mut names = query
-        .slowest
-        .iter()
-        .map(|(_, name)| name)
-        .chain(&query.over);
-    names.try_for_each(|name| titles::require_range(name, &answers.report))
+    // A name that has found calls is right, even if it is one call's formatted name and no row's.
+    let slowest = query.slowest.as_ref().filter(|_| {
+        answers
+            .slowest
+            .as_ref()
+            .is_some_and(|found| found.count == 0)
+    });
+    let over = query.over.as_ref().filter(|_| {
+        answers
+            .steps
+            .as_ref()
+            .is_some_and(|found| found.steps.is_empty())
+    });
+    let mut unfound = slowest.map(|(_, name)| name).into_iter().chain(over);
+    unfound.try_for_each(|name| titles::require_range(name, &answers.report))
 }

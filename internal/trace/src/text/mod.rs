@@ -1,8 +1,10 @@
 //! Formats times, numbers, users' text and tables for a terminal.
 
+mod cuda_errors;
 mod kernel_names;
 mod table;
 
+pub use cuda_errors::cuda_error_name;
 pub use gpu_annotate_types::readable::{Bytes, Escaped};
 pub use kernel_names::{short_kernel_name, short_kernel_names};
 pub use table::{Layout, Table};
