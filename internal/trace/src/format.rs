@@ -323,7 +323,8 @@ pub mod extra {
     pub const CLOCK_OFFSET: u32 = 27;
     /// How many ranks the job has.
     pub const RANKS: u32 = 28;
-    /// Marks a file that is a capture, and so lacks the ranges that began before it.
+    /// Marks a capture, which lacks the ranges that began before it. In a converted profile, the
+    /// value is the number of its captures.
     pub const IS_CAPTURE: u32 = 29;
     /// Marks a file that reached its size limit while the process went on.
     pub const ENDS_EARLY: u32 = 30;
@@ -375,7 +376,7 @@ pub mod extra {
     pub const NOTE: u32 = 61;
     /// How many later pushes stay open at this pop.
     pub const BENEATH: u32 = 62;
-    /// What was added to the process and thread ids of a converted profile. A reader subtracts it.
+    /// Marks a converted profile. The value was added to its process and thread ids.
     pub const ID_OFFSET: u32 = 63;
     /// Marks a converted profile that does not say whether its process ended cleanly.
     pub const HAS_UNKNOWN_END: u32 = 64;

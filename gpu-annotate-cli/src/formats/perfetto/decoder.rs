@@ -28,8 +28,8 @@ struct ProcessState<'a> {
     info: ProcessInfo,
     /// Tells the process's devices from those of other processes, where the file identifies none.
     device_scope: u64,
-    /// The number to subtract from thread ids.
-    id_offset: u64,
+    /// The number to subtract from thread ids, if the process is a converted profile.
+    id_offset: Option<u64>,
     /// The offset that is added to all times, to put several parts of a process on one clock.
     shift: u64,
     tracks: HashMap<u64, Track>,
@@ -45,7 +45,7 @@ impl<'a> ProcessDecoder<'a> {
             state: ProcessState {
                 info,
                 device_scope,
-                id_offset: 0,
+                id_offset: None,
                 shift,
                 tracks: HashMap::default(),
                 ranges: Ranges::default(),
@@ -96,6 +96,7 @@ impl<'a> ProcessDecoder<'a> {
         let ProcessState {
             mut info,
             ranges,
+            id_offset,
             to,
             ..
         } = self.state;
@@ -109,6 +110,10 @@ impl<'a> ProcessDecoder<'a> {
             sequence.end(until, to);
         }
         ranges.close(until, to);
+        if id_offset.is_some() {
+            // A profile's gaps lie between its captures. They are not the work of a ring.
+            info.reaches.clear();
+        }
         info
     }
 }
@@ -135,7 +140,7 @@ impl ProcessState<'_> {
             return;
         };
         if let Some(thread) = description.message(track::THREAD) {
-            return sequence.describe_thread(thread, self.id_offset);
+            return sequence.describe_thread(thread, self.id_offset.unwrap_or(0));
         }
         let track = match self.tracks.get(&uuid) {
             // A stream's track is described again whenever its thread comes back to it.

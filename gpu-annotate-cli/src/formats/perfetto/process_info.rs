@@ -25,21 +25,23 @@ pub fn from_header(
         copy_id: more.number(extra::COPY_ID).unwrap_or(0),
         clock_offset: more.number(extra::CLOCK_OFFSET).unwrap_or(0),
         title,
-        pid: (description.number(process::PID).unwrap_or(0)).saturating_sub(id_offset(more)),
+        pid: (description.number(process::PID).unwrap_or(0))
+            .saturating_sub(id_offset(more).unwrap_or(0)),
         rank,
         ranks: more.number(extra::RANKS).filter(|ranks| *ranks > 0),
         format_version: version,
         began_ns: began,
         ended_ns: began,
         ending,
-        captures: more.flag(extra::IS_CAPTURE).into(),
+        captures: more.number(extra::IS_CAPTURE).unwrap_or(0),
         ..ProcessInfo::default()
     }
 }
 
 /// The number to subtract from the ids in the file to get those of a converted profile.
-pub fn id_offset(header: Message<'_>) -> u64 {
-    header.number(extra::ID_OFFSET).unwrap_or(0)
+/// It is `None` for a process that our recorder has written.
+pub fn id_offset(header: Message<'_>) -> Option<u64> {
+    header.number(extra::ID_OFFSET)
 }
 
 /// Updates `info` from a packet that has no event.

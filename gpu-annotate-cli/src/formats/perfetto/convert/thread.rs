@@ -14,6 +14,8 @@ pub struct ThreadConverter {
     pub writer: ThreadWriter,
     /// By the label's id, and by whether its ranges are allocations.
     labels: HashMap<(u32, bool), LabelId>,
+    /// The title and the device that each queue was last defined with.
+    queues: HashMap<u64, (String, Device)>,
     /// Makes the 64-bit keys under which the writer caches launch and work labels.
     keys: foldhash::quality::FixedState,
 }
@@ -28,6 +30,7 @@ impl ThreadConverter {
         Self {
             writer,
             labels: HashMap::default(),
+            queues: HashMap::default(),
             keys: Default::default(),
         }
     }
@@ -160,13 +163,21 @@ impl ThreadConverter {
             };
             self.writer.define_work(key, &definition)
         });
-        let queue = self.writer.queue(work.queue).unwrap_or_else(|| {
-            let definition = QueueDefinition {
-                title: work.queue_title,
-                device: Some(identity(device)),
-            };
-            self.writer.define_queue(work.queue, &definition)
-        });
+        let defined = self.queues.get(&work.queue);
+        let is_same = defined.is_some_and(|it| it.0 == work.queue_title && it.1 == *device);
+        let queue = self
+            .writer
+            .queue(work.queue)
+            .filter(|_| is_same)
+            .unwrap_or_else(|| {
+                self.queues
+                    .insert(work.queue, (work.queue_title.into(), device.clone()));
+                let definition = QueueDefinition {
+                    title: work.queue_title,
+                    device: Some(identity(device)),
+                };
+                self.writer.define_queue(work.queue, &definition)
+            });
         self.writer.work(label, queue, &work.times(), &numbers);
     }
 }
