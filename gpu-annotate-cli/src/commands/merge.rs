@@ -4,6 +4,7 @@
 //! Perfetto takes its clock from the first trace in a file. So other tools' traces go first, and
 //! their clock snapshots then convert our wall-clock times.
 
+use crate::analysis::device::owners;
 use crate::formats::perfetto::packet::Packet;
 use crate::formats::perfetto::stream::{self, PACKET_TAG};
 use crate::formats::perfetto::{self, Trace};
@@ -83,6 +84,7 @@ pub fn join(files: &[PathBuf], output: Output, problems: &mut Vec<Problem>) -> i
     ours.extend(formats::to_trace(
         to_convert,
         began,
+        owners::of_inferred_launches,
         &progress,
         joiner.problems,
     ));

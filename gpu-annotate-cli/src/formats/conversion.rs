@@ -13,13 +13,14 @@ use std::sync::Arc;
 pub fn to_trace(
     inputs: Vec<Input>,
     began_ns: Option<u64>,
+    owners: convert::FindOwners,
     progress: &ProgressBar,
     problems: &mut Vec<Problem>,
 ) -> Option<Arc<Trace>> {
     let opened = open_inputs(inputs, began_ns, progress);
     problems.extend(opened.problems);
     let path = opened.processes.first()?.path();
-    let input = convert::write(&opened.processes).and_then(|file| Input::new(path, file));
+    let input = convert::write(&opened.processes, owners).and_then(|file| Input::new(path, file));
     problems.extend(opened.damage_checks.iter().filter_map(|check| check()));
     let input = input.map_err(|error| Problem::bad_input(path, error));
     let trace = input.and_then(|input| Trace::open(input, progress));

@@ -15,6 +15,7 @@ mod joined;
 pub mod kernels;
 mod log;
 mod notes;
+pub mod owners;
 pub mod scopes;
 
 pub use collector::Collector;

@@ -3,7 +3,7 @@
 use super::data::{AllocationRow, CudaRows, FailureRow, PeakRow, WaitRow};
 use super::titles::Titles;
 use crate::figures::{CudaFigures, Key};
-use crate::text::{Bytes, Escaped, Table, time};
+use crate::text::{Bytes, Escaped, Table, cuda_error_name, time};
 use std::cmp::Reverse;
 
 /// Each table shows at most this many rows.
@@ -73,7 +73,8 @@ pub fn tables(rows: &CudaRows, most: usize) -> [Table; 3] {
     let mut failures = Table::new(&["Calls", "Error"], "Failed CUDA calls");
     for row in rows.failures.iter().take(most) {
         let cells = [row.count.to_string(), row.code.to_string()];
-        failures.add(cells, &format!("{} in {}", row.call, row.range));
+        let error = cuda_error_name(row.code);
+        failures.add(cells, &format!("{} in {}: {error}", row.call, row.range));
     }
     failures.add_rest(rows.failures.len(), most);
 

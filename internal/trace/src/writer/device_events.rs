@@ -47,6 +47,14 @@ impl ThreadWriter {
         }
     }
 
+    /// Shows this thread's open ranges above the work of a helper thread's launch. The figures do
+    /// not change.
+    pub fn lend_phases(&mut self, launch: u64) {
+        if self.has_packets() {
+            self.phases.launch(launch, &self.figures);
+        }
+    }
+
     /// As [`launch`](Self::launch), for a submission to a `Queue`, which takes no time.
     #[inline(always)]
     pub fn submit(&mut self, time: u64, id: u64, name: &str, expects: Expects) {

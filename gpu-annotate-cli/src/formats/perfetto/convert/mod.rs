@@ -5,6 +5,7 @@ mod thread;
 
 use crate::io::stored::no_room;
 use crate::model::{Ending, Event, ProcessInfo, Source, Thread};
+use foldhash::HashMap;
 use gpu_annotate_trace::format::extra;
 use gpu_annotate_trace::{self as trace, Recording, Shared};
 use overlaps::Overlaps;
@@ -19,17 +20,24 @@ const BATCH: u64 = 4096;
 /// What is added to process and thread ids for each rank, so that Perfetto keeps the ranks apart.
 const IDS_PER_RANK: u64 = 10_000_000;
 
+/// Finds, for the id of each launch by a helper thread, the id of the thread that it works for.
+pub type FindOwners = fn(&dyn Source) -> HashMap<u64, u64>;
+
 /// Returns a temporary file with the trace, positioned at its start.
-pub fn write(processes: &[Box<dyn Source>]) -> io::Result<File> {
+pub fn write(processes: &[Box<dyn Source>], owners: FindOwners) -> io::Result<File> {
     let mut file = tempfile::tempfile().map_err(no_room)?;
     for process in processes {
-        write_process(&**process, &mut file).map_err(no_room)?;
+        write_process(&**process, &owners(&**process), &mut file).map_err(no_room)?;
     }
     file.rewind()?;
     Ok(file)
 }
 
-fn write_process(process: &dyn Source, file: &mut File) -> io::Result<()> {
+fn write_process(
+    process: &dyn Source,
+    owners: &HashMap<u64, u64>,
+    file: &mut File,
+) -> io::Result<()> {
     let mut converter = Converter::new(process.info());
     let mut overlaps = Overlaps::of(process);
     let (mut id, mut written) = (0, Ok(()));
@@ -46,6 +54,9 @@ fn write_process(process: &dyn Source, file: &mut File) -> io::Result<()> {
         };
         let is_crossing = overlaps.crossing_pushes.contains(&id);
         converter.thread(thread).event(time, event, id, is_crossing);
+        if let Event::Launch(launch) = event {
+            converter.lend_phases(owners.get(&launch.id), launch.id);
+        }
         if id % BATCH == 0 {
             converter.flush();
             if written.is_ok() {
@@ -109,6 +120,14 @@ impl Converter {
         let serial = self.threads.len() as u64;
         let new = || ThreadConverter::new(&self.recording, thread, serial);
         self.threads.entry(thread.id).or_insert_with(new)
+    }
+
+    /// Shows the work of a helper's launch under the open ranges of the thread with the id `owner`.
+    fn lend_phases(&mut self, owner: Option<&u64>, launch: u64) {
+        if let Some(thread) = owner.and_then(|owner| self.threads.get_mut(owner)) {
+            thread.writer.lend_phases(launch);
+            self.active.extend(owner);
+        }
     }
 
     /// Moves all packets so far into `packets`.
