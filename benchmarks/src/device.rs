@@ -3,9 +3,10 @@
 use crate::support::{collected, table};
 use gpu_annotate_tests::{Run, cargo};
 
-/// The recorder unites pieces only once it has this many, so fewer would seem cheaper.
+/// The number of work items. The recorder merges intervals only once it has this many, so a shorter
+/// run would seem cheaper.
 const ROUNDS: u32 = 1 << 17;
-/// The program's scenarios, and their limits. A piece of `frames` also pays for half a range.
+/// The program's scenarios and their limits. In `frames`, each item also pays for half a range.
 const SHAPES: [(&str, f64); 2] = [("rounds", 3000.0), ("frames", 3600.0)];
 
 pub fn run() {

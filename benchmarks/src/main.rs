@@ -1,4 +1,4 @@
-//! gpu-annotate beside its peers. See docs/performance.md.
+//! Measures gpu-annotate beside its peers. docs/performance.md has the results.
 
 mod builds;
 mod command;

@@ -15,7 +15,7 @@ from gpu_check.harness import Program
 
 PACKAGE = Path(__file__).resolve().parent
 REPOSITORY = PACKAGE.parent.parent
-LARGEST_MIB = 50
+LARGEST_MIB = 40
 
 RUN_SCRIPT = """#!/usr/bin/env python3
 import sys
@@ -40,7 +40,7 @@ def compile_program(program: Program, profile: str) -> Path:
 
 
 def clear(folder: Path) -> None:
-    """Makes room, but only in a folder that is new, empty or an earlier build."""
+    """Prepares the folder, which must be new, empty or the result of an earlier build."""
     is_earlier_build = (folder / "gpu_check").is_dir() and (folder / "run").is_file()
     if is_earlier_build:
         for part in ("bin", "gpu_check"):
@@ -64,7 +64,7 @@ def main() -> int:
     (folder / "run").chmod(0o755)
     for program in sorted(all_programs(), key=lambda program: program.name):
         built, copy = compile_program(program, options.profile), folder / "bin" / program.name
-        subprocess.run(["strip", "--strip-debug", "-o", copy, built], check=True)
+        subprocess.run(["strip", "--strip-all", "-o", copy, built], check=True)
 
     mib = sum(path.stat().st_size for path in folder.rglob("*")) / 2**20
     if mib >= LARGEST_MIB:

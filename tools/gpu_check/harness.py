@@ -14,8 +14,8 @@ from pathlib import Path
 
 from gpu_check import locate
 
-SECONDS_IN_ALL = 280
-SECONDS_FOR_A_COMMAND = 90
+SECONDS_IN_ALL = 235
+SECONDS_FOR_A_COMMAND = 60
 
 
 class Failed(Exception):
@@ -23,7 +23,7 @@ class Failed(Exception):
 
 
 class NotAvailable(Exception):
-    """This machine cannot tell."""
+    """This machine lacks what the check needs."""
 
 
 def require(condition: bool, why: str) -> None:
@@ -37,11 +37,14 @@ class Program:
 
     name: str
     cargo_arguments: str
-    # For one whose speed does not matter.
+    # Overrides the build's profile, for a program whose speed does not matter.
     profile: str | None = None
 
 
-PROBE = Program("gpu_probe", "-p gpu-annotate-programs --bin gpu_probe --features backends")
+# Both have the same features, so that one build of the library serves them.
+PROBE = Program("gpu_probe", "-p gpu-annotate-programs --bin gpu_probe --features backends,cupti")
+KERNELS = Program("kernels", "-p gpu-annotate-programs --bin kernels --features backends,cupti")
+COMMAND = Program("gpu-annotate", "-p gpu-annotate-cli", profile="dev")
 
 
 @dataclass(frozen=True)
@@ -52,18 +55,20 @@ class Output:
 
     @property
     def figures(self) -> dict[str, float]:
-        """The lines of the form `key=number`."""
+        """The numbers in the standard output's lines of the form `key=number`."""
         pairs = re.findall(r"^(\w+)=(-?[0-9][0-9.e+-]*)$", self.stdout, re.MULTILINE)
         return {key: float(number) for key, number in pairs}
 
     @property
     def tail(self) -> str:
-        """The last lines, where programs say what went wrong."""
+        """The output's last lines, where programs say what went wrong."""
         lines = (self.stdout + self.stderr).strip().splitlines()
         return "\n".join(lines[-12:])
 
 
 class Machine:
+    """Runs programs in scratch folders, within one deadline for all the checks."""
+
     def __init__(self, programs: Path, scratch: Path) -> None:
         self.programs = programs
         self.scratch = scratch
@@ -105,7 +110,7 @@ class Machine:
             raise Failed("the earlier checks used up the time; run this one alone")
         folder = self.new_folder()
         stdout, stderr = folder / "stdout", folder / "stderr"
-        # Files, since a tool's helper process may hold a pipe open after the tool has ended.
+        # Output goes to files, since a tool's helper may hold a pipe open after the tool's end.
         with stdout.open("wb") as out, stderr.open("wb") as err:
             process = subprocess.Popen(
                 command,
@@ -130,12 +135,12 @@ class Machine:
         )
 
     def environment(self, libraries: Sequence[str]) -> dict[str, str]:
-        """Ours, without settings that would change a result, and with a path to the libraries."""
+        """Returns our environment, without the settings that would change a result."""
         unwanted = ("GPU_ANNOTATE", "NVTX_INJECTION", "CUDA_LAUNCH_BLOCKING")
         kept = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
         if not libraries:
             return kept
-        # Loaders know the versions of their own day only, but all try the plain name.
+        # A loader knows only the versioned names of its own time, but each also tries `libNAME.so`.
         plain_names = self.new_folder()
         folders = [str(plain_names)]
         for name in libraries:

@@ -15,7 +15,7 @@ class NoGpu(Exception):
 
 
 def describe_gpu() -> str:
-    """The first GPU and the driver's CUDA version."""
+    """Returns the first GPU's name and the driver's CUDA version."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError as error:
@@ -47,7 +47,7 @@ def toolkits() -> list[str]:
 
 
 def first_match(patterns: list[str]) -> Path | None:
-    """Among the matches of one pattern, the highest version wins."""
+    """Returns a file that matches the earliest pattern, preferring the highest version."""
     for pattern in patterns:
         for match in sorted(glob.glob(pattern), reverse=True):
             if os.path.isfile(match):
@@ -59,7 +59,10 @@ def tool(name: str) -> Path | None:
     on_path = shutil.which(name)
     if on_path is not None:
         return Path(on_path).absolute()
-    folders = [f"{toolkit}/bin" for toolkit in toolkits()] + ["/opt/nvidia/nsight-compute/*"]
+    folders = [f"{toolkit}/bin" for toolkit in toolkits()]
+    folders += ["/opt/nvidia/nsight-systems/*/bin", "/opt/nvidia/nsight-compute/*"]
+    # Nsight Compute includes a copy of nsys.
+    folders += ["/opt/nvidia/nsight-compute/*/host/target-linux-x64"]
     return first_match([f"{folder}/{name}" for folder in folders])
 
 
@@ -67,7 +70,7 @@ def library(name: str) -> Path | None:
     folders = folders_in("LD_LIBRARY_PATH")
     for toolkit in toolkits():
         folders += [f"{toolkit}/{inside}" for inside in ("lib64", "lib", "extras/CUPTI/lib64")]
-    # NVIDIA's wheels, which PyTorch brings.
+    # PyTorch installs CUDA's libraries as wheels.
     folders += [f"{glob.escape(packages)}/nvidia/*/lib" for packages in sys.path]
     folders += ["/usr/lib/x86_64-linux-gnu", "/usr/lib64"]
     return first_match([f"{folder}/lib{name}.so.*" for folder in folders])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import tempfile
 import textwrap
+import time
 import traceback
 from collections import Counter
 from pathlib import Path
@@ -18,7 +19,7 @@ EXIT_FAILURE, EXIT_NOT_CHECKED = 1, 3
 
 
 def judge(check: Check, machine: Machine) -> tuple[str, str]:
-    """The verdict, and its evidence or reason."""
+    """Runs a check, and returns the verdict with its evidence or reason."""
     try:
         return PASS, check(machine)
     except NotAvailable as reason:
@@ -60,8 +61,9 @@ def main(folder: Path) -> int:
     with tempfile.TemporaryDirectory(prefix="gpu-check-") as scratch:
         machine = Machine(folder / "bin", Path(scratch))
         for title, check in checks.items():
+            began = time.monotonic()
             verdict, evidence = judge(check, machine)
-            show(verdict, title, evidence)
+            show(verdict, f"{title} ({time.monotonic() - began:.0f} s)", evidence)
             counts[verdict] += 1
             lacks_main_check |= verdict == NOT_AVAILABLE and is_main(check)
     print(f"{counts[PASS]} passed, {counts[FAIL]} failed, {counts[NOT_AVAILABLE]} not available")

@@ -1,4 +1,4 @@
-//! `tools/gpu-check` with no GPU: its answer then, and its verdicts on a simulated one.
+//! What `tools/gpu-check` answers with no GPU, and its verdicts on a simulated one.
 
 #![cfg(feature = "vendor")]
 
@@ -8,7 +8,7 @@ use std::process::Command;
 
 thread_local!(static FOLDER: PathBuf = build_folder());
 
-/// One for each test, since tests may run in processes of their own.
+/// Builds a folder of checks for the current test, since tests may run in processes of their own.
 fn build_folder() -> PathBuf {
     let test = std::thread::current();
     let folder = cargo::scratch()
@@ -27,7 +27,7 @@ fn checks(words: &str) -> Run {
     Run::program(FOLDER.with(|folder| folder.join("run"))).args(words.split_whitespace())
 }
 
-/// With the stand-in for the driver, the real NVRTC, and these tools on the path.
+/// Prepares a run of the checks with the stand-in driver, the real NVRTC, and these two tools.
 fn simulated(words: &str, tools: [PathBuf; 2]) -> Run {
     let run = checks(words);
     run.install("device", "libcuda.so.1");
@@ -47,7 +47,7 @@ fn with_stand_in_tools(words: &str, fault: &str) -> Run {
         .env("STAND_IN_FAULT", fault)
 }
 
-/// A letter for each check: `p`ass, `f`ail or `n`ot available. Then the exit status.
+/// Returns a letter for each check (`p`ass, `f`ail or `n`ot available), and then the exit status.
 fn verdicts(outcome: &Outcome) -> String {
     println!("{}{}", outcome.stdout, outcome.stderr);
     let is_verdict = |line: &&str| {
@@ -110,7 +110,7 @@ fn a_wrong_report_fails_and_a_tool_that_cannot_tell_is_not_available() {
     }
 }
 
-/// They see no kernels in the stand-in, but get that far only if they take our options.
+/// The real ncu and sanitizer find no kernels here, but get that far only if they accept our options.
 #[test]
 fn the_real_tools_take_our_options() {
     let script = "import pathlib, sys
@@ -140,19 +140,24 @@ print(sanitizer.sanitize(machine, 'ran', '--tool', 'memcheck', *sanitizer.LEAK_C
 }
 
 #[test]
-fn the_probes_kernels_assemble_and_its_calls_are_the_real_drivers() {
-    let probe = repository("tests/programs/src/bin/gpu_probe");
-    for architecture in ["sm_75", "sm_90", "sm_120"] {
-        Run::program(vendor_tool("PTXAS"))
-            .args(["--warning-as-error", "-arch", architecture])
-            .args([probe.join("kernels.ptx")])
-            .succeed();
+fn the_programs_kernels_assemble_and_their_calls_are_the_real_drivers() {
+    for program in ["gpu_probe", "kernels"] {
+        let folder = repository("tests/programs/src/bin").join(program);
+        for architecture in ["sm_75", "sm_90", "sm_120"] {
+            Run::program(vendor_tool("PTXAS"))
+                .args(["--warning-as-error", "-arch", architecture])
+                .args([folder.join("kernels.ptx")])
+                .succeed();
+        }
+        compile_and_link_calls(&std::fs::read_to_string(folder.join("cuda.rs")).unwrap());
     }
+}
 
-    // Each call, with a zero for each argument, must compile against cuda.h and link to the driver.
-    let source = std::fs::read_to_string(probe.join("cuda.rs")).unwrap();
+/// Compiles each driver call of a Rust source against cuda.h, with a zero for each argument, and links
+/// it to the real driver.
+fn compile_and_link_calls(source: &str) {
     let mut program = String::from("#include <cuda.h>\nint main(void) {\n");
-    for call in source.split("!(cu").skip(1) {
+    for call in source.split("DRIVER.cu").skip(1) {
         let (name, rest) = call.split_once('(').unwrap();
         let (arguments, _) = rest.split_once("))").unwrap();
         let zeroes = vec!["0"; arguments.matches("=>").count()].join(", ");

@@ -1,7 +1,9 @@
-"""Each module here is found by itself.
+"""The checks. Every module in this folder is discovered automatically.
 
-It lists what it runs in `PROGRAMS`. Each of its functions `check_*(machine)` returns the evidence
-for a pass, or raises `Failed` or `NotAvailable`. With `IS_MAIN`, a run needs its checks to succeed.
+A module lists the executables that it needs in `PROGRAMS`. Its checks are its functions
+`check_*(machine)`, and the entries of its dictionary `CHECKS`. A check returns the evidence for a
+pass, or raises `Failed` or `NotAvailable`. If a module sets `IS_MAIN`, a run in which one of its
+checks is not available does not count as a pass.
 """
 
 from __future__ import annotations
@@ -31,7 +33,7 @@ def is_main(check: Check) -> bool:
 
 
 def all_checks() -> dict[str, Check]:
-    """By title, such as `sync: a plain range ends at the launch`."""
+    """Returns the checks by title, such as `sync: a plain range ends at the launch`."""
     checks = {}
     for module in modules():
         subject = module.__name__.rpartition(".")[2]
@@ -39,4 +41,6 @@ def all_checks() -> dict[str, Check]:
             if name.startswith("check_"):
                 claim = name[len("check_") :].replace("_", " ")
                 checks[f"{subject}: {claim}"] = function
+        for claim, function in getattr(module, "CHECKS", {}).items():
+            checks[f"{subject}: {claim}"] = function
     return checks

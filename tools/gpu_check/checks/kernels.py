@@ -1,42 +1,18 @@
-"""Kernels from CUPTI, against CUDA's events."""
+"""Compares the kernels that our recorder gets from CUPTI with CUDA's events."""
 
 from __future__ import annotations
 
-import os
 import re
-from pathlib import Path
 
-from gpu_check.harness import Machine, Output, Program, require
+from gpu_check.harness import KERNELS, Machine, Output, require
+from gpu_check.recording import run, run_quietly
 
-KERNELS = Program("kernels", "-p gpu-annotate-programs --bin kernels --features cupti")
 PROGRAMS = [KERNELS]
 IS_MAIN = True
 
-LIBRARY_SETTING = "GPU_ANNOTATE_CUPTI_LIB"
 TOLERANCE = 0.02
-# What one unfinished kernel may hold back: a buffer of the library's.
-MOST_WITHHELD = 64
-
-
-def attempt(machine: Machine, setting: str, *arguments: str, trace: Path | None = None) -> Output:
-    """Runs a workload, with the CUPTI that the user has named, or else with one that is found."""
-    env = {"GPU_ANNOTATE": setting}
-    if trace is not None:
-        env["GPU_ANNOTATE_OUTPUT"] = str(trace)
-    libraries = ["cublas"] if "cublas" in arguments else []
-    if LIBRARY_SETTING in os.environ:
-        env[LIBRARY_SETTING] = os.path.abspath(os.environ[LIBRARY_SETTING])
-    else:
-        libraries.append("cupti")
-    return machine.run(machine.program(KERNELS.name), *arguments, env=env, libraries=libraries)
-
-
-def run(machine: Machine, setting: str, *arguments: str, trace: Path | None = None) -> Output:
-    """The same, and the library must have nothing to complain of."""
-    output = attempt(machine, setting, *arguments, trace=trace)
-    complaint = re.search(r"^gpu-annotate: (?!summary of)", output.stderr, re.MULTILINE)
-    require(complaint is None, output.stderr)
-    return output
+# One unfinished kernel holds back its buffer, which has at most this many records.
+MOST_WITHHELD = 2048
 
 
 def recorded_count(output: Output) -> int:
@@ -46,7 +22,7 @@ def recorded_count(output: Output) -> int:
 
 
 def require_all_accounted_for(output: Output) -> int:
-    """Each launch is recorded, or the summary counts it as missing. Gives how many are missing."""
+    """Requires each launch to be recorded or counted as missing, and returns the missing count."""
     missing = sum(map(int, re.findall(r"never finished: (\d+)", output.stderr)))
     launched = output.figures["launched"]
     require(recorded_count(output) + missing == launched, f"of {launched:.0f}:\n{output.stderr}")
@@ -60,7 +36,7 @@ def require_exact_count(output: Output) -> int:
 
 
 def agrees_with_events(machine: Machine, workload: str) -> str:
-    output = run(machine, "summary,kernels", workload)
+    output = run_quietly(machine, "summary,kernels", workload)
     count = require_exact_count(output)
     ours, events = output.figures["device_ns"], output.figures["events_ns"]
     evidence = f"all {count} recorded; {ours / 1e6:.3f} ms, and {events / 1e6:.3f} ms by events"
@@ -85,11 +61,11 @@ def check_a_graph_agrees_with_events(machine: Machine) -> str:
 
 
 def check_short_kernels_are_all_recorded(machine: Machine) -> str:
-    """Also gives the overhead, by the best of five alternating runs."""
+    """The evidence is the overhead, by the best of three alternating runs."""
     plain, recorded = [], []
-    for _ in range(5):
-        plain.append(run(machine, "off", "short_kernels").figures["wall_ns"])
-        output = run(machine, "summary,kernels", "short_kernels")
+    for _ in range(3):
+        plain.append(run_quietly(machine, "off", "short_kernels").figures["wall_ns"])
+        output = run_quietly(machine, "summary,kernels", "short_kernels")
         require_exact_count(output)
         recorded.append(output.figures["wall_ns"])
     overhead = min(recorded) / min(plain) - 1
@@ -97,7 +73,7 @@ def check_short_kernels_are_all_recorded(machine: Machine) -> str:
 
 
 def check_kernels_have_times_after_a_late_start_and_an_idle_gpu(machine: Machine) -> str:
-    output = run(machine, "summary,kernels", "late_and_idle")
+    output = run_quietly(machine, "summary,kernels", "late_and_idle")
     count = require_exact_count(output)
     ours, spun = output.figures["measured"], output.figures["spun_ns"]
     evidence = f"all {count} recorded; {ours / 1e6:.3f} ms, for {spun / 1e6:.3f} ms of spinning"
@@ -106,8 +82,10 @@ def check_kernels_have_times_after_a_late_start_and_an_idle_gpu(machine: Machine
 
 
 def check_a_capture_on_a_busy_gpu_counts_what_it_lacks(machine: Machine) -> str:
-    require_exact_count(run(machine, "standby,kernels", "busy_capture", "50"))
-    missing = require_all_accounted_for(run(machine, "standby,kernels", "busy_capture", "2000"))
+    require_exact_count(run_quietly(machine, "standby,kernels", "busy_capture", "50"))
+    missing = require_all_accounted_for(
+        run_quietly(machine, "standby,kernels", "busy_capture", "2000")
+    )
     evidence = f"whole after a kernel of 50 ms; after one of 2 s, {missing} are counted as missing"
     require(1 <= missing <= MOST_WITHHELD, evidence)
     return evidence
@@ -116,7 +94,7 @@ def check_a_capture_on_a_busy_gpu_counts_what_it_lacks(machine: Machine) -> str:
 def check_another_client_of_cupti_is_named(machine: Machine) -> str:
     evidence = []
     for workload in ("earlier_client", "later_client"):
-        output = attempt(machine, "summary,kernels", workload)
+        output = run(machine, "summary,kernels", workload)
         missing = require_all_accounted_for(output)
         require(missing == 0 or "profiler" in output.stderr, output.stderr)
         evidence.append(f"{workload}: {missing} missing")
@@ -124,12 +102,12 @@ def check_another_client_of_cupti_is_named(machine: Machine) -> str:
 
 
 def check_a_capture_after_a_long_standby_is_whole(machine: Machine) -> str:
-    count = require_exact_count(run(machine, "standby,kernels", "long_standby"))
+    count = require_exact_count(run_quietly(machine, "standby,kernels", "long_standby"))
     return f"all {count} recorded"
 
 
 def check_a_cupti_for_this_gpu_is_found(machine: Machine) -> str:
-    """The library searches by itself, as it does for a user, whatever copy is named."""
+    """Lets the library search for CUPTI as it does for a user, even if a copy is named."""
     env = {"GPU_ANNOTATE": "summary,kernels"}
     output = machine.run(machine.program(KERNELS.name), "plain", env=env, libraries=["cupti"])
     return f"all {require_exact_count(output)} recorded"

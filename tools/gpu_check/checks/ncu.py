@@ -22,9 +22,9 @@ def kernels_in(machine: Machine, report: Path) -> list[str]:
 
 
 def profile(machine: Machine, scenario: str, *options: str, annotate: str = "auto") -> list[str]:
-    """The kernels that ncu picks, in order."""
+    """Returns the kernels that ncu picks, in order."""
     folder = machine.new_folder()
-    # One cheap metric, and the GPU's clocks stay as they are.
+    # One cheap metric is enough, and the GPU's clocks must stay as they are.
     command = ["--metrics", "gpu__time_duration.sum", "--clock-control", "none", *options]
     command += ["--export", str(folder / "report"), str(machine.program(PROBE.name)), scenario]
     machine.run(machine.tool("ncu"), *command, env={"GPU_ANNOTATE": annotate})
@@ -34,7 +34,7 @@ def profile(machine: Machine, scenario: str, *options: str, annotate: str = "aut
 
 @lru_cache(maxsize=None)
 def obstacle(machine: Machine) -> str | None:
-    """Why ncu does not work here even with the annotations off, as without counter permissions."""
+    """Returns why ncu fails even with annotations off, such as missing permissions, if it does."""
     try:
         kernels = profile(machine, "ranges", annotate="off")
     except Failed as reason:
@@ -55,11 +55,11 @@ def check_a_range_picks_its_kernels(machine: Machine) -> str:
     return picks(machine, ["inside", "nested"], "ranges", "--nvtx", "--nvtx-include", "picked/")
 
 
-def check_so_does_a_range_in_a_domain(machine: Machine) -> str:
+def check_a_range_in_a_domain_picks_its_kernels(machine: Machine) -> str:
     return picks(machine, ["in_domain"], "ranges", "--nvtx", "--nvtx-include", "engine@picked/")
 
 
-def check_so_does_a_range_across_threads(machine: Machine) -> str:
+def check_a_range_across_threads_picks_its_kernels(machine: Machine) -> str:
     return picks(machine, ["in_request"], "ranges", "--nvtx", "--nvtx-include", "request")
 
 

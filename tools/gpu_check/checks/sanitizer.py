@@ -25,7 +25,7 @@ def report_lines(output: Output) -> list[str]:
 
 
 def report_about(output: Output, beginning: str) -> str:
-    """The first report that starts so, up to the empty line that ends it; or nothing."""
+    """Returns the first report with this beginning, or an empty string if there is none."""
     _, found, rest = "\n".join(["", *report_lines(output)]).partition(f"\n{beginning}")
     return (found + rest).strip().partition("\n\n")[0]
 
@@ -69,6 +69,7 @@ def check_a_planted_overrun_has_its_name(machine: Machine) -> str:
     require(report != "", f"the overrun was not reported:\n{output.tail}")
     if PLANTED_NAME in report:
         return report
-    # NVIDIA's guide promises names only for leaks and unused memory. A named leak clears us.
+    # NVIDIA's guide promises names only for leaks and unused memory. If a leak has its name, the
+    # fault is not ours.
     check_a_planted_leak_has_its_name(machine)
     raise NotAvailable(f"this sanitizer has the name, but shows it only for a leak:\n{report}")

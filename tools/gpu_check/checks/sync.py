@@ -1,4 +1,4 @@
-"""Waiting for the device."""
+"""Checks that `sync` waits for the device, and only where that is safe."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from gpu_check.harness import PROBE, Machine, require
 PROGRAMS = [PROBE]
 IS_MAIN = True
 
-KERNEL_MS = 1000
+KERNEL_MS = 400
 
 
 @lru_cache(maxsize=None)
 def range_ms(machine: Machine, sync_all: str = "0") -> dict[str, float]:
-    """How long the recorder says that each range around a launch of the kernel took."""
+    """Returns the recorded duration of each range around a launch of the kernel."""
     output = machine.run(
         machine.program(PROBE.name),
         "timed",
@@ -41,7 +41,7 @@ def check_a_sync_range_covers_its_kernel(machine: Machine) -> str:
     return covers_the_kernel(range_ms(machine)["synced"])
 
 
-def check_so_does_one_that_ends_on_a_thread_with_no_context(machine: Machine) -> str:
+def check_a_sync_range_waits_on_a_thread_with_no_context(machine: Machine) -> str:
     return covers_the_kernel(range_ms(machine)["elsewhere"])
 
 

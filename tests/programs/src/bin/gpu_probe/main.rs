@@ -2,6 +2,8 @@
 //! driver, and print what they found as `key=number`.
 
 mod cuda;
+#[path = "../kernels/library.rs"]
+mod library;
 mod memory;
 mod selection;
 mod waits;

@@ -7,7 +7,7 @@ use gpu_annotate::{Device, memory, scope};
 const BYTES: usize = 1024;
 const GPU: Device = Device::Cuda(0);
 
-/// A correct program that tracks in every way that the sanitizer could take amiss.
+/// A correct program that tracks in every way that could make the sanitizer report an error.
 pub fn allocations() {
     let host = vec![0u8; BYTES];
     memory::track("before CUDA", Device::Host, host.as_ptr(), BYTES).unwrap();

@@ -1,13 +1,11 @@
-//! The few calls of the CUDA driver and cuBLAS that the workloads make. Any error is a panic.
+//! The calls of the CUDA driver and cuBLAS that the workloads make. Any error is a panic, except
+//! where a function returns the result code.
 
+use crate::library::{DRIVER, Handle, attempt, call, open};
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::LazyLock;
 
-/// Any of CUDA's handles.
-pub type Handle = usize;
-
-static DRIVER: LazyLock<Handle> = LazyLock::new(|| open(c"libcuda.so.1"));
 static CUBLAS: LazyLock<Handle> = LazyLock::new(|| open(c"libcublas.so"));
 
 const NON_BLOCKING: u32 = 1;
@@ -15,64 +13,54 @@ const RELAXED_CAPTURE: u32 = 2;
 const MATRIX_SIDE: i32 = 4096;
 const MATRIX_BYTES: usize = 4 * (MATRIX_SIDE * MATRIX_SIDE) as usize;
 
-pub fn open(file: &CStr) -> Handle {
-    // SAFETY: these are NVIDIA's libraries, or the stand-in.
-    let library = unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_NOW) };
-    assert!(!library.is_null(), "cannot load {file:?}");
-    library as Handle
+/// The kernels of kernels.ptx. The first four spin for as many nanoseconds as their argument says.
+#[derive(Clone, Copy)]
+pub enum Kernel {
+    Spin,
+    Attention,
+    Mlp,
+    Norm,
+    Empty,
+    /// Writes to the address in its argument.
+    Store,
 }
 
-pub fn address(library: Handle, name: &str) -> *mut c_void {
-    // SAFETY: the library is open, and `call!` ends the name with a NUL.
-    let address = unsafe { libc::dlsym(library as *mut c_void, name.as_ptr().cast()) };
-    assert!(!address.is_null(), "no {name}");
-    address
-}
+const KERNEL_NAMES: [&CStr; 6] = [
+    c"_ZN4test4spinEy",
+    c"attention",
+    c"mlp",
+    c"norm",
+    c"empty",
+    c"store",
+];
 
-/// Calls a function whose parameters have the given types.
-macro_rules! call {
-    ($library:ident.$name:ident($($argument:expr => $type:ty),*)) => {{
-        type Function = extern "C" fn($($type),*) -> i32;
-        static FUNCTION: std::sync::LazyLock<Function> = std::sync::LazyLock::new(|| {
-            let address = $crate::cuda::address(*$library, concat!(stringify!($name), "\0"));
-            // SAFETY: each use gives the types of the header.
-            unsafe { std::mem::transmute::<*mut std::ffi::c_void, Function>(address) }
-        });
-        assert_eq!(FUNCTION($($argument),*), 0, stringify!($name));
-    }};
-}
-pub(crate) use call;
-
-/// The first device, with the kernel `test::spin`.
+/// The first device's primary context, with the kernels loaded.
 pub struct Gpu {
     context: Handle,
-    spin: Handle,
-    /// Room for three matrices.
-    memory: Handle,
+    kernels: [Handle; 6],
 }
 
 impl Gpu {
     pub fn open() -> Self {
-        let (mut context, mut module, mut spin, mut memory) = (0, 0, 0, 0);
-        let ptx = concat!(include_str!("spin.ptx"), "\0");
+        let (mut context, mut module) = (0, 0);
+        let ptx = concat!(include_str!("kernels.ptx"), "\0");
         call!(DRIVER.cuInit(0 => u32));
         call!(DRIVER.cuDevicePrimaryCtxRetain(&mut context => *mut Handle, 0 => i32));
         call!(DRIVER.cuCtxSetCurrent(context => Handle));
         call!(DRIVER.cuModuleLoadData(&mut module => *mut Handle, ptx.as_ptr() => *const u8));
-        call!(DRIVER.cuModuleGetFunction(
-            &mut spin => *mut Handle,
-            module => Handle,
-            c"_ZN4test4spinEy".as_ptr() => *const c_char
-        ));
-        call!(DRIVER.cuMemAlloc_v2(&mut memory => *mut Handle, 3 * MATRIX_BYTES => usize));
-        Self {
-            context,
-            spin,
-            memory,
-        }
+        let kernels = KERNEL_NAMES.map(|name| {
+            let mut kernel = 0;
+            call!(DRIVER.cuModuleGetFunction(
+                &mut kernel => *mut Handle,
+                module => Handle,
+                name.as_ptr() => *const c_char
+            ));
+            kernel
+        });
+        Self { context, kernels }
     }
 
-    /// A new stream, for use on the calling thread.
+    /// Creates a non-blocking stream, for use on the calling thread.
     pub fn stream(&self) -> Stream<'_> {
         let mut handle = 0;
         call!(DRIVER.cuCtxSetCurrent(self.context => Handle));
@@ -83,63 +71,133 @@ impl Gpu {
     pub fn wait(&self) {
         call!(DRIVER.cuCtxSynchronize());
     }
+
+    pub fn allocate(&self, bytes: usize) -> Handle {
+        let mut address = 0;
+        call!(DRIVER.cuMemAlloc_v2(&mut address => *mut Handle, bytes => usize));
+        address
+    }
+
+    pub fn free(&self, address: Handle) {
+        call!(DRIVER.cuMemFree_v2(address => Handle));
+    }
+
+    /// Allocates page-locked host memory, which is never freed.
+    pub fn allocate_pinned(&self, bytes: usize) -> *mut u8 {
+        let mut address = null_mut();
+        call!(DRIVER.cuMemAllocHost_v2(&mut address => *mut *mut u8, bytes => usize));
+        address
+    }
 }
 
 pub struct Stream<'a> {
     gpu: &'a Gpu,
-    handle: Handle,
+    pub handle: Handle,
 }
 
 impl Stream<'_> {
-    /// Launches a kernel of 2 × 3 × 1 blocks of 32 threads, which runs this long.
-    pub fn spin(&self, mut nanoseconds: u64) {
-        let mut parameters = [&raw mut nanoseconds];
-        call!(DRIVER.cuLaunchKernel(
-            self.gpu.spin => Handle,
-            2 => u32, 3 => u32, 1 => u32,
-            32 => u32, 1 => u32, 1 => u32,
+    /// Launches `test::spin` in 2 × 3 × 1 blocks of 32 threads.
+    pub fn spin(&self, nanoseconds: u64) {
+        assert_eq!(self.try_launch(Kernel::Spin, [2, 3], 32, nanoseconds), 0);
+    }
+
+    /// Launches one thread of a kernel.
+    pub fn launch(&self, kernel: Kernel, argument: u64) {
+        assert_eq!(self.try_launch(kernel, [1, 1], 1, argument), 0);
+    }
+
+    pub fn try_launch(&self, kernel: Kernel, grid: [u32; 2], block: u32, mut argument: u64) -> i32 {
+        let mut parameters = [&raw mut argument];
+        attempt!(DRIVER.cuLaunchKernel(
+            self.gpu.kernels[kernel as usize] => Handle,
+            grid[0] => u32, grid[1] => u32, 1 => u32,
+            block => u32, 1 => u32, 1 => u32,
             0 => u32,
             self.handle => Handle,
             parameters.as_mut_ptr() => *mut *mut u64,
             null_mut() => *mut c_void
-        ));
+        ))
     }
 
-    pub fn upload(&self, bytes: &'static [u8]) {
+    pub fn wait(&self) {
+        assert_eq!(self.try_wait(), 0);
+    }
+
+    pub fn try_wait(&self) -> i32 {
+        attempt!(DRIVER.cuStreamSynchronize(self.handle => Handle))
+    }
+
+    pub fn is_idle(&self) -> bool {
+        attempt!(DRIVER.cuStreamQuery(self.handle => Handle)) == 0
+    }
+
+    pub fn upload(&self, to: Handle, from: *const u8, bytes: usize) {
         call!(DRIVER.cuMemcpyHtoDAsync_v2(
-            self.gpu.memory => Handle,
-            bytes.as_ptr() => *const u8,
-            bytes.len() => usize,
+            to => Handle,
+            from => *const u8,
+            bytes => usize,
             self.handle => Handle
         ));
     }
 
-    pub fn copy_to_peer(&self, bytes: usize) {
+    pub fn download(&self, to: *mut u8, from: Handle, bytes: usize) {
+        call!(DRIVER.cuMemcpyDtoHAsync_v2(
+            to => *mut u8,
+            from => Handle,
+            bytes => usize,
+            self.handle => Handle
+        ));
+    }
+
+    pub fn copy(&self, to: Handle, from: Handle, bytes: usize) {
+        call!(DRIVER.cuMemcpyDtoDAsync_v2(
+            to => Handle,
+            from => Handle,
+            bytes => usize,
+            self.handle => Handle
+        ));
+    }
+
+    pub fn copy_to_peer(&self, to: Handle, from: Handle, bytes: usize) {
         call!(DRIVER.cuMemcpyPeerAsync(
-            self.gpu.memory + MATRIX_BYTES => Handle,
+            to => Handle,
             self.gpu.context => Handle,
-            self.gpu.memory => Handle,
+            from => Handle,
             self.gpu.context => Handle,
             bytes => usize,
             self.handle => Handle
         ));
     }
 
-    pub fn clear(&self, bytes: usize) {
+    pub fn clear(&self, address: Handle, bytes: usize) {
         call!(DRIVER.cuMemsetD8Async(
-            self.gpu.memory => Handle,
+            address => Handle,
             0 => u8,
             bytes => usize,
             self.handle => Handle
         ));
     }
 
-    /// Gives a function that multiplies two large matrices on this stream.
+    pub fn allocate(&self, bytes: usize) -> Handle {
+        let mut address = 0;
+        call!(DRIVER.cuMemAllocAsync(
+            &mut address => *mut Handle,
+            bytes => usize,
+            self.handle => Handle
+        ));
+        address
+    }
+
+    pub fn free(&self, address: Handle) {
+        call!(DRIVER.cuMemFreeAsync(address => Handle, self.handle => Handle));
+    }
+
+    /// Returns a function that multiplies two large matrices on this stream.
     pub fn multiplier(&self) -> impl Fn() {
         let mut cublas = 0;
         call!(CUBLAS.cublasCreate_v2(&mut cublas => *mut Handle));
         call!(CUBLAS.cublasSetStream_v2(cublas => Handle, self.handle => Handle));
-        let [a, b, c] = [0, 1, 2].map(|index| self.gpu.memory + index * MATRIX_BYTES);
+        let [a, b, c] = [(); 3].map(|()| self.gpu.allocate(MATRIX_BYTES));
         move || {
             call!(CUBLAS.cublasSgemm_v2(
                 cublas => Handle,
@@ -156,21 +214,22 @@ impl Stream<'_> {
 
     /// Makes a graph of what `launch` puts on this stream, and runs none of it.
     pub fn capture(&self, launch: impl FnOnce()) -> Graph {
-        let (mut graph, mut executable) = (0, 0);
-        call!(DRIVER.cuStreamBeginCapture_v2(self.handle => Handle, RELAXED_CAPTURE => u32));
-        launch();
-        call!(DRIVER.cuStreamEndCapture(self.handle => Handle, &mut graph => *mut Handle));
-        call!(DRIVER.cuGraphInstantiateWithFlags(
-            &mut executable => *mut Handle,
-            graph => Handle,
-            0 => u64
-        ));
-        let pieces = pieces_of_work(graph);
-        Graph { executable, pieces }
+        self.try_capture(launch).expect("the capture failed")
     }
 
-    pub fn run(&self, graph: &Graph) {
-        call!(DRIVER.cuGraphLaunch(graph.executable => Handle, self.handle => Handle));
+    pub fn try_capture(&self, launch: impl FnOnce()) -> Result<Graph, i32> {
+        let mut graph = 0;
+        call!(DRIVER.cuStreamBeginCapture_v2(self.handle => Handle, RELAXED_CAPTURE => u32));
+        launch();
+        match attempt!(DRIVER.cuStreamEndCapture(self.handle => Handle, &mut graph => *mut Handle))
+        {
+            0 => Ok(Graph(graph)),
+            code => Err(code),
+        }
+    }
+
+    pub fn run(&self, executable: &Executable) {
+        call!(DRIVER.cuGraphLaunch(executable.0 => Handle, self.handle => Handle));
     }
 
     pub fn record_event(&self) -> Event {
@@ -179,35 +238,90 @@ impl Stream<'_> {
         call!(DRIVER.cuEventRecord(event => Handle, self.handle => Handle));
         Event(event)
     }
+
+    /// Makes this stream's later work wait for what `other` has queued so far.
+    pub fn follow(&self, other: &Self) {
+        let event = other.record_event().0;
+        call!(DRIVER.cuStreamWaitEvent(self.handle => Handle, event => Handle, 0 => u32));
+    }
 }
 
-pub struct Graph {
-    executable: Handle,
-    /// How many kernels, copies and memsets it has.
-    pub pieces: usize,
+pub struct Graph(Handle);
+
+impl Graph {
+    pub fn instantiate(&self) -> Executable {
+        let mut executable = 0;
+        call!(DRIVER.cuGraphInstantiateWithFlags(
+            &mut executable => *mut Handle,
+            self.0 => Handle,
+            0 => u64
+        ));
+        Executable(executable)
+    }
+
+    pub fn duplicate(&self) -> Self {
+        let mut clone = 0;
+        call!(DRIVER.cuGraphClone(&mut clone => *mut Handle, self.0 => Handle));
+        Self(clone)
+    }
+
+    /// Makes a graph whose only node has a copy of this one as its child graph.
+    pub fn in_parent(&self) -> Self {
+        let (mut parent, mut node) = (0, 0);
+        call!(DRIVER.cuGraphCreate(&mut parent => *mut Handle, 0 => u32));
+        call!(DRIVER.cuGraphAddChildGraphNode(
+            &mut node => *mut Handle,
+            parent => Handle,
+            null_mut() => *mut Handle,
+            0 => usize,
+            self.0 => Handle
+        ));
+        Self(parent)
+    }
+
+    pub fn destroy(self) {
+        call!(DRIVER.cuGraphDestroy(self.0 => Handle));
+    }
+
+    /// Counts the kernels, copies and memsets. Other nodes, such as allocations, have no records.
+    pub fn work_items(&self) -> usize {
+        const KERNEL_COPY_AND_MEMSET: [u32; 3] = [0, 1, 2];
+        let mut nodes = [0; 100];
+        let mut count = nodes.len();
+        call!(DRIVER.cuGraphGetNodes(
+            self.0 => Handle,
+            nodes.as_mut_ptr() => *mut Handle,
+            &mut count => *mut usize
+        ));
+        let is_work = |node: &&Handle| {
+            let mut kind = 0;
+            call!(DRIVER.cuGraphNodeGetType(**node => Handle, &mut kind => *mut u32));
+            KERNEL_COPY_AND_MEMSET.contains(&kind)
+        };
+        nodes[..count].iter().filter(is_work).count()
+    }
 }
 
-/// Other nodes, such as allocations, have no records.
-fn pieces_of_work(graph: Handle) -> usize {
-    const KERNEL_COPY_AND_MEMSET: [u32; 3] = [0, 1, 2];
-    let mut nodes = [0; 100];
-    let mut count = nodes.len();
-    call!(DRIVER.cuGraphGetNodes(
-        graph => Handle,
-        nodes.as_mut_ptr() => *mut Handle,
-        &mut count => *mut usize
-    ));
-    let is_work = |node: &&Handle| {
-        let mut kind = 0;
-        call!(DRIVER.cuGraphNodeGetType(**node => Handle, &mut kind => *mut u32));
-        KERNEL_COPY_AND_MEMSET.contains(&kind)
-    };
-    nodes[..count].iter().filter(is_work).count()
+pub struct Executable(Handle);
+
+impl Executable {
+    pub fn update(&self, graph: &Graph) {
+        let mut details = [0; 4];
+        call!(DRIVER.cuGraphExecUpdate_v2(
+            self.0 => Handle,
+            graph.0 => Handle,
+            details.as_mut_ptr() => *mut usize
+        ));
+    }
 }
 
 pub struct Event(Handle);
 
 impl Event {
+    pub fn wait(&self) {
+        call!(DRIVER.cuEventSynchronize(self.0 => Handle));
+    }
+
     pub fn nanoseconds_until(&self, later: &Self) -> f64 {
         let mut milliseconds = 0.0;
         call!(DRIVER.cuEventElapsedTime(

@@ -1,18 +1,18 @@
-//! The workloads of `tools/gpu-check`. Each prints what the range "measured" should come to.
+//! Workloads that time themselves by CUDA's events, for `tools/gpu-check` to compare with the recorder.
 
 use crate::cuda::{Gpu, Stream};
 use gpu_annotate::scope;
 use std::time::Instant;
 
-/// Long enough that the gaps between kernels, which events include, are well under 2%.
+/// A kernel's duration. The gaps between kernels, which events include, are well under 2% of it.
 const KERNEL_NS: u64 = 1_000_000;
 const ROUNDS: usize = 20;
 
-/// Keeps a stream busy while the host launches, so that events include no wait for the host.
+/// The duration of a first kernel, which keeps the stream busy until the host has launched the rest.
 const HEAD_START_NS: u64 = 200_000_000;
 
-/// Runs `launch`, which makes `pieces` pieces of work, several times between events on each stream.
-fn measure(gpu: &Gpu, streams: &[&Stream], pieces: usize, launch: impl Fn()) {
+/// Runs `launch`, which makes `items` work items, several times between events on each stream.
+fn measure(gpu: &Gpu, streams: &[&Stream], items: usize, launch: impl Fn()) {
     // The first launch loads code.
     launch();
     gpu.wait();
@@ -38,7 +38,7 @@ fn measure(gpu: &Gpu, streams: &[&Stream], pieces: usize, launch: impl Fn()) {
     let row = summary.get("", "measured").expect("nothing is recorded");
     println!("events_ns={by_events:.0}");
     println!("device_ns={}", row.device_time.as_nanos());
-    println!("launched={}", (1 + ROUNDS) * pieces + streams.len());
+    println!("launched={}", (1 + ROUNDS) * items + streams.len());
 }
 
 pub fn plain(gpu: &Gpu) {
@@ -58,8 +58,8 @@ pub fn cublas(gpu: &Gpu) {
     let stream = gpu.stream();
     let multiply = stream.multiplier();
     // Only cuBLAS knows how many kernels a product takes, but a graph of one shows it.
-    let pieces = stream.capture(&multiply).pieces;
-    measure(gpu, &[&stream], pieces, multiply);
+    let items = stream.capture(&multiply).work_items();
+    measure(gpu, &[&stream], items, multiply);
 }
 
 pub fn graph(gpu: &Gpu) {
@@ -69,7 +69,10 @@ pub fn graph(gpu: &Gpu) {
             stream.spin(KERNEL_NS);
         }
     });
-    measure(gpu, &[&stream], graph.pieces, || stream.run(&graph));
+    let executable = graph.instantiate();
+    measure(gpu, &[&stream], graph.work_items(), || {
+        stream.run(&executable)
+    });
 }
 
 /// Prints the time of a run of 10 µs kernels, to compare with and without `kernels`.

@@ -1,7 +1,8 @@
-//! Launches in various places. The stand-in's durations are exact, so each sum tells what it holds.
+//! Workloads for the simulated GPU. Its durations are exact and all differ, so a range's device time
+//! shows which work was charged to it.
 
 use crate::cuda::{Gpu, Stream};
-use crate::print_device_times;
+use crate::summary::print_device_times;
 use gpu_annotate::capture::{self, Capture};
 use gpu_annotate::{range, scope};
 use std::pin::pin;
@@ -22,21 +23,22 @@ pub fn host_only() {
 }
 
 pub fn kinds(gpu: &Gpu) {
-    let (stream, other) = (gpu.stream(), gpu.stream());
+    let (stream, other, memory) = (gpu.stream(), gpu.stream(), gpu.allocate(30_000));
     {
         scope!("outer");
         stream.spin(1_000_000);
         scope!("transfers");
-        other.upload(&[0; 100]);
-        other.copy_to_peer(2000);
-        other.clear(30_000);
+        other.upload(memory, [0; 100].as_ptr(), 100);
+        other.copy_to_peer(memory + 2000, memory, 2000);
+        other.clear(memory, 30_000);
     }
     let graph = {
         scope!("graph_capture");
-        stream.capture(|| {
+        let graph = stream.capture(|| {
             stream.spin(400);
             stream.spin(50);
-        })
+        });
+        graph.instantiate()
     };
     {
         scope!("graph_launch");
@@ -106,7 +108,7 @@ pub fn polls(gpu: &Gpu) {
     print_device_times();
 }
 
-/// What counts is when work is launched, and not when it runs or its record comes.
+/// A pause leaves out the work that is launched in it, whenever that work runs or its record arrives.
 pub fn paused(gpu: &Gpu) {
     let stream = gpu.stream();
     {

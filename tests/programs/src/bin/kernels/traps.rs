@@ -1,18 +1,12 @@
 //! Programs in which CUPTI is known to lose kernels. They serve the tests and `tools/gpu-check`.
 
-use crate::cuda::{Gpu, Handle, call, open};
+use crate::client;
+use crate::cuda::Gpu;
 use gpu_annotate::capture::{self, Capture};
 use gpu_annotate::scope;
-use std::ffi::{CString, c_void};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 const KERNEL_NS: u64 = 1_000_000;
-
-static CUPTI: LazyLock<Handle> = LazyLock::new(|| {
-    let file = std::env::var("GPU_ANNOTATE_CUPTI_LIB").unwrap_or("libcupti.so".into());
-    open(&CString::new(file).unwrap())
-});
 
 fn sleep_ms(milliseconds: u64) {
     std::thread::sleep(Duration::from_millis(milliseconds));
@@ -31,10 +25,10 @@ pub fn late_and_idle() {
     }
     println!("launched={}", pauses_ms.len());
     println!("spun_ns={}", pauses_ms.len() as u64 * KERNEL_NS);
-    crate::print_device_times();
+    crate::summary::print_device_times();
 }
 
-/// A capture ends while its last kernel runs for so long. Prints the capture's summary.
+/// Ends a capture while its last kernel, of `last_ms`, still runs. Prints the capture's summary.
 pub fn busy_capture(last_ms: u64) {
     capture::standby().unwrap();
     let gpu = Gpu::open();
@@ -68,31 +62,13 @@ pub fn long_standby() {
     println!("launched=10");
 }
 
-/// Takes CUPTI's buffers as PyTorch's profiler does, without subscribing.
-fn start_other_client() {
-    const CONCURRENT_KERNEL: u32 = 10;
-    const BYTES: usize = 1 << 20;
-    type Lend = extern "C" fn(&mut *mut u8, &mut usize, &mut usize);
-    type TakeBack = extern "C" fn(*mut c_void, u32, *mut u8, usize, usize);
-
-    extern "C" fn lend(buffer: &mut *mut u8, size: &mut usize, most_records: &mut usize) {
-        // It starts inside its allocation, so whoever frees it crashes.
-        let memory = Vec::leak(vec![u64::MAX; 2 + BYTES / 8]);
-        (*buffer, *size, *most_records) = (memory[2..].as_mut_ptr().cast(), BYTES, 0);
-    }
-    extern "C" fn take_back(_: *mut c_void, _: u32, _: *mut u8, _: usize, _: usize) {}
-
-    call!(CUPTI.cuptiActivityRegisterCallbacks(lend => Lend, take_back => TakeBack));
-    call!(CUPTI.cuptiActivityEnable(CONCURRENT_KERNEL => u32));
-}
-
 /// Launches 100 kernels, and the other client starts halfway.
 pub fn later_client(gpu: &Gpu) {
     let stream = gpu.stream();
     (0..50).for_each(|_| stream.spin(1000));
     gpu.wait();
     gpu_annotate::flush();
-    start_other_client();
+    client::start(&[client::KERNEL]);
     (0..50).for_each(|_| stream.spin(1000));
     gpu.wait();
     println!("launched=100");
@@ -102,7 +78,7 @@ pub fn later_client(gpu: &Gpu) {
 pub fn earlier_client() {
     let gpu = Gpu::open();
     let stream = gpu.stream();
-    start_other_client();
+    client::start(&[client::KERNEL]);
     stream.spin(1000);
     scope!("measured");
     (0..100).for_each(|_| stream.spin(1000));
