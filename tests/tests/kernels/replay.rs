@@ -1,6 +1,6 @@
 //! `tools/replay` itself: what it reproduces of a log, and how it ends.
 
-use crate::support::{device_work, figure, log, replayed};
+use crate::support::{device_work, figure, log, on_stand_in, program, replayed};
 use gpu_annotate_tests::{Run, sorted};
 use serde_json::Value;
 use std::os::unix::process::ExitStatusExt;
@@ -70,6 +70,20 @@ fn an_unfinished_kernel_withholds_its_buffer() {
     let outcome = run.finish();
     assert_eq!(outcome.status.signal(), Some(libc::SIGKILL));
     assert_eq!(device_work(&outcome.trace()).len(), 0);
+}
+
+/// As on an H100, the last by-node replay's first kernel ends with that of the last whole replay.
+#[test]
+fn whole_replays_overwrite_the_last_replay_by_node() {
+    let run = Run::program(program()).args(["switch_to_whole_graphs"]);
+    let stdout = on_stand_in(run).succeed().stdout;
+    let records = stdout.lines().map(|line| line.split_once(' ').unwrap());
+    let (kinds, ms): (Vec<_>, Vec<u64>) = records
+        .map(|(k, ms)| (k, ms.parse::<u64>().unwrap()))
+        .unzip();
+    assert_eq!(kinds, ["node", "node", "node", "node", "whole", "whole"]);
+    assert_eq!([ms[0], ms[1], ms[3]], [10, 20, 20]);
+    assert!(ms[2] >= 70 && ms[4] >= 30 && ms[5] >= 30, "{ms:?}");
 }
 
 #[test]

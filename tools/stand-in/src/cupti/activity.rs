@@ -5,15 +5,18 @@ use super::callbacks::has_subscriber;
 use super::graphs::LaterReplays;
 use super::status::{INVALID_KIND, SUCCESS, Status, checked};
 use crate::clock;
-use crate::handles::Handle;
-use crate::record::{GraphReplay, KERNEL, Record, WHOLE_GRAPH};
+use crate::handles::{Handle, Object};
+use crate::record::{GraphReplay, Id, KERNEL, Record, WHOLE_GRAPH};
 use crate::settings::{FAILURE, MODE, Mode};
+use std::collections::BTreeSet;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
 const HOUR_NS: u64 = 3_600_000_000_000;
 
 static IS_ENABLED: [AtomicBool; 128] = [const { AtomicBool::new(false) }; 128];
 static HAS_TRACED_WHOLE_GRAPHS: AtomicBool = AtomicBool::new(false);
+static PREPARED_EXECUTABLES: Mutex<BTreeSet<Handle>> = Mutex::new(BTreeSet::new());
 static RECORDS: AtomicU64 = AtomicU64::new(0);
 /// How far CUPTI's clock has been set back.
 static CLOCK_STEP: AtomicU64 = AtomicU64::new(0);
@@ -45,10 +48,23 @@ pub fn submit(record: Record) {
     }
 }
 
+/// Notes that an executable graph has been instantiated. CUPTI prepares it for being traced whole only
+/// if whole graphs are enabled at that moment.
+pub fn prepare_executable(executable: Handle) {
+    if is_enabled(WHOLE_GRAPH) {
+        PREPARED_EXECUTABLES.lock().unwrap().insert(executable);
+    }
+}
+
 /// Reports a graph's replay: as one record while whole graphs are enabled, and otherwise by node.
 pub fn submit_graph(replay: GraphReplay) {
     let has_switched = |mode| *MODE == mode && HAS_TRACED_WHOLE_GRAPHS.load(SeqCst);
     if is_enabled(WHOLE_GRAPH) || has_switched(Mode::WholeAfterSwitch) && is_enabled(KERNEL) {
+        let executable = Object::Executable.handle(replay.whole.id(Id::Graph));
+        assert!(
+            PREPARED_EXECUTABLES.lock().unwrap().contains(&executable),
+            "CUPTI crashes on tracing a graph whole that was instantiated while kind 51 was off"
+        );
         HAS_TRACED_WHOLE_GRAPHS.store(true, SeqCst);
         store((replay.whole.clone(), None));
         LaterReplays::add(replay);

@@ -131,7 +131,8 @@ extern "C" fn cuptiGetGraphNodeId(node: Handle, id: &mut u64) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuptiGetStreamId(_context: Handle, stream: Handle, id: &mut u32) -> Status {
-    answer(id, handles::stream_id(stream))
+    *id = handles::stream_id(stream).expect("CUPTI crashes on a handle that is no stream");
+    SUCCESS
 }
 
 #[unsafe(no_mangle)]

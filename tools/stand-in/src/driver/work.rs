@@ -7,7 +7,7 @@ use super::calls::announced;
 use super::device::{Work, device, node_id};
 use super::queries::CONTEXT;
 use crate::clock;
-use crate::cupti::activity::{submit, submit_graph};
+use crate::cupti::activity::{prepare_executable, submit, submit_graph};
 use crate::cupti::callbacks::{self, GraphData, announce_resource};
 use crate::handles::{Handle, Object, stream_id};
 use crate::record::{COPY, GraphReplay, Id, KERNEL, MEMSET, PEER_COPY, Record};
@@ -261,6 +261,7 @@ extern "C" fn cuGraphInstantiateWithFlags(executable: &mut Handle, graph: Handle
             announce_node(callbacks::NODE_CLONED, id, index, node_id(graph, index));
         }
         *executable = Object::Executable.handle(id);
+        prepare_executable(*executable);
         let data = GraphData {
             executable: *executable,
             ..GraphData::default()

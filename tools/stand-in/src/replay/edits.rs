@@ -1,8 +1,9 @@
-//! Makes a replay longer or shorter than its log.
+//! The ways in which options change the steps of a log.
 
 use super::host::Annotation;
 use super::step::{Action, Step};
 use crate::record::Id;
+use crate::text::intern;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -51,6 +52,13 @@ fn main_loop(steps: &[Step]) -> Option<Range<usize>> {
         }
     }
     loops.into_values().max().map(|(_, begin, end)| begin..end)
+}
+
+/// Starts a capture just before the program's loop, or at the beginning if there is none.
+pub fn start_capture(steps: &mut Vec<Step>, file: &str) {
+    let index = main_loop(steps).map_or(0, |body| body.start);
+    let action = Action::Annotate(Annotation::StartCapture, intern(file), 0);
+    steps.insert(index, Step::new(steps[index].time, 0, action));
 }
 
 /// Plays the program's loop `times` times in a row, with new correlation ids each time.

@@ -1,9 +1,10 @@
 //! The function that the replay program calls.
 
-use super::host::Host;
+use super::host::{Annotation, Host};
 use super::options::{Options, USAGE};
 use super::{edits, log, player, script};
 use crate::clock;
+use crate::text::intern;
 
 /// How long a program stays in the call that its log ends in, before it is killed.
 const LAST_CALL_NS: u64 = 2_000_000_000;
@@ -40,6 +41,9 @@ fn replay(host: &Host, options: &Options) -> Result<(), String> {
     if let Some(times) = options.repeat {
         edits::repeat(&mut steps, times)?;
     }
+    if let Some(file) = &options.capture {
+        edits::start_capture(&mut steps, file);
+    }
     let (begin, end) = (steps[0].time, steps[steps.len() - 1].time);
     let killed = script::ends_inside_a_call(&steps).then_some(end + LAST_CALL_NS);
     let requested = options.kill_after_ns.map(|after| begin + after);
@@ -48,5 +52,16 @@ fn replay(host: &Host, options: &Options) -> Result<(), String> {
         .or(killed);
     steps.retain(|step| kill_at.is_none_or(|time| step.time <= time));
     player::play(host, steps, options.uses_host_clock, kill_at);
+
+    // These wait for the device with a deadline, so they come once the clocks run freely again.
+    for (annotation, file) in [
+        (Annotation::FinishCapture, &options.capture),
+        (Annotation::Snapshot, &options.snapshot),
+    ] {
+        if let Some(file) = file {
+            // SAFETY: the name is a C string.
+            unsafe { (host.annotate)(annotation, intern(file).as_ptr(), 0) };
+        }
+    }
     Ok(())
 }

@@ -10,6 +10,11 @@ pub enum Annotation {
     Start,
     End,
     NameStream,
+    /// Starts a capture into the file that the name gives.
+    StartCapture,
+    FinishCapture,
+    /// Writes the ring to the file that the name gives.
+    Snapshot,
 }
 
 /// What the replay program, which links the real library, does for the player.

@@ -6,8 +6,8 @@
 use super::host::Host;
 use super::step::{Action, Step};
 use crate::clock;
-use crate::cupti::activity::{submit, submit_graph};
-use crate::cupti::callbacks::{ApiCall, announce_resource};
+use crate::cupti::activity::{prepare_executable, submit, submit_graph};
+use crate::cupti::callbacks::{ApiCall, EXECUTABLE_CREATED, announce_resource};
 use crate::cupti::process::start_driver;
 use std::sync::{Condvar, Mutex};
 
@@ -110,6 +110,9 @@ impl Player<'_> {
             }
             Action::Resource(id, stream, data) => {
                 let context = calls.last().map_or(1, |(call, _)| call.context);
+                if id == EXECUTABLE_CREATED {
+                    prepare_executable(data.executable);
+                }
                 announce_resource(id, context, stream, &data);
             }
             Action::Nothing => {}

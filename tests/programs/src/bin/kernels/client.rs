@@ -51,30 +51,54 @@ extern "C" fn drop_records(_: *mut c_void, _: u32, buffer: usize, _: usize, _: u
     }
 }
 
+/// Steps through the records of a buffer that CUPTI has handed back.
+fn records(buffer: usize, filled: usize) -> impl Iterator<Item = *const u32> {
+    let mut record = null();
+    std::iter::from_fn(move || {
+        let code = attempt!(CUPTI.cuptiActivityGetNextRecord(
+            buffer => usize,
+            filled => usize,
+            &mut record => *mut *const u32
+        ));
+        (code == 0).then_some(record)
+    })
+}
+
 /// Prints `begin NAME in DOMAIN` or `end` for each marker record.
 extern "C" fn print_markers(_: *mut c_void, _: u32, buffer: usize, _: usize, filled: usize) {
     const START: u32 = 1 << 1;
     const END: u32 = 1 << 2;
     // SAFETY: a marker's strings are null or C strings.
     let text = |text: *const c_char| (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) });
-    let mut record = null();
-    while attempt!(CUPTI.cuptiActivityGetNextRecord(
-        buffer => usize,
-        filled => usize,
-        &mut record => *mut *const Marker
-    )) == 0
-    {
+    for record in records(buffer, filled) {
         // SAFETY: CUPTI has just given this record, and only markers are enabled.
-        let marker = unsafe { &*record };
+        let marker = unsafe { &*record.cast::<Marker>() };
         if marker.kind == MARKER && marker.flags & START != 0 {
-            let [name, domain] = [marker.name, marker.domain]
-                .map(text)
-                .map(Option::unwrap_or_default);
+            let [name, domain] = [marker.name, marker.domain].map(text);
+            let [name, domain] = [name, domain].map(Option::unwrap_or_default);
             println!("begin {name:?} in {domain:?}");
         } else if marker.kind == MARKER && marker.flags & END != 0 {
             println!("end");
         }
     }
+}
+
+/// Prints `node` or `whole` for each record of a graph, with its duration in whole milliseconds.
+extern "C" fn print_durations(_: *mut c_void, _: u32, buffer: usize, _: usize, filled: usize) {
+    for record in records(buffer, filled) {
+        // SAFETY: CUPTI has just given this record. Both enabled kinds are longer than four words.
+        let (kind, words) = unsafe { (*record, &*record.cast::<[u64; 4]>()) };
+        let (title, start, end) = match kind {
+            KERNEL => ("node", words[2], words[3]),
+            _ => ("whole", words[1], words[2]),
+        };
+        println!("{title} {}", (end - start) / 1_000_000);
+    }
+}
+
+fn flush() {
+    const FORCED: u32 = 1;
+    call!(CUPTI.cuptiActivityFlushAll(FORCED => u32));
 }
 
 fn start_with(kinds: &[u32], take_back: TakeBack) {
@@ -91,7 +115,6 @@ pub fn start(kinds: &[u32]) {
 
 /// Makes ranges of each shape, and prints CUPTI's marker records. CUPTI must be the NVTX tool.
 pub fn markers() {
-    const FORCED: u32 = 1;
     let gpu = Gpu::open();
     start_with(&[MARKER], print_markers);
     let number = std::hint::black_box(7);
@@ -104,5 +127,23 @@ pub fn markers() {
     gpu_annotate::start!("started").end();
     gpu_annotate::start!("started", domain = "engine").end();
     gpu.wait();
-    call!(CUPTI.cuptiActivityFlushAll(FORCED => u32));
+    flush();
+}
+
+/// Replays a graph of two kernels twice by node and then twice whole, and prints CUPTI's records.
+pub fn switch_to_whole_graphs() {
+    let gpu = Gpu::open();
+    start_with(&[KERNEL, WHOLE_GRAPH], print_durations);
+    let stream = gpu.stream();
+    let graph = stream.capture(|| {
+        stream.spin(10_000_000);
+        stream.spin(20_000_000);
+    });
+    let executable = graph.instantiate();
+    call!(CUPTI.cuptiActivityDisable(WHOLE_GRAPH => u32));
+    (0..2).for_each(|_| stream.run(&executable));
+    call!(CUPTI.cuptiActivityEnable(WHOLE_GRAPH => u32));
+    (0..2).for_each(|_| stream.run(&executable));
+    gpu.wait();
+    flush();
 }

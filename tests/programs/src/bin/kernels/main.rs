@@ -23,6 +23,7 @@ fn main() {
         ["earlier_client"] => traps::earlier_client(),
         ["host_only"] => scenarios::host_only(),
         ["capture"] => scenarios::capture(),
+        ["switch_to_whole_graphs"] => client::switch_to_whole_graphs(),
         ["markers"] => client::markers(),
         ["known", name] => {
             gpu_annotate::mark!("start");

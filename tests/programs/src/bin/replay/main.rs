@@ -5,6 +5,7 @@ mod clocks;
 #[path = "../../../../../tools/stand-in/src/replay/host.rs"]
 mod host;
 
+use gpu_annotate::capture::{self, Capture, CaptureError};
 use gpu_annotate::{Event, Range, Stream};
 use host::{Annotation, Host};
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ use std::sync::Mutex;
 /// `name` is a C string.
 unsafe extern "C" fn annotate(annotation: Annotation, name: *const c_char, id: u64) {
     static STARTED: Mutex<BTreeMap<u64, Range>> = Mutex::new(BTreeMap::new());
+    static CAPTURE: Mutex<Option<Capture>> = Mutex::new(None);
     // SAFETY: the caller vouches for it.
     let name = &*unsafe { CStr::from_ptr(name) }.to_string_lossy();
     match annotation {
@@ -25,7 +27,20 @@ unsafe extern "C" fn annotate(annotation: Annotation, name: *const c_char, id: u
         Annotation::Start => drop(STARTED.lock().unwrap().insert(id, Event::new(name).start())),
         Annotation::End => drop(STARTED.lock().unwrap().remove(&id)),
         Annotation::NameStream => _ = Stream::cuda(id as usize).named(name),
+        Annotation::StartCapture => *CAPTURE.lock().unwrap() = Some(or_exit(Capture::start(name))),
+        Annotation::FinishCapture => {
+            let capture = CAPTURE.lock().unwrap().take().unwrap();
+            println!("{}", or_exit(capture.finish()));
+        }
+        Annotation::Snapshot => _ = or_exit(capture::snapshot(name)),
     }
+}
+
+fn or_exit<T>(result: Result<T, CaptureError>) -> T {
+    result.unwrap_or_else(|error| {
+        eprintln!("replay: {error}");
+        std::process::exit(2)
+    })
 }
 
 /// Loads the stand-in that lies beside this program, as both the CUDA driver and CUPTI.
