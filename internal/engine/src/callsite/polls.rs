@@ -45,8 +45,7 @@ impl Pending {
     pub fn begin_polls(self) {
         #[cold]
         fn begin(mut builder: EventBuilder) {
-            builder.start_polled_call();
-            let pushed = builder.scope();
+            let pushed = builder.begin_polled_call();
             FIRST_POLL.set(ManuallyDrop::new(Some((builder, pushed))));
         }
         if self.0.exists() {

@@ -131,13 +131,10 @@ impl EventBuilder {
         range.unwrap_or_default()
     }
 
-    /// Starts the range for a whole call of a `per_poll` function. It ends when this is dropped.
-    pub(crate) fn start_polled_call(&mut self) {
-        let call = self.send(|receivers, thread, buffer| {
-            PolledCall::start(receivers, thread, buffer.values(), buffer.extras.as_ref())
-        });
+    /// Keeps the range of a `per_poll` function's call open until this builder is dropped.
+    pub(crate) fn keep_polled_call(&mut self, call: Option<PolledCall>) {
         if let Some(buffer) = &mut self.0 {
-            buffer.polled_call = call.flatten();
+            buffer.polled_call = call;
         }
     }
 

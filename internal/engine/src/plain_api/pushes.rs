@@ -1,14 +1,16 @@
 //! Push/pop ranges of the plain API. Each remembers whether it was sent, and to which receivers.
 
 use super::event_builder::EventBuilder;
+use crate::arguments::buffer::ArgBuffer;
 use crate::dispatch::extras::Extras;
 use crate::dispatch::hold::Hold;
 use crate::dispatch::open_streams;
+use crate::dispatch::polled_call::PolledCall;
 use crate::dispatch::receivers::Receivers;
 use crate::entry::with_runtime;
 use crate::start_up::may_be_active;
 use gpu_annotate_core::thread::cleanup::{Kept, at_thread_exit};
-use gpu_annotate_core::thread::{self, ReentryGuard};
+use gpu_annotate_core::thread::{self, ReentryGuard, ThreadState};
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
@@ -23,6 +25,23 @@ struct SentPush {
     sync: bool,
     extras: Option<Arc<Extras>>,
     _domain: Hold,
+}
+
+impl SentPush {
+    /// Sends the push. The thread must be inside the library.
+    #[inline]
+    fn new(receivers: &'static Receivers, thread: &ThreadState, buffer: &ArgBuffer) -> Self {
+        receivers.push(thread, buffer.values());
+        if buffer.sync && !receivers.waits {
+            open_streams::remember(receivers.label, buffer.values());
+        }
+        Self {
+            receivers,
+            sync: buffer.sync,
+            extras: buffer.extras.clone(),
+            _domain: Hold::another(receivers.label.domain),
+        }
+    }
 }
 
 impl Drop for SentPush {
@@ -48,18 +67,19 @@ thread_local! {
 impl EventBuilder {
     #[inline]
     pub fn scope(&self) -> Pushed {
-        Pushed(self.send(|receivers, thread, buffer| {
-            receivers.push(thread, buffer.values());
-            if buffer.sync && !receivers.waits {
-                open_streams::remember(receivers.label, buffer.values());
-            }
-            SentPush {
-                receivers,
-                sync: buffer.sync,
-                extras: buffer.extras.clone(),
-                _domain: Hold::another(receivers.label.domain),
-            }
-        }))
+        Pushed(self.send(SentPush::new))
+    }
+
+    /// Starts the range for a whole call of a `per_poll` function, and pushes that of its first poll.
+    pub(crate) fn begin_polled_call(&mut self) -> Pushed {
+        let sent = self.send(|receivers, thread, buffer| {
+            let call =
+                PolledCall::start(receivers, thread, buffer.values(), buffer.extras.as_ref());
+            (call, SentPush::new(receivers, thread, buffer))
+        });
+        let (call, push) = sent.unzip();
+        self.keep_polled_call(call.flatten());
+        Pushed(push)
     }
 
     #[inline]
