@@ -41,6 +41,9 @@ impl Span {
     }
 }
 
+/// The name of the mark on which an NVTX tool gets the late fields that it would otherwise lose.
+pub const LATE_FIELDS_MARK: &str = "gpu-annotate: late fields";
+
 pub fn title(domain: &str, name: &str) -> String {
     if domain.is_empty() {
         name.into()

@@ -1,6 +1,7 @@
 //! Options, fields, counters, streams, allocations, the layer and the user's sink.
 
 use gpu_annotate_tests::run::everywhere;
+use gpu_annotate_tests::timeline::LATE_FIELDS_MARK;
 use gpu_annotate_tests::{Run, Tool};
 
 fn values(scenario: &str) -> Vec<String> {
@@ -150,8 +151,11 @@ fn spans_show_their_whole_life_beside_other_layers() {
     everywhere(
         || Run::scenario("layer"),
         |timeline, outcome| {
+            let mut paths = timeline.paths_with_overlaps();
+            // Only NVTX has this mark, and the tests in `vendors` check it.
+            paths.retain(|path| !path.contains(LATE_FIELDS_MARK));
             assert_eq!(
-                (timeline.paths_with_overlaps(), outcome.stdout.as_str()),
+                (paths, outcome.stdout.as_str()),
                 (expected.map(String::from).to_vec(), "2\n")
             );
         },

@@ -81,8 +81,8 @@ fn a_trace_has_them_on_the_range() {
 #[test]
 fn nsys_takes_them_at_a_pop_or_on_a_mark_and_ends_every_range() {
     use gpu_annotate_tests::readers::nsys::{Report, under_nsys};
+    use gpu_annotate_tests::timeline::LATE_FIELDS_MARK as MARK;
 
-    const MARK: &str = "gpu-annotate: late fields";
     let program = compile("late.rs", ON, "").clean();
     let report = Report::of(under_nsys("", &program.output));
     let (marks, ranges): (Vec<_>, Vec<_>) = with_values(&report.timeline())

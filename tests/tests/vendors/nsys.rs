@@ -231,7 +231,8 @@ fn the_layer_shows_a_futures_whole_life_and_an_events_message() {
             "request (recorded): late=5",
             "step: level=INFO target=scenarios::layer",
             "polls:step: level=INFO target=scenarios::layer",
-            "loaded 4 layers: level=WARN ratio=0.5 target=scenarios::layer"
+            "loaded 4 layers: level=WARN ratio=0.5 target=scenarios::layer",
+            "gpu-annotate: late fields: gpu-annotate: range=1 late=5"
         ]
     );
     assert!(timeline.get("request").duration() >= 29_000_000);
@@ -307,11 +308,15 @@ fn a_random_program_matches_its_model() {
 
 #[test]
 fn nsys_and_the_recorder_agree_on_the_examples() {
-    for (name, least) in [("pipeline", 56), ("server", 72)] {
+    // Only the recorder has a range for each whole call of a `per_poll` function.
+    let polled_call = "~server:server::receive";
+    for (name, least, polled_calls) in [("pipeline", 56, 0), ("server", 72, 12)] {
         let report = Report::of(under_nsys("", &example(name)).under(Tool::Recorder));
         let paths = sorted(report.timeline().paths());
         assert!(paths.len() >= least, "{paths:?}");
-        assert_eq!(paths, sorted(report.0.timeline(Tool::Recorder).paths()));
+        let calls = std::iter::repeat_n(polled_call.to_owned(), polled_calls);
+        let recorded = report.0.timeline(Tool::Recorder).paths();
+        assert_eq!(sorted(paths.into_iter().chain(calls)), sorted(recorded));
     }
 }
 
