@@ -3,6 +3,7 @@
 use super::fields::Fields;
 use foldhash::HashMap;
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::sync::{LazyLock, Mutex};
 
 /// What is static about an annotation. There is one of each for all files.
@@ -75,6 +76,12 @@ impl<'a> Annotation<'a> {
             let domain = before.strip_suffix(b": ");
             !text.is_empty() && (before.is_empty() || domain == Some(self.label.domain.as_bytes()))
         })
+    }
+
+    /// A hash that tells the formatted names of one row apart, or `None` if there is no such name.
+    pub fn formatted_name_hash(&self) -> Option<u64> {
+        let name = self.name.filter(|_| !self.label.is_unnamed)?;
+        Some(foldhash::quality::FixedState::default().hash_one(name))
     }
 
     /// The name as its row has it.

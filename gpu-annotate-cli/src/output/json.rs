@@ -2,7 +2,7 @@
 
 use super::json_device::DeviceKeys;
 use super::ranks::{Ranks, Spread};
-use super::samples::{Deciles, ForDiff, Samples, deciles};
+use super::samples::{Deciles, ForDiff, RunFigures, Samples, deciles};
 use super::titles::Titles;
 use super::{memory, rates, slowest, steps, text};
 use crate::analysis::Answers;
@@ -52,6 +52,8 @@ pub struct Document<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub steps: Option<steps::Saved<'a>>,
     processes: &'a [ProcessInfo],
+    #[serde(flatten)]
+    run_figures: RunFigures,
     caveats: Caveats,
     notes: Vec<String>,
     problems: Vec<&'a str>,
@@ -216,6 +218,7 @@ impl<'a> Document<'a> {
             slowest: (answers.slowest.as_ref()).map(|calls| slowest::saved(calls, &titles)),
             steps: steps.as_ref().map(|all| steps::Saved::new(all, report)),
             processes: &totals.processes,
+            run_figures: RunFigures::new(&totals.processes),
             caveats: Caveats::from(&report.caveats),
             notes: text::notes(answers),
             problems: totals

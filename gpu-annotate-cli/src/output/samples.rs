@@ -1,28 +1,45 @@
-//! What a saved report holds for `diff`: each row in each run and on each rank, and its callers.
+//! The keys that a JSON report holds for `diff`.
 
 pub use crate::analysis::run_samples::{Deciles, deciles};
-use crate::analysis::run_samples::{RowName, Runs, Sample, without_rank};
+use crate::analysis::run_samples::{RowName, RowSamples, Runs};
+use crate::model::ProcessInfo;
 use foldhash::HashMap;
 use gpu_annotate_trace::Report;
 use serde::Serialize;
 
-/// In `runs_deciles_ns`, a run with fewer calls is left out.
-const FEWEST_CALLS: u64 = 5;
-
-/// A row's keys.
+/// The keys of one row.
 #[derive(Default, Serialize)]
 pub struct ForDiff {
-    /// Those of each run, if there are several.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    runs_deciles_ns: Vec<Deciles>,
-    samples: Vec<Sample<u64>>,
-    /// The places in `rows` of the ranges directly around it. `None` stands for no range.
+    #[serde(flatten)]
+    samples: RowSamples,
+    /// The indices in `rows` of the ranges directly around this row, with `None` for no range.
     callers: Vec<Option<usize>>,
 }
 
+/// The keys of the top level.
+#[derive(Serialize)]
+pub struct RunFigures {
+    /// A ring or several captures left parts of some process's life unrecorded, so its duration says
+    /// nothing about the calls in the report.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    has_gaps: bool,
+}
+
+impl RunFigures {
+    pub fn new(processes: &[ProcessInfo]) -> Self {
+        let has_gaps = |process: &ProcessInfo| process.captures > 1 || !process.reaches.is_empty();
+        Self {
+            has_gaps: processes.iter().any(has_gaps),
+        }
+    }
+}
+
+/// Finds the keys of each row of a report.
 pub struct Samples<'a> {
     runs: &'a Runs,
-    places: HashMap<RowName, usize>,
+    run_numbers: Vec<usize>,
+    /// The index of each range in the report's rows.
+    indices: HashMap<RowName, usize>,
 }
 
 impl<'a> Samples<'a> {
@@ -31,31 +48,27 @@ impl<'a> Samples<'a> {
             .rows
             .iter()
             .map(|row| (row.key.clone(), Some(row.kind)));
-        let places = names.zip(0..).collect();
-        Self { runs, places }
+        Self {
+            runs,
+            run_numbers: runs.numbers(),
+            indices: names.zip(0..).collect(),
+        }
     }
 
+    /// The keys of the row with this name.
     pub fn of(&self, name: &RowName) -> ForDiff {
-        let parts = self.runs.of(name);
-        let runs = parts
-            .iter()
-            .filter(|(rank, run)| rank.is_none() && run.calls >= FEWEST_CALLS);
-        let runs: Vec<_> = runs.map(|(_, run)| deciles(&run.durations)).collect();
-        let callers = self
+        let index = |caller: &Option<RowName>| self.indices.get(caller.as_ref()?).copied();
+        let mut callers: Vec<_> = self
             .runs
             .callers
-            .get(&without_rank(name))
+            .get(name)
             .into_iter()
-            .flatten();
-        let place = |caller: &Option<RowName>| self.places.get(caller.as_ref()?).copied();
-        let mut callers: Vec<_> = callers.map(place).collect();
+            .flatten()
+            .map(index)
+            .collect();
         callers.sort_unstable();
         ForDiff {
-            runs_deciles_ns: if runs.len() > 1 { runs } else { Vec::new() },
-            samples: parts
-                .iter()
-                .map(|(rank, part)| Sample::new(*rank, part))
-                .collect(),
+            samples: self.runs.samples(name, &self.run_numbers),
             callers,
         }
     }

@@ -11,6 +11,8 @@ pub struct Joined {
     /// The rows' keys.
     pub keys: Vec<Key<'static>>,
     pub scopes: Scopes,
+    /// By scope, the hash of the call's formatted name. It is kept only for `diff`, and may be short.
+    pub name_hashes: Vec<Option<u64>>,
     /// For each field of `--rate`, the calls that have it and were recorded whole.
     pub scopes_with_field: Vec<Vec<ScopeId>>,
     pub threads: Vec<HostThread>,

@@ -35,6 +35,7 @@ pub struct DeviceLog<'a> {
     /// Keeps each open range's scope, and which fields of `--rate` it began with.
     walker: Walker<'a, (ScopeId, Vec<bool>)>,
     rate_fields: &'a [String],
+    keeps_name_hashes: bool,
     groups: Groups,
     thread_indices: PerThread<u32>,
     threads_in_gaps: HashSet<u64>,
@@ -60,6 +61,7 @@ impl<'a> DeviceLog<'a> {
             transfers: HashMap::default(),
             walker: Walker::new(query, process, ""),
             rate_fields: &query.rates,
+            keeps_name_hashes: query.runs,
             groups: Groups::of_work(&query.by, process.short_title()),
             thread_indices: PerThread::default(),
             threads_in_gaps: HashSet::default(),
@@ -137,6 +139,10 @@ impl<'a> DeviceLog<'a> {
                 ended: u64::MAX,
                 kind: ScopeKind::Call(End::Unfinished),
             });
+            if self.keeps_name_hashes && begun.annotation.name.is_some() {
+                *slot(&mut self.joined.name_hashes, scope as usize) =
+                    begun.annotation.formatted_name_hash();
+            }
             (
                 scope,
                 rate_fields

@@ -1,11 +1,15 @@
-//! What `diff` reads of a row.
+//! One row of a JSON report, as `diff` reads it.
 
-use crate::analysis::run_samples::Sample;
+use crate::analysis::run_samples;
 use anyhow::{Result, ensure};
 use gpu_annotate_trace::Key;
 use serde::Deserialize;
+use std::collections::BTreeMap;
 
-/// The numbers are floats, as tools that rewrite JSON may leave them.
+/// A row's figures in one run.
+pub type Sample = run_samples::Sample<f64>;
+
+/// A range, a mark or a kernel. The numbers are floats, since tools that rewrite JSON may leave them so.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Entry {
     #[serde(default)]
@@ -20,6 +24,8 @@ pub struct Entry {
     #[serde(default)]
     title: String,
     pub calls: f64,
+    #[serde(default)]
+    cut_calls: f64,
     pub total_ns: f64,
     #[serde(default)]
     pub self_ns: f64,
@@ -30,17 +36,38 @@ pub struct Entry {
     max_ns: Option<f64>,
     pub starved_ns: Option<f64>,
     deciles_ns: Option<[f64; 9]>,
+    /// Only reports of earlier releases have the deciles of each run.
     #[serde(default)]
     runs_deciles_ns: Vec<[f64; 9]>,
+    /// The row in each whole run, and in each run of each rank.
     #[serde(default)]
-    pub samples: Vec<Sample<f64>>,
+    pub samples: Vec<Sample>,
+    /// The runs of the slowest process, of the second slowest and so on, where there are no ranks.
+    #[serde(default)]
+    pub process_samples: Vec<Vec<Sample>>,
+    /// The runs of each formatted name that shares this row.
+    #[serde(default)]
+    pub member_samples: BTreeMap<String, Vec<Sample>>,
+    /// The indices of the rows directly around this one, with `None` for no range.
     pub callers: Option<Vec<Option<usize>>>,
-    /// It is a kernel, whose total is the device's time.
+    /// The row is a kernel, copy or memset, so its times are the device's.
     #[serde(skip)]
     pub is_on_device: bool,
 }
 
 impl Entry {
+    /// A row with one call for each sample, such as the row of the whole run.
+    pub fn of_runs(name: &str, samples: Vec<Sample>) -> Self {
+        Self {
+            name: name.into(),
+            calls: samples.len() as f64,
+            total_ns: samples.iter().map(|run| run.mean_ns).sum(),
+            device_ns: samples.iter().map(|run| run.device_mean_ns).sum(),
+            samples,
+            ..Self::default()
+        }
+    }
+
     pub fn key(&self) -> Key<'_> {
         Key {
             domain: self.domain.as_str().into(),
@@ -50,6 +77,7 @@ impl Entry {
         }
     }
 
+    /// The `kind` of the JSON report.
     pub fn kind(&self) -> &str {
         if self.kind.is_empty() {
             "range"
@@ -58,6 +86,11 @@ impl Entry {
         }
     }
 
+    pub fn is_mark(&self) -> bool {
+        self.kind == "mark"
+    }
+
+    /// The full title, which for device work includes its kind.
     pub fn title(&self) -> String {
         if self.is_on_device {
             format!("{} ({} on the device)", self.key().title(), self.kind)
@@ -68,11 +101,62 @@ impl Entry {
         }
     }
 
+    /// The samples of whole runs, without those of single ranks.
+    pub fn whole_runs(&self) -> Vec<&Sample> {
+        self.samples
+            .iter()
+            .filter(|sample| sample.rank.is_none())
+            .collect()
+    }
+
+    /// The device time of one call. A captured range has one call for each replay.
+    pub fn device_mean(&self) -> f64 {
+        let calls: f64 = self.whole_runs().iter().map(|run| run.device_calls()).sum();
+        self.device_ns / calls.max(1.0)
+    }
+
+    /// The mean time for which a call waited for the device.
+    pub fn mean_wait(&self) -> f64 {
+        let runs = self.whole_runs().into_iter();
+        let waited: f64 = runs
+            .map(|run| run.calls * (run.mean_ns - run.host().mean_ns))
+            .sum();
+        waited / self.calls.max(1.0)
+    }
+
+    /// Whether the range was captured in a graph that was then replayed.
+    pub fn is_captured(&self) -> bool {
+        self.samples.iter().any(|run| run.replayed_calls > 0.0)
+    }
+
+    /// The duration of the longest call that ended.
+    pub fn longest_call(&self) -> f64 {
+        self.max_ns.unwrap_or(self.total_ns)
+    }
+
+    /// The longest time for which a call was open when its process ended, or 0.
+    pub fn longest_open(&self) -> f64 {
+        self.samples
+            .iter()
+            .map(|run| run.open_ns)
+            .fold(0.0, f64::max)
+    }
+
+    /// An upper bound on [`longest_open`](Self::longest_open) that earlier releases' reports give too.
+    pub fn open_at_most(&self) -> f64 {
+        match self.samples.iter().all(|run| run.run.is_some()) {
+            true => self.longest_open(),
+            false if self.cut_calls > 0.0 => self.total_ns,
+            false => 0.0,
+        }
+    }
+
+    /// The mean duration of a call, with its waits.
     pub fn mean(&self) -> f64 {
         self.mean_ns.unwrap_or(self.total_ns / self.calls.max(1.0))
     }
 
-    /// Checks it, and fills in what an earlier version's report lacks.
+    /// Checks the figures, and makes up for the samples that an earlier release's report lacks.
     pub fn complete(&mut self) -> Result<()> {
         let numbers = [
             self.calls,
@@ -90,8 +174,8 @@ impl Entry {
         Ok(())
     }
 
-    /// The runs are taken to differ in all figures as they do in their deciles.
-    fn samples_from_deciles(&self) -> Vec<Sample<f64>> {
+    /// Estimates the samples, assuming that the runs differ in all figures as they do in their deciles.
+    fn samples_from_deciles(&self) -> Vec<Sample> {
         let whole = [self.deciles_ns.unwrap_or([self.mean(); 9])];
         let runs = if self.runs_deciles_ns.is_empty() {
             &whole[..]
@@ -105,7 +189,7 @@ impl Entry {
                 calls: self.calls / runs.len() as f64,
                 mean_ns: self.mean() * scale,
                 deciles_ns: *deciles,
-                // That of several runs together is no one run's.
+                // The p99 of several runs together says nothing about any one of them.
                 p99_ns: self.p99_ns.filter(|_| runs.len() == 1).unwrap_or(0.0),
                 p99_within_ns: [deciles[8], self.max_ns.unwrap_or(deciles[8])],
                 device_mean_ns: self.device_ns / self.calls.max(1.0) * scale,

@@ -1,27 +1,37 @@
-//! One side of a comparison.
+//! One side of a comparison: the parts of a JSON report that `diff` reads.
 
 use super::entry::Entry;
+use crate::analysis::run_samples::Lifetime;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-/// What `diff` reads of a report.
+/// The old or the new side. Every key but `rows` may be missing, as in reports of earlier releases.
 #[derive(Deserialize)]
 pub struct Side {
     #[serde(default)]
     pub by: Vec<String>,
     pub skip: Option<String>,
-    /// Once it is loaded, the device work follows them.
+    /// The ranges and marks. Once the side is loaded, the kernels follow them.
     pub rows: Vec<Entry>,
     #[serde(default)]
     pub kernels: Vec<Entry>,
     #[serde(default)]
     pub devices: Vec<Device>,
     #[serde(default)]
-    processes: Vec<Process>,
+    pub processes: Vec<RecordedProcess>,
+    #[serde(default)]
+    pub caveats: Caveats,
     #[serde(default)]
     pub notes: Vec<String>,
+    #[serde(default)]
+    pub waits: Vec<Wait>,
+    pub overview: Option<Overview>,
+    /// A ring or several captures left parts of some process's life unrecorded.
+    #[serde(default)]
+    pub has_gaps: bool,
 }
 
+/// How one device spent its time.
 #[derive(Deserialize, Serialize)]
 pub struct Device {
     name: String,
@@ -31,22 +41,81 @@ pub struct Device {
     pub unknown_ns: f64,
 }
 
+/// One process of one run.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Process {
-    rank: Option<u64>,
-    ranks: Option<u64>,
+pub struct RecordedProcess {
+    pub rank: Option<u64>,
+    /// The size of its job, if the launcher gave it.
+    pub ranks: Option<u64>,
+    pid: f64,
+    began_ns: f64,
+    ended_ns: f64,
     ending: String,
 }
 
+/// What the recording lacks.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Caveats {
+    /// The number of lost events, by cause.
+    pub lost: BTreeMap<String, f64>,
+    pub paused_ns: f64,
+    /// The number of launches whose work is not in the recording.
+    pub never_finished_work: f64,
+    pub invalid_work: f64,
+}
+
+/// The time that one range spent waiting for the device in one CUDA function.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Wait {
+    /// The range's title.
+    pub name: String,
+    pub total_ns: f64,
+}
+
+/// The program's repeated step, as `report` finds it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Overview {
+    /// The title of the step's row.
+    pub step: Option<String>,
+    /// The duration of the median step.
+    pub step_ns: f64,
+}
+
+impl RecordedProcess {
+    /// Whether the recording stops before the process did.
+    pub fn is_cut_off(&self) -> bool {
+        matches!(&*self.ending, "cut_off" | "ends_early")
+    }
+
+    pub fn lifetime(&self) -> Lifetime<'static> {
+        Lifetime {
+            rank: self.rank,
+            pid: self.pid as u64,
+            began: self.began_ns as u64,
+            ended: self.ended_ns as u64,
+            file: None,
+        }
+    }
+}
+
 impl Side {
-    /// The share of its processes that were cut off, or are missing from their job.
-    pub fn share_cut_off(&self) -> f64 {
-        let all = &self.processes;
-        let ranks: BTreeSet<_> = all.iter().filter_map(|process| process.rank).collect();
-        let size = all.iter().filter_map(|process| process.ranks).max();
-        let missing = size.unwrap_or(0).saturating_sub(ranks.len() as u64) as f64;
-        let is_cut = |process: &&Process| matches!(&*process.ending, "cut_off" | "ends_early");
-        (all.iter().filter(is_cut).count() as f64 + missing) / (all.len() as f64 + missing).max(1.0)
+    /// The number of runs, which is at least 1.
+    pub fn runs(&self) -> usize {
+        let of_row = |row: &Entry| {
+            let runs = row.whole_runs();
+            let numbered = runs.iter().filter_map(|run| run.run).max();
+            runs.len()
+                .max(numbered.map_or(0, |last| last.saturating_add(1)))
+        };
+        self.rows.iter().map(of_row).max().unwrap_or(0).max(1)
+    }
+
+    /// The kernels, copies and memsets.
+    pub fn device_rows(&self) -> impl Iterator<Item = &Entry> {
+        self.rows.iter().filter(|row| row.is_on_device)
     }
 }

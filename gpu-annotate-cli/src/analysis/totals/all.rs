@@ -8,7 +8,7 @@ use crate::analysis::run_samples::Runs;
 use crate::model::Problem;
 use crate::model::ProcessInfo;
 use foldhash::HashMap;
-use gpu_annotate_trace::{Key, Report, RowKind};
+use gpu_annotate_trace::{Key, RowKind};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -38,23 +38,18 @@ impl Totals {
 
     /// Adds one process.
     pub fn add(&mut self, path: &Path, info: ProcessInfo, mut sums: Sums, joined: &Joined) {
-        let report = || Report {
-            kernels: kernel_rows(joined),
-            ..sums.figures.report()
-        };
         if let Some(rank) = info.rank {
-            let report = report();
-            for row in report.rows {
+            for row in sums.figures.report().rows {
                 let totals = self.rows_by_rank.entry((row.key, row.kind));
                 add_to_rank(totals.or_default(), rank, row.total);
             }
-            for kernel in report.kernels {
+            for kernel in kernel_rows(joined) {
                 let totals = self.kernels_by_rank.entry(kernel.key().to_static());
                 add_to_rank(totals.or_default(), rank, kernel.total);
             }
         }
-        if let Some(courses) = sums.courses.take() {
-            self.runs.add(path, &info, report(), courses);
+        if let Some(tally) = sums.tally.take() {
+            self.runs.add(path, &info, tally);
         }
         self.sums.add(sums);
         self.processes.push(info);

@@ -5,7 +5,7 @@ use super::thread::ThreadSums;
 use crate::analysis::device::{Collector, Joined, charges};
 use crate::analysis::query::Query;
 use crate::analysis::rows::RowFinder;
-use crate::analysis::run_samples::CourseFinder;
+use crate::analysis::run_samples::CallSampler;
 use crate::model::ProcessInfo;
 use crate::model::{Consumer, End, Event, Fields, PerThread, Range, Source, Thread};
 use crate::model::{MOST_OPEN, OpenRange, OpenRanges};
@@ -21,17 +21,17 @@ pub fn add_up(
 ) -> (ProcessInfo, Sums, Joined) {
     let mut all = ProcessSums::new(query, process.info());
     let mut collector = Collector::new(query, process);
-    let mut courses = (query.runs).then(|| CourseFinder::new(query, process.info()));
+    let mut sampler = (query.runs).then(|| CallSampler::new(query, process.info()));
     let mut info = process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
         all.event(thread, time, event);
         collector.event(thread, time, event);
         other.event(thread, time, event);
-        if let Some(courses) = &mut courses {
-            courses.event(thread, time, event);
+        if let Some(sampler) = &mut sampler {
+            sampler.event(thread, time, event);
         }
     });
     let joined = collector.finish(query, process);
-    all.sums.courses = courses.map(CourseFinder::finish);
+    all.sums.tally = sampler.map(|sampler| sampler.finish(&joined));
     info.open = all.left_open;
     info.open
         .extend((all.open_ranges.count > 0).then_some(all.open_ranges));

@@ -1,7 +1,7 @@
 //! The recorder's figures, and beside them the names of the fields.
 
 use crate::analysis::query::Query;
-use crate::analysis::run_samples::Courses;
+use crate::analysis::run_samples::ProcessTally;
 use crate::model::Fields;
 use gpu_annotate_trace::Figures;
 use std::collections::BTreeSet;
@@ -12,8 +12,8 @@ const MOST_FIELDS: usize = 200;
 /// Of any threads and processes that have been read to their ends.
 pub struct Sums {
     pub figures: Figures,
-    /// Those of one process, if the query is about runs.
-    pub courses: Option<Courses>,
+    /// What `diff` needs of one process, if the query asks for runs.
+    pub tally: Option<ProcessTally>,
     /// The names of the events' fields, if the query is about any.
     pub fields: BTreeSet<String>,
 }
@@ -22,7 +22,7 @@ impl Sums {
     pub fn new(query: &Query) -> Self {
         Self {
             figures: Figures::new(query.options()),
-            courses: None,
+            tally: None,
             fields: BTreeSet::new(),
         }
     }

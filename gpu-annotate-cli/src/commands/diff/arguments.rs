@@ -11,7 +11,7 @@ pub struct DiffArguments {
     pub old: PathBuf,
     /// The same for the new run
     pub new: PathBuf,
-    /// Exit with 1 if a row's calls have become slower by more than this, such as 10%, and with 2 if
+    /// Exit with 1 if a row's calls or the whole run have become slower by more than this, such as 10%, and with 2 if
     /// that cannot be judged
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     pub fail_above: Option<f64>,
@@ -27,6 +27,9 @@ pub struct DiffArguments {
     /// Leave out each process's events until the Nth call of NAME has ended
     #[arg(long, value_name = "NAME=N")]
     pub skip: Option<Skip>,
+    /// Show every row, and not only those that changed
+    #[arg(long)]
+    pub all: bool,
     /// Markdown is for a pull request
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
@@ -40,7 +43,7 @@ pub enum Format {
     Markdown,
 }
 
-/// Gives 0.1 for `10%` and for `10`.
+/// Parses a percentage into a fraction: both `10%` and `10` give 0.1.
 fn percentage(text: &str) -> Result<f64, String> {
     let digits = text.trim().strip_suffix('%');
     let percent = digits.unwrap_or(text).trim().parse::<f64>().ok();

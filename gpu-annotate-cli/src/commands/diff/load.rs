@@ -1,4 +1,4 @@
-//! One side of a comparison, from traces or from a saved report.
+//! Loads the sides of a comparison, from traces or from saved reports.
 
 use super::arguments::DiffArguments;
 use crate::analysis;
@@ -17,13 +17,14 @@ use std::io::Read;
 use std::path::Path;
 use std::process::ExitCode;
 
+/// What a side's path has turned out to hold.
 enum Source {
     Saved(Side),
     Trace(Input),
     Folder,
 }
 
-/// `None` if a trace was unusable, which has been said.
+/// Loads the old and the new side. Returns `None` if a trace was unusable, after printing why.
 pub fn load_both(arguments: &DiffArguments) -> Result<Option<[Side; 2]>> {
     let (old, new) = (open(&arguments.old)?, open(&arguments.new)?);
     let mut query = Query {
@@ -33,7 +34,7 @@ pub fn load_both(arguments: &DiffArguments) -> Result<Option<[Side; 2]>> {
         idle: true,
         ..Query::default()
     };
-    // A trace is read as the report was that it is compared with.
+    // A trace is read with the same options as the saved report that it is compared with.
     if let (Source::Saved(saved), _) | (_, Source::Saved(saved)) = (&old, &new) {
         if query.by.is_empty() {
             query.by = saved.by.iter().cloned().map(By::from).collect();

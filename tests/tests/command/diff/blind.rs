@@ -86,7 +86,7 @@ fn a_row_may_vanish_only_inside_judged_rows() {
             status == 2,
             "seed {seed}"
         );
-        assert_gate(outcome, status, &["same", "other"]);
+        assert_gate(outcome, status, &["other", "same"]);
         statuses.insert(status);
     }
     assert_eq!(statuses.len(), 2);
@@ -146,7 +146,7 @@ fn rows_of_one_name_keep_their_twins_when_lines_shift() {
         assert_gate(
             gate(&old, scopes(file, line, &times), ""),
             1,
-            &["slower: mean +50%", &title],
+            &[&title, "slower: mean +50%"],
         );
     }
 }
@@ -164,16 +164,97 @@ fn functions_of_one_name_pair_by_their_paths() {
     assert_gate(
         gate(&old, blocks(&[("dec", 5e3), ("enc", 1e3)]), ""),
         0,
-        &["same", "enc"],
+        &["enc", "same"],
     );
     assert_gate(
         gate(&old, blocks(&[("dec", 1e3), ("enc", 5e3)]), ""),
         1,
-        &["slower", "enc"],
+        &["enc", "slower"],
     );
     assert_gate(
         gate(&old, blocks(&[("dec", 5e3), ("moved", 2e3)]), ""),
         1,
-        &["slower", "moved"],
+        &["moved", "slower"],
     );
+}
+
+/// Steps that each launch a kernel. `work` replaces that launch in the steps from the 20th on.
+fn launching(ranks: u64, work: fn(&mut Program)) -> Side {
+    Side::new(0, 1, ranks, |program| {
+        for step in 0..40 {
+            program.range("step", |program| {
+                if step < 20 {
+                    program.launch("gemm", 500.0)
+                } else {
+                    work(program)
+                }
+                program.spend(1e3);
+            });
+        }
+    })
+}
+
+#[test]
+fn lost_kernels_and_events_do_not_pass() {
+    let whole = launching(1, |program| program.launch("gemm", 500.0));
+    let without_work = launching(1, Program::submit);
+    assert_gate(
+        gate(&whole, &without_work, ""),
+        2,
+        &["lacks the device work of 20 launches"],
+    );
+    assert_gate(
+        gate(&without_work, &whole, "--ignore step"),
+        0,
+        &["gemm", "same"],
+    );
+    assert_gate(
+        gate(&whole, steps("step", 40), ""),
+        2,
+        &["has no device work"],
+    );
+    let lossy = launching(1, |program| {
+        program.launch("gemm", 500.0);
+        program.lose(3);
+    });
+    assert_gate(gate(&whole, lossy, ""), 2, &["lost events", "full buffers"]);
+}
+
+#[test]
+fn a_rank_may_not_be_missing_from_any_run() {
+    let job = || Side::new(0, 3, 4, |program| program.calls("step", 10, 1e3));
+    let old = job();
+    for (files, lacks) in [
+        (&["2-1"][..], "1 rank "),
+        (&["1-3", "2-3", "3-3"], "1 rank "),
+        (
+            &[
+                "1-1", "2-1", "3-1", "1-2", "2-2", "3-2", "1-3", "2-3", "3-3",
+            ],
+            "3 ranks",
+        ),
+    ] {
+        let new = job();
+        for file in files {
+            std::fs::remove_file(new.as_ref().join(format!("{file}.pftrace"))).unwrap();
+        }
+        assert_gate(gate(&old, &new, ""), 2, &["The new side lacks", lacks]);
+        assert_gate(gate(&new, &old, ""), 0, &["step", "same"]);
+    }
+}
+
+#[test]
+fn a_hot_range_after_many_names_does_not_pass_unseen() {
+    let side = |hot| {
+        Side::once(|program| {
+            program.calls("other", 10, 1e3);
+            (0..30_000).for_each(|index| program.call(&format!(" = name {index}"), 100.0));
+            program.calls(" = hot", 20, hot);
+        })
+    };
+    let outcome = gate(side(1e3), side(2e3), "");
+    match outcome.status.code() {
+        Some(1) => assert_gate(outcome, 1, &["hot", "slower"]),
+        _ => assert_gate(outcome, 2, &["Too many names share", "(other names)"]),
+    }
 }

@@ -16,16 +16,16 @@ fn another_mix_of_sizes_passes_by_size() {
     };
     let old = mix(&[1, 1, 1, 2, 32], 200.0);
     let new = mix(&[1, 32, 32, 64], 200.0);
-    assert_gate(gate(&old, &new, ""), 1, &["slower", "batch"]);
+    assert_gate(gate(&old, &new, ""), 1, &["batch", "slower"]);
     assert_gate(
         gate(&old, &new, "--by size"),
         0,
-        &["vanished", "batch [size=2]"],
+        &["batch [size=2]", "vanished"],
     );
     assert_gate(
         gate(&old, mix(&[32], 300.0), "--by size"),
         1,
-        &["slower", "batch [size=32]"],
+        &["batch [size=32]", "slower"],
     );
     assert_gate(
         gate(&old, mix(&[3], 200.0), "--by size"),
@@ -38,7 +38,7 @@ fn another_mix_of_sizes_passes_by_size() {
         &["no annotation has `sise`", "size"],
     );
     for by in ["--by thread", "--by rank"] {
-        assert_gate(gate(&old, &new, by), 1, &["slower", "batch ["]);
+        assert_gate(gate(&old, &new, by), 1, &["batch [", "slower"]);
     }
 }
 
@@ -52,7 +52,7 @@ fn patterns_choose_the_rows() {
         Side::once(|program| (0..10).for_each(|_| program.range("frame", frame)))
     };
     let (old, new) = (frames(10e3), frames(5e3));
-    assert_gate(gate(&old, &new, ""), 1, &["slower", "wait"]);
+    assert_gate(gate(&old, &new, ""), 1, &["wait", "slower"]);
     for options in [
         &["--ignore", "wait, for next frame"][..],
         &["--ignore", "WAIT*"],
@@ -66,7 +66,7 @@ fn patterns_choose_the_rows() {
             !outcome.stdout.contains("wait") && outcome.stderr.is_empty(),
             "{options:?}"
         );
-        assert_gate(outcome, 0, &["faster", "draw"]);
+        assert_gate(outcome, 0, &["draw", "faster"]);
     }
     assert_gate(
         gate(&old, &new, "--only draw,drow"),
@@ -85,7 +85,7 @@ fn patterns_choose_the_rows() {
     );
 }
 
-/// The steps from `first` on. They differ, and the device lags behind them.
+/// A training run from step `first` on. The steps differ, and the device lags behind them.
 fn training(seed: u64, first: u64) -> Side {
     Side::new(0, 1, 2, |program| {
         program.push("main", None);

@@ -2,6 +2,9 @@
 
 mod blind;
 mod choices;
+mod cost;
+mod false_alarms;
+mod h100;
 mod made_up;
 mod output;
 mod rule;

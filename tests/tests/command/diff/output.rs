@@ -1,6 +1,7 @@
 //! The table, Markdown and JSON.
 
-use super::made_up::{Side, assert_gate, diff, gate};
+use super::made_up::{Side, assert_fits_screen, assert_gate, diff, gate};
+use crate::support::{assert_line, command};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
@@ -12,28 +13,27 @@ fn with(rows: &[(&str, f64)]) -> Side {
 }
 
 #[test]
-fn changes_come_largest_first_with_new_and_vanished_rows() {
+fn slower_rows_come_first_and_then_the_largest_changes() {
     let old = with(&[("small", 1e3), ("gone", 3e3), ("large", 9e3)]);
     let new = with(&[("small", 1.5e3), ("come", 2e3), ("large", 4e3)]);
     let text = diff(&old, &new, "").succeed().stdout;
-    let lines = text.lines().take(5);
-    let lines: Vec<_> = lines
+    let table = text
+        .lines()
+        .skip_while(|line| !line.starts_with("Name"))
+        .take(5);
+    let lines: Vec<_> = table
         .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "))
         .collect();
-    assert_eq!(lines[0], "Calls Total Self Mean p99 Verdict Name");
-    let endings = [
-        "faster: mean -56% large",
-        "vanished gone",
-        "new come",
-        "1.00 ms > 1.50 ms slower: mean +50% small",
+    assert_eq!(lines[0], "Name Calls Total Self Mean p99 Verdict");
+    let rows = [
+        ("small", "1.00 ms > 1.50 ms slower: mean +50%"),
+        ("large", "faster: mean -56%"),
+        ("gone", "vanished"),
+        ("come", "new"),
     ];
-    assert!(
-        lines[1..]
-            .iter()
-            .zip(endings)
-            .all(|(line, end)| line.ends_with(end)),
-        "{text}"
-    );
+    for (line, (name, end)) in lines[1..].iter().zip(rows) {
+        assert!(line.starts_with(name) && line.ends_with(end), "{text}");
+    }
 
     let outcome = gate(&old, &new, "--format json");
     let found: Value = serde_json::from_str(&outcome.stdout).unwrap();
@@ -107,7 +107,7 @@ fn names_stay_text() {
             other => panic!("{other:?} in\n{markdown}"),
         }
     }
-    assert_eq!(table_rows, names.len());
+    assert_eq!(table_rows, names.len() + 1, "with the whole run");
     for name in names {
         let shown = name.replace('\n', "\\n").replace('\x1b', "\\u{1b}");
         assert!(spans.contains(&shown), "{shown} in\n{markdown}");
@@ -123,7 +123,7 @@ fn markdown_fits_a_comment_and_keeps_the_slower_rows() {
     };
     let outcome = gate(side(9e3, 1e3), side(1e3, 2e3), "--format markdown");
     assert!(outcome.stdout.len() < 65_536 && outcome.stdout.ends_with(" more)\n"));
-    assert_gate(outcome, 1, &["slower: mean +100% | `last` |"]);
+    assert_gate(outcome, 1, &["| `last` |", "slower: mean +100%"]);
 }
 
 #[test]
@@ -140,11 +140,11 @@ fn it_shows_what_became_of_idle_time() {
     let text = diff(&with_loading(4e3), &with_loading(1e3), "")
         .succeed()
         .stdout;
-    crate::support::assert_line(
+    assert_line(
         &text,
         &["busy for 11.0 ms > 11.0 ms", "late 40.0 ms > 10.0 ms"],
     );
-    crate::support::assert_line(&text, &["40.0 ms > 10.0 ms", "faster", "load"]);
+    assert_line(&text, &["load", "40.0 ms > 10.0 ms", "faster"]);
 }
 
 #[test]
@@ -155,5 +155,47 @@ fn colour_is_for_those_who_want_it() {
     assert!(coloured.contains("\x1b[31m") && !coloured.contains("\x1b[2J"));
     for plain in [forced().env("NO_COLOR", "1"), diff(&old, &new, "")] {
         assert!(!plain.succeed().stdout.contains('\x1b'));
+    }
+}
+
+#[test]
+fn only_changed_rows_show_and_they_fit_a_screen() {
+    let names: Vec<_> = (0..300)
+        .map(|index| format!("{index} {}", "long ".repeat(index % 50)))
+        .collect();
+    let side = |changed: usize| {
+        let time = |index| if index < changed { 3e3 } else { 1e3 };
+        with(&Vec::from_iter(
+            names
+                .iter()
+                .enumerate()
+                .map(|(index, name)| (name.as_str(), time(index))),
+        ))
+    };
+    let old = side(0);
+    for changed in [2, 200] {
+        let new = side(changed);
+        let text = command("diff")
+            .args([old.as_ref(), new.as_ref()])
+            .succeed()
+            .stdout;
+        assert_fits_screen(&text);
+        assert!(
+            text.starts_with(if changed == 2 {
+                "A call of"
+            } else {
+                "The whole run takes 2.3 times"
+            }),
+            "{text}"
+        );
+        assert!(!text.lines().any(|line| line.ends_with("  same")), "{text}");
+        assert_line(&text, &[&format!("{changed} rows are slower")]);
+        assert_line(&text, &["Left out: ", "--all"]);
+        let all = diff(&old, &new, "").succeed().stdout;
+        assert!(
+            names
+                .iter()
+                .all(|name| all.lines().any(|line| line.starts_with(name)))
+        );
     }
 }

@@ -3,7 +3,7 @@
 use super::made_up::{Program, Side, assert_gate, gate};
 use crate::support::{json, row};
 
-/// By what a call's time is multiplied, from its number and how many there are.
+/// The factor on a call's time, from the call's index and the number of calls.
 type Shape = fn(usize, usize) -> f64;
 
 const SHAPES: [(&str, Shape); 6] = [
@@ -59,8 +59,8 @@ fn changes_of_any_shape_fail_and_the_same_code_passes() {
         for (name, shape) in SHAPES {
             println!("seed {seed}, {name}");
             let new = steps(300 + seed, new_runs, calls, has_sizes, shape);
-            assert_gate(gate(&old, &new, ""), 1, &["slower: ", "step"]);
-            assert_gate(gate(&new, &old, ""), 0, &["faster: ", "step"]);
+            assert_gate(gate(&old, &new, ""), 1, &["step", "slower: "]);
+            assert_gate(gate(&new, &old, ""), 0, &["step", "faster: "]);
         }
     }
 }
@@ -91,7 +91,7 @@ fn a_tail_fails_though_the_mean_hardly_moves() {
             false,
             |call, _| if call % 50 == 0 { 2.0 } else { 1.0 },
         );
-        assert_gate(gate(old, new, ""), 1, &["slower: p99 +", "step"]);
+        assert_gate(gate(old, new, ""), 1, &["step", "slower: p99 +"]);
     }
 }
 
@@ -151,7 +151,11 @@ fn a_range_that_runs_once_is_judged_over_runs() {
         })
     };
     assert_gate(gate(once(5, 9e3), once(5, 12e3), ""), 1, &["slower: mean"]);
-    assert_gate(gate(once(4, 9e3), once(4, 12e3), ""), 2, &["too few"]);
+    assert_gate(
+        gate(once(4, 9e3), once(4, 9e3), ""),
+        2,
+        &["main", "too few"],
+    );
 }
 
 #[test]
@@ -174,13 +178,11 @@ fn a_slower_rank_is_named_however_many_there_are() {
         assert_gate(
             gate(&old, job(2, &|rank| rank == 2), ""),
             1,
-            &["slower: mean", "on rank 2  step"],
+            &["step", "slower: mean", "on rank 2"],
         );
-        assert_gate(
-            gate(&old, job(2, &|_| true), ""),
-            1,
-            &["slower: mean", "%  step"],
-        );
+        let all_slow = gate(&old, job(2, &|_| true), "");
+        assert!(!all_slow.stdout.contains("on rank"), "{}", all_slow.stdout);
+        assert_gate(all_slow, 1, &["step", "slower: mean"]);
     }
 }
 
@@ -204,17 +206,17 @@ fn the_device_is_judged_by_kernel_and_by_range() {
         assert_gate(
             gate(&old, &one_of_two, ""),
             1,
-            &["slower: mean +4", "gemm (kernel"],
+            &["gemm (kernel)", "slower: mean +4"],
         );
         let more_often = with(&[("gemm", 5e3); 3]);
         let replaced = with(&[("gemm2", 7e3); 2]);
         for new in [one_of_two, more_often, replaced] {
-            assert_gate(gate(&old, new, ""), 1, &["slower: device +", "step"]);
+            assert_gate(gate(&old, new, ""), 1, &["step", "slower: device +"]);
         }
         assert_gate(
             gate(&old, with(&[("gemm2", 5e3); 2]), ""),
             0,
-            &["vanished", "gemm (kernel"],
+            &["gemm (kernel)", "vanished"],
         );
     }
 }
@@ -228,7 +230,7 @@ fn rows_too_small_to_measure_never_fail() {
                 program.calls("tiny", calls, time * factor);
             })
         };
-        assert_gate(gate(side(1.0), side(4.0), ""), 0, &["too small", "tiny"]);
+        assert_gate(gate(side(1.0), side(4.0), ""), 0, &["tiny", "too small"]);
     }
 }
 
@@ -253,5 +255,5 @@ fn a_report_has_the_runs_in_order_of_time_and_then_the_ranks() {
         found.join(", "),
         "null 150000, null 350000, null 550000, 0 100000, 0 300000, 0 500000, 1 200000, 1 400000, 1 600000"
     );
-    assert_eq!(step["runs_deciles_ns"].as_array().unwrap().len(), 3);
+    assert_eq!(step["samples"][4]["run"], 1);
 }

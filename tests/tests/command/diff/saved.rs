@@ -5,7 +5,7 @@ use crate::support::*;
 use gpu_annotate_tests::{Outcome, Run};
 use serde_json::{Value, json};
 
-/// A row of the first release's, whose calls take these many microseconds.
+/// A row as the first release wrote it, with calls of these durations.
 fn calls(name: &str, mut microseconds: Vec<u64>) -> Value {
     microseconds.sort_unstable();
     let (count, total) = (microseconds.len(), 1000 * microseconds.iter().sum::<u64>());
@@ -16,7 +16,11 @@ fn calls(name: &str, mut microseconds: Vec<u64>) -> Value {
 }
 
 fn diff(options: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> Run {
-    let run = with_file(command(&format!("diff old new {options}")), "old", old);
+    let run = with_file(
+        command(&format!("diff old new --all {options}")),
+        "old",
+        old,
+    );
     with_file(run, "new", new)
 }
 
@@ -54,7 +58,7 @@ fn deciles_and_totals_are_enough_to_judge() {
         assert_gate(
             gate(&[calls("step", old)], &[calls("step", new)]),
             status,
-            &[verdict, "step"],
+            &["step", verdict],
         );
     }
 }
@@ -82,7 +86,7 @@ fn without_callers_a_row_is_enclosed_if_it_fits_nowhere_else() {
         &["Vanished", "other"],
     );
     outer["self_ns"] = 6_000_000.into();
-    assert_gate(gate(&[outer, inner], &alone), 0, &["vanished", "inner"]);
+    assert_gate(gate(&[outer, inner], &alone), 0, &["inner", "vanished"]);
 }
 
 #[test]
@@ -110,7 +114,7 @@ fn a_trace_equals_its_saved_report_in_any_encoding() {
         let utf16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let expected = diff("", &text, &text).succeed().stdout;
         assert_eq!(expected.contains("[payload=1]"), !options.is_empty());
-        assert_line(&expected, &["+0 ns", "same", "layer {layer}"]);
+        assert_line(&expected, &["layer {layer}", "+0 ns", "same"]);
         assert_eq!(diff("", &utf16, &trace).succeed().stdout, expected);
     }
 }
@@ -122,7 +126,7 @@ fn a_report_of_the_first_release_is_still_read() {
         .succeed()
         .stdout;
     for name in ["step", "forward", "gemm", "upload"] {
-        assert_line(&text, &["same", name]);
+        assert_line(&text, &[name, "same"]);
     }
     let mut slower: Value = serde_json::from_slice(&bytes_of("report-1.json")).unwrap();
     slower["rows"][0]["device_ns"] = 45_000_000.into();
@@ -130,7 +134,7 @@ fn a_report_of_the_first_release_is_still_read() {
     assert_gate(
         outcome,
         1,
-        &["30.0 ms > 45.0 ms", "slower: device +50%", "step"],
+        &["step", "3.00 ms > 4.50 ms", "slower: device +50%"],
     );
 
     // Each key that it has is still written.
