@@ -14,12 +14,13 @@ static STATE: Mutex<State> = Mutex::new(State {
 
 struct State {
     calls: u32,
-    /// Delay that a later call will have.
+    /// The delay that has built up, and that a later call will take.
     owed: Duration,
     device_clock: u64,
 }
 
-/// Adds a quarter to the time of its block's calls. The block also stands in for a kernel.
+/// A guard that adds a quarter to its block's total time, in the shape that `SHAPE` names. It also
+/// reports the block as a kernel.
 pub struct Planted {
     began: Instant,
     calls_in_run: u32,
@@ -42,13 +43,13 @@ impl Drop for Planted {
         let mut state = STATE.lock().unwrap();
         state.calls += 1;
         let progress = f64::from(state.calls) / f64::from(self.calls_in_run + 1);
-        // What each call adds to the delay, and every how many calls that is paid.
+        // The share of its time that each call adds to the delay, and the calls between payments.
         let (part, period) = match SHAPE.as_str() {
             "all" => (0.25, 1),
             "some" => (0.25, 4),
             "tail" => (0.25, self.calls_in_run / 2),
             "drift" => (0.5 * progress, 1),
-            // It is one of two.
+            // This rank is one of two, so it takes twice the share.
             "rank" => (0.5, 1),
             _ => (0.0, 1),
         };

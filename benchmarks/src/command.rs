@@ -37,5 +37,5 @@ pub fn questions() {
 }
 
 pub fn gate() {
-    gate::run(&PROGRAMS.join("gpu-annotate"));
+    gate::run(|| PROGRAMS.join("gpu-annotate"));
 }
