@@ -4,51 +4,62 @@
 //! its value from an earlier frame.
 
 use crate::timestamps::Timestamps;
-use std::ops::RangeInclusive;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
-/// An encoder's timestamps, and the host's interval in which the device wrote them.
-type Completed = (Timestamps, RangeInclusive<Instant>);
+/// A submission whose queries are not resolved yet.
+struct Submission {
+    encoders: Vec<Timestamps>,
+    submitted: Instant,
+    /// Set by wgpu's callback, which must be `Send`. On the web, `Timestamps` is not.
+    completed: Arc<OnceLock<Instant>>,
+}
 
-/// Collects the timestamps of completed work until the next submission. Clones share the list.
+/// The submissions of one queue that wait for their queries to be resolved. Clones share the list.
 #[derive(Clone, Default)]
-pub struct LateResolver(Arc<Mutex<Vec<Completed>>>);
+pub struct LateResolver(Arc<Mutex<Vec<Submission>>>);
 
 impl LateResolver {
-    /// Adds the timestamps of the queue's latest submission to the list, once that has completed.
-    pub fn collect_when_done(
-        &self,
-        queue: &wgpu::Queue,
-        timed: Vec<Timestamps>,
-        submitted: Instant,
-    ) {
-        let resolver = self.clone();
-        queue.on_submitted_work_done(move || {
-            let window = submitted..=Instant::now();
-            let completed = timed.into_iter().map(|all| (all, window.clone()));
-            resolver.list().extend(completed);
+    /// Keeps the timestamps of the queue's latest submission until that has completed.
+    pub fn add(&self, queue: &wgpu::Queue, encoders: Vec<Timestamps>, submitted: Instant) {
+        let completed = Arc::new(OnceLock::new());
+        self.list().push(Submission {
+            encoders,
+            submitted,
+            completed: Arc::clone(&completed),
         });
+        queue.on_submitted_work_done(move || _ = completed.set(Instant::now()));
     }
 
-    /// Submits the commands that resolve everything on the list, if there is anything.
+    /// Submits the commands that resolve the queries of all completed submissions, if there are any.
     pub fn resolve_completed(&self, device: &wgpu::Device, queue: &wgpu::Queue) {
-        let completed = std::mem::take(&mut *self.list());
+        let completed = self.take_completed();
         if completed.is_empty() {
             return;
         }
         let mut encoder = device.create_command_encoder(&Default::default());
-        for (timestamps, _) in &completed {
+        for timestamps in completed.iter().flat_map(|submission| &submission.encoders) {
             timestamps.resolve(&mut encoder);
         }
-        if queue.submit([encoder.finish()]).is_some() {
-            for (timestamps, window) in completed {
-                timestamps.report_when_read(*window.start(), Some(*window.end()));
+        if queue.submit([encoder.finish()]).is_none() {
+            return;
+        }
+        for submission in completed {
+            let completed = submission.completed.get().copied();
+            for timestamps in submission.encoders {
+                timestamps.report_when_read(submission.submitted, completed);
             }
         }
     }
 
-    fn list(&self) -> MutexGuard<'_, Vec<Completed>> {
+    fn take_completed(&self) -> Vec<Submission> {
+        let mut list = self.list();
+        let is_completed = |submission: &&Submission| submission.completed.get().is_some();
+        let count = list.iter().take_while(is_completed).count();
+        list.drain(..count).collect()
+    }
+
+    fn list(&self) -> MutexGuard<'_, Vec<Submission>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -116,7 +116,7 @@ impl Timer {
             return None;
         }
         match &self.late_resolver {
-            Some(resolver) => resolver.collect_when_done(&self.queue, timed, submitted),
+            Some(resolver) => resolver.add(&self.queue, timed, submitted),
             None => timed
                 .into_iter()
                 .for_each(|all| all.report_when_read(submitted, None)),
