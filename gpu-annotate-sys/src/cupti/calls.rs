@@ -1,9 +1,14 @@
-//! CUPTI's functions.
+//! The functions that we call in CUPTI's library.
 
 use super::abi;
 use crate::{Failure, Library, check};
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
+
+/// An opaque handle of the driver, such as a `CUstream` or a `CUgraphNode`.
+type Handle = *mut c_void;
+/// A function that returns an object's id. It is `None` in a release that lacks it.
+type IdGetter<T> = Option<unsafe extern "system" fn(Handle, *mut T) -> c_int>;
 
 /// The functions of one copy of CUPTI.
 #[derive(Clone, Copy)]
@@ -23,10 +28,14 @@ pub struct Cupti {
     version: unsafe extern "system" fn(*mut u32) -> c_int,
     callback_name: unsafe extern "system" fn(u32, u32, *mut *const c_char) -> c_int,
     result_name: unsafe extern "system" fn(c_int, *mut *const c_char) -> c_int,
+    stream_id: Option<unsafe extern "system" fn(Handle, Handle, u8, *mut u32) -> c_int>,
+    pub(super) graph_id: IdGetter<u32>,
+    pub(super) executable_id: IdGetter<u32>,
+    pub(super) node_id: IdGetter<u64>,
 }
 
 impl Cupti {
-    /// The error is the name of a function that the library lacks.
+    /// Looks up the functions in `library`. The error names a required function that is missing.
     pub fn of(library: &Library) -> Result<Self, &'static CStr> {
         macro_rules! find {
             ($name:literal) => {
@@ -49,11 +58,15 @@ impl Cupti {
                 version: find!(c"cuptiGetVersion"),
                 callback_name: find!(c"cuptiGetCallbackName"),
                 result_name: find!(c"cuptiGetResultString"),
+                stream_id: library.function(c"cuptiGetStreamIdEx"),
+                graph_id: library.function(c"cuptiGetGraphId"),
+                executable_id: library.function(c"cuptiGetGraphExecId"),
+                node_id: library.function(c"cuptiGetGraphNodeId"),
             })
         }
     }
 
-    /// The library's `CUPTI_API_VERSION`.
+    /// Returns the library's `CUPTI_API_VERSION`.
     pub fn version(&self) -> Result<u32, Failure> {
         let mut version = 0;
         // SAFETY: the pointer is valid.
@@ -61,16 +74,16 @@ impl Cupti {
         Ok(version)
     }
 
-    /// The clock of the records' times, in nanoseconds. On Linux it is the wall clock.
+    /// Reads the clock that records use, in nanoseconds. On Linux it is the wall clock.
     ///
-    /// CUPTI would take ours instead, but from 12.6 to 13.0 it then loses kernels' times.
+    /// CUPTI can use a client's clock instead, but releases 12.6 to 13.0 then lose kernels' times.
     pub fn now(&self) -> Option<u64> {
         let mut now = 0;
         // SAFETY: the pointer is valid.
         (unsafe { (self.timestamp)(&mut now) } == 0).then_some(now)
     }
 
-    /// An error's name in the headers, if the library gives it.
+    /// Returns the name of a CUPTI error code, if the library knows it.
     pub fn error_name(&self, code: i32) -> Option<&'static str> {
         let mut name = null();
         // SAFETY: the pointer is valid, and is given a constant of the library, or nothing.
@@ -80,74 +93,51 @@ impl Cupti {
         }
     }
 
-    /// How many records CUPTI has dropped since the last call.
-    pub(super) fn take_dropped(&self) -> u64 {
+    /// Returns how many records CUPTI has dropped since the last call.
+    pub fn take_dropped(&self) -> u64 {
         let mut dropped = 0;
         // SAFETY: no context means the global queue, and the pointer is valid.
         unsafe { (self.dropped)(null_mut(), 0, &mut dropped) };
         dropped as u64
     }
 
-    /// The callback ids of a domain's functions that are a [`Call`]. They are found by name, so that
-    /// those of newer releases are included.
-    pub fn launch_calls(&self, domain: u32) -> Vec<(u32, &'static str)> {
-        /// Release 13 has about 800 in its larger domain.
-        const MOST_IDS: u32 = 2048;
-        let mut calls = Vec::new();
-        for id in 1..MOST_IDS {
-            let mut name = null();
-            // SAFETY: the pointer is valid, and is given a constant of the library, or nothing.
-            let name = unsafe {
-                (self.callback_name)(domain, id, &mut name);
-                constant_text(name)
-            };
-            match name {
-                Some(name) if Call::of(name).is_some() => calls.push((id, name)),
-                _ => {}
-            }
+    /// Returns the name of the API function that has this callback id, if there is one.
+    pub(super) fn callback_name(&self, domain: u32, id: u32) -> Option<&'static str> {
+        let mut name = null();
+        // SAFETY: the pointer is valid, and is given a constant of the library, or nothing.
+        unsafe {
+            (self.callback_name)(domain, id, &mut name);
+            constant_text(name)
         }
-        calls
     }
+
+    /// Returns the id that records use for a stream.
+    ///
+    /// # Safety
+    /// `stream` is a live stream of `context`, or one of CUDA's predefined handles.
+    pub(super) unsafe fn stream_id(&self, context: Handle, stream: Handle) -> Option<u32> {
+        let mut id = 0;
+        // SAFETY: the caller vouches for the handles, and the pointer is valid.
+        (unsafe { self.stream_id?(context, stream, 0, &mut id) } == 0).then_some(id)
+    }
+}
+
+/// Asks one of CUPTI's `cuptiGet...Id` functions for the id of an object.
+///
+/// # Safety
+/// `object` is null, or a live object of the type that `getter` takes.
+pub(super) unsafe fn id_of<T: Default>(getter: IdGetter<T>, object: Handle) -> Option<T> {
+    let (getter, mut id) = (getter.filter(|_| !object.is_null())?, T::default());
+    // SAFETY: the caller vouches for the object, and the pointer is valid.
+    (unsafe { getter(object, &mut id) } == 0).then_some(id)
 }
 
 /// # Safety
 /// `text` is null, or a C string that is never freed.
-pub(super) unsafe fn constant_text(text: *const c_char) -> Option<&'static str> {
+unsafe fn constant_text(text: *const c_char) -> Option<&'static str> {
     if text.is_null() {
         return None;
     }
     // SAFETY: the caller vouches for it.
     unsafe { CStr::from_ptr(text) }.to_str().ok()
-}
-
-/// What one of CUDA's functions means for a device.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Call {
-    /// It launches a kernel or a graph.
-    Launch,
-    /// It copies or sets memory, which may need no device.
-    Transfer,
-    /// From now on, some launches go into a graph and not to the device.
-    BeginCapture,
-    /// The end of that.
-    EndCapture,
-}
-
-impl Call {
-    pub(super) fn of(function: &str) -> Option<Self> {
-        let function = function.trim_start_matches('_');
-        let action = function
-            .strip_prefix("cuda")
-            .or(function.strip_prefix("cu"))?;
-        let calls = [
-            ("LaunchHostFunc", None),
-            ("Launch", Some(Self::Launch)),
-            ("GraphLaunch", Some(Self::Launch)),
-            ("Memcpy", Some(Self::Transfer)),
-            ("Memset", Some(Self::Transfer)),
-            ("StreamBeginCapture", Some(Self::BeginCapture)),
-            ("StreamEndCapture", Some(Self::EndCapture)),
-        ];
-        calls.iter().find(|(verb, _)| action.starts_with(verb))?.1
-    }
 }

@@ -5,7 +5,7 @@ use crate::Library;
 use std::ffi::{c_int, c_void};
 use std::path::PathBuf;
 
-/// Each major release of CUDA with its CUPTI's file name, newest first; then the name of any.
+/// CUPTI's file name for each major release of CUDA, newest first. The last name has no version.
 const FILES: [(u32, &str); 4] = [
     (13, "libcupti.so.13"),
     (12, "libcupti.so.12"),
@@ -27,7 +27,7 @@ impl InstalledDriver {
         Library::load(file.as_ref()).ok().map(Self)
     }
 
-    /// The newest release of CUDA that it supports: major and minor.
+    /// Returns the major and minor number of the newest CUDA release that the driver supports.
     pub fn release(&self) -> Option<(u32, u32)> {
         type GetVersion = unsafe extern "system" fn(*mut u32) -> c_int;
         let mut version = 0;
@@ -36,7 +36,32 @@ impl InstalledDriver {
         (code == 0).then_some((version / 1000, version % 1000 / 10))
     }
 
-    /// Whether the process is exiting, and the driver has begun to shut down.
+    /// Returns the UUID of each GPU, by ordinal. The list is empty until the program has started CUDA.
+    pub fn device_uuids(&self) -> Vec<[u8; 16]> {
+        type GetDevice = unsafe extern "system" fn(*mut c_int, c_int) -> c_int;
+        type GetUuid = unsafe extern "system" fn(*mut [u8; 16], c_int) -> c_int;
+        type GetCount = unsafe extern "system" fn(*mut c_int) -> c_int;
+        let mut count = 0;
+        // SAFETY: the type is that of cuda.h, the call needs no context, and the pointer is valid.
+        unsafe {
+            self.0
+                .function::<GetCount>(c"cuDeviceGetCount")
+                .map(|get| get(&mut count))
+        };
+        let uuid_of = |ordinal| {
+            let (mut device, mut uuid) = (0, [0; 16]);
+            // SAFETY: the types are those of cuda.h, neither call needs a context, and the pointers
+            // are valid.
+            let is_found = unsafe {
+                self.0.function::<GetDevice>(c"cuDeviceGet")?(&mut device, ordinal) == 0
+                    && self.0.function::<GetUuid>(c"cuDeviceGetUuid_v2")?(&mut uuid, device) == 0
+            };
+            is_found.then_some(uuid)
+        };
+        (0..count).map_while(uuid_of).collect()
+    }
+
+    /// Returns whether the process is exiting, and the driver has begun to shut down.
     pub fn is_shutting_down(&self) -> bool {
         type GetContext = unsafe extern "system" fn(*mut *mut c_void) -> c_int;
         // SAFETY: the type is that of cuda.h, the call is allowed at any time, and the pointer is valid.
@@ -48,9 +73,11 @@ impl InstalledDriver {
     }
 }
 
-/// The copy that the program has loaded, since a second one could break it. Otherwise one of each
-/// release that the driver supports, newest first, from the loader's path or a CUDA toolkit. Each is
-/// loaded only when it is asked for.
+/// Returns the copies of CUPTI to try, loading each only when the iterator reaches it.
+///
+/// If the program has loaded a copy, that is the only one, since a second could break the program.
+/// Otherwise there is one for each release that the driver supports, newest first, from the loader's
+/// path or a CUDA toolkit.
 pub fn candidates(driver: Option<&InstalledDriver>) -> impl Iterator<Item = Library> + use<> {
     let loaded = Library::loaded("libcupti.so");
     let driver_major = driver
@@ -67,7 +94,7 @@ pub fn candidates(driver: Option<&InstalledDriver>) -> impl Iterator<Item = Libr
     loaded.into_iter().chain(files.filter_map(load))
 }
 
-/// The first is empty, which leaves the search to the loader.
+/// Returns the folders to search for CUPTI. The first is empty, which leaves the search to the loader.
 fn folders() -> Vec<PathBuf> {
     let named = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"]
         .into_iter()

@@ -103,7 +103,7 @@ impl Backend for Recorder {
         }
         #[cfg(feature = "cupti")]
         if self.0.settings.request.kernels {
-            crate::kernels::start();
+            crate::kernels::start(self.0.settings.request);
         }
     }
 
@@ -125,7 +125,19 @@ impl Backend for Recorder {
         }
     }
 
+    #[cfg(feature = "cupti")]
+    fn name_object(&self, object: gpu_annotate_types::device::VendorObject, name: CleanStr<'_>) {
+        use gpu_annotate_types::device::{Device, VendorObject};
+        if let VendorObject::Device(Device::Cuda(ordinal)) = object {
+            crate::sessions::cuda::streams::name_device(ordinal, name.as_str());
+        }
+    }
+
     fn stream(&self, change: Change, stream: &StreamEntry) {
+        #[cfg(feature = "cupti")]
+        if self.0.records_kernels {
+            crate::kernels::stream_changed(change, stream);
+        }
         match (change, &stream.name) {
             (Change::Name, Some(name)) => {
                 // This thread's earlier events keep the earlier name.

@@ -19,6 +19,8 @@ pub struct Options {
     pub records_run: bool,
     /// Whether that goes to a file.
     pub writes_run: bool,
+    /// Whether CUDA is recorded through CUPTI.
+    pub records_kernels: bool,
     pub ring_bytes: Option<u64>,
     pub file_limit: Option<u64>,
 }
@@ -59,6 +61,7 @@ impl Options {
             place: Place::new(settings.output.as_deref()),
             records_run,
             writes_run,
+            records_kernels: cfg!(feature = "cupti") && request.kernels,
             ring_bytes: request.ring.then(|| settings.limit.unwrap_or(RING_BYTES)),
             // A size that was meant for the ring is none for a capture.
             file_limit: settings.limit.filter(|_| writes_run || !request.ring),

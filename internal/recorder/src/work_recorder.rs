@@ -47,19 +47,35 @@ impl WorkRecorder {
     /// Its times are those of `os::monotonic_ns`, and `text` stands for its texts and fields.
     #[inline(always)]
     pub fn device_work(&self, work: &DeviceWork<'_>, text: &WorkText) {
-        receiver::write(self.0, &device::encode_work(work, text));
+        device::encode_work(work, text, |record| self.write(record));
     }
 
-    /// So many pieces of device work were lost.
-    #[cfg(feature = "cupti")]
+    /// Writes a record into this thread's ring, unless the recorder is in standby.
+    #[inline(always)]
+    pub fn write(&self, record: &NewRecord<'_>) {
+        receiver::write(self.0, record);
+    }
+}
+
+#[cfg(feature = "cupti")]
+impl WorkRecorder {
+    /// Counts work items that were lost.
     pub fn lose(&self, count: u64, cause: &str) {
+        self.write_with_text(Kind::Lost, count, cause);
+    }
+
+    /// Stores a sentence for the report.
+    pub fn note(&self, sentence: &str) {
+        self.write_with_text(Kind::Note, 0, sentence);
+    }
+
+    fn write_with_text(&self, kind: Kind, word: u64, text: &str) {
         use gpu_annotate_core::events::values::{Role, ValueBuffer};
         let mut buffer = ValueBuffer::default();
-        buffer.add(Role::Name, gpu_annotate_trace::Value::Str(cause));
-        let record = NewRecord {
+        buffer.add(Role::Name, gpu_annotate_trace::Value::Str(text));
+        self.write(&NewRecord {
             values: buffer.values(),
-            ..NewRecord::with_word(Kind::Lost, 0, count)
-        };
-        receiver::write(self.0, &record);
+            ..NewRecord::with_word(kind, 0, word)
+        });
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::release::{MEMSET, PEER_COPY, RELEASES, Release};
 use gpu_annotate_sys::Library;
-use gpu_annotate_sys::cupti::{Cupti, abi};
+use gpu_annotate_sys::cupti::{Cupti, Role, STREAM_PARAMETERS, abi, observed_functions};
 use gpu_annotate_tests::Outcome;
 use std::fmt::Write;
 
@@ -25,8 +25,16 @@ fn facts(release: &Release) -> Vec<(String, u64)> {
             facts.push((format!("sizeof((({name} *)0)->{field})"), *size as u64));
         }
     }
+    for (function, offset) in STREAM_PARAMETERS {
+        let parameters = match function {
+            "cuLaunchKernelEx" => "CUlaunchConfig".into(),
+            _ => format!("{function}_params"),
+        };
+        facts.push((format!("offsetof({parameters}, hStream)"), offset as u64));
+    }
     let has_state_domain = release.major > 11;
     facts.retain(|(fact, _)| has_state_domain || !fact.to_lowercase().contains("state"));
+    facts.retain(|(fact, _)| release.major > 12 || !fact.ends_with("NODE_UPDATED"));
     facts
 }
 
@@ -60,9 +68,11 @@ fn each_library_has_our_functions_and_names_its_launches() {
         let cupti = Cupti::of(&Library::load(release.library().as_os_str()).unwrap()).unwrap();
         assert_eq!(cupti.version(), Ok(release.version));
 
-        let domains = [abi::DRIVER_CALLS, abi::RUNTIME_CALLS];
-        let calls = domains.map(|domain| cupti.launch_calls(domain)).concat();
-        let is_launch = |function: &str| calls.iter().any(|(_, name)| *name == function);
+        let mut calls = observed_functions(&cupti, false);
+        calls.retain(|(_, role, _)| {
+            matches!(role, Role::Launch | Role::GraphLaunch | Role::Transfer)
+        });
+        let is_launch = |function: &str| calls.iter().any(|(.., name)| *name == function);
         for function in [
             "cuLaunchKernel",
             "cuLaunchKernelEx_ptsz",
@@ -70,13 +80,13 @@ fn each_library_has_our_functions_and_names_its_launches() {
             "cuGraphLaunch",
             "cuMemcpyDtoHAsync_v2",
             "cuMemsetD32_v2",
-            "cudaLaunchKernelExC_v11060",
-            "cudaGraphLaunch_ptsz_v10000",
-            "cudaMemcpyAsync_v3020",
+            "cudaLaunchKernelExC",
+            "cudaGraphLaunch_ptsz",
+            "cudaMemcpyAsync",
         ] {
             assert!(is_launch(function), "{function}");
         }
-        assert_eq!(is_launch("__cudaLaunchKernel_v13000"), release.major == 13);
+        assert_eq!(is_launch("__cudaLaunchKernel"), release.major == 13);
         for function in ["cuLaunchHostFunc", "cuGraphAddMemcpyNode", "cuMemAlloc_v2"] {
             assert!(!is_launch(function), "{function}");
         }

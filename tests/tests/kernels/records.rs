@@ -34,7 +34,7 @@ fn work_of_every_kind_is_named_and_charged_in_each_release() {
             sorted(work),
             [
                 "CUDA 0 stream 13: ampere_sgemm_128x64_nn, 500000 ns, block=0x0x0 grid=0x0x0",
-                "CUDA 0 stream 13: cublasLt::splitKreduce<float, 32>, 500000 ns, block=0x0x0 grid=0x0x0",
+                "CUDA 0 stream 13: splitKreduce<float> | cublasLt::splitKreduce<float, 32>, 500000 ns, block=0x0x0 grid=0x0x0",
                 "CUDA 0 stream 13: test::spin, 1000000 ns, block=32x1x1 grid=2x3x1",
                 "CUDA 0 stream 13: test::spin, 400 ns, block=32x1x1 grid=2x3x1",
                 "CUDA 0 stream 13: test::spin, 400 ns, block=32x1x1 grid=2x3x1",
@@ -60,6 +60,7 @@ fn perfetto_has_an_arrow_from_each_launch_and_one_clock() {
              join slice caller on caller.id = launch.parent_id order by launch.ts, work.ts",
             "select work.name from slice work join track on track.id = work.track_id, slice main
              where track.name like 'CUDA %' and main.name = 'main'
+             and main.track_id in (select id from thread_track)
              and (work.ts < main.ts or work.ts + work.dur > main.ts + main.dur + 1000000)",
         ],
     );
@@ -73,7 +74,7 @@ fn perfetto_has_an_arrow_from_each_launch_and_one_clock() {
             "graph_launch > cuGraphLaunch > test::spin",
             "graph_launch > cuGraphLaunch > test::spin",
             "cublas > cudaLaunchKernel > ampere_sgemm_128x64_nn",
-            "cublas > cudaLaunchKernel > cublasLt::splitKreduce<float, 32>",
+            "cublas > cudaLaunchKernel > splitKreduce<float> | cublasLt::splitKreduce<float, 32>",
         ]
     );
     assert_eq!(outside, [""; 0]);

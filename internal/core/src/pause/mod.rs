@@ -12,6 +12,6 @@ mod state;
 pub use heard::HeardPushes;
 pub use skipped::SkippedPushes;
 pub use state::{
-    Follower, RecordingState, follow, is_paused, let_sites_skip, note_nothing_open,
-    notify_followers, set_paused, set_standby, sites_may_skip,
+    Follower, RecordingState, follow, is_paused, keep_sites_sending, let_sites_skip,
+    note_nothing_open, notify_followers, set_paused, set_standby, sites_may_skip,
 };

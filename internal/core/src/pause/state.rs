@@ -23,6 +23,8 @@ const PAUSED: u8 = 2;
 const NOTHING_OPEN: u8 = 4;
 
 static SITES_MAY_SKIP: AtomicBool = AtomicBool::new(false);
+/// Sites may skip, and nothing keeps them sending. See [`keep_sites_sending`].
+static SITES_FOLLOW_RECORDER: AtomicBool = AtomicBool::new(false);
 
 impl RecordingState {
     /// Returns the recorder's state.
@@ -40,7 +42,7 @@ impl RecordingState {
     /// attached this is always `Recording`.
     #[inline]
     pub fn of_sites() -> Self {
-        if sites_may_skip() {
+        if SITES_FOLLOW_RECORDER.load(Relaxed) {
             Self::of_recorder()
         } else {
             Self::Recording
@@ -52,6 +54,18 @@ impl RecordingState {
 /// end.
 pub fn let_sites_skip() {
     SITES_MAY_SKIP.store(true, Relaxed);
+    SITES_FOLLOW_RECORDER.store(true, Relaxed);
+}
+
+/// Makes call sites send their events even in a pause, or ends that. The recorder needs the ranges of
+/// a CUDA graph's capture, whose replays may come after the pause.
+pub fn keep_sites_sending(is_kept: bool) {
+    let follows = sites_may_skip() && !is_kept;
+    if SITES_FOLLOW_RECORDER.swap(follows, Relaxed) != follows && is_paused() {
+        // Pushes are sent meanwhile, so pops can no longer be ignored.
+        FLAGS.fetch_and(!NOTHING_OPEN, Relaxed);
+        notify_followers();
+    }
 }
 
 #[inline]

@@ -35,6 +35,10 @@ pub struct Request {
     pub standby: bool,
     pub ring: bool,
     pub kernels: bool,
+    /// Trace every node of every graph replay, instead of a sample of the replays.
+    pub nodes: bool,
+    /// Record CUDA's allocations.
+    pub memory: bool,
 }
 
 impl Settings {
@@ -90,7 +94,7 @@ impl Request {
             match request.flag(word) {
                 Some(flag) => *flag = true,
                 None => complain(format_args!(
-                    "GPU_ANNOTATE: ignoring the unknown word {word:?}; use off, on, or a list of auto, nvtx, roctx, standby, ring, kernels, tree, trace and summary"
+                    "GPU_ANNOTATE: ignoring the unknown word {word:?}; use off, on, or a list of auto, nvtx, roctx, standby, ring, kernels, nodes, memory, tree, trace and summary"
                 )),
             }
         }
@@ -100,7 +104,19 @@ impl Request {
                 ..Self::default()
             };
         }
-        request.auto |= request.on || request == Self::default();
+        let has_details = request.nodes || request.memory;
+        if has_details && request.wants_recorder() && !request.kernels {
+            complain(format_args!(
+                "GPU_ANNOTATE: `nodes` and `memory` have no effect on the recorder without `kernels`; add that word"
+            ));
+        }
+        // These two words choose no listener, so they leave the default in place.
+        let listeners = Self {
+            nodes: false,
+            memory: false,
+            ..request
+        };
+        request.auto |= request.on || listeners == Self::default();
         request
     }
 
@@ -117,6 +133,8 @@ impl Request {
             (_, "standby") => &mut self.standby,
             (_, "ring") => &mut self.ring,
             (_, "kernels") => &mut self.kernels,
+            (_, "nodes") => &mut self.nodes,
+            (_, "memory") => &mut self.memory,
             _ => return None,
         })
     }
@@ -250,6 +268,15 @@ mod tests {
             assert!(request.wants_recorder() && !request.auto, "{word}");
             assert_eq!((request.may_write_files(), complaints), (writes, 0));
         }
+    }
+
+    #[test]
+    fn nodes_and_memory_refine_kernels_and_choose_no_listener() {
+        let (request, complaints) = parse("trace,kernels,Nodes,memory");
+        assert!(request.nodes && request.memory && !request.auto && complaints == 0);
+        let (request, complaints) = parse("nodes,memory");
+        assert!(request.auto && !request.wants_recorder() && complaints == 0);
+        assert_eq!(parse("trace,memory").1, 1);
     }
 
     #[test]

@@ -1,10 +1,13 @@
 //! What the recorder keeps for one thread. Whoever holds its lock is the reader of its ring.
 
 use super::history::History;
+use crate::options::Options;
 use crate::os;
 use crate::records::clock::{Clock, Scale};
 use crate::records::loss;
 use crate::records::record::{self, Batch, Kind, NewRecord, OwnedBatch};
+#[cfg(feature = "cupti")]
+use crate::sessions::cuda::captured_ranges::CaptureTracker;
 use crate::sessions::decoder::Decoder;
 use crate::sessions::session::Session;
 use gpu_annotate_core::events::values::{Role, ValueBuffer};
@@ -15,8 +18,11 @@ use gpu_annotate_types::value::Value;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-/// 512 KiB, which hold 21,845 ranges with static names.
+/// The words of a full-sized ring: 512 KiB, which hold 21,845 ranges with static names.
 const LARGEST_RING: usize = 1 << 16;
+/// The same with `kernels`: 4 MiB, which hold 100,000 launches. That is three of the collector's periods
+/// at the highest rate of launches, so a launching thread never has to empty its own ring.
+const LARGEST_RING_WITH_KERNELS: usize = 1 << 19;
 /// A ring starts with so many words, and grows whenever its thread fills it before it is collected.
 const SMALLEST_RING: usize = 1 << 7;
 const GROWTH: usize = 8;
@@ -38,6 +44,8 @@ pub struct Contents {
     is_paused: bool,
     /// Records were lost, so the pushes that are open may never see their pops.
     is_broken: bool,
+    #[cfg(feature = "cupti")]
+    captures: CaptureTracker,
 }
 
 impl ThreadBuffer {
@@ -61,6 +69,8 @@ impl ThreadBuffer {
                 .collect(),
             is_paused,
             is_broken: false,
+            #[cfg(feature = "cupti")]
+            captures: CaptureTracker::default(),
         }))
     }
 
@@ -81,6 +91,8 @@ impl Contents {
         if has_memory {
             self.report_losses();
         }
+        #[cfg(feature = "cupti")]
+        self.captures.begin_read();
         let mut clock = self.clock;
         let take = |batch: Batch<'_>, scale: &Scale| {
             if has_memory {
@@ -99,6 +111,8 @@ impl Contents {
 
     fn consume(&mut self, batch: Batch<'_>, scale: &Scale) {
         let scale = &scale.not_before(self.floor);
+        #[cfg(feature = "cupti")]
+        self.captures.read(batch, scale);
         if let Some(history) = self.history {
             let name = self.name.as_ref();
             self.floor = history.add(self.thread, name, batch, *scale, self.is_paused);
@@ -163,13 +177,17 @@ impl Contents {
     /// The ring, which has just been drained. It is made larger first, if `was_full`.
     pub fn ring(&mut self, was_full: bool) -> Option<Arc<Ring>> {
         static RINGS: AtomicUsize = AtomicUsize::new(0);
+        let largest = match Options::attached().is_some_and(|options| options.records_kernels) {
+            true => LARGEST_RING_WITH_KERNELS,
+            false => LARGEST_RING,
+        };
         let words = match &self.ring {
-            None if RINGS.fetch_add(1, Relaxed) < EARLY_THREADS => LARGEST_RING,
+            None if RINGS.fetch_add(1, Relaxed) < EARLY_THREADS => largest,
             None => SMALLEST_RING,
-            Some(ring) if was_full && ring.capacity() < LARGEST_RING => ring.capacity() * GROWTH,
+            Some(ring) if was_full && ring.capacity() < largest => ring.capacity() * GROWTH,
             Some(ring) => return Some(ring.clone()),
         };
-        let ring = Ring::new(words.min(LARGEST_RING));
+        let ring = Ring::new(words.min(largest));
         if let Some(ring) = ring.filter(|_| loss::has_memory_to_spare()) {
             self.ring = Some(Arc::new(ring));
         }

@@ -1,4 +1,4 @@
-//! Finding CUPTI and subscribing to it. Each error is the cause and its fix.
+//! Finds CUPTI and subscribes to it. Each error message gives the cause and its fix.
 
 use super::messages::error_name;
 use gpu_annotate_sys::cupti::{self, Cupti, InstalledDriver, Listener, Subscription, abi};
@@ -18,7 +18,8 @@ const NO_DRIVER: &str = "no CUDA driver was found; install NVIDIA's, or give the
 const UNSUPPORTED: &str = "the CUPTI that was found does not support this GPU; install one that \
                            does (release 13 needs Turing or newer)";
 
-pub fn subscribe(listener: &'static dyn Listener) -> Result<&'static Subscription, String> {
+/// Subscribes `L` to the first copy of CUPTI that supports the GPU.
+pub fn subscribe<L: Listener>(records_memory: bool) -> Result<&'static Subscription, String> {
     for (variable, profiler) in PROFILERS {
         if std::env::var_os(variable).is_some_and(|value| !value.is_empty()) {
             return Err(format!(
@@ -36,7 +37,7 @@ pub fn subscribe(listener: &'static dyn Listener) -> Result<&'static Subscriptio
                 function.to_string_lossy()
             )
         })?;
-        match Subscription::start(cupti, listener) {
+        match Subscription::start::<L>(cupti, records_memory) {
             Err(failure) if is_for_other_gpus(&failure) => unsupported = Some(UNSUPPORTED.into()),
             started => return started.map_err(|failure| explain(failure, &cupti, driver)),
         }

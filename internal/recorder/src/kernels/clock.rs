@@ -16,12 +16,19 @@ pub struct Clock {
     offsets: [Option<u64>; 2],
 }
 
-/// CUPTI's clock, between two readings of ours.
+/// A reading of CUPTI's clock, between two readings of ours.
+#[derive(Clone, Copy)]
 pub struct Reading(u64, Option<u64>, u64);
 
 impl Reading {
     pub fn of(cupti: &Cupti) -> Self {
-        Self(os::monotonic_ns(), cupti.now(), os::monotonic_ns())
+        // The first call can be slow, and the thread may be interrupted in any.
+        let readings = [(); 3].map(|()| Self(os::monotonic_ns(), cupti.now(), os::monotonic_ns()));
+        let width = |Self(before, _, after): &Self| after - before;
+        readings
+            .into_iter()
+            .min_by_key(width)
+            .unwrap_or(readings[0])
     }
 }
 
@@ -48,16 +55,21 @@ impl Clock {
             (before.saturating_sub(STEP_NS)..=after + STEP_NS).contains(&ours)
         };
         if !self.offsets[0].is_some_and(holds) {
-            self.offsets = [Some(before.wrapping_sub(theirs)), self.offsets[0]];
+            self.offsets = [
+                Some((before + (after - before) / 2).wrapping_sub(theirs)),
+                self.offsets[0],
+            ];
         }
     }
 
-    /// On our clock. `None` if it cannot have run then.
+    /// Converts a record's times to our clock. Returns `None` if they lie outside the run.
+    #[inline(always)]
     pub fn convert(&self, start: u64, end: u64) -> Option<(u64, u64)> {
         let possible = self.began.saturating_sub(TOLERANCE_NS)..=self.now + TOLERANCE_NS;
-        let offsets = self.offsets.iter().flatten();
-        offsets
-            .map(|offset| (start.wrapping_add(*offset), end.wrapping_add(*offset)))
-            .find(|(start, end)| possible.contains(start) && possible.contains(end))
+        let shifted = |offset: Option<u64>| {
+            let (start, end) = (start.wrapping_add(offset?), end.wrapping_add(offset?));
+            (possible.contains(&start) && possible.contains(&end)).then_some((start, end))
+        };
+        shifted(self.offsets[0]).or_else(|| shifted(self.offsets[1]))
     }
 }

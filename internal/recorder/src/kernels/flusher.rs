@@ -4,13 +4,16 @@
 
 use super::launches;
 use super::messages::{error_name, say_first_failure, say_forked};
+use crate::lifecycle::process::{Process, Registry};
 use crate::os;
+use crate::section::SignalSafeSection;
+use crate::sessions::cuda::streams;
 use gpu_annotate_core::fork::is_forked_child;
 use gpu_annotate_core::pause::RecordingState;
 use gpu_annotate_core::sync::wait::{self, Timeout};
 use gpu_annotate_core::thread::ReentryGuard;
 use gpu_annotate_sys::Failure;
-use gpu_annotate_sys::cupti::Subscription;
+use gpu_annotate_sys::cupti::{Cupti, InstalledDriver, Subscription};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
@@ -25,30 +28,55 @@ const CAPTURE_GRACE: Duration = Duration::from_millis(200);
 const REST_AFTER: Duration = Duration::from_secs(1);
 const NAP: Duration = Duration::from_millis(2);
 
-static SUBSCRIPTION: OnceLock<&Subscription> = OnceLock::new();
+/// Why the flusher has asked CUPTI for its records.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Its period has passed.
+    Periodic,
+    /// A summary, a capture or the exit needs all work that has finished.
+    Requested,
+}
+
+/// What the thread does after each flush.
+type AfterFlush = fn(&Cupti, Purpose);
+
+static SUBSCRIPTION: OnceLock<(&Subscription, AfterFlush)> = OnceLock::new();
+static HAS_STARTED: AtomicBool = AtomicBool::new(false);
 static HAS_THREAD: AtomicBool = AtomicBool::new(false);
 /// How many flushes were asked for.
 static REQUESTED: Mutex<u64> = Mutex::new(0);
 static ON_REQUEST: Condvar = Condvar::new();
 /// How many of them are done; all, once the thread has ended.
 static SERVED: AtomicU64 = AtomicU64::new(0);
+/// The next flush is to include the buffers that unfinished work holds back.
+static FORCE_REQUESTED: AtomicBool = AtomicBool::new(false);
+static IS_FORCING: AtomicBool = AtomicBool::new(false);
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
-pub fn prepare(subscription: &'static Subscription) {
-    SUBSCRIPTION.get_or_init(|| subscription);
+/// Stores what the thread will need. It starts at the first launch.
+pub fn prepare(subscription: &'static Subscription, after_flush: AfterFlush) {
+    SUBSCRIPTION.get_or_init(|| (subscription, after_flush));
 }
 
-/// For each launch. By then the driver has registered its exit handlers, so ours will run before them.
+/// Starts the thread, unless it runs. Call it after a launch has succeeded: by then the driver has
+/// registered its exit handlers, so ours will run before them.
+#[inline(always)]
 pub fn start() {
-    static HAS_STARTED: AtomicBool = AtomicBool::new(false);
-    let Some(&subscription) = SUBSCRIPTION.get() else {
+    if !HAS_STARTED.load(Relaxed) {
+        spawn();
+    }
+}
+
+#[cold]
+fn spawn() {
+    let Some(&(subscription, after_flush)) = SUBSCRIPTION.get() else {
         return;
     };
-    if HAS_STARTED.load(Relaxed) || HAS_STARTED.swap(true, Relaxed) {
+    if HAS_STARTED.swap(true, Relaxed) {
         return;
     }
     let _inside = ReentryGuard::enter();
-    match os::OwnThread::spawn(move || run(subscription)) {
+    match os::OwnThread::spawn(move || run(subscription, after_flush)) {
         Ok(_) => {
             HAS_THREAD.store(true, SeqCst);
             os::at_exit(finish);
@@ -75,13 +103,32 @@ pub fn fetch() {
 pub fn fetch_running() {
     let (began, expected) = (Instant::now(), launches::expected());
     let is_running = || {
-        let holds_records = || SUBSCRIPTION.get().is_some_and(|all| all.holds_records());
+        let holds_records = || SUBSCRIPTION.get().is_some_and(|(to, _)| to.holds_records());
         !is_forked_child() && launches::answered() < expected && holds_records()
     };
     while is_running() && began.elapsed() < CAPTURE_GRACE {
         std::thread::sleep(NAP);
         flush();
     }
+    if is_running() && is_last_listener() {
+        FORCE_REQUESTED.store(true, SeqCst);
+        flush();
+    }
+}
+
+/// Returns whether nothing but the session that is ending wants the records of running work.
+fn is_last_listener() -> bool {
+    let _section = SignalSafeSection::enter();
+    let process = Process::running().filter(|process| !process.options.is_continuous());
+    let count = |registry: &Registry| registry.sessions.len() + registry.measurements;
+    process.and_then(|process| process.read(count)) == Some(1)
+}
+
+/// Returns whether CUPTI is handing over unfinished records for the end of a capture. Their work
+/// counts as never finished, not as invalid.
+#[inline]
+pub fn is_forcing() -> bool {
+    IS_FORCING.load(Relaxed)
 }
 
 fn flush() {
@@ -123,9 +170,16 @@ extern "C" fn finish() {
     }
 }
 
-fn run(subscription: &Subscription) {
+fn run(subscription: &Subscription, after_flush: AfterFlush) {
     let _inside = ReentryGuard::enter();
-    match serve_until_exit(subscription).and_then(|()| fetch_the_rest(subscription)) {
+    // The driver must not be called from CUPTI's callbacks, so this thread asks it.
+    if let Some(driver) = InstalledDriver::load() {
+        streams::set_uuids(driver.device_uuids());
+    }
+    let served = serve_until_exit(subscription, after_flush);
+    let outcome = served.and_then(|()| fetch_the_rest(subscription));
+    after_flush(subscription.cupti(), Purpose::Requested);
+    match outcome {
         Err(failure) => say_first_failure(format_args!(
             "kernels are no longer recorded: {} gave {}, as it does once the driver has failed or \
              is shutting down; wait for the device, and call gpu_annotate::flush() before then",
@@ -143,7 +197,7 @@ fn run(subscription: &Subscription) {
     SERVED.store(u64::MAX, SeqCst);
 }
 
-fn serve_until_exit(subscription: &Subscription) -> Result<(), Failure> {
+fn serve_until_exit(subscription: &Subscription, after_flush: AfterFlush) -> Result<(), Failure> {
     let (mut is_tracing, mut last_needed) = (true, Instant::now());
     loop {
         let requested = next_request();
@@ -151,14 +205,25 @@ fn serve_until_exit(subscription: &Subscription) -> Result<(), Failure> {
             return Ok(());
         }
         let is_standby = RecordingState::of_recorder() == RecordingState::Standby;
-        if !is_standby || requested > SERVED.load(SeqCst) {
+        let purpose = match requested > SERVED.load(SeqCst) {
+            true => Purpose::Requested,
+            false => Purpose::Periodic,
+        };
+        if !is_standby || purpose == Purpose::Requested {
             last_needed = Instant::now();
         }
         if is_tracing != (last_needed.elapsed() < REST_AFTER) {
             is_tracing = !is_tracing;
             subscription.set_tracing(is_tracing)?;
         }
-        subscription.flush_finished()?;
+        if FORCE_REQUESTED.swap(false, SeqCst) {
+            IS_FORCING.store(true, SeqCst);
+            subscription.flush_all()?;
+            IS_FORCING.store(false, SeqCst);
+        } else {
+            subscription.flush_finished()?;
+        }
+        after_flush(subscription.cupti(), purpose);
         SERVED.store(requested, SeqCst);
     }
 }

@@ -1,64 +1,62 @@
-//! What became of each launch, until its record comes.
+//! The state of each recent launch, from its call until its record comes.
 
-use gpu_annotate_sys::cupti::Call;
-use gpu_annotate_trace::Expects;
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
+/// The launch was recorded, and no record needs to follow.
 const SETTLED: u8 = 0;
-/// It came in a pause or in standby. A record comes too late for the recorder's state to tell.
+/// The launch came in a pause or in standby. Its record comes too late for the recorder's state to tell.
 const LEFT_OUT: u8 = 1;
+/// The launch was recorded, and a record must follow.
 const AWAITED: u8 = 2;
 
-/// Of the latest launches, by correlation id.
+/// The states of the latest calls, by correlation id.
 static STATES: [AtomicU8; 1 << 19] = [const { AtomicU8::new(SETTLED) }; 1 << 19];
 
-static EXPECTED: AtomicU64 = AtomicU64::new(0);
-static ANSWERED: AtomicU64 = AtomicU64::new(0);
-/// How many streams are capturing a graph.
-static CAPTURES: AtomicU32 = AtomicU32::new(0);
+/// A counter with a cache line to itself, since one thread counts launches and another their records.
+#[repr(align(128))]
+struct Counter(AtomicU64);
 
+static EXPECTED: Counter = Counter(AtomicU64::new(0));
+static ANSWERED: Counter = Counter(AtomicU64::new(0));
+
+#[inline(always)]
 fn state(correlation: u32) -> &'static AtomicU8 {
     &STATES[correlation as usize % STATES.len()]
 }
 
-/// Takes note of a call, and says what work it leads to, if it can lead to any.
-pub fn expectation(call: Call) -> Option<Expects> {
-    let change: fn(u32) -> Option<u32> = match call {
-        Call::Launch if CAPTURES.load(Relaxed) == 0 => return Some(Expects::OneOrMore),
-        Call::Launch | Call::Transfer => return Some(Expects::Any),
-        Call::BeginCapture => |count| count.checked_add(1),
-        Call::EndCapture => |count| count.checked_sub(1),
-    };
-    let _ = CAPTURES.fetch_update(Relaxed, Relaxed, change);
-    None
+/// Notes a call that is not recorded, so that its records are left out too.
+#[inline(always)]
+pub fn note_left_out(correlation: u32) {
+    state(correlation).store(LEFT_OUT, Relaxed);
 }
 
-/// `is_recorded` is `None` for a launch that the library itself has caused.
-pub fn note_launch(correlation: u32, expects: Expects, is_recorded: Option<bool>) {
-    let new = match (is_recorded, expects) {
-        (Some(false), _) => LEFT_OUT,
-        (Some(true), Expects::OneOrMore) => AWAITED,
-        _ => SETTLED,
-    };
-    state(correlation).store(new, Relaxed);
-    if new == AWAITED {
-        EXPECTED.fetch_add(1, Relaxed);
+/// Notes a call that is recorded.
+#[inline(always)]
+pub fn note_recorded(correlation: u32, needs_record: bool) {
+    state(correlation).store(if needs_record { AWAITED } else { SETTLED }, Relaxed);
+    if needs_record {
+        EXPECTED.0.fetch_add(1, Relaxed);
     }
 }
 
-/// Says whether the record is wanted.
-pub fn note_record(correlation: u32) -> bool {
-    let before = state(correlation).compare_exchange(AWAITED, SETTLED, Relaxed, Relaxed);
-    ANSWERED.fetch_add(before.is_ok().into(), Relaxed);
-    before != Err(LEFT_OUT)
+/// Stops waiting for a call's record, because one has come or none will. Returns whether the call was
+/// recorded.
+#[inline(always)]
+pub fn settle(correlation: u32) -> bool {
+    let state = state(correlation);
+    let before = state.load(Relaxed);
+    if before == AWAITED && state.swap(SETTLED, Relaxed) == AWAITED {
+        ANSWERED.0.fetch_add(1, Relaxed);
+    }
+    before != LEFT_OUT
 }
 
-/// How many launches so far must have a record.
+/// Returns how many launches so far have needed a record.
 pub fn expected() -> u64 {
-    EXPECTED.load(Relaxed)
+    EXPECTED.0.load(Relaxed)
 }
 
-/// How many of them have.
+/// Returns how many of the expected launches are settled.
 pub fn answered() -> u64 {
-    ANSWERED.load(Relaxed)
+    ANSWERED.0.load(Relaxed)
 }

@@ -19,7 +19,7 @@ use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_core::sync::slot::Slot;
 use gpu_annotate_core::sync::wait;
 use gpu_annotate_trace::{Figures, Thread};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 pub struct Process {
@@ -52,6 +52,9 @@ pub struct Registry {
     pub sessions: Vec<Arc<Session>>,
     pub capture: CaptureState,
     pub measurements: usize,
+    /// A CUDA graph is being captured. Its ranges are needed even in a pause and in standby, since
+    /// its replays may be recorded later.
+    pub is_capturing_graph: bool,
     /// The thread that is ending the process. Only its events still count.
     pub closer: Option<u32>,
 }
@@ -68,6 +71,13 @@ pub enum CaptureState {
 }
 
 static CURRENT: Slot<Process> = Slot::empty();
+static SESSIONS_BEGUN: AtomicU32 = AtomicU32::new(0);
+
+/// Returns how many sessions have begun after start-up, so that a change shows a new one.
+#[cfg(feature = "cupti")]
+pub fn sessions_begun() -> u32 {
+    SESSIONS_BEGUN.load(Ordering::Relaxed)
+}
 
 impl Process {
     /// Unless nothing has been recorded since the last fork, or Windows has stopped all threads.
@@ -141,7 +151,9 @@ impl Process {
         let result = change(&mut registry);
         let is_wanted = self.options.is_continuous()
             || !registry.sessions.is_empty()
-            || registry.measurements > 0;
+            || registry.measurements > 0
+            || registry.is_capturing_graph;
+        pause::keep_sites_sending(registry.is_capturing_graph);
         pause::set_standby(!is_wanted);
         Some(result)
     }
@@ -219,6 +231,8 @@ impl Process {
             contents.set_paused(is_paused);
             has_open_pushes |= contents.may_have_open_pushes();
         });
+        // During a graph capture, sites go on sending pushes in the pause.
+        has_open_pushes |= self.read(|registry| registry.is_capturing_graph) == Some(true);
         if is_paused && !has_open_pushes {
             pause::note_nothing_open();
         }
@@ -233,6 +247,7 @@ impl Process {
         self.each_thread(|contents| contents.join(session));
         self.drain();
         session.is_joining.store(false, Ordering::SeqCst);
+        SESSIONS_BEGUN.fetch_add(1, Ordering::Relaxed);
     }
 
     /// Ends what is open, and completes the file. Says whether this call was the first.

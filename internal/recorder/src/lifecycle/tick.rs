@@ -80,7 +80,11 @@ fn collect(process: &Process) {
     let now = os::monotonic_ns();
     process.drain();
     for session in process.sessions() {
-        session.with_shared(|shared| shared.end_round());
+        let packets = session.with_shared(|shared| {
+            shared.end_round();
+            std::mem::take(shared.packets())
+        });
+        session.send(&mut packets.unwrap_or_default());
         if let Some(output) = &session.output {
             output.report();
         }

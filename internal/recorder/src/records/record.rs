@@ -40,6 +40,18 @@ stored_enum! {
         Abandon,
         /// See `device.rs`.
         Work,
+        /// The thread has entered a CUDA call. Has the correlation id. See `cuda/records.rs`.
+        CudaCall,
+        /// The thread has returned from its CUDA call. The small number is the error code.
+        CudaReturn,
+        /// The thread's CUDA call went into a graph. Has the node, and when the capture began.
+        Captured,
+        /// See `cuda/records.rs`.
+        CudaWork,
+        /// See `cuda/records.rs`.
+        CudaMemory,
+        /// Has a sentence for the report as its name.
+        Note,
     }
 }
 
@@ -52,14 +64,22 @@ impl Kind {
             Self::Skipped | Self::Pause | Self::Resume | Self::Cut => 0,
             Self::Start | Self::End | Self::Integer | Self::Float => 1,
             Self::Lost | Self::Submit | Self::Abandon => 1,
+            Self::CudaReturn | Self::Note => 0,
+            Self::CudaCall => 1,
+            Self::Captured => 2,
+            Self::CudaMemory => 4,
             Self::Work => 5,
+            Self::CudaWork => 7,
         }
     }
 
     /// Such a record takes its time before any wait for room, and the others after, so that the wait
     /// falls outside the range.
     pub fn is_an_end(self) -> bool {
-        matches!(self, Self::Pop | Self::PopWith | Self::End)
+        matches!(
+            self,
+            Self::Pop | Self::PopWith | Self::End | Self::CudaReturn
+        )
     }
 }
 
@@ -89,8 +109,8 @@ pub struct NewRecord<'a> {
     pub small: u32,
     /// The first of the kind's own words, if it has any.
     pub word: u64,
-    /// The others, for `Work`. In one array with the first, a record would not stay in registers.
-    pub more_words: [u64; 4],
+    /// The kind's further words. In one slice with the first, a record would not stay in registers.
+    pub more_words: &'a [u64],
     /// The thread's current stream, which goes in front of the values.
     pub stream: Option<u64>,
     pub values: Values<'a>,
@@ -103,7 +123,7 @@ impl NewRecord<'_> {
             kind,
             small: 0,
             word: 0,
-            more_words: [0; 4],
+            more_words: &[],
             stream: None,
             values: Values::NONE,
         }
@@ -143,9 +163,7 @@ impl NewRecord<'_> {
         if self.kind.own_words() > 0 {
             put(self.word);
         }
-        if self.kind == Kind::Work {
-            self.more_words.into_iter().for_each(&mut put);
-        }
+        self.more_words.iter().copied().for_each(&mut put);
         if let Some(stream) = self.stream {
             put(STREAM_HEADER);
             put(stream);

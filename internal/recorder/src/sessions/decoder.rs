@@ -1,5 +1,7 @@
 //! From one thread's records to one session's packets and figures. Most of the recorder's time goes here.
 
+#[cfg(feature = "cupti")]
+use super::cuda::decoder::{CudaDecoder, Target};
 use super::device;
 use super::labels::KnownLabels;
 use super::session::Session;
@@ -26,6 +28,8 @@ pub struct Decoder {
     is_cut_short: bool,
     /// The file has all of the thread's events before this time.
     sent_until: u64,
+    #[cfg(feature = "cupti")]
+    cuda: CudaDecoder,
 }
 
 impl Decoder {
@@ -46,6 +50,8 @@ impl Decoder {
             is_paused,
             latest: 0,
             is_cut_short: false,
+            #[cfg(feature = "cupti")]
+            cuda: CudaDecoder::default(),
         }
     }
 
@@ -174,7 +180,28 @@ impl Decoder {
             Kind::Abandon => self.writer.abandon(record.word()),
             // A copy, since lending the record itself would keep every record in memory.
             Kind::Work => device::decode_work(&{ record }, scale, &mut self.writer),
+            Kind::Note => self.writer.note(name_in(record.values())),
+            Kind::CudaCall
+            | Kind::CudaReturn
+            | Kind::Captured
+            | Kind::CudaWork
+            | Kind::CudaMemory => {
+                #[cfg(feature = "cupti")]
+                self.apply_cuda(&{ record }, scale);
+            }
         }
+    }
+
+    #[cfg(feature = "cupti")]
+    #[inline(never)]
+    fn apply_cuda(&mut self, record: &Record<'_>, scale: &Scale) {
+        let target = Target {
+            writer: &mut self.writer,
+            labels: &mut self.labels,
+            session: &self.session,
+            is_paused: self.is_paused,
+        };
+        self.cuda.apply(record, self.latest, scale, target);
     }
 
     /// `None` in a pause, which leaves out whatever begins in it.
@@ -233,6 +260,8 @@ impl Decoder {
 
     /// Passes on what concerns other threads, and all packets.
     pub fn flush_to_shared(&mut self) {
+        #[cfg(feature = "cupti")]
+        self.cuda.end_batch(&mut self.writer);
         self.session
             .with_shared(|shared| self.writer.flush_to_shared(shared));
         self.send();

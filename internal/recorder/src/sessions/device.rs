@@ -76,22 +76,22 @@ pub fn decode_submission(record: &Record<'_>, time: u64, writer: &mut ThreadWrit
     writer.submit(time, id, name, expects);
 }
 
-/// `text` stands for the work's own texts and fields.
-#[inline]
-pub fn encode_work<'a>(work: &DeviceWork<'_>, text: &'a WorkText) -> NewRecord<'a> {
+/// Passes the work's record to `write`. The texts come from `text`, not from `work`.
+#[inline(always)]
+pub fn encode_work(work: &DeviceWork<'_>, text: &WorkText, write: impl FnOnce(&NewRecord<'_>)) {
     let kind = match work.kind {
         WorkKind::Kernel => 0,
         WorkKind::Copy => IS_COPY,
         WorkKind::Memset => IS_MEMSET,
     };
     let flag = |is_set: bool, flag: u32| if is_set { flag } else { 0 };
-    NewRecord {
+    write(&NewRecord {
         small: kind | flag(work.is_estimate, IS_ESTIMATE) | flag(work.is_invalid, IS_INVALID),
         word: work.id,
-        more_words: [work.queue, work.begin, work.end, work.shift as u64],
+        more_words: &[work.queue, work.begin, work.end, work.shift as u64],
         values: text.0.values(),
         ..NewRecord::bare(Kind::Work)
-    }
+    });
 }
 
 pub fn decode_work(record: &Record<'_>, scale: &Scale, writer: &mut ThreadWriter) {

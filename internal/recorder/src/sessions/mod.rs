@@ -1,5 +1,7 @@
 //! From records to packets and figures, for the whole run, a capture or a measurement.
 
+#[cfg(feature = "cupti")]
+pub mod cuda;
 pub mod decoder;
 pub mod device;
 pub mod identity;

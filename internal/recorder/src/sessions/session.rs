@@ -37,6 +37,9 @@ pub struct Session {
     /// Some threads may not send to it yet.
     pub is_joining: AtomicBool,
     has_ended: AtomicBool,
+    /// The graph nodes whose captured ranges the session has been told.
+    #[cfg(feature = "cupti")]
+    captured_nodes: Mutex<rustc_hash::FxHashSet<u64>>,
 }
 
 pub fn process_title() -> String {
@@ -110,11 +113,26 @@ impl Session {
             next_heartbeat: AtomicU64::new(0),
             is_joining: AtomicBool::new(false),
             has_ended: AtomicBool::new(false),
+            #[cfg(feature = "cupti")]
+            captured_nodes: Mutex::default(),
         })
     }
 
     pub fn wall_time(&self, steady_ns: u64) -> u64 {
         steady_ns.wrapping_add(self.to_wall)
+    }
+
+    /// Notes that the session is told where a graph node was captured. Returns whether that is news.
+    #[cfg(feature = "cupti")]
+    pub fn add_captured_node(&self, node: u64) -> bool {
+        /// The set then starts again, which only repeats some captures in the file.
+        const MAX_NODES: usize = 1 << 20;
+        wait::for_turn(&self.captured_nodes).is_some_and(|mut nodes| {
+            if nodes.len() >= MAX_NODES {
+                nodes.clear();
+            }
+            nodes.insert(node)
+        })
     }
 
     pub fn age(&self) -> u64 {

@@ -1,0 +1,33 @@
+//! Starts to record CUDA.
+
+use super::graphs::sampling;
+use super::listener::{self, CudaListener};
+use super::{attach, buffers, flusher, messages};
+use crate::os;
+use gpu_annotate_core::fork::is_forked_child;
+use gpu_annotate_core::message::say;
+use gpu_annotate_core::settings::Request;
+use gpu_annotate_core::thread;
+
+/// Subscribes to CUPTI, or says why that failed. It runs once, just after start-up, with no lock held.
+pub fn start(request: Request) {
+    match attach::subscribe::<CudaListener>(request.memory) {
+        Ok(subscription) => {
+            buffers::follow_clock(subscription.cupti());
+            if !request.nodes {
+                sampling::start(subscription);
+            }
+            flusher::prepare(subscription, listener::after_flush);
+            // CUPTI now holds the addresses of our functions.
+            os::stay_loaded();
+            os::at_exit(warn_a_child_that_annotated);
+        }
+        Err(cause) => say(format_args!("kernels are not recorded: {cause}")),
+    }
+}
+
+extern "C" fn warn_a_child_that_annotated() {
+    if is_forked_child() && thread::with(thread::ThreadState::is_registered) {
+        messages::say_forked();
+    }
+}
