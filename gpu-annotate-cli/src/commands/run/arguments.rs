@@ -13,9 +13,9 @@ pub struct RunArguments {
     /// [default: run-<PID>.pftrace]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// How nsys starts the command: with these descriptors as its output and its error
+    /// How nsys starts the command: the descriptors of a file that holds it, its output and its error
     #[arg(long, hide = true, value_delimiter = ',')]
-    pub with_streams: Vec<i32>,
+    pub handover: Vec<i32>,
     /// The program, or what launches it, such as `cargo run` or `mpirun`
     #[arg(required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,

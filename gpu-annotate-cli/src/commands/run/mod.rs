@@ -16,15 +16,19 @@ pub use system::survive_file_size_limit;
 use crate::analysis::query::Query;
 use crate::analysis::totals::Totals;
 use crate::commands::merge;
+use crate::formats::perfetto;
 use crate::io::output::Output;
-use crate::io::say_problems;
+use crate::io::stored::no_room;
 use crate::io::terminal::{self, counted, say};
+use crate::io::{cleanup, say_problems};
 use crate::model::{Ending, ProcessInfo};
 use crate::{analysis, output};
 use anyhow::{Context, Result, bail};
 use destination::Destination;
 use gpu_annotate_trace::Report;
+use nsys::NsysRun;
 use parts::Parts;
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
@@ -44,9 +48,9 @@ struct Run<'a> {
 }
 
 pub fn main(arguments: &RunArguments) -> Result<ExitCode> {
-    if !arguments.with_streams.is_empty() {
-        let error = system::become_command(&arguments.command, &arguments.with_streams);
-        return Ok(cannot_run(arguments, &error));
+    if !arguments.handover.is_empty() {
+        let (program, error) = system::become_command(&arguments.handover);
+        return Ok(cannot_run(&program, &error));
     }
     let cannot_write =
         || merge::cannot_write(arguments.output.as_deref().unwrap_or(Path::new(".")));
@@ -57,29 +61,27 @@ pub fn main(arguments: &RunArguments) -> Result<ExitCode> {
     let parts = parts.with_context(cannot_write)?;
     let words = Words::from_environment();
 
-    let said_by_nsys = arguments
-        .nsys
-        .then(|| tempfile::tempfile_in(&parts.folder))
-        .transpose()?;
-    let mut command = match &said_by_nsys {
-        Some(said) => nsys::command(&arguments.command, &parts, said)?,
-        None => system::command(&arguments.command),
-    };
-    command.env("GPU_ANNOTATE", words.for_command(arguments.nsys));
-    if !arguments.nsys {
+    let (mut command, nsys) = if arguments.nsys {
+        let prepared = NsysRun::new(&arguments.command, &words, parts.setting());
+        let (command, nsys) = prepared.map_err(no_room)?;
+        (command, Some(nsys))
+    } else {
+        let mut command = system::command(&arguments.command);
+        command.env("GPU_ANNOTATE", words.for_command(false));
         command.env(parts::VARIABLE, parts.setting());
-    }
-    crate::io::cleanup::leave_signals_alone();
+        (command, None)
+    };
+    cleanup::leave_signals_alone();
     let mut signals = system::Relay::new().context("cannot handle signals")?;
     let status = match command.spawn() {
         Ok(mut child) => signals.wait_for(&mut child)?,
         Err(error) if arguments.nsys => bail!("{}: {error}", nsys::MISSING),
-        Err(error) => return Ok(cannot_run(arguments, &error)),
+        Err(error) => return Ok(cannot_run(&arguments.command[0], &error)),
     };
 
     parts.wait();
-    if let Some(said) = said_by_nsys.filter(|_| parts.files().is_empty()) {
-        nsys::repeat(said);
+    if let Some(nsys) = nsys.filter(|_| parts.files().is_empty()) {
+        nsys.print_log();
         bail!("nsys has left no profile ({status})");
     }
     Run {
@@ -93,8 +95,8 @@ pub fn main(arguments: &RunArguments) -> Result<ExitCode> {
     Ok(system::end_like(status))
 }
 
-fn cannot_run(arguments: &RunArguments, error: &io::Error) -> ExitCode {
-    let program = arguments.command[0].to_string_lossy();
+fn cannot_run(program: &OsStr, error: &io::Error) -> ExitCode {
+    let program = program.to_string_lossy();
     say(format_args!("cannot run {program}: {error}"));
     ExitCode::from(match error.kind() {
         ErrorKind::NotFound => NOT_FOUND,
@@ -154,7 +156,7 @@ impl Run<'_> {
         // The report has the same problems to tell.
         merge::join(
             files,
-            Output::create(&joined, crate::formats::perfetto::is_trace)?,
+            Output::create(&joined, perfetto::is_trace)?,
             &mut Vec::new(),
         )?;
         let taken = self.destination.take(&joined);

@@ -1,7 +1,7 @@
-//! `run --nsys`: Nsight Systems records, into the folder of the parts.
+//! `run --nsys`: starts Nsight Systems, which records into the run's folder.
 
-use super::parts::Parts;
-use super::system;
+use super::system::{self, Handover};
+use super::words::Words;
 use crate::io::terminal;
 use std::ffi::OsString;
 use std::fs::File;
@@ -12,7 +12,7 @@ const PROFILE: [&str; 7] = [
     "nsys",
     "profile",
     "--trace=cuda,nvtx",
-    // The report has no use for these, and they need privileges.
+    // The report has no use for samples or context switches, and they need privileges.
     "--sample=none",
     "--cpuctxsw=none",
     // A daemon that the command has started is neither waited for nor ended.
@@ -20,23 +20,48 @@ const PROFILE: [&str; 7] = [
     "--kill=none",
 ];
 
+/// The words of `GPU_ANNOTATE` that turn on an option of nsys.
+const OPTIONS: [(&str, &str); 2] = [
+    ("nodes", "--cuda-graph-trace=node"),
+    ("memory", "--cuda-memory-usage=true"),
+];
+
 pub const MISSING: &str =
     "--nsys needs `nsys` on PATH; it comes with the CUDA toolkit and with Nsight Systems";
 
-/// What nsys prints for itself goes to `said`.
-pub fn command(words: &[OsString], parts: &Parts, said: &File) -> io::Result<Command> {
-    let mut output = parts.setting();
-    output.push("profile");
-    let mut nsys = system::command(&PROFILE.map(OsString::from));
-    nsys.arg("--output").arg(output);
-    system::add_own_streams(&mut nsys, said)?;
-    nsys.args(words);
-    Ok(nsys)
+/// What a run of nsys needs until it has ended.
+pub struct NsysRun {
+    /// What nsys prints for itself.
+    log: File,
+    _handover: Handover,
 }
 
-/// For a run that has left no profile.
-pub fn repeat(mut said: File) {
-    let mut text = Vec::new();
-    let _ = said.rewind().and_then(|()| said.read_to_end(&mut text));
-    terminal::print_aside(&String::from_utf8_lossy(&text));
+impl NsysRun {
+    /// Builds the call of nsys that records `command`. `folder` is an output setting that ends in a
+    /// separator.
+    pub fn new(
+        command: &[OsString],
+        words: &Words,
+        folder: OsString,
+    ) -> io::Result<(Command, Self)> {
+        let mut output = folder;
+        output.push("profile");
+        let mut nsys = system::command(&PROFILE.map(OsString::from));
+        let chosen = OPTIONS.iter().filter(|(word, _)| words.has(word));
+        nsys.args(chosen.map(|(_, option)| option));
+        nsys.arg("--output").arg(output);
+        let (log, variable) = (
+            tempfile::tempfile()?,
+            ("GPU_ANNOTATE", words.for_command(true)),
+        );
+        let _handover = Handover::prepare(&mut nsys, command, variable, &log)?;
+        Ok((nsys, Self { log, _handover }))
+    }
+
+    /// Prints what nsys said, for a run that has left no profile.
+    pub fn print_log(mut self) {
+        let mut text = Vec::new();
+        let _ = (self.log.rewind()).and_then(|()| self.log.read_to_end(&mut text));
+        terminal::print_aside(&String::from_utf8_lossy(&text));
+    }
 }

@@ -35,13 +35,23 @@ pub fn command(words: &[OsString]) -> Command {
     command
 }
 
-/// Here nsys starts the command itself, and shares its streams with it.
-pub fn add_own_streams(_nsys: &mut Command, _said: &File) -> io::Result<()> {
-    Ok(())
+/// There is no `exec` here, so nsys starts the command itself, and sees all of it.
+pub struct Handover;
+
+impl Handover {
+    pub fn prepare(
+        nsys: &mut Command,
+        words: &[OsString],
+        added: (&str, String),
+        _log: &File,
+    ) -> io::Result<Self> {
+        nsys.args(words).env(added.0, added.1);
+        Ok(Self)
+    }
 }
 
-pub fn become_command(_: &[OsString], _streams: &[i32]) -> io::Error {
-    io::ErrorKind::Unsupported.into()
+pub fn become_command(_descriptors: &[i32]) -> (OsString, io::Error) {
+    ("the command".into(), io::ErrorKind::Unsupported.into())
 }
 
 pub fn survive_file_size_limit() {}

@@ -26,6 +26,8 @@ impl Words {
         ];
         let words = self.0.iter().map(String::as_str);
         let mut words: Vec<_> = words.filter(|word| !DROPPED.contains(word)).collect();
+        // nsys obeys these two, and the library has nothing to do for them.
+        words.retain(|word| !(is_under_nsys && ["nodes", "memory"].contains(word)));
         if words.is_empty() {
             words.push("auto");
         }
@@ -49,6 +51,11 @@ mod tests {
             ("off", "auto,trace", "auto"),
             ("trace summary tree", "auto,trace", "auto"),
             ("nvtx kernels", "nvtx,kernels,trace", "nvtx,kernels,auto"),
+            (
+                "kernels nodes memory",
+                "kernels,nodes,memory,trace",
+                "kernels,auto",
+            ),
             ("ring", "ring", "ring,auto"),
         ] {
             let words = Words(given.split_whitespace().map(String::from).collect());

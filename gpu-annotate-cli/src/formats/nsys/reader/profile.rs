@@ -39,7 +39,9 @@ pub fn read(database: &Database, path: &Path) -> Result<Profile> {
     let ranks = ranks::load(database, &session)?;
     let mut titles = HashMap::default();
     database.each("PROCESSES", "globalPid? name?", |row| {
-        titles.extend(integer(row, 0).map(|id| (ProcessKey::of(id), text(row, 1))));
+        // nsys gives either the program's name or its whole path.
+        let name = text(row, 1).rsplit(['/', '\\']).next().map(String::from);
+        titles.extend(integer(row, 0).map(ProcessKey::of).zip(name));
         Ok(())
     })?;
 
