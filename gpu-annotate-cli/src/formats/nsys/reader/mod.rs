@@ -15,6 +15,7 @@ mod ids;
 mod late_fields;
 mod memory;
 mod names;
+mod nested_names;
 mod nvtx;
 mod payloads;
 mod processes;

@@ -12,8 +12,8 @@ use crate::model::Label;
 use foldhash::{HashMap, HashSet};
 use std::cmp::Reverse;
 
-/// The number of names that must differ only in digits for rule 2 to fold them.
-const FOLD_FROM: usize = 16;
+/// This many names that differ only in digits always share a row.
+const MANY_NAMES: usize = 16;
 /// Maximum number of labels in a file. Labels are never freed, so the names with the least time
 /// beyond these are treated as names made at run time.
 const MOST_LABELS: usize = 10_000;
@@ -25,30 +25,65 @@ pub type Domain = (ProcessKey, i64);
 #[derive(Default)]
 pub struct Templates {
     indices: HashMap<Domain, HashMap<Box<str>, u32>>,
-    /// The domain of each template, and the total time of its ranges.
-    uses: Vec<(Domain, u64)>,
+    /// By the template's index.
+    uses: Vec<Use>,
     buffer: String,
+}
+
+/// What is known of the annotations that share a template.
+struct Use {
+    domain: Domain,
+    total_time: u64,
+    /// Their first distinct names, up to [`MANY_NAMES`].
+    names: Vec<Box<str>>,
 }
 
 impl Templates {
     /// Counts a range or a mark. Returns its template's index, and whether that is the whole name.
     #[inline]
     pub fn add(&mut self, domain: Domain, name: &str, duration: u64) -> (u32, bool) {
-        let template = &mut self.buffer;
-        replace_digits(name, template, |_, is_in_word| !is_in_word);
-        let indices = self.indices.entry(domain).or_default();
-        let index = indices.get(template.as_str()).copied().unwrap_or_else(|| {
-            indices.insert(template.as_str().into(), self.uses.len() as u32);
-            self.uses.push((domain, 0));
+        replace_digits(name, &mut self.buffer, |_, is_in_word| !is_in_word);
+        let (index, is_whole) = (self.count_buffer(domain, duration), self.buffer == name);
+        let names = &mut self.uses[index as usize].names;
+        if !is_whole && names.len() < MANY_NAMES && names.iter().all(|known| **known != *name) {
+            names.push(name.into());
+        }
+        (index, is_whole)
+    }
+
+    /// Counts a range or a mark whose name is to be its own template, and returns that one's index.
+    pub fn add_unfolded(&mut self, domain: Domain, name: &str, duration: u64) -> u32 {
+        name.clone_into(&mut self.buffer);
+        self.count_buffer(domain, duration)
+    }
+
+    #[inline]
+    fn count_buffer(&mut self, domain: Domain, duration: u64) -> u32 {
+        let (template, indices) = (
+            self.buffer.as_str(),
+            self.indices.entry(domain).or_default(),
+        );
+        let index = indices.get(template).copied().unwrap_or_else(|| {
+            indices.insert(template.into(), self.uses.len() as u32);
+            self.uses.push(Use {
+                domain,
+                total_time: 0,
+                names: Vec::new(),
+            });
             self.uses.len() as u32 - 1
         });
-        let total = &mut self.uses[index as usize].1;
+        let total = &mut self.uses[index as usize].total_time;
         *total = total.saturating_add(duration);
-        (index, template == name)
+        index
     }
 
     pub fn domain_of(&self, index: u32) -> Domain {
-        self.uses[index as usize].0
+        self.uses[index as usize].domain
+    }
+
+    /// Whether a template has several names, but so few that each could have a row.
+    pub fn has_few_names(&self, index: u32) -> bool {
+        (2..MANY_NAMES).contains(&self.uses[index as usize].names.len())
     }
 
     /// Applies rule 2, and gives each template its label, in the order of their indices.
@@ -65,9 +100,9 @@ impl Templates {
         let row_of = |key| folded.get(&key).map_or(key, |name| (key.0, name.as_str()));
 
         let mut totals = HashMap::<_, u64>::default();
-        for (template, (_, time)) in templates.iter().zip(&self.uses) {
+        for (template, used) in templates.iter().zip(&self.uses) {
             let total = totals.entry(row_of(*template)).or_default();
-            *total = total.saturating_add(*time);
+            *total = total.saturating_add(used.total_time);
         }
         let mut rows = Vec::from_iter(totals);
         rows.sort_unstable_by_key(|(row, total)| (Reverse(*total), *row));
@@ -112,7 +147,7 @@ fn fold_similar<'a>(templates: &[(&'a str, &'a str)]) -> HashMap<(&'a str, &'a s
     }
     let mut folded = HashMap::default();
     for ((domain, _), members) in groups {
-        if members.len() >= FOLD_FROM {
+        if members.len() >= MANY_NAMES {
             let name = common_name(&Vec::from_iter(members.iter().copied()));
             folded.extend(
                 members

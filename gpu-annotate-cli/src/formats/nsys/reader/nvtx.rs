@@ -4,8 +4,8 @@ use super::database::{Database, bytes, integer};
 use super::ids::{ProcessKey, tid_of};
 use super::late_fields::{self, LateFields};
 use super::names::{Domain, Templates};
-use super::payloads;
 use super::session::Session;
+use super::{nested_names, payloads};
 use crate::formats::intervals::{Interval, Kind, NEVER, Texts};
 use crate::io::terminal::counted;
 use anyhow::Result;
@@ -161,9 +161,12 @@ impl Loader {
         }
     }
 
-    fn finish(self, session: &mut Session) {
+    fn finish(mut self, session: &mut Session) {
         self.late_fields
             .join(&mut session.processes, &self.templates);
+        for process in session.processes.values_mut() {
+            nested_names::unfold(&mut process.intervals, &mut self.templates);
+        }
         let names = Arc::from(self.templates.into_names(&self.domain_names));
         for process in session.processes.values_mut() {
             process.intervals.names = Arc::clone(&names);
