@@ -8,10 +8,6 @@ mod late_fields;
 mod merge;
 mod nsys;
 #[cfg(feature = "vendor")]
-mod nsys_exports;
-#[cfg(feature = "vendor")]
-mod nsys_reports;
-#[cfg(feature = "vendor")]
 mod perfetto;
 mod questions;
 mod report;

@@ -46,3 +46,69 @@ fn a_signal_ends_the_command_and_leaves_the_profile() {
     );
     assert_line(&outcome.stdout, &["3", "model: layer {}"]);
 }
+
+/// Runs a script that leaves `out.nsys-rep`, and returns its output and all the text of a full export.
+fn output_and_export(text: &str) -> (String, String) {
+    let export = "nsys export -t sqlite -q true -o out.sqlite out.nsys-rep >&2";
+    let outcome = script(&format!("{text}; {export}")).succeed();
+    let bytes = ["out.sqlite", "out.nsys-rep"]
+        .map(|name| std::fs::read(outcome.folder().join(name)).unwrap());
+    (
+        outcome.stdout.clone(),
+        String::from_utf8_lossy(&bytes.concat()).into_owned(),
+    )
+}
+
+#[test]
+fn the_profile_has_neither_the_environment_nor_the_arguments() {
+    // The secrets are assembled in the script, whose own text nsys could otherwise list.
+    let (output, export) = output_and_export(
+        r#"s=hunter; export MY_TOKEN="${s}2 a=b" EMPTY= OMPI_COMM_WORLD_RANK=3 LD_PRELOAD=libm.so.6
+        $GA run --nsys -o ./out -- sh -c 'echo "$MY_TOKEN|${EMPTY-unset}|${RANK-unset}|${LD_PRELOAD##*:}|$1|$2|$3"
+            exec $TRACED exit 0 >/dev/null' sh --password=${s}3 '' '%p "a"' 2>log
+        mv out*.nsys-rep moved; mv moved out.nsys-rep; $GA report --format json out.nsys-rep | grep '"rank"'"#,
+    );
+    let mut lines = output.lines();
+    assert_eq!(
+        lines.next(),
+        Some(r#"hunter2 a=b||unset|libm.so.6|--password=hunter3||%p "a""#)
+    );
+    assert_line(lines.next().unwrap(), &["rank", "3"]);
+    assert!(export.contains("PROCESS_0:ENVIRONMENT_VARIABLE"));
+    assert!(!export.contains("hunter") && !export.contains("MY_TOKEN"));
+}
+
+#[test]
+fn the_process_has_the_programs_name_and_the_words_reach_nsys() {
+    for (words, memory) in [("", "false"), ("nodes,memory", "true")] {
+        let outcome = script(
+            r#"cat >nsys <<END
+#!/bin/sh
+echo "\$@" >>$PWD/arguments; exec $(command -v nsys) "\$@"
+END
+            chmod +x nsys; PATH=$PWD:$PATH; $GA run --nsys -o out -- $TRACED exit 0 >/dev/null
+            nsys export -t sqlite -q true out.nsys-rep >&2; head -n1 arguments
+            sqlite3 out.sqlite "select value from META_DATA_CAPTURE where name = 'COLLECT_GPU_MEMORY_USAGE'""#,
+        );
+        let outcome = outcome.env("GPU_ANNOTATE", words).succeed();
+        let (arguments, setting) = outcome.stdout.split_once('\n').unwrap();
+        assert_eq!(
+            arguments.contains("--cuda-graph-trace=node"),
+            !words.is_empty()
+        );
+        assert_eq!(setting.trim(), memory);
+        let title = &json(outcome.folder().join("out.sqlite"), "")["processes"][0]["title"];
+        assert!(traced().ends_with(title.as_str().unwrap()), "{title}");
+    }
+}
+
+#[test]
+fn a_command_that_is_killed_reads_as_cut_off() {
+    let outcome = script(
+        "mkfifo p; $GA run --nsys -o out -- sh -c '$TRACED hang >p & read -r _ <p; sleep 1; kill -9 $!'",
+    );
+    let said = outcome.succeed().stderr.clone();
+    assert_line(&said, &["Cut off"]);
+    assert_line(&said, &["Not all NVTX events might have been collected"]);
+    assert!(!said.contains("stood"), "{said}");
+}

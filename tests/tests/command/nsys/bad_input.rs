@@ -128,3 +128,20 @@ fn any_form_and_name_gives_the_same_and_nothing_is_written() {
     }
     assert_eq!(contents(folder.path()), before);
 }
+
+#[test]
+fn a_protobuf_that_is_no_trace() {
+    // An `.xplane.pb` is a list of planes, each with an optional id and a name. The last is a
+    // TensorFlow graph's node.
+    let messages: [&[u8]; 3] = [
+        b"\x08\x01\x12\x0d/device:GPU:0",
+        b"\x12\x09/host:CPU\x1a\x02\x08\x01",
+        b"\x0a\x05input\x12\x05Const\x22\x02\x08\x01",
+    ];
+    for message in messages {
+        let folder = tempfile::tempdir().unwrap();
+        let bytes = [&[0x0a, message.len() as u8], message].concat().repeat(3);
+        std::fs::write(folder.path().join("x.xplane.pb"), bytes).unwrap();
+        assert_refused(folder.path(), "x.xplane.pb", &["not a format that we read"]);
+    }
+}

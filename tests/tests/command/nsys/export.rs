@@ -88,6 +88,44 @@ impl Export {
         self.add(&format!("CUPTI_ACTIVITY_KIND_{kind}"), &row);
     }
 
+    /// Gives the session a start on the wall clock.
+    pub fn began_at(&mut self, date: u64) {
+        self.add(
+            "TARGET_INFO_SESSION_START_TIME",
+            &format!("utcEpochNs={date}"),
+        );
+    }
+
+    /// Adds one of the settings that nsys stores about a recording.
+    pub fn recorded_with(&mut self, name: &str, value: &str) {
+        self.add(
+            "META_DATA_CAPTURE",
+            &format!("name='{name}'; value='{value}'"),
+        );
+    }
+
+    /// Adds a message of nsys's about a process, with the lowest severity.
+    pub fn diagnose(&mut self, process: u64, message: &str) {
+        let row = format!("severity=1; globalPid={}; text='{message}'", id(process, 0));
+        self.add("DIAGNOSTIC_EVENT", &row);
+    }
+
+    /// The JSON of `report` with these options.
+    #[track_caller]
+    pub fn report(&self, options: &str) -> serde_json::Value {
+        super::report(self.in_folder().path(), &format!("x.sqlite {options}"))
+    }
+
+    /// A folder that has them as `0.sqlite`, `1.sqlite` and so on.
+    pub fn all_in_folder(exports: impl IntoIterator<Item = Self>) -> TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        for (index, export) in exports.into_iter().enumerate() {
+            let path = folder.path().join(format!("{index}.sqlite"));
+            export.save(&path, &mut Rng::with_seed(0));
+        }
+        folder
+    }
+
     /// A folder that has it as `x.sqlite`.
     pub fn in_folder(&self) -> TempDir {
         let folder = tempfile::tempdir().unwrap();

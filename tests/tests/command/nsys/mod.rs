@@ -1,13 +1,24 @@
-//! The command on exports that the tests make up. Real ones are in the suite `command`.
+//! The command on profiles of Nsight Systems: made-up exports, those of an H100, and reports that the
+//! real nsys records here.
 
 mod bad_input;
+#[cfg(feature = "vendor")]
+mod beside_nsys_stats;
+mod clocks;
 mod export;
 mod folders;
+mod identities;
+mod losses;
 mod model;
+mod names;
+#[cfg(feature = "vendor")]
+mod recorded;
 mod tables;
+#[cfg(unix)]
+mod temporary_copies;
 
 use serde_json::Value;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 struct Outcome {
@@ -35,6 +46,17 @@ fn report(folder: &Path, words: &str) -> Value {
     serde_json::from_str(&outcome.stdout).unwrap()
 }
 
+#[track_caller]
+fn assert_note(report: &Value, part: &str) {
+    let notes = report["notes"].to_string();
+    assert!(notes.contains(part), "{notes}");
+}
+
+/// One of the exports that were recorded on an H100.
+fn h100(name: &str) -> PathBuf {
+    gpu_annotate_tests::repository(&format!("tests/h100/nsys/{name}.sqlite.gz"))
+}
+
 /// A line for each entry of one of a report's lists, with its values of these keys. They are sorted.
 fn lines(list: &Value, keys: &str) -> Vec<String> {
     let line = |entry: &Value| {
@@ -48,7 +70,7 @@ fn lines(list: &Value, keys: &str) -> Vec<String> {
 }
 
 /// The names and the bytes of a folder's files.
-fn contents(folder: &Path) -> Vec<(std::path::PathBuf, Vec<u8>)> {
+fn contents(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
     let paths = folder
         .read_dir()
         .unwrap()

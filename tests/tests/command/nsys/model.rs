@@ -84,11 +84,20 @@ impl Program {
             }
         }
 
-        for (domain, times) in ranges {
-            let (word, number) = (
-                ["layer", "conv1d"][self.random.usize(..2)],
-                self.random.u8(..),
-            );
+        let with_name =
+            |(domain, times)| (domain, times, self.random.usize(..2), self.random.u8(..));
+        let mut ranges: Vec<_> = ranges.into_iter().map(with_name).collect();
+        // With sixteen numbers, a word has one row even where its ranges nest.
+        for (index, start) in (0..16 * 2 * DOMAINS.len()).zip(time + 1..) {
+            ranges.push((
+                index / 32,
+                start..start + 1,
+                index % 2,
+                (index / 2 % 16) as u8,
+            ));
+        }
+        for (domain, times, word, number) in ranges {
+            let word = ["layer", "conv1d"][word];
             let (name, mut more) = (
                 format!("{word} {number}"),
                 format!("domainId={}", domain_id(process, domain)),

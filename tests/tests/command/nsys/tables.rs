@@ -1,39 +1,7 @@
 //! What the columns mean, and the rows that are not whole.
 
 use super::export::{Export, NVTX, id};
-use super::{command, lines, report};
-use serde_json::Value;
-
-fn report_of(export: &Export, options: &str) -> Value {
-    report(export.in_folder().path(), &format!("x.sqlite {options}"))
-}
-
-#[track_caller]
-fn assert_note(report: &Value, part: &str) {
-    let notes = report["notes"].to_string();
-    assert!(notes.contains(part), "{notes}");
-}
-
-#[test]
-fn numbers_share_a_row_but_not_in_kernels_names() {
-    let mut export = Export::small();
-    for (start, name) in [
-        (60, "layer 1"),
-        (70, "layer 22"),
-        (80, "layer 1"),
-        (90, "fp16"),
-    ] {
-        export.push(id(1, 1), start, start + 5, name, "");
-    }
-    let found = report_of(&export, "");
-    assert_eq!(
-        lines(&found["rows"], "name calls"),
-        ["fp16 1", "layer {} 3", "step 1"]
-    );
-    assert_eq!(lines(&found["kernels"], "name"), ["gemm 128"]);
-    let split = lines(&report_of(&export, "--by name")["rows"], "calls group");
-    assert_eq!(split, ["1", "1", "1 layer 22", "2 layer 1"]);
-}
+use super::{assert_note, command, lines};
 
 #[test]
 fn payloads_categories_and_fields_split_rows() {
@@ -57,7 +25,7 @@ fn payloads_categories_and_fields_split_rows() {
     for (start, more) in (0..).step_by(10).zip(columns) {
         export.push(thread, start, start + 5, "x", more);
     }
-    let groups = |by| lines(&report_of(&export, &format!("--by {by}"))["rows"], "group");
+    let groups = |by| lines(&export.report(&format!("--by {by}"))["rows"], "group");
     assert_eq!(
         groups("payload"),
         ["", "payload=-2", "payload=1.5", "payload=7"]
@@ -69,7 +37,7 @@ fn payloads_categories_and_fields_split_rows() {
     );
     assert_eq!(groups("thread"), ["loader 1"]);
     assert_eq!(
-        report_of(&export, "--rate tokens")["rows"][0]["rate"]["sum"],
+        export.report("--rate tokens")["rows"][0]["rate"]["sum"],
         11.0
     );
 }
@@ -86,7 +54,7 @@ fn what_is_missing_is_counted() {
         NVTX,
         &format!("eventType=36; start=5; globalTid={}", id(1, 1)),
     );
-    let found = report_of(&export, "");
+    let found = export.report("");
     assert_eq!(
         lines(&found["rows"], "name kind total_ns device_ns"),
         [
@@ -102,9 +70,9 @@ fn what_is_missing_is_counted() {
 
     let (mut only_work, mut only_ranges) = (Export::default(), Export::default());
     only_work.kernel(1, 10, 20, 1, "");
-    assert_note(&report_of(&only_work, ""), "no NVTX ranges");
+    assert_note(&only_work.report(""), "no NVTX ranges");
     only_ranges.push(id(1, 1), 10, 20, "x", "");
-    assert_note(&report_of(&only_ranges, ""), "no work of a GPU");
+    assert_note(&only_ranges.report(""), "no work of a GPU");
 }
 
 #[test]
@@ -117,7 +85,7 @@ fn false_ends_are_not_repeated() {
     );
     export.push(id(1, 1), UPTIME + 60, UPTIME + 70, "pushed", "");
     export.push(id(1, 1), 100, UPTIME + 1000, "started", "eventType=60");
-    let found = report_of(&export, "");
+    let found = export.report("");
     assert_eq!(
         lines(&found["rows"], "name total_ns"),
         ["pushed 80", "started 40", "step 40"]
@@ -126,41 +94,12 @@ fn false_ends_are_not_repeated() {
 }
 
 #[test]
-fn processes_share_a_gpu_unless_each_sees_another() {
-    for (gpus, expected) in [
-        ([5, 5], &["CUDA 0 120"][..]),
-        ([2, 5], &["CUDA 2 100", "CUDA 5 60"]),
-    ] {
-        let mut export = Export::small();
-        export.kernel(2, 100, 160, 1, "");
-        for (pid, gpu) in (1..).zip(gpus) {
-            export.add(
-                "TARGET_INFO_CUDA_DEVICE",
-                &format!("pid={pid}; cudaId=0; gpuId={gpu}"),
-            );
-        }
-        assert_eq!(
-            lines(&report_of(&export, "--idle")["devices"], "name busy_ns"),
-            expected
-        );
-    }
-}
-
-#[test]
 fn a_call_inside_a_waiting_one_waits_no_longer() {
     let mut export = Export::small();
     export.call(id(1, 1), 32, 44, 2, "cudaStreamSynchronize_v3020");
     export.call(id(1, 1), 34, 42, 3, "cuStreamSynchronize");
     export.call(id(1, 1), 45, 48, 4, "cudaMemcpyAsync_v3020");
-    assert_eq!(report_of(&export, "--idle")["rows"][0]["wait_ns"], 12);
-}
-
-#[test]
-fn a_launchers_variables_give_the_rank() {
-    let mut export = Export::small();
-    let row = r#"name='PROCESS_0:ENVIRONMENT_VARIABLE'; value='OMPI_COMM_WORLD_RANK="3"'"#;
-    export.add("META_DATA_CAPTURE", row);
-    assert_eq!(report_of(&export, "")["processes"][0]["rank"], 3);
+    assert_eq!(export.report("--idle")["rows"][0]["wait_ns"], 12);
 }
 
 #[test]
@@ -225,10 +164,7 @@ fn a_range_may_have_the_name_of_what_found_no_room() {
     let mut export = Export::small();
     export.push(id(1, 1), 12, 14, "(other paths)", "");
     export.push(id(1, 1), 15, 17, "(other names)", "");
-    let found = report_of(&export, "--tree");
+    let found = export.report("--tree");
     assert_eq!(lines(&found["tree"], "name").len(), 3);
-    assert_eq!(
-        found["notes"],
-        report_of(&Export::small(), "--tree")["notes"]
-    );
+    assert_eq!(found["notes"], Export::small().report("--tree")["notes"]);
 }

@@ -4,7 +4,8 @@ use crate::support::*;
 use gpu_annotate_tests::readers::nsys::under_nsys;
 use gpu_annotate_tests::{Build, Outcome, Run, vendor_tool};
 use serde_json::Value;
-use std::path::Path;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
 
 const MILLISECOND: u64 = 1_000_000;
 
@@ -17,9 +18,15 @@ fn with_nsys_on_path(run: Run) -> Run {
     )
 }
 
+/// The interpreter itself. A version manager's shim starts dozens of processes, each slow under nsys.
+fn python() -> PathBuf {
+    let run = Run::program("python3").args(["-c", "import sys; print(sys.executable)"]);
+    run.succeed().stdout.trim().into()
+}
+
 /// Leaves `report.nsys-rep` in the outcome's folder.
 fn record_python(script: &str) -> Outcome {
-    let run = under_nsys("", Path::new("python3")).args(["-c", script]);
+    let run = under_nsys("", &python()).args(["-c", script]);
     run.args([Build::On.file("plugin")])
         .env("PYTHONPATH", vendor_tool("NVTX_PYTHON"))
         .succeed()
@@ -135,4 +142,81 @@ nvtx.pop_range(domain='b')
     assert_eq!(outcome.status.code(), Some(2));
     outcome.complains(&["x: nsys cannot export it", "install a newer one"]);
     assert_eq!(names_in(outcome.folder()), ["x"]);
+}
+
+#[test]
+fn captures_read_as_from_full_exports_and_are_one_process() {
+    let script = "
+import time, nvtx
+for _ in range(3):
+    with nvtx.annotate('capture'):
+        with nvtx.annotate('step', payload=1):
+            time.sleep(0.01)
+    time.sleep(0.1)
+";
+    let run = under_nsys("-c nvtx -p capture --capture-range-end=repeat", &python());
+    let run = run.args(["-c", script]).env("RANK", "2");
+    let recorded = run.env("PYTHONPATH", vendor_tool("NVTX_PYTHON")).succeed();
+    let read = || {
+        let run = command("report --format json --by payload").args([recorded.folder()]);
+        serde_json::from_str::<Value>(&with_nsys_on_path(run).succeed().stdout).unwrap()
+    };
+    let of_reports = read();
+    let [process] = &of_reports["processes"].as_array().unwrap()[..] else {
+        panic!("{of_reports:#}")
+    };
+    assert_eq!(
+        (&process["rank"], &process["ending"]),
+        (&2.into(), &"unknown".into())
+    );
+    assert!(number(process, "ended_ns") - number(process, "began_ns") > 230 * MILLISECOND);
+
+    for name in names_in(recorded.folder()) {
+        let report = recorded.folder().join(name);
+        Run::program(vendor_tool("NSYS"))
+            .args("export -t sqlite --include-json true -o".split(' '))
+            .args([report.with_extension("sqlite"), report])
+            .succeed();
+    }
+    assert_eq!(read(), of_reports);
+}
+
+/// nsys makes a table that has no rows only on request. So this shows that it exports each table that
+/// the command asks for, also those that only a machine with a GPU fills.
+#[test]
+fn every_table_that_is_read_is_exported() {
+    let recorded = record_python("import nvtx; nvtx.mark('x')");
+    let wrapper = format!(
+        "#!/bin/sh\nshift; {} export --lazy=false \"$@\" || exit
+        for word; do case $word in --tables=*) echo \"${{word#*=}}\" | tr , '\\n' >asked;;
+            *.sqlite) sqlite3 \"$word\" .tables >exported;; esac; done",
+        vendor_tool("NSYS").display()
+    );
+    let run = with_file(command("report").args([recorded.folder()]), "nsys", wrapper);
+    std::fs::set_permissions(run.path("nsys"), PermissionsExt::from_mode(0o755)).unwrap();
+    let outcome = run
+        .env("PATH", format!(".:{}", std::env::var("PATH").unwrap()))
+        .succeed();
+    let read = |name| std::fs::read_to_string(outcome.folder().join(name)).unwrap();
+    let (asked, exported) = (read("asked"), read("exported"));
+    let is_missing = |table: &&str| exported.split_whitespace().all(|name| name != *table);
+    // The table of versions had this name until 2023.
+    assert_eq!(
+        Vec::from_iter(asked.lines().filter(is_missing)),
+        ["EXPORT_META_DATA"]
+    );
+}
+
+#[test]
+fn a_hang_lasts_until_the_end_of_the_duration() {
+    let script = "import time, nvtx; nvtx.push_range('request'); time.sleep(100)";
+    let run = under_nsys("--duration=5", &python()).args(["-c", script]);
+    let recorded = run.env("PYTHONPATH", vendor_tool("NVTX_PYTHON")).finish();
+    let report = report_of(&recorded, "");
+    let open = &report["processes"][0]["open"][0]["ranges"][0];
+    assert_eq!(open["name"], "request", "{report:#}");
+    assert!(
+        (500..5100).contains(&(number(open, "open_for_ns") / MILLISECOND)),
+        "{open}"
+    );
 }

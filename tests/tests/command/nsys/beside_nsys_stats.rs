@@ -1,7 +1,8 @@
 //! Exports from real GPUs, beside what Nsight Systems itself makes of them.
 //!
-//! They are all the `.sqlite.gz` files in the folder `GPU_ANNOTATE_PROFILES`. Where nsys defines a
-//! figure otherwise, its copy of the export is changed so that the two must agree to the nanosecond.
+//! They are those of tests/h100/nsys, and any `.sqlite.gz` files below the folder that
+//! `GPU_ANNOTATE_PROFILES` names. Where nsys defines a figure otherwise,
+//! its copy of the export is changed so that the two must agree to the nanosecond.
 
 use crate::support::*;
 use gpu_annotate_tests::readers::perfetto;
