@@ -47,7 +47,8 @@ fn a_signal_ends_the_command_and_leaves_the_profile() {
     assert_line(&outcome.stdout, &["3", "model: layer {}"]);
 }
 
-/// Runs a script that leaves `out.nsys-rep`, and returns its output and all the text of a full export.
+/// Runs a script that leaves `out.nsys-rep`, and returns its output and all the text in that
+/// report and in a full export.
 fn output_and_export(text: &str) -> (String, String) {
     let export = "nsys export -t sqlite -q true -o out.sqlite out.nsys-rep >&2";
     let outcome = script(&format!("{text}; {export}")).succeed();
@@ -59,23 +60,48 @@ fn output_and_export(text: &str) -> (String, String) {
     )
 }
 
+/// The command lives long enough for nsys's periodic list of processes to see it. The secrets resemble
+/// no other text, so the report's compression leaves them as they are.
 #[test]
 fn the_profile_has_neither_the_environment_nor_the_arguments() {
-    // The secrets are assembled in the script, whose own text nsys could otherwise list.
-    let (output, export) = output_and_export(
-        r#"s=hunter; export MY_TOKEN="${s}2 a=b" EMPTY= OMPI_COMM_WORLD_RANK=3 LD_PRELOAD=libm.so.6
-        $GA run --nsys -o ./out -- sh -c 'echo "$MY_TOKEN|${EMPTY-unset}|${RANK-unset}|${LD_PRELOAD##*:}|$1|$2|$3"
-            exec $TRACED exit 0 >/dev/null' sh --password=${s}3 '' '%p "a"' 2>log
-        mv out*.nsys-rep moved; mv moved out.nsys-rep; $GA report --format json out.nsys-rep | grep '"rank"'"#,
-    );
+    const SECRETS: [&str; 2] = ["Wq7zXk93jfPq", "Zz81Kp4LmVu6"];
+    let program = r#"sh -c 'echo "$MY_TOKEN|${EMPTY-unset}|${RANK-unset}|${LD_PRELOAD##*:}|$1|$2|$3"
+        $TRACED exit 0 >/dev/null; sleep 3; true' sh --password=Zz81Kp4LmVu6 '' '%p "a"' 2>log"#;
+    let setup =
+        "export MY_TOKEN='Wq7zXk93jfPq a=b' EMPTY= OMPI_COMM_WORLD_RANK=3 LD_PRELOAD=libm.so.6";
+    let (output, files) = output_and_export(&format!(
+        "{setup}; $GA run --nsys -o out -- {program}; mv out-rank3.nsys-rep out.nsys-rep
+        $GA report --format json out.nsys-rep | grep '\"rank\"'"
+    ));
     let mut lines = output.lines();
     assert_eq!(
         lines.next(),
-        Some(r#"hunter2 a=b||unset|libm.so.6|--password=hunter3||%p "a""#)
+        Some(r#"Wq7zXk93jfPq a=b||unset|libm.so.6|--password=Zz81Kp4LmVu6||%p "a""#)
     );
     assert_line(lines.next().unwrap(), &["rank", "3"]);
-    assert!(export.contains("PROCESS_0:ENVIRONMENT_VARIABLE"));
-    assert!(!export.contains("hunter") && !export.contains("MY_TOKEN"));
+    assert_eq!(SECRETS.map(|secret| files.contains(secret)), [false; 2]);
+
+    let plain = "nsys profile -t nvtx -s none --cpuctxsw=none -o out";
+    let (_, files) = output_and_export(&format!("{setup}; {plain} {program}"));
+    assert_eq!(SECRETS.map(|secret| files.contains(secret)), [true; 2]);
+}
+
+#[test]
+fn a_profile_that_cannot_be_redacted_is_kept_with_a_warning() {
+    let outcome = script(
+        r#"cat >nsys <<END
+#!/bin/sh
+$(command -v nsys) "\$@" || exit
+[ \$1 != profile ] || printf 'NVIDIA Tegra Profiler Report 2099' >\$(echo parts-*/*.nsys-rep)
+END
+        chmod +x nsys; PATH=$PWD:$PATH $GA run --nsys -o out -- true; cat out.nsys-rep"#,
+    )
+    .succeed();
+    assert_eq!(outcome.stdout, "NVIDIA Tegra Profiler Report 2099");
+    assert_line(
+        &outcome.stderr,
+        &["may hold the arguments", "layout is unknown"],
+    );
 }
 
 #[test]

@@ -114,7 +114,10 @@ impl Run<'_> {
             tree: self.words.has("tree"),
             ..Query::default()
         };
-        let answers = analysis::ask_files(&files, &query);
+        let answers = match self.arguments.nsys {
+            true => nsys::redact_and_read(&files[0], &query),
+            false => analysis::ask_files(&files, &query),
+        };
         let totals = &answers.totals;
         let is_damaged = totals.problems.iter().any(|problem| problem.is_bad_input);
         let has_events = answers.report != Report::default();

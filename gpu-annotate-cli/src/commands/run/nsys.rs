@@ -2,10 +2,15 @@
 
 use super::system::{self, Handover};
 use super::words::Words;
+use crate::analysis::query::Query;
+use crate::analysis::{self, Answers};
+use crate::formats::nsys::redact;
 use crate::io::terminal;
+use anyhow::ensure;
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Seek};
+use std::path::Path;
 use std::process::Command;
 
 const PROFILE: [&str; 7] = [
@@ -64,4 +69,26 @@ impl NsysRun {
         let _ = (self.log.rewind()).and_then(|()| self.log.read_to_end(&mut text));
         terminal::print_aside(&String::from_utf8_lossy(&text));
     }
+}
+
+/// Blanks the processes' arguments and environments in a new profile, and analyses it.
+///
+/// The profile is replaced only if nsys can read the blanked copy. Otherwise the user is warned.
+pub fn redact_and_read(profile: &Path, query: &Query) -> Answers {
+    let copy = profile.with_file_name("redacted.nsys-rep");
+    let redacted = redact(profile, &copy).and_then(|()| {
+        let answers = analysis::ask_files(std::slice::from_ref(&copy), query);
+        let is_damaged = answers.totals.problems.iter().any(|it| it.is_bad_input);
+        ensure!(!is_damaged, "the result cannot be read");
+        fs::rename(&copy, profile)?;
+        Ok(answers)
+    });
+    redacted.unwrap_or_else(|error| {
+        let _ = fs::remove_file(&copy);
+        terminal::say(format_args!(
+            "the profile may hold the arguments and the environment of any process, since they \
+             could not be removed ({error}); share only its SQLite export, which has neither"
+        ));
+        analysis::ask_files(&[profile.into()], query)
+    })
 }

@@ -1,7 +1,7 @@
 //! A sweep over sorted intervals that emits their events in order of time.
 
-use super::source::Capture;
-use super::{Call, Interval, Kind, NEVER, Work};
+use super::capture::Capture;
+use super::list::{Call, Interval, Kind, NEVER, Work};
 use crate::model::{Consumer, End, Event, Fields, Launch, PerThread, Range, Thread};
 use gpu_annotate_trace::{ApiCall, DeviceMemory, DeviceWork, Expects};
 use std::cmp::Reverse;

@@ -4,8 +4,10 @@
 mod detect;
 #[cfg_attr(not(feature = "nsys"), path = "without_reader.rs")]
 mod reader;
+mod redact;
 
 pub use detect::is_report;
+pub use redact::redact;
 
 use super::format::{Format, Opened};
 use crate::io::input::{Input, stem};

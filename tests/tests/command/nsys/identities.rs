@@ -77,6 +77,6 @@ fn files_share_a_gpu_only_if_it_has_one_uuid() {
 #[test]
 fn streams_and_devices_have_the_names_that_the_program_gave() {
     let found = crate::support::json(super::h100("streams"), "--idle");
-    assert_eq!(lines(&found["queues"], "title"), ["compute", "copies"]);
+    assert_eq!(lines(&found["queues"], "name"), ["compute", "copies"]);
     assert_eq!(lines(&found["devices"], "name"), ["prefill"]);
 }

@@ -16,7 +16,7 @@ pub struct Clock {
     /// The session's start on nsys's raw clock, or 0 if that is unknown.
     raw_start: i64,
     /// The session's start on the wall clock, or 0 if that is unknown.
-    utc_start: i64,
+    pub utc_start: i64,
 }
 
 impl Clock {

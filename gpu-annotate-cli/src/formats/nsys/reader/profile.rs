@@ -66,7 +66,7 @@ pub fn read(database: &Database, path: &Path) -> Result<Profile> {
     }
     Ok(Profile {
         path: path.into(),
-        id: stable_hash(extents),
+        id: stable_hash((session.clock.utc_start, extents)),
         processes,
     })
 }
