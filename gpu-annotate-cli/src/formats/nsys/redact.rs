@@ -139,7 +139,9 @@ fn copy_block(
     let mut packed = read_bytes(from, packed_length)?;
     ensure!(length < MOST_BYTES, UNKNOWN);
     let mut block = lz4_flex::decompress(&packed, length as usize).context(UNKNOWN)?;
-    let list = take_message(&mut &block[..]).ok().context(UNKNOWN)?;
+    let mut rest = &block[..];
+    let list = take_message(&mut rest).ok().filter(|_| rest.is_empty());
+    let list = list.context(UNKNOWN)?;
     let range_of = |part: &[u8]| {
         let start = part.as_ptr().addr() - block.as_ptr().addr();
         start..start + part.len()

@@ -1,14 +1,14 @@
 //! Exports from real GPUs, beside what Nsight Systems itself makes of them.
 //!
-//! They are those of tests/h100/nsys, and any `.sqlite.gz` files below the folder that
-//! `GPU_ANNOTATE_PROFILES` names. Where nsys defines a figure otherwise,
-//! its copy of the export is changed so that the two must agree to the nanosecond.
+//! Where nsys defines a figure otherwise, its copy of the export is changed so that the two must agree
+//! to the nanosecond.
 
+use super::real_profiles;
 use crate::support::*;
 use gpu_annotate_tests::readers::perfetto;
 use gpu_annotate_tests::{Outcome, Run, vendor_tool};
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// With backtraces a launch has two rows, and nsys counts its kernel for each.
@@ -25,10 +25,19 @@ const GRAPHS_AS_MEMSETS: &str = "create table if not exists CUPTI_ACTIVITY_KIND_
     select start, end, deviceId, contextId, streamId, correlationId, globalPid, 0, 0
     from CUPTI_ACTIVITY_KIND_GRAPH_TRACE";
 
-/// nsys's device time of a range is that of kernels alone.
+/// nsys charges a range only the kernels that it launches, and not those that it captures.
 const ONLY_KERNELS: &str = "drop table if exists CUPTI_ACTIVITY_KIND_MEMCPY;
     drop table if exists CUPTI_ACTIVITY_KIND_MEMSET;
-    drop table if exists CUPTI_ACTIVITY_KIND_GRAPH_TRACE";
+    drop table if exists CUPTI_ACTIVITY_KIND_GRAPH_TRACE;
+    drop table if exists CUDA_GRAPH_NODE_EVENTS";
+
+/// nsys charges start/end ranges too.
+const ONLY_PUSHES: &str = "delete from NVTX_EVENTS where eventType = 60";
+
+/// Each name of push/pop ranges, with their number.
+const PUSHES_BY_NAME: &str =
+    "select coalesce((select value from StringIds where id = textId), text),
+    count(*) from NVTX_EVENTS where eventType = 59 and end > start group by 1";
 
 /// The names of ranges that lie inside one of the same name. nsys counts that time twice.
 const RECURSIVE_NAMES: &str = "select distinct name from (
@@ -37,23 +46,6 @@ const RECURSIVE_NAMES: &str = "select distinct name from (
     from (select *, coalesce((select value from StringIds where id = textId), text) as name
         from NVTX_EVENTS where eventType = 59)
 ) where start < outer_end";
-
-fn profiles() -> Vec<PathBuf> {
-    let folder = std::env::var_os("GPU_ANNOTATE_PROFILES");
-    let folder = PathBuf::from(folder.expect("GPU_ANNOTATE_PROFILES names no folder of exports"));
-    let names = names_in(&folder)
-        .into_iter()
-        .filter(|name| name.ends_with(".sqlite.gz"));
-    let profiles: Vec<_> = names.map(|name| folder.join(name)).collect();
-    assert!(!profiles.is_empty(), "{folder:?} has no .sqlite.gz file");
-    profiles
-}
-
-fn profile(part_of_name: &str) -> PathBuf {
-    let mut all = profiles().into_iter();
-    all.find(|path| path.to_str().unwrap().contains(part_of_name))
-        .unwrap()
-}
 
 /// An export, unpacked, that may be changed.
 struct Unpacked(Outcome);
@@ -129,7 +121,7 @@ fn full_name(row: &Value) -> String {
 #[test]
 fn ranges_and_kernels_agree_with_nsys_stats() {
     let mut compared = 0;
-    for profile in profiles() {
+    for profile in real_profiles::all() {
         let export = Unpacked::new(&profile);
         export.sql(ONE_ROW_A_LAUNCH);
         let theirs = export.nsys("stats -r cuda_gpu_kern_sum");
@@ -148,7 +140,7 @@ fn ranges_and_kernels_agree_with_nsys_stats() {
 
         let recursive = export.sql(RECURSIVE_NAMES);
         let mut agree = |ours: BTreeMap<String, u64>, theirs: BTreeMap<String, u64>| {
-            assert!(ours.keys().eq(theirs.keys()));
+            assert_eq!(Vec::from_iter(ours.keys()), Vec::from_iter(theirs.keys()));
             for (name, time) in ours {
                 match recursive
                     .iter()
@@ -173,12 +165,18 @@ fn ranges_and_kernels_agree_with_nsys_stats() {
             sums(&theirs, text("Range"), "Total Time (ns)"),
         );
 
+        export.sql(ONLY_PUSHES);
         let theirs = export.nsys("stats -r nvtx_kern_sum");
         let only_kernels = Unpacked::new(&profile);
         only_kernels.sql(ONLY_KERNELS);
         let ours = json(only_kernels.path(), "--by name");
+        let mut launched = sums(rows(&ours), full_name, "device_ns");
+        for (name, inferred) in sums(rows(&ours), full_name, "inferred_device_ns") {
+            *launched.get_mut(&name).unwrap() -= inferred;
+        }
+        launched.retain(|_, time| *time > 0);
         agree(
-            sums(rows(&ours), full_name, "device_ns"),
+            launched,
             sums(&theirs, text("NVTX Range"), "Total Time (ns)"),
         );
     }
@@ -187,7 +185,7 @@ fn ranges_and_kernels_agree_with_nsys_stats() {
 
 #[test]
 fn idle_time_is_the_sum_of_the_gaps_that_nsys_lists() {
-    for profile in profiles() {
+    for profile in real_profiles::all() {
         let export = Unpacked::new(&profile);
         if export.has("CUPTI_ACTIVITY_KIND_GRAPH_TRACE") {
             export.sql(GRAPHS_AS_MEMSETS);
@@ -201,7 +199,10 @@ fn idle_time_is_the_sum_of_the_gaps_that_nsys_lists() {
             "Duration (ns)",
         );
 
-        let report = json(&profile, "--idle");
+        // nsys lists devices by their numbers.
+        let unnamed = Unpacked::new(&profile);
+        unnamed.sql("drop table if exists TARGET_INFO_NVTX_CUDA_DEVICE");
+        let report = json(unnamed.path(), "--idle");
         let idle = |device: &Value| {
             let parts = ["late_ns", "queued_ns", "unknown_ns"].map(|key| number(device, key));
             (text("name")(device), parts.iter().sum())
@@ -216,84 +217,21 @@ fn idle_time_is_the_sum_of_the_gaps_that_nsys_lists() {
     }
 }
 
-/// nsys has none of these figures. They were worked out from the tables alone.
 #[test]
-fn causes_of_idle_time_and_copies_have_the_right_values() {
-    for (file, title, key, expected) in [
-        ("saxpy", "saxpy", "device_ns", 88_573_480),
-        ("saxpy", "saxpy", "starved_ns", 89_722),
-        ("saxpy", "MPI: MPI_Send", "starved_ns", 88_857_607),
-        ("nvfuser", "KernelExecutor::runFusion", "device_ns", 139_361),
-        (
-            "nvfuser",
-            "executor_utils::Nvrtc::CompileProgram",
-            "starved_ns",
-            351_645_101,
-        ),
-        ("mfu-before", "ncclGroupEnd", "device_ns", 25_179_513),
-    ] {
-        assert_eq!(
-            number(row(&json(profile(file), "--idle"), title), key),
-            expected,
-            "{title}"
-        );
-    }
-    for (file, expected) in [
-        ("saxpy", &[[373_273_080, 724_049_884, 4_879, 0]][..]),
-        ("nvfuser", &[[396_259, 507_875_048, 6_083, 0]]),
-        ("graph", &[[7_808, 173_144, 5_863, 0]]),
-        (
-            "mfu-before",
-            &[
-                [273_817_787, 19_940_128, 6_062_641, 28_256],
-                [267_275_916, 27_606_977, 3_751_618, 27_040],
-            ],
-        ),
-    ] {
-        let report = json(profile(file), "--idle");
-        let times = |device| {
-            ["busy_ns", "late_ns", "queued_ns", "unknown_ns"].map(|key| number(device, key))
-        };
-        let found: Vec<_> = report["devices"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(times)
-            .collect();
-        assert_eq!(found, expected, "{file}");
-    }
-}
-
-#[test]
-fn a_converted_profile_keeps_its_figures_and_opens_in_perfetto() {
-    for profile in profiles() {
+fn a_converted_profile_has_a_slice_in_perfetto_for_each_range() {
+    for profile in real_profiles::all() {
         let merged = command("merge -o x.pftrace").args([&profile]).succeed();
-        let trace = merged.folder().join("x.pftrace");
-        let [mut before, after] = [&profile, &trace].map(|file| json(file, "--idle"));
-        // A trace has no calls that wait for the device.
-        for row in before["rows"].as_array_mut().unwrap() {
-            row["wait_ns"] = 0.into();
+        let trace = std::fs::read(merged.folder().join("x.pftrace")).unwrap();
+        let export = Unpacked::new(&profile);
+        if !export.has("NVTX_EVENTS") {
+            continue;
         }
-        for list in ["rows", "kernels", "devices"] {
-            assert_eq!(before[list], after[list], "{list} of {profile:?}");
-        }
-
-        let all = || {
-            rows(&before)
-                .iter()
-                .chain(before["kernels"].as_array().unwrap())
-        };
-        let calls: u64 = all().map(|row| number(row, "calls")).sum();
-        let slices = "select '' || count(*) from slice where name != 'launch' and dur >= 0";
-        let found = perfetto::query(&std::fs::read(trace).unwrap(), [slices]);
-        assert_eq!(found, [[calls.to_string()]], "{profile:?}");
+        let mut expected = export.sql(PUSHES_BY_NAME);
+        let slices = "select name || '|' || count(*) from slice
+            join thread_track on track_id = thread_track.id where dur > 0 group by name";
+        let [found] = perfetto::query(&trace, [&*slices.replace("name", "slice.name")]);
+        let found = BTreeSet::from_iter(found);
+        expected.retain(|line| !found.contains(line));
+        assert_eq!(expected, [""; 0], "{profile:?}");
     }
-}
-
-#[test]
-fn two_profiles_are_compared() {
-    let outcome = command("diff")
-        .args([profile("mfu-before"), profile("mfu-after")])
-        .succeed();
-    assert_line(&outcome.stdout, &["aten::copy_, op_id = {}"]);
 }

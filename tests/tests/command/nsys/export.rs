@@ -10,7 +10,7 @@ pub const NVTX: &str = "NVTX_EVENTS";
 pub const CALLS: &str = "CUPTI_ACTIVITY_KIND_RUNTIME";
 
 /// A `globalTid`, or with the thread 0 a `globalPid`.
-pub fn id(process: u64, thread: u64) -> u64 {
+pub const fn id(process: u64, thread: u64) -> u64 {
     1 << 48 | process << 24 | thread
 }
 

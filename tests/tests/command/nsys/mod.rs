@@ -5,12 +5,14 @@ mod bad_input;
 #[cfg(feature = "vendor")]
 mod beside_nsys_stats;
 mod clocks;
+mod cuda;
 mod export;
 mod folders;
 mod identities;
 mod losses;
 mod model;
 mod names;
+mod real_profiles;
 #[cfg(feature = "vendor")]
 mod recorded;
 mod tables;
