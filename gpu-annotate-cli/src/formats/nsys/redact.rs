@@ -6,9 +6,9 @@
 //! NVIDIA does not document the format. This is what its reports look like:
 //!
 //! - The file ends with a table of named sections, that table's offset, and [`END`].
-//! - The section [`DATA`] has a tag, two protobuf messages, LZ4 blocks of events, LZ4 blocks of
-//!   strings, and further messages. Each message and each block comes after its length.
-//! - The section [`OFFSETS`] says where the strings begin.
+//! - The section [`DATA`] has a tag, two protobuf messages, LZ4 blocks of events, one LZ4 block of
+//!   strings, and further parts. Each message and each block comes after its length.
+//! - The section [`OFFSETS`] says where the strings begin, and where some later parts do.
 //!
 //! A file that looks different is an error, and the caller should check that nsys reads the result.
 
@@ -55,12 +55,12 @@ pub fn redact(report: &Path, copy: &Path) -> Result<()> {
     let (data, offsets) = position(DATA).zip(position(OFFSETS)).context(UNKNOWN)?;
     let old_offsets = read_at(&mut from, extent(sections[offsets]))?;
     let old_offsets = Message(&old_offsets);
-    let is_known = data < offsets && old_offsets.fields().count() == 2;
     ensure!(
-        is_known && old_offsets.string(COMPRESSION) == "lz4",
+        data < offsets && old_offsets.string(COMPRESSION) == "lz4",
         UNKNOWN
     );
-    let mut strings_offset = old_offsets.number(STRINGS_OFFSET).context(UNKNOWN)?;
+    let strings_offset = old_offsets.number(STRINGS_OFFSET).context(UNKNOWN)?;
+    let mut moved = Moved::default();
 
     to.write_all(&read_at(&mut from, 0..extent(sections[0]).start)?)?;
     let mut new_table = Vec::new();
@@ -69,20 +69,20 @@ pub fn redact(report: &Path, copy: &Path) -> Result<()> {
         from.seek(SeekFrom::Start(old.start))?;
         let mut content = (&mut from).take(old.end - old.start);
         if index == data {
-            strings_offset = copy_data(&mut content, strings_offset, &mut to)?;
+            moved = copy_data(&mut content, strings_offset, &mut to)?;
         } else if index == offsets {
-            to.write_all(&with_numbers(
-                old_offsets,
-                &[(STRINGS_OFFSET, strings_offset)],
-            )?)?;
+            to.write_all(&with_numbers(old_offsets, |_, offset| {
+                moved.new_offset(offset)
+            })?)?;
         } else {
             io::copy(&mut content, &mut to)?;
         }
         let length = to.stream_position()? - start;
-        let entry = with_numbers(
-            *section,
-            &[(SECTION_OFFSET, start), (SECTION_LENGTH, length)],
-        )?;
+        let entry = with_numbers(*section, |field, old| match field {
+            SECTION_OFFSET => Some(start),
+            SECTION_LENGTH => Some(length),
+            _ => Some(old),
+        })?;
         new_table.message(ENTRY, |out| out.extend_from_slice(&entry));
     }
     let table_offset = to.stream_position()?;
@@ -105,13 +105,29 @@ fn read_table(file: &mut BufReader<File>) -> Result<Vec<u8>> {
     Ok(table)
 }
 
-/// Copies the section [`DATA`], and returns the new offset of its strings. Like the old offset, that
-/// counts from the end of the tag.
+/// Where the strings and what follows them have moved. Each pair is an old and a new offset, counted
+/// from the end of the tag.
+#[derive(Default)]
+struct Moved {
+    strings: (u64, u64),
+    rest: (u64, u64),
+}
+
+impl Moved {
+    fn new_offset(&self, old: u64) -> Option<u64> {
+        match old.checked_sub(self.rest.0) {
+            Some(beyond) => self.rest.1.checked_add(beyond),
+            None => (old == self.strings.0).then_some(self.strings.1),
+        }
+    }
+}
+
+/// Copies the section [`DATA`], whose blocks change their lengths.
 fn copy_data(
     from: &mut io::Take<impl BufRead>,
     strings_offset: u64,
     to: &mut BufWriter<File>,
-) -> Result<u64> {
+) -> Result<Moved> {
     to.write_all(&read_bytes(from, TAG_LENGTH as u64)?)?;
     let (length, start) = (from.limit(), to.stream_position()?);
     for _ in 0..2 {
@@ -123,10 +139,11 @@ fn copy_data(
         copy_block(from, to, arguments)?;
     }
     ensure!(length - from.limit() == strings_offset, UNKNOWN);
-    let new_offset = to.stream_position()? - start;
+    let strings = (strings_offset, to.stream_position()? - start);
     copy_block(from, to, environments)?;
+    let rest = (length - from.limit(), to.stream_position()? - start);
     io::copy(from, to)?;
-    Ok(new_offset)
+    Ok(Moved { strings, rest })
 }
 
 /// Copies one LZ4 block, and blanks the private parts that `find` returns of its list.
@@ -174,13 +191,12 @@ fn environments(strings: Message<'_>) -> Vec<&[u8]> {
     strings.filter(|string| string.contains(&0)).collect()
 }
 
-/// A copy of a message of numbers and strings, with new values for some of the numbers.
-fn with_numbers(message: Message<'_>, changes: &[(u32, u64)]) -> Result<Vec<u8>> {
+/// A copy of a message of numbers and strings, with the value that `change` gives each number.
+fn with_numbers(message: Message<'_>, change: impl Fn(u32, u64) -> Option<u64>) -> Result<Vec<u8>> {
     let mut copy = Vec::new();
     for (field, content) in message.fields() {
-        let change = changes.iter().find(|(changed, _)| *changed == field);
         match content {
-            Content::Number(old) => copy.number(field, change.map_or(old, |(_, new)| *new)),
+            Content::Number(old) => copy.number(field, change(field, old).context(UNKNOWN)?),
             Content::Bytes(bytes) => copy.message(field, |out| out.extend_from_slice(bytes)),
         }
     }

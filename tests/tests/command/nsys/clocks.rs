@@ -82,8 +82,8 @@ fn the_captures_of_one_session_are_one_process_with_gaps() {
         assert_eq!(found["processes"][0]["ended_ns"], DATE + 7 * SECOND + 140);
         let rows = lines(&found["rows"], "name calls device_ns");
         assert_eq!(rows, ["a 1 100", "b 1 100", "c 1 100"], "{files}");
-        let devices = lines(&found["devices"], "busy_ns late_ns queued_ns unknown_ns");
-        assert_eq!(devices, ["300 0 0 0"], "{files}");
+        let devices = lines(&found["devices"], "busy_ns late_ns queued_ns");
+        assert_eq!(devices, ["300 0 0"], "{files}");
     }
 }
 

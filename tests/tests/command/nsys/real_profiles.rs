@@ -119,6 +119,12 @@ fn a_converted_profile_keeps_its_figures() {
             let [before, after] = [&before, &after].map(|report| report[list].as_array().unwrap());
             assert_eq!(before.len(), after.len(), "{list} of {profile:?}");
             for (before, after) in before.iter().zip(after) {
+                // Which calls are kept as samples depends on the order of the threads' events.
+                let [before, after] = [before, after].map(|entry| {
+                    let mut entry = entry.as_object().unwrap().clone();
+                    entry.remove("samples");
+                    entry
+                });
                 assert_eq!(before, after, "{list} of {profile:?}");
             }
         }
