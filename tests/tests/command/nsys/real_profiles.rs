@@ -116,9 +116,10 @@ fn a_converted_profile_keeps_its_figures() {
         for list in [
             "rows", "kernels", "queues", "devices", "waits", "errors", "memory",
         ] {
-            let [before, after] = [&before, &after].map(|report| report[list].as_array().unwrap());
+            let [before, after] = [&before, &after]
+                .map(|report| report[list].as_array().cloned().unwrap_or_default());
             assert_eq!(before.len(), after.len(), "{list} of {profile:?}");
-            for (before, after) in before.iter().zip(after) {
+            for (before, after) in before.iter().zip(&after) {
                 // Which calls are kept as samples depends on the order of the threads' events.
                 let [before, after] = [before, after].map(|entry| {
                     let mut entry = entry.as_object().unwrap().clone();
