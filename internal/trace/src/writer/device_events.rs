@@ -18,6 +18,12 @@ use crate::format::{extra, packet};
 use crate::wire::Wire;
 
 impl ThreadWriter {
+    /// Says that this thread may launch CUDA work. Otherwise the phases around its first launch are
+    /// shown under their templates, and not under their formatted names.
+    pub fn expect_launches(&mut self) {
+        self.phases.is_active = self.has_packets();
+    }
+
     /// Looks up the launch label that was defined under this key.
     #[inline(always)]
     pub fn launch_label(&self, key: u64) -> Option<LaunchLabel> {
@@ -140,7 +146,9 @@ impl ThreadWriter {
         if !self.has_packets() {
             return;
         }
-        self.phases.capture_earlier(node, &rows, &self.figures);
+        let names = path.iter().map(|(_, name)| *name);
+        self.phases
+            .capture_earlier(node, rows.into_iter().zip(names), &self.figures);
         self.sequence.packet(|out| {
             out.message(packet::EXTRA, |out| {
                 out.number(extra::CAPTURED, node);

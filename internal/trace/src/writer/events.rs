@@ -31,6 +31,18 @@ impl ThreadWriter {
             }
         };
         self.figures.push(time, row);
+        self.name_phase(details);
+    }
+
+    /// Keeps the formatted name of the range that was just pushed, for a device's track.
+    #[inline(always)]
+    fn name_phase(&mut self, details: Option<&Details<'_>>) {
+        if let Some(name) = details
+            .filter(|_| self.phases.is_active)
+            .and_then(|it| it.name)
+        {
+            self.phases.name_innermost(name, &self.figures);
+        }
     }
 
     /// Ends the innermost push/pop range, if there is one.
@@ -83,6 +95,7 @@ impl ThreadWriter {
         self.stream_pushes.extend(track.map(|track| (depth, track)));
         let row = self.write_detailed(EventType::Begin, time, label, details, track);
         self.figures.push(time, row);
+        self.name_phase(Some(details));
     }
 
     /// Ends the push/pop range that has `beneath` later ones above it, which stay open. Unless that

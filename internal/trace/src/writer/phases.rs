@@ -10,6 +10,10 @@ const MOST_DEPTH: usize = 32;
 
 #[derive(Default)]
 pub struct ThreadPhases {
+    /// Whether the thread may launch CUDA work. Other threads need not keep their formatted names.
+    pub is_active: bool,
+    /// By depth, the row, the begin time and the name of the last range that had a formatted name.
+    formatted: Vec<(Option<(RowId, u64)>, String)>,
     /// The row, the begin time and the phase of each range that was open at the last launch.
     open: Vec<(RowId, u64, Arc<Phase>)>,
     /// The name of each row that has been a phase, by the row's index.
@@ -21,6 +25,18 @@ pub struct ThreadPhases {
 }
 
 impl ThreadPhases {
+    /// Remembers the formatted name of the range that has just been pushed in `figures`.
+    #[inline(never)]
+    pub fn name_innermost(&mut self, name: &str, figures: &ThreadFigures) {
+        let depth = figures.depth() - 1;
+        if depth < MOST_DEPTH {
+            self.formatted
+                .resize(self.formatted.len().max(depth + 1), Default::default());
+            self.formatted[depth].0 = Some(figures.open_range(depth));
+            name.clone_into(&mut self.formatted[depth].1);
+        }
+    }
+
     /// Remembers the ranges that are open in `figures` for the launch with this id.
     #[inline(always)]
     pub fn launch(&mut self, id: u64, figures: &ThreadFigures) {
@@ -44,14 +60,19 @@ impl ThreadPhases {
     }
 
     /// Remembers the ranges of a node that was captured before the recording began.
-    pub fn capture_earlier(&mut self, node: u64, rows: &[RowId], figures: &ThreadFigures) {
+    pub fn capture_earlier<'a>(
+        &mut self,
+        node: u64,
+        path: impl Iterator<Item = (RowId, Option<&'a str>)>,
+        figures: &ThreadFigures,
+    ) {
         // Which call of a range it was is not known, so consecutive nodes share equal phases.
         let previous = self.nodes.last().map(|(_, phases)| Arc::clone(phases));
         let mut phases = Vec::<Arc<Phase>>::new();
         let mut shared = previous.iter().flat_map(|phases| phases.iter()).fuse();
         let mut has_diverged = false;
-        for row in rows.iter().take(MOST_DEPTH) {
-            let name = self.name_of(*row, figures);
+        for (row, formatted) in path.take(MOST_DEPTH) {
+            let name = formatted.map_or_else(|| self.name_of(row, figures), Arc::from);
             let same = shared.next().filter(|it| !has_diverged && it.name == name);
             has_diverged = same.is_none();
             phases.push(same.cloned().unwrap_or_else(|| Phase::new(name, None)));
@@ -71,6 +92,7 @@ impl ThreadPhases {
 
     /// Makes `open` agree with the ranges that are open now.
     fn update(&mut self, figures: &ThreadFigures) {
+        self.is_active = true;
         let depth = figures.depth().min(MOST_DEPTH);
         let mut candidates = 0..depth.min(self.open.len());
         let innermost_kept = candidates.rfind(|depth| self.is_still_open(*depth, figures));
@@ -79,7 +101,11 @@ impl ThreadPhases {
         for depth in self.open.len()..depth {
             let (row, began) = figures.open_range(depth);
             let parent = self.open.last().map(|open| Arc::clone(&open.2));
-            let phase = Phase::new(self.name_of(row, figures), parent);
+            let name = match self.formatted.get(depth) {
+                Some((range, name)) if *range == Some((row, began)) => name.as_str().into(),
+                _ => self.name_of(row, figures),
+            };
+            let phase = Phase::new(name, parent);
             self.open.push((row, began, phase));
         }
     }

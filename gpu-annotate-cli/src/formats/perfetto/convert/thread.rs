@@ -24,6 +24,7 @@ impl ThreadConverter {
     pub fn new(recording: &Recording, thread: &Thread, serial: u64) -> Self {
         let tid = thread.tid as u32;
         let mut writer = ThreadWriter::new(recording, trace::Thread { tid, serial });
+        writer.expect_launches();
         if let Some(name) = thread.name() {
             writer.name_thread(name);
         }

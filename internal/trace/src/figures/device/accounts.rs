@@ -47,7 +47,12 @@ impl Payers {
         let mut payers = self.clone();
         for row in path {
             payers.add_row(*row, figures);
-            payers.enter(Some(*row), figures);
+            payers.branch = figures.tree.enter(payers.branch, Some(*row));
+        }
+        // A captured range that is also open around the launch is folded into that ancestor.
+        payers.all.retain(|it| !matches!(it, Payer::Branch(_)));
+        for branch in figures.tree.path_up_from(payers.branch) {
+            payers.add(Payer::Branch(branch));
         }
         payers
     }
