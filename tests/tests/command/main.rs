@@ -1,6 +1,7 @@
 //! The `gpu-annotate` command, run as its users run it.
 
 mod bad_input;
+mod cuda_traces;
 mod diff;
 #[cfg(feature = "vendor")]
 mod installing;

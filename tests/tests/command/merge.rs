@@ -68,3 +68,27 @@ fn a_full_disk_is_an_error() {
     assert_eq!(outcome.status.code(), Some(2));
     outcome.complains(&["/dev/full", "No space left"]);
 }
+
+/// The report of a file, without the keys that name the file.
+fn figures_of(file: &std::path::Path) -> serde_json::Value {
+    let mut report = json(file, "--tree --idle");
+    report.as_object_mut().unwrap().remove("files");
+    report
+}
+
+#[test]
+fn every_recording_of_the_h100_has_the_same_report_after_merge() {
+    for folder in ["nsys", "traces"] {
+        let folder = gpu_annotate_tests::repository("tests/h100").join(folder);
+        let names = names_in(&folder);
+        assert!(names.len() >= 7);
+        for name in names {
+            let input = folder.join(&name);
+            let outcome = command("merge -o out.pftrace").args([&input]).succeed();
+            let merged = figures_of(&outcome.folder().join("out.pftrace"));
+            for (key, expected) in figures_of(&input).as_object().unwrap() {
+                assert_eq!(&merged[key], expected, "{key} of {name}");
+            }
+        }
+    }
+}

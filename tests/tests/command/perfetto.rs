@@ -146,3 +146,25 @@ fn a_trace_without_the_wall_clock_shows_beside_ours() {
         assert_eq!(span == ["0"], is_near);
     }
 }
+
+#[test]
+fn a_merged_profile_shows_inferred_and_captured_phases_on_the_device() {
+    let phases = |name: &str, sql: &str| {
+        let path = gpu_annotate_tests::repository("tests/h100/nsys").join(name);
+        let [rows] = perfetto::query(&merged(&[&std::fs::read(path).unwrap()]), [sql]);
+        rows
+    };
+    let on_device = "from slice s join process_track t on t.id = s.track_id";
+    // A helper thread launches the 30 ms of `forward`.
+    let forward = format!("select '' || (sum(dur) / 1000000) {on_device} where s.name = 'forward'");
+    assert_eq!(phases("threads.sqlite.gz", &forward), ["30"]);
+    let captured = format!(
+        "select s.name || ' ' || (sum(s.dur) / 1000000) {on_device}
+        join slice layer on layer.id = s.parent_id and layer.name glob 'layer [0-9]*'
+        join slice step on step.id = layer.parent_id and step.name = 'decode step' group by s.name"
+    );
+    assert_eq!(
+        phases("graph-node.sqlite.gz", &captured),
+        ["attention 20", "mlp 16"]
+    );
+}
