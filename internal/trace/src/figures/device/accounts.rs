@@ -15,7 +15,7 @@ pub enum Payer {
 }
 
 /// Everything that is charged for work launched inside one stack of ranges.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Payers {
     /// Sorted, and without duplicates, so that recursion is charged once.
     pub all: Vec<Payer>,

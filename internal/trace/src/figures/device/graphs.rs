@@ -8,7 +8,6 @@ use crate::figures::durations::Durations;
 use crate::figures::kernels::KernelId;
 use crate::figures::key::RowId;
 use crate::figures::sums::Figures;
-use crate::figures::tree::BranchId;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -30,8 +29,8 @@ struct Graph {
     sample_launch: u64,
     /// The nodes of that replay in the order of time, each with the ranges of its capture.
     sample: Vec<(Replayed, Option<Arc<[RowId]>>)>,
-    /// The whole replays that the sample stands for: their payers and their number, by branch.
-    whole: FxHashMap<BranchId, (Arc<Payers>, u64)>,
+    /// The whole replays that the sample stands for: how many there were with each set of payers.
+    whole: FxHashMap<Arc<Payers>, u64>,
     /// Their name and their durations, which are shown only if the graph has no sample.
     whole_durations: Option<(KernelId, Durations)>,
 }
@@ -76,8 +75,7 @@ impl Graphs {
     ) {
         self.make_room(figures);
         let graph = self.by_id.entry(graph).or_default();
-        let of_branch = graph.whole.entry(launch.branch);
-        of_branch.or_insert_with(|| (Arc::clone(launch), 0)).1 += 1;
+        *graph.whole.entry(Arc::clone(launch)).or_default() += 1;
         let new = || (replay.kernel, Durations::default());
         let (_, durations) = graph.whole_durations.get_or_insert_with(new);
         durations.record(replay.end - replay.begin);
@@ -118,7 +116,7 @@ impl Graph {
             let until = covered_until.entry(node.queue).or_default();
             let time = node.end.saturating_sub(node.begin.max(*until));
             *until = node.end.max(*until);
-            for (launch, count) in self.whole.values() {
+            for (launch, count) in &self.whole {
                 let captured = launch.with_captured(path.as_deref().unwrap_or_default(), figures);
                 // A range that is open around the launch has the whole replay's time already.
                 for payer in captured.all.iter().filter(|it| !launch.contains(**it)) {
