@@ -10,6 +10,9 @@ const NAME_COLUMNS: &str = "domain,name,origin,group";
 const ROW_COLUMNS: &str =
     "kind,calls,total_ns,self_ns,device_ns,mean_ns,min_ns,median_ns,p99_ns,max_ns";
 const RANK_COLUMNS: &str = "rank_min_ns,rank_mean_ns,rank_max_ns,slowest_rank";
+const IDLE_COLUMNS: &str = "starved_ns,wait_ns";
+const MARK_COLUMNS: &str = "inferred_device_ns,estimated";
+const MEMORY_COLUMNS: &str = "allocated_bytes,retained_bytes,peak_bytes";
 const NODE_COLUMNS: &str = "node,parent,depth,calls,total_ns,self_ns,device_ns";
 const STEP_COLUMNS: &str = "step,began_ns,duration_ns,ranks,title,mean_ns,max_ns,max_on";
 const CALL_COLUMNS: &str = "call,part,title,process,began_ns,calls,total_ns,median_ns,fields";
@@ -39,39 +42,85 @@ pub fn write(document: &Document<'_>, fields: &[String]) -> Result<Vec<u8>> {
             write_call(&mut writer, index, call)?;
         }
     } else if let Some(tree) = &document.tree {
-        writer.write_record([NAME_COLUMNS, NODE_COLUMNS].join(",").split(','))?;
+        let has_work = !document.kernels.is_empty();
+        let columns = [NAME_COLUMNS, NODE_COLUMNS]
+            .into_iter()
+            .chain(has_work.then_some(MARK_COLUMNS));
+        writer.write_record(columns.flat_map(|names| names.split(',')))?;
         for (index, node) in tree.iter().enumerate() {
-            writer.write_record(node_cells(index, node))?;
+            let marks = [
+                node.inferred_device_ns.to_string(),
+                node.estimated.to_string(),
+            ];
+            writer.write_record(
+                node_cells(index, node)
+                    .into_iter()
+                    .chain(marks.into_iter().filter(|_| has_work)),
+            )?;
         }
     } else {
-        let columns = [NAME_COLUMNS, ROW_COLUMNS, RANK_COLUMNS, "sum,per_second"].join(",");
-        let mut columns: Vec<_> = columns.split(',').map(String::from).collect();
-        columns.extend(fields.first().map(|_| "per_device_second".into()));
-        for field in fields.iter().skip(1) {
-            let parts = ["sum", "per_second", "per_device_second"];
-            columns.extend(parts.map(|part| inert(&format!("{field}_{part}"))));
-        }
-        let has_idle = document.devices.is_some();
-        columns.extend(
-            ["starved_ns", "wait_ns"]
-                .map(String::from)
-                .into_iter()
-                .filter(|_| has_idle),
-        );
-        writer.write_record(columns)?;
-        for row in document.rows.iter().chain(&document.kernels) {
-            let mut cells = row_cells(row, fields);
-            if has_idle {
-                let times = [
-                    row.idle.map(|own| own.starved_ns),
-                    row.idle.map(|own| own.wait_ns),
-                ];
-                cells.extend(times.map(optional));
-            }
-            writer.write_record(cells)?;
-        }
+        write_rows(&mut writer, document, fields)?;
     }
     Ok(writer.into_inner()?)
+}
+
+/// The rows and the kernels. The columns of an option, or of memory, are there only if they apply.
+fn write_rows(
+    writer: &mut csv::Writer<Vec<u8>>,
+    document: &Document<'_>,
+    fields: &[String],
+) -> Result<()> {
+    let has_idle = document.devices.is_some();
+    let has_work = !document.kernels.is_empty();
+    let has_memory = document.rows.iter().any(|row| row.memory.is_some());
+    let always = [NAME_COLUMNS, ROW_COLUMNS, RANK_COLUMNS].join(",");
+    let mut columns: Vec<_> = always.split(',').map(String::from).collect();
+    for (place, field) in fields.iter().enumerate() {
+        let prefix = if place == 0 {
+            String::new()
+        } else {
+            format!("{field}_")
+        };
+        columns.extend(
+            ["sum", "per_second", "per_device_second"]
+                .map(|part| inert(&format!("{prefix}{part}"))),
+        );
+    }
+    for (applies, names) in [
+        (has_idle, IDLE_COLUMNS),
+        (has_work, MARK_COLUMNS),
+        (has_memory, MEMORY_COLUMNS),
+    ] {
+        columns.extend(names.split(',').filter(|_| applies).map(String::from));
+    }
+    writer.write_record(columns)?;
+
+    for row in document.rows.iter().chain(&document.kernels) {
+        let mut cells = row_cells(row, fields);
+        if has_idle {
+            cells.extend(
+                [
+                    row.idle.map(|own| own.starved_ns),
+                    row.idle.map(|own| own.wait_ns),
+                ]
+                .map(optional),
+            );
+        }
+        if has_work {
+            cells.extend([
+                row.inferred_device_ns.to_string(),
+                row.estimated.to_string(),
+            ]);
+        }
+        if has_memory {
+            let bytes = row
+                .memory
+                .map(|own| [own.allocated_bytes, own.retained_bytes, own.peak_bytes].map(Some));
+            cells.extend(bytes.unwrap_or_default().map(optional));
+        }
+        writer.write_record(cells)?;
+    }
+    Ok(())
 }
 
 /// A line for the call, and one for each of its stages.
@@ -125,9 +174,7 @@ fn row_cells(row: &Row, fields: &[String]) -> Vec<String> {
     cells.extend(ranks.map_or_else(Default::default, |ranks| {
         ranks.map(|number| number.to_string())
     }));
-    if fields.is_empty() {
-        cells.extend([String::new(), String::new()]);
-    }
+
     for rate in fields.iter().map(|field| row.rates.get(field)) {
         let parts = rate.map(|rate| [Some(rate.sum), rate.per_second, rate.per_device_second]);
         cells.extend(parts.unwrap_or_default().map(optional));

@@ -58,6 +58,12 @@ pub fn sentences(answers: &Answers, titles: &Titles<'_>) -> Vec<String> {
 
 /// Names the latest of the kernels that were launched since the last wait that succeeded.
 fn suspects(stall: &Stall) -> String {
+    if let [(None, count)] = stall.suspects[..] {
+        let launches = counted(count, "launch", "launches");
+        return format!(
+            "Since the last good wait: {launches}, of which the recording has no kernel name."
+        );
+    }
     let left_out = stall.suspects.len().saturating_sub(MOST_SUSPECTS);
     let shown = &stall.suspects[left_out..];
     let names: Vec<_> = shown

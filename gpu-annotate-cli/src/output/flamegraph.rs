@@ -1,12 +1,10 @@
 //! The call tree as a picture.
 
-use crate::io::input::Input;
 use anyhow::{Context, Result, ensure};
 use gpu_annotate_trace::Node;
 use gpu_annotate_trace::text::Escaped;
 use inferno::flamegraph::color::{BackgroundColor, BasicPalette, Palette};
 use inferno::flamegraph::{Direction, Options, TextTruncateDirection, from_lines};
-use std::path::Path;
 
 /// A node with less than this part of all time would be too narrow to see.
 const NARROWEST: u64 = 10_000;
@@ -14,21 +12,17 @@ const DEEPEST: usize = 500;
 /// Invisible, and no space.
 const WORD_JOINER: char = '\u{2060}';
 
-pub fn save(tree: &[Node], path: &Path) -> Result<()> {
-    let save = || {
-        let is_trace =
-            path.is_file() && Input::peek(path).is_ok_and(|old| crate::formats::is_recording(&old));
-        ensure!(
-            !is_trace,
-            "that is a trace or a profile; name the picture to write"
-        );
-        Ok(std::fs::write(path, draw(tree)?)?)
-    };
-    save().with_context(|| format!("cannot draw {}", path.display()))
-}
-
+/// The tree as SVG. With device work it has two parts, by host time and by device time.
 pub fn draw(tree: &[Node]) -> Result<Vec<u8>> {
-    let stacks = stacks(tree)?;
+    let has_device_time = tree.iter().any(|node| node.device_time > 0);
+    let stacks = match has_device_time {
+        true => [
+            stacks(tree, &["Device time"], device_frame)?,
+            stacks(tree, &["Host time"], host_frame)?,
+        ]
+        .concat(),
+        false => stacks(tree, &[], host_frame)?,
+    };
     ensure!(!stacks.is_empty(), "the trace has no push/pop ranges");
     let mut options = Options::default();
     options.title = "Time in ranges".into();
@@ -39,6 +33,8 @@ pub fn draw(tree: &[Node]) -> Result<Vec<u8>> {
     options.colors = Palette::Basic(BasicPalette::Aqua);
     options.bgcolors = Some(BackgroundColor::Grey);
     options.deterministic = true;
+    // Each part has left out its own narrow frames, and the smaller part can be zoomed into.
+    options.min_width = 0.0;
     // This keeps the lines' order, reversed, so the longest sibling stays first.
     options.flame_chart = true;
     let mut svg = Vec::new();
@@ -50,28 +46,60 @@ pub fn draw(tree: &[Node]) -> Result<Vec<u8>> {
     Ok(svg)
 }
 
-/// A line `outer;inner 123` for each node, with the time that no visible child covers.
-fn stacks(tree: &[Node]) -> Result<Vec<String>> {
-    let mut roots = tree.iter().filter(|node| node.parent.is_none());
-    let all = roots.try_fold(0_u64, |sum, root| sum.checked_add(root.total));
-    let all = all
-        .filter(|all| *all < u64::MAX)
-        .context("the trace's times are damaged")?;
-    let is_visible = |node: &Node| node.total > all / NARROWEST && node.depth < DEEPEST;
+fn host_frame(node: &Node) -> (u64, &'static str) {
+    (node.total, "")
+}
 
-    let mut uncovered: Vec<_> = tree.iter().map(|node| node.total).collect();
-    for node in tree.iter().filter(|node| is_visible(node)) {
-        if let Some(parent) = node.parent {
-            uncovered[parent] = uncovered[parent].saturating_sub(node.total);
+fn device_frame(node: &Node) -> (u64, &'static str) {
+    let mark = match (node.inferred_device_time > 0, node.is_device_time_estimate) {
+        (false, false) => "",
+        (true, false) => " (inferred)",
+        (false, true) => " (estimate)",
+        (true, true) => " (inferred estimate)",
+    };
+    (node.device_time, mark)
+}
+
+/// A line `outer;inner 123` for each node, with the time that no visible child covers. `frame` gives
+/// a node's time, and what is added to its name.
+fn stacks(
+    tree: &[Node],
+    above: &[&str],
+    frame: fn(&Node) -> (u64, &'static str),
+) -> Result<Vec<String>> {
+    let time = |node: &Node| frame(node).0;
+    let mut roots = tree.iter().filter(|node| node.parent.is_none());
+    let all = roots.try_fold(0_u64, |sum, root| sum.checked_add(time(root)));
+    let all = all
+        .filter(|all| *all < u64::MAX / 4)
+        .context("the trace's times are damaged")?;
+
+    let (mut is_visible, mut uncovered) = (Vec::new(), Vec::new());
+    for node in tree {
+        let parent_is_visible = node.parent.is_none_or(|parent| is_visible[parent]);
+        let visible = parent_is_visible && time(node) > all / NARROWEST && node.depth < DEEPEST;
+        // Device work that overlaps on a queue can give children more time than their parent.
+        let mut own = time(node);
+        if let Some(parent) = node.parent.filter(|_| visible) {
+            own = own.min(uncovered[parent]);
+            uncovered[parent] -= own;
         }
+        is_visible.push(visible);
+        uncovered.push(own);
     }
-    let (mut path, mut stacks) = (Vec::new(), Vec::new());
-    for (node, time) in tree.iter().zip(uncovered) {
-        if is_visible(node) {
-            path.truncate(node.depth);
-            path.push(frame_name(&node.title));
-            stacks.push(format!("{} {time}", path.join(";")));
-        }
+    let (mut path, mut stacks) = (
+        Vec::from_iter(above.iter().map(|name| name.to_string())),
+        Vec::new(),
+    );
+    for ((node, time), _) in tree
+        .iter()
+        .zip(uncovered)
+        .zip(is_visible)
+        .filter(|(_, visible)| *visible)
+    {
+        path.truncate(above.len() + node.depth);
+        path.push(frame_name(&format!("{}{}", node.title, frame(node).1)));
+        stacks.push(format!("{} {time}", path.join(";")));
     }
     Ok(stacks)
 }

@@ -70,7 +70,7 @@ pub fn write(screen: &mut Screen, answers: &Answers, idle: &Idle, titles: &Title
     screen.text(legend);
 }
 
-fn device_table(devices: &[&DeviceTimes]) -> Table {
+pub fn device_table(devices: &[&DeviceTimes]) -> Table {
     let mut table = Table::new(
         &["Busy", "Collectives", "Late", "Queued", "Unknown", "Idle"],
         "Device",

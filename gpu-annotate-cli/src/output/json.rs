@@ -83,7 +83,7 @@ pub struct Row {
     pub inferred_device_ns: u64,
     /// `device_ns`, or a kernel's figures, are scaled up from sampled replays of a graph.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    estimated: bool,
+    pub estimated: bool,
     share: f64,
     pub mean_ns: u64,
     pub min_ns: u64,
@@ -123,7 +123,7 @@ pub struct Node {
     pub inferred_device_ns: u64,
     /// `device_ns`, or a kernel's figures, are scaled up from sampled replays of a graph.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    estimated: bool,
+    pub estimated: bool,
     paused_ns: u64,
 }
 

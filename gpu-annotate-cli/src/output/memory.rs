@@ -10,6 +10,8 @@ use std::cmp::Reverse;
 
 /// A device lists at most this many tracked allocations that were never released.
 const MOST_LISTED: usize = 10;
+/// Without `--all`, the table of the ranges that allocate has at most this many rows.
+const MOST_ROWS: usize = 6;
 
 /// Each device's figures by CUDA's records. What was never released is named after its range.
 pub fn cuda_usages(answers: &Answers, titles: &Titles<'_>) -> Vec<Usage> {
@@ -32,7 +34,18 @@ pub fn cuda_usages(answers: &Answers, titles: &Titles<'_>) -> Vec<Usage> {
 }
 
 pub fn write(screen: &mut Screen, answers: &Answers, titles: &Titles<'_>) {
-    let heading = |usage: &Usage, what: &str| {
+    screen.list(sentences(answers, titles));
+    let most = if screen.shows_all() {
+        usize::MAX
+    } else {
+        MOST_ROWS
+    };
+    screen.table(row_table(answers, titles, most));
+}
+
+/// Each device's peak and what was never released, first by CUDA's records and then as tracked.
+pub fn sentences(answers: &Answers, titles: &Titles<'_>) -> Vec<String> {
+    let sentence = |usage: &Usage, what: &str| {
         let process = match answers.totals.processes.len() {
             1 => String::new(),
             _ => format!(" [{}]", usage.process),
@@ -44,22 +57,20 @@ pub fn write(screen: &mut Screen, answers: &Answers, titles: &Titles<'_>) {
         )
     };
     let of_cuda = cuda_usages(answers, titles);
-    screen.list(of_cuda.iter().map(|usage| {
-        heading(
+    let of_cuda = of_cuda.iter().map(|usage| {
+        sentence(
             usage,
             "CUDA's allocations; a caching allocator hides its reuse",
         )
-    }));
-    screen.table(row_table(answers, titles));
-    screen.list(
-        answers
-            .tracked_memory
-            .iter()
-            .map(|usage| heading(usage, "only `Tracked` allocations") + &leaks(usage)),
-    );
+    });
+    let tracked = answers
+        .tracked_memory
+        .iter()
+        .map(|usage| sentence(usage, "only `Tracked` allocations") + &leaks(usage));
+    of_cuda.chain(tracked).collect()
 }
 
-fn row_table(answers: &Answers, titles: &Titles<'_>) -> Table {
+pub fn row_table(answers: &Answers, titles: &Titles<'_>, most: usize) -> Table {
     let mut rows: Vec<_> = answers
         .row_memory
         .iter()
@@ -75,7 +86,7 @@ fn row_table(answers: &Answers, titles: &Titles<'_>) -> Table {
         &["Allocated", "Never released", "Peak"],
         "Range that allocates",
     );
-    for (key, memory) in rows {
+    for (key, memory) in rows.iter().take(most) {
         let cells = [
             memory.allocated_bytes,
             memory.retained_bytes,
@@ -83,6 +94,7 @@ fn row_table(answers: &Answers, titles: &Titles<'_>) -> Table {
         ];
         table.add(cells.map(|bytes| Bytes(bytes).to_string()), &titles.of(key));
     }
+    table.add_rest(rows.len(), most);
     table
 }
 

@@ -5,6 +5,7 @@ pub mod diff;
 mod faults;
 pub mod flamegraph;
 mod hangs;
+pub mod html;
 mod idle;
 pub mod json;
 mod json_device;

@@ -3,9 +3,12 @@
 use super::screen::Screen;
 use super::titles::Titles;
 use crate::analysis::Answers;
+use crate::analysis::gaps::is_collective;
+use crate::analysis::math::sum;
 use crate::analysis::overview::findings::{DrainingWait, Finding, FindingKind, Launcher};
 use crate::analysis::overview::phases::{Phase, PhaseId};
 use crate::analysis::overview::{Measure, Overview};
+use gpu_annotate_trace::WorkKind;
 use gpu_annotate_trace::text::{
     Escaped, Table, Time, counted, device_time, short_kernel_names, time_or_dash,
 };
@@ -15,8 +18,9 @@ use std::cmp::Reverse;
 const MOST_FINDINGS: usize = 4;
 const MOST_PHASES: usize = 14;
 const MOST_KERNELS: usize = 6;
-/// A nested phase with less than this part of the step is left out.
+/// Among more than a few phases, those with less than this part of the step are left out.
 const SMALLEST_PHASE: f64 = 0.02;
+const FEW_PHASES: usize = 8;
 const KERNEL_WIDTH: usize = 56;
 
 pub struct OverviewText<'a> {
@@ -38,9 +42,9 @@ impl OverviewText<'_> {
                 .findings
                 .iter()
                 .take(if shows_all { usize::MAX } else { MOST_FINDINGS });
-        let findings = (1..)
-            .zip(findings)
-            .map(|(number, finding)| format!("\n{number}. {}", self.sentence(finding)));
+        let findings = (1..).zip(findings).map(|(number, finding)| {
+            format!("\n{number}. {}", self.sentences(finding).join("\n   "))
+        });
         screen.text(match String::from_iter(findings) {
             none if none.is_empty() => {
                 "No single cause stands out. `--idle` lists all idle time.".into()
@@ -64,17 +68,14 @@ impl OverviewText<'_> {
     pub fn headline(&self) -> Vec<String> {
         let overview = self.overview;
         let name = Escaped(&self.answers.devices[overview.device].times.name, 80);
-        let (duration, busy) = (Time(overview.window.duration()), Time(overview.busy));
-        let recorded = overview
-            .window
-            .duration()
-            .saturating_sub(overview.unrecorded);
+        let (duration, busy) = (Time(overview.step_time), Time(overview.busy));
+        let recorded = overview.step_time.saturating_sub(overview.unrecorded);
         let share = whole_percent(overview.busy, recorded);
         let launches = counted(overview.launches, "launch", "launches");
         let mut lines = Vec::from_iter(self.peers());
         lines.push(match &overview.step {
             Some(step) => format!(
-                "{} of {} take {duration} in the median. {name} is busy for {busy} of each ({share}), with {launches}.",
+                "{} of {}, with a median of {duration}. {name} is busy for {busy} of each ({share}), with {launches}.",
                 counted(overview.steps, "step", "steps"),
                 self.titles.quoted(Some(step)),
             ),
@@ -136,8 +137,8 @@ impl OverviewText<'_> {
         ))
     }
 
-    /// What was measured, the most that a fix saves, and the remedy.
-    pub fn sentence(&self, finding: &Finding) -> String {
+    /// What was measured; and the most that a fix saves, with the remedy.
+    pub fn sentences(&self, finding: &Finding) -> [String; 2] {
         let range = self.titles.quoted(finding.range.as_ref());
         let (what, remedy) = match &finding.kind {
             FindingKind::Starved { wait: None } => (
@@ -148,32 +149,49 @@ impl OverviewText<'_> {
             FindingKind::LaunchBound { phase, launcher } => {
                 self.launch_bound(&range, *phase, *launcher)
             }
-            FindingKind::DeviceBound => {
-                let top = self
-                    .overview
-                    .kernels
-                    .iter()
-                    .find(|kernel| kernel.owner == finding.range);
-                let kernel =
-                    top.map(|top| short_kernel_names(&[&top.name], KERNEL_WIDTH).remove(0));
-                let start = kernel
-                    .map(|name| format!(", starting with `{}`", Escaped(&name, KERNEL_WIDTH)));
-                let share = whole_percent(finding.saves, self.overview.busy);
-                (
-                    format!("The GPU is the limit, and {range} has {share} of its time."),
-                    format!("Make its kernels faster{}.", start.unwrap_or_default()),
-                )
-            }
+            FindingKind::DeviceBound => self.device_bound(&range, finding),
         };
+        let what = what
+            .strip_prefix("code ")
+            .map_or(what.clone(), |rest| format!("Code {rest}"));
         let average = if finding.is_occasional {
             " on average, as only some steps have it"
         } else {
             ""
         };
-        format!(
-            "{what} Saves up to {} {}{average}.\n   {remedy}",
-            Time(finding.saves),
-            self.unit()
+        [
+            what,
+            format!(
+                "Saves up to {} {}{average}. {remedy}",
+                Time(finding.saves),
+                self.unit()
+            ),
+        ]
+    }
+
+    fn device_bound(&self, range: &str, finding: &Finding) -> (String, String) {
+        let share = whole_percent(finding.saves, self.overview.busy);
+        let remedy = match self
+            .overview
+            .kernels
+            .iter()
+            .find(|kernel| kernel.owner == finding.range)
+        {
+            Some(top) if top.kind != WorkKind::Kernel => {
+                "Move fewer bytes, or overlap that with kernels on another stream.".into()
+            }
+            Some(top) if is_collective(&top.name) => {
+                "Balance the ranks, or overlap the collectives with other kernels.".into()
+            }
+            Some(top) => {
+                let name = short_kernel_names(&[&top.name], KERNEL_WIDTH).remove(0);
+                format!("Start with the kernel `{}`.", Escaped(&name, KERNEL_WIDTH))
+            }
+            None => "Make its kernels faster.".into(),
+        };
+        (
+            format!("The GPU is the limit, and {range} has {share} of its time."),
+            remedy,
         )
     }
 
@@ -183,9 +201,7 @@ impl OverviewText<'_> {
             Escaped(&wait.call, 80),
         );
         let remedy = match wait.is_pageable_copy {
-            true => {
-                "A copy with pageable memory blocks: use pinned memory, and wait later. Or do this work ahead."
-            }
+            true => "Do this work ahead, or copy with pinned memory: a pageable copy blocks.",
             false => "Do this work ahead, or drop the wait.",
         };
         (
@@ -210,25 +226,22 @@ impl OverviewText<'_> {
         });
         let [host, device] = [host, device].map(|time| Time(time / launches.max(1)));
         let what = format!(
-            "Launches in {range} come late: {launches} {}, one every {host}, for {device} of work each.",
+            "{range} is launch-bound: {launches} launches {}, one every {host}, for {device} of work each.",
             self.unit()
         );
         let (what, remedy) = match launcher {
             Launcher::Kernels => (
                 what,
-                "This is launch-bound: capture a CUDA graph, or fuse kernels. The profiler adds to each launch too.",
+                "Capture a CUDA graph, or fuse kernels. The profiler slows each launch too.",
             ),
-            Launcher::Queue => (
-                what,
-                "This is launch-bound: submit more work at once, or fuse passes.",
-            ),
+            Launcher::Queue => (what, "Submit more work at once, or fuse passes."),
             Launcher::WholeGraph => (
                 format!("The GPU idles while {range} launches a graph."),
                 "Launch the next replay before the last has ended, or capture more work in one graph.",
             ),
             Launcher::GraphNodes => (
                 format!("The GPU idles while {range} replays a graph."),
-                "The profiler itself may be the cause: tracing nodes costs about 1 µs each. Record whole graphs to check.",
+                "The profiler itself may be the cause: it takes about 1 µs for each node that it traces. Record whole graphs to check.",
             ),
         };
         (what, remedy.into())
@@ -242,10 +255,9 @@ impl OverviewText<'_> {
         };
         let mut chosen = Vec::from_iter(0..overview.phases.len());
         if !shows_all {
-            chosen.retain(|place| {
-                overview.phases[*place].depth == 0
-                    || weight(&overview.phases[*place]) >= SMALLEST_PHASE
-            });
+            if chosen.len() > FEW_PHASES {
+                chosen.retain(|place| weight(&overview.phases[*place]) >= SMALLEST_PHASE);
+            }
             chosen.sort_by_key(|place| Reverse((1e6 * weight(&overview.phases[*place])) as u64));
             chosen.truncate(MOST_PHASES);
             chosen.sort_unstable();
@@ -277,6 +289,16 @@ impl OverviewText<'_> {
             table.add(
                 cells,
                 &format!("{indent}{}{calls}", self.titles.of(&phase.key)),
+            );
+        }
+        let outermost = overview.phases.iter().filter(|phase| phase.depth == 0);
+        let rest = overview
+            .work_time
+            .saturating_sub(sum(outermost.map(|phase| phase.device_time.total)));
+        if !table.is_empty() && rest as f64 > SMALLEST_PHASE * overview.work_time as f64 {
+            table.add(
+                [time_or_dash(rest), whole_percent(rest, overview.work_time)],
+                "(in no phase)",
             );
         }
         table.add_rest(overview.phases.len(), chosen.len());

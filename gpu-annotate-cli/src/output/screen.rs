@@ -46,15 +46,10 @@ impl Screen {
         self.has_any_height = true;
     }
 
-    /// Whether nothing has been added.
-    pub fn is_empty(&self) -> bool {
-        self.blocks.is_empty()
-    }
-
     /// Adds lines that always show. Users' text in them must be escaped already.
     pub fn text(&mut self, text: impl AsRef<str>) {
         if !text.as_ref().is_empty() {
-            self.blocks.push(Block::Text(self.wrapped(text.as_ref())));
+            self.blocks.push(Block::Text(Self::wrapped(text.as_ref())));
         }
     }
 
@@ -62,7 +57,7 @@ impl Screen {
     pub fn list(&mut self, entries: impl IntoIterator<Item: AsRef<str>>) {
         let entries: Vec<_> = entries
             .into_iter()
-            .map(|entry| self.wrapped(entry.as_ref()))
+            .map(|entry| Self::wrapped(entry.as_ref()))
             .collect();
         if !entries.is_empty() {
             self.blocks.push(Block::List(entries));
@@ -87,7 +82,7 @@ impl Screen {
     pub fn titled_table(&mut self, title: &str, table: Table) {
         match table.is_empty() {
             true => self.text(title),
-            false => self.blocks.push(Block::Table(self.wrapped(title), table)),
+            false => self.blocks.push(Block::Table(Self::wrapped(title), table)),
         }
     }
 
@@ -105,7 +100,12 @@ impl Screen {
                 .unwrap_or(FEWEST_ROWS);
             if !fits(&most_rows) {
                 while self.blocks.len() > 1 && height(&self.blocks, most_rows) > LINES - 1 {
-                    self.blocks.pop();
+                    // Tables go first, since text and lists tell what was lost or where a thread hangs.
+                    let table = self.blocks[1..]
+                        .iter()
+                        .rposition(|block| matches!(block, Block::Table(..)));
+                    self.blocks
+                        .remove(table.map_or(self.blocks.len() - 1, |place| place + 1));
                 }
                 self.text("(There is more: --all shows it.)");
             }
@@ -123,7 +123,7 @@ impl Screen {
     }
 
     /// Breaks long lines at spaces. Continuation lines are indented a little further than the first.
-    fn wrapped(&self, text: &str) -> String {
+    fn wrapped(text: &str) -> String {
         let mut out = String::new();
         for line in text.lines() {
             let indent = " ".repeat((line.len() - line.trim_start().len()).min(COLUMNS / 2) + 3);

@@ -12,7 +12,7 @@ use gpu_annotate_trace::Report;
 use gpu_annotate_trace::text::{Escaped, Table, Time, counted, short_kernel_names, time};
 
 /// The call tree's lines without `--all`.
-const MOST_TREE_LINES: usize = 36;
+const MOST_TREE_LINES: usize = 40;
 const KERNEL_WIDTH: usize = 48;
 
 /// The answer to a question takes the place of the figures, unless those were asked for too.
@@ -46,7 +46,7 @@ pub fn as_text(answers: &Answers, query: &Query) -> String {
         screen.table(async_ranges);
         screen.table(counters);
     }
-    screen.text(coverage_notes(totals, report).join("\n"));
+    screen.list(coverage_notes(totals, report));
     if shows_figures && ranks.have_spread {
         screen.table(rank_table(report, &ranks));
     }
@@ -111,7 +111,7 @@ fn write_figures(screen: &mut Screen, answers: &Answers, query: &Query, ranks: &
         .for_each(|table| screen.table(table));
 }
 
-fn heading(totals: &Totals, ranks: &Ranks<'_>) -> String {
+pub fn heading(totals: &Totals, ranks: &Ranks<'_>) -> String {
     let timed = || {
         totals
             .processes
@@ -134,7 +134,7 @@ fn heading(totals: &Totals, ranks: &Ranks<'_>) -> String {
     format!("{subject}, {}", Time(ended.saturating_sub(began)))
 }
 
-fn rank_table(report: &Report, ranks: &Ranks<'_>) -> Table {
+pub fn rank_table(report: &Report, ranks: &Ranks<'_>) -> Table {
     let rows = report
         .rows
         .iter()

@@ -7,11 +7,11 @@ use trace::{Definition, Details, DeviceWork, EndFields, Expects, ThreadWriter, V
 
 /// The same random program for a seed. Where a field is late, a wrong value may come before it.
 fn record(seed: u64, has_late_fields: bool) -> Vec<u8> {
-    let process = trace::Process {
+    let process = trace::ProcessHeader {
         pid: 7,
         title: "app",
         began: 1,
-        ..trace::Process::default()
+        ..trace::ProcessHeader::default()
     };
     let recording = trace::Recording::new(
         &process,
@@ -70,7 +70,7 @@ impl Program {
         let all = [("tokens", Value::U64(self.random.u64(1..4))), status];
         let fields = &all[..self.random.usize(..=2)];
         let (early, late) = match self.random.bool() && self.has_late_fields && !fields.is_empty() {
-            true if self.time % 2 == 0 => (&[("tokens", Value::U64(99))][..], fields),
+            true if self.time.is_multiple_of(2) => (&[("tokens", Value::U64(99))][..], fields),
             true => (&[][..], fields),
             false => (fields, &[][..]),
         };

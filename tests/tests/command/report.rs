@@ -74,7 +74,9 @@ fn the_table_and_the_tree_are_those_that_the_process_prints() {
         let (_heading, figures) = report.split_once("\n\n").unwrap();
         assert!(figures.contains("layer {layer}"));
         assert!(
-            outcome.stderr.contains(figures),
+            figures
+                .split("\n\n")
+                .all(|table| outcome.stderr.contains(table)),
             "{figures}{}",
             outcome.stderr
         );
@@ -261,9 +263,9 @@ fn device_time_is_in_every_form() {
     assert_eq!(report["kernels"][1]["rate"]["per_second"], 1e9);
     assert_eq!(report["queues"][0]["busy_ns"], 30_000_000);
 
-    let table = command("report").args([&trace]).succeed().stdout;
-    assert_line(&table, &["30.0 ms", "step"]);
-    assert_line(&table, &["30.0 ms", "%", "gpu 0"]);
+    let table = command("report --all").args([&trace]).succeed().stdout;
+    assert_line(&table, &["step", "30.0 ms"]);
+    assert_line(&table, &["gpu 0", "30.0 ms", "%"]);
     let csv = command("report --format csv")
         .args([&trace])
         .succeed()

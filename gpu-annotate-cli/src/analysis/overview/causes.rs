@@ -62,13 +62,18 @@ impl<'a> Causes<'a> {
             return visit(IdleCause::Unknown, from, to);
         };
         // A launch that is handed over later, as a command buffer is, has no call that takes time.
-        let call_began = if launch.handover.0 == launch.returned {
+        // A kernel's launch call that takes long does other work, such as loading a module.
+        let is_usual_call =
+            work.graph != 0 || launch.returned.saturating_sub(launch.began) <= LONG_GAP_NS;
+        let call_began = if is_usual_call && launch.handover.0 == launch.returned {
             launch.began
         } else {
             launched
         };
         let wait = self.draining_wait(gap);
         let is_starved = wait.is_some() || call_began.saturating_sub(gap.begin) > LONG_GAP_NS;
+        // Without a wait that is much shorter than the gap, the gap would be nearly as long.
+        let wait = wait.filter(|wait| wait.duration() >= (gap.end - gap.begin) / 10);
         let is_held_back = gap.end - launched > LONG_GAP_NS;
 
         let launching_from = if is_starved {

@@ -84,7 +84,8 @@ struct Candidate<'a> {
     work: Vec<&'a Work>,
     work_in_step: Vec<&'a Work>,
     busy: u64,
-    collective: u64,
+    /// Each [`Measure`] in the mean step. Median steps would not compare where steps are of two kinds.
+    means: [u64; 3],
 }
 
 impl Overview {
@@ -159,7 +160,12 @@ impl Overview {
             step_time: lead.step_time,
             window,
             busy: *busy,
-            collective: lead.collective,
+            collective: duration_of(
+                work_in_step
+                    .iter()
+                    .filter(|work| is_collective(joined.kernel_name(work))),
+            )
+            .min(*busy),
             unrecorded,
             launches: launches.len() as u64,
             work_time: duration_of(work_in_step.iter()),
@@ -207,15 +213,25 @@ fn candidates<'a>(
             let (median, step_time) = windows.median();
             let is_in_step = |work: &&Work| windows.step_of_work(joined, work) == Some(median);
             let work_in_step: Vec<_> = work.iter().copied().filter(is_in_step).collect();
-            let collectives = work_in_step
-                .iter()
-                .filter(|work| is_collective(joined.kernel_name(work)));
+            let steps = &windows.all[windows.warm_up..];
+            let in_steps = || {
+                work.iter().filter(|work| {
+                    windows
+                        .step_of_work(joined, work)
+                        .is_some_and(|step| step >= windows.warm_up)
+                })
+            };
+            let sums = [
+                duration_of(in_steps().filter(|work| is_collective(joined.kernel_name(work)))),
+                sum(steps.iter().map(Window::duration)),
+                duration_of(in_steps()),
+            ];
             let busy = busy_in(activity, &windows.all[median]);
             all.push(Candidate {
                 process,
                 device,
                 busy,
-                collective: duration_of(collectives).min(busy),
+                means: sums.map(|sum| sum / steps.len() as u64),
                 windows,
                 median,
                 step_time,
@@ -233,18 +249,14 @@ fn choose_lead<'a, 'w>(all: &'a [Candidate<'w>]) -> Option<(&'a Candidate<'w>, O
     if all.len() == 1 {
         return Some((busiest, None));
     }
-    let value = |candidate: &Candidate<'_>, measure| match measure {
-        Measure::Collectives => candidate.collective,
-        Measure::StepTime => candidate.step_time,
-        Measure::Busy => candidate.busy,
-    };
+    let value = |candidate: &Candidate<'_>, measure: Measure| candidate.means[measure as usize];
     let outlier = [Measure::Collectives, Measure::StepTime, Measure::Busy]
         .into_iter()
         .find_map(|measure| {
             let mut sorted: Vec<_> = all.iter().collect();
             sorted.sort_by_key(|candidate| value(candidate, measure));
             if matches!(measure, Measure::Collectives) {
-                sorted.retain(|candidate| candidate.collective > 0);
+                sorted.retain(|candidate| value(candidate, measure) > 0);
                 sorted.reverse();
             }
             let (lead, others) = sorted.split_last()?;

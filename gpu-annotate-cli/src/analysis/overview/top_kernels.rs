@@ -3,7 +3,7 @@
 use crate::analysis::device::{Joined, Work};
 use crate::analysis::math::add;
 use foldhash::HashMap;
-use gpu_annotate_trace::Key;
+use gpu_annotate_trace::{Key, WorkKind};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 #[derive(Default)]
 pub struct TopKernel {
     pub name: String,
+    pub kind: WorkKind,
     pub calls: u64,
     pub time: u64,
     /// The innermost range that has most of the time.
@@ -49,6 +50,7 @@ pub fn of_step(
             work.duration().saturating_mul(count),
             joined.scopes.row(work.payers.phase()),
         );
+        kernel.kind = joined.kernels[work.kernel as usize].kind;
         kernel.calls += count;
         kernel.is_estimate |= is_estimate;
         for sum in [

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct ReportArguments {
-    /// Traces, or folders that hold them
+    /// Traces, profiles of Nsight Systems, or folders that hold them
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Show every row and whole names, instead of one screen
@@ -44,6 +44,9 @@ pub struct ReportArguments {
     /// Also draw the call tree as a flame graph
     #[arg(long, value_name = "OUT.svg")]
     pub flamegraph: Option<PathBuf>,
+    /// Also write the overview, a step's timeline and all tables as one self-contained page
+    #[arg(long, value_name = "OUT.html")]
+    pub html: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

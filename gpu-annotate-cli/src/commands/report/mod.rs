@@ -8,17 +8,20 @@ pub use arguments::ReportArguments;
 
 use crate::analysis::query::Query;
 use crate::analysis::{self, Answers};
+use crate::formats;
+use crate::io::input::Input;
 use crate::io::say_problems;
 use crate::io::terminal;
 use crate::output::json::Document;
-use crate::output::{as_text, csv, flamegraph, text, titles};
-use anyhow::{Result, bail, ensure};
+use crate::output::{as_text, csv, flamegraph, html, text, titles};
+use anyhow::{Context, Result, bail, ensure};
 use arguments::Format;
+use std::path::Path;
 use std::process::ExitCode;
 
 pub fn main(arguments: &ReportArguments) -> Result<ExitCode> {
     let mut query = Query {
-        tree: arguments.tree || arguments.flamegraph.is_some(),
+        tree: arguments.tree || arguments.flamegraph.is_some() || arguments.html.is_some(),
         shows_all: arguments.all,
         by: arguments.by.clone(),
         skip: arguments.skip.clone(),
@@ -61,11 +64,30 @@ pub fn main(arguments: &ReportArguments) -> Result<ExitCode> {
     }
     let status = say_problems(&totals.problems, true);
     if let Some(path) = &arguments.flamegraph {
-        flamegraph::save(&answers.report.tree, path)?;
+        let picture = flamegraph::draw(&answers.report.tree);
+        save(path, picture, "picture")
+            .with_context(|| format!("cannot draw {}", path.display()))?;
+    }
+    if let Some(path) = &arguments.html {
+        let page = html::page(&answers, &query).map(String::into_bytes);
+        save(path, page, "page").with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(status)
 }
 
+/// Writes a file, unless that would replace a recording, as when the user forgot the file's name.
+fn save(path: &Path, content: Result<Vec<u8>>, what: &str) -> Result<()> {
+    let is_recording =
+        path.is_file() && Input::peek(path).is_ok_and(|old| formats::is_recording(&old));
+    ensure!(
+        !is_recording,
+        "that is a trace or a profile; name the {what} to write"
+    );
+    Ok(std::fs::write(path, content?)?)
+}
+
+/// Fails if the query names a field or a range that the files lack.
+///
 /// A misspelt field would otherwise look like a row that does not split.
 pub fn require_names(answers: &Answers, query: &Query) -> Result<()> {
     let seen = &answers.totals.sums.fields;

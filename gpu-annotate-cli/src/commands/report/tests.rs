@@ -34,7 +34,10 @@ fn with_tree() -> Query {
 }
 
 fn report_of(bytes: &[u8]) -> Report {
-    read(bytes, &with_tree()).sums.figures.report()
+    let mut report = ask(bytes, &with_tree()).report;
+    // Only the command advises on the work that belongs to no range.
+    report.caveats.remarks.clear();
+    report
 }
 
 /// A process whose three threads do all kinds of things at random.
@@ -49,7 +52,7 @@ struct RandomProcess {
 impl RandomProcess {
     /// The file, and the figures that the writers had.
     fn record(seed: u64, steps: usize) -> (Vec<u8>, Report) {
-        let process = trace::Process {
+        let process = trace::ProcessHeader {
             pid: 7,
             title: "app",
             rank: Some(seed % 3),

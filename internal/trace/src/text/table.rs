@@ -94,6 +94,13 @@ impl Table {
         self.lines.len() - 1
     }
 
+    /// Each line's name and cells, the headings first.
+    pub fn lines(&self) -> impl Iterator<Item = (&str, &[String])> {
+        self.lines
+            .iter()
+            .map(|line| (line.name.as_str(), &line.cells[..]))
+    }
+
     /// Keeps only this many lines under the headings.
     pub fn truncate(&mut self, rows: usize) {
         self.lines.truncate(rows.saturating_add(1));

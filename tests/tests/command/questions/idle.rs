@@ -24,6 +24,30 @@ fn random_process(random: &mut Rng) -> Process {
     process
 }
 
+/// For a thread without any range: the one other thread that it works for at this time.
+fn owner(process: &Process, thread: u32, time: u64) -> Option<u32> {
+    let is_helper = process.ranges.iter().all(|range| range.thread != thread);
+    let in_ranges = |other: &u32| {
+        process
+            .ranges
+            .iter()
+            .any(|range| range.is_open(*other, time))
+    };
+    let launches = |other: &u32| {
+        process
+            .work
+            .iter()
+            .any(|work| work.submitted.is_some_and(|(by, _)| by == *other))
+    };
+    let mut candidates: Vec<_> = (1..4)
+        .filter(|other| is_helper && in_ranges(other))
+        .collect();
+    if candidates.len() > 1 {
+        candidates.retain(launches);
+    }
+    (candidates.len() == 1).then(|| candidates[0])
+}
+
 /// Goes through a queue's time, a nanosecond at a time.
 fn model(process: &Process, queue: u64, starved: &mut BTreeMap<&str, u64>) -> [u64; 4] {
     let work = || process.work.iter().filter(|work| work.queue == queue);
@@ -46,6 +70,7 @@ fn model(process: &Process, queue: u64, starved: &mut BTreeMap<&str, u64>) -> [u
             Some((_, launched)) if launched <= time => queued += 1,
             Some((thread, _)) => {
                 late += 1;
+                let thread = owner(process, thread, time).unwrap_or(thread);
                 let open = process
                     .ranges
                     .iter()
@@ -122,9 +147,12 @@ fn the_first_line_names_what_starved_the_device() {
     );
     assert_line(
         &text(&process, ""),
-        &["gpu 0 was mostly idle: 80.0 ms of 100 ms", "--idle"],
+        &["gpu 0 is busy for 20.0 ms of 100 ms (20%)"],
     );
-    assert!(!text(&[compiling(None, 15)], "").contains("idle"));
+    assert_line(
+        &text(&process, ""),
+        &["1. `compile` runs while the GPU is empty"],
+    );
 
     let mut no_work = compiling(None, 80);
     no_work.work.clear();
@@ -137,7 +165,8 @@ fn a_pause_is_not_taken_for_idle_time() {
     process[0].pause = Some((20 * MS, 70 * MS));
     let device = &json(&process, "--idle")["devices"][0];
     assert_eq!([&device["late_ns"], &device["unknown_ns"]], [0, 80 * MS]);
-    assert!(!text(&process, "").contains("idle"));
+    assert_line(&text(&process, "--idle"), &["gpu 0", "80.0 ms", "0.0%"]);
+    assert_line(&text(&process, ""), &["busy for 20.0 ms of 20.0 ms (100%)"]);
 }
 
 #[test]
@@ -160,6 +189,6 @@ fn each_rank_has_its_own_queues_and_kernels() {
     }
     assert_line(
         &text(&ranks, "--by rank"),
-        &["20.0 ms", "35.0 ms", "gpu 0 [rank 10]"],
+        &["gpu 0 [rank 10]", "20.0 ms", "35.0 ms"],
     );
 }

@@ -100,7 +100,7 @@ impl Process {
     }
 
     pub fn trace(&self, pid: u32) -> Vec<u8> {
-        let process = trace::Process {
+        let process = trace::ProcessHeader {
             pid,
             title: "app",
             rank: self.rank,

@@ -96,10 +96,10 @@ fn a_launch_has_the_devices_rate() {
     assert_line(
         &table,
         &[
-            "1.00 G", "25.0 µs", "40.0 T/s", "100 ms", "10.0 G/s", "gemm",
+            "gemm", "1.00 G", "25.0 µs", "40.0 T/s", "100 ms", "10.0 G/s",
         ],
     );
-    assert_line(&table, &["250 MB", "100 ms", "2.50 GB/s", "gemm"]);
+    assert_line(&table, &["gemm", "250 MB", "100 ms", "2.50 GB/s"]);
     let csv = text(&process, "--rate flops,bytes --format csv");
     assert_line(&csv, &["sum,per_second,per_device_second,bytes_sum,"]);
     assert_line(&csv, &["gemm", ",10000000000,250000000,", ",2500000000"]);
