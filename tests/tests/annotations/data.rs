@@ -133,7 +133,7 @@ fn allocations_are_ranges_a_counter_and_a_report() {
         [
             "  Samples      Min     Mean       Max     Last  Counter",
             "        5      0 B    821 B  2.00 KiB     10 B  memory: live bytes on cuda:0",
-            "Memory on cuda:0: peak 2.00 KiB, never released 10 B",
+            "Memory on cuda:0: peak 2.00 KiB, never released 10 B (only `Tracked` allocations)",
             "  leak\\u{1b}[2J (10 B on cuda:0)"
         ]
     );
