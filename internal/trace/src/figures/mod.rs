@@ -31,5 +31,7 @@ pub use tree::{BranchId, ROOT};
 pub use waits::{Backlog, LaunchedWork, OwnCopy, SLOW_CALL_NS, wait_end};
 
 pub(crate) use cuda::CudaFigures;
+pub(crate) use device::cuda::{CapturedPhases, Phase, PhaseSink, Stream, StreamId};
+pub(crate) use kernels::KernelId;
 pub(crate) use tally::Tally;
 pub(crate) use tree::MOST_BRANCHES;

@@ -35,7 +35,7 @@ pub struct ThreadFigures {
     paused_until: Option<u64>,
     coverage: Coverage,
     has_tree: bool,
-    launches: ThreadLaunches,
+    pub(crate) launches: ThreadLaunches,
     /// How many ranges were open at the last update of `launches`.
     launch_depth: usize,
 }
@@ -239,21 +239,21 @@ impl ThreadFigures {
     /// Remembers the open ranges, so that they are charged for the device work with this id.
     #[inline]
     pub fn submit(&mut self, id: u64, expects: Expects) {
-        let is_known_to_launches = self
-            .stack
-            .last()
-            .is_none_or(|frame| frame.is_known_to_launches);
-        if !is_known_to_launches || self.stack.len() != self.launch_depth {
-            self.update_launches();
-        }
+        self.notice_open_ranges();
         self.launches.submit(id, expects);
     }
 
-    /// As [`submit`](Self::submit), for a CUDA call that began at `time`.
-    #[inline]
-    pub(crate) fn launch(&mut self, time: u64, id: u64, expects: Expects) {
-        self.submit(id, expects);
-        self.launches.launch_times.push((id, time));
+    /// Brings `launches` up to date, and returns it.
+    #[inline(always)]
+    pub(crate) fn notice_open_ranges(&mut self) -> &mut ThreadLaunches {
+        let is_known = self
+            .stack
+            .last()
+            .is_none_or(|frame| frame.is_known_to_launches);
+        if !is_known || self.stack.len() != self.launch_depth {
+            self.update_launches();
+        }
+        &mut self.launches
     }
 
     /// Notes an API call that has returned, for the innermost open range.
@@ -269,16 +269,6 @@ impl ThreadFigures {
             .iter()
             .map(|frame| frame.row)
             .collect()
-    }
-
-    /// Charges the replays of a graph node to these rows, outermost first.
-    pub(crate) fn captured(&mut self, node: u64, rows: Vec<RowId>) {
-        self.launches.nodes.push((node, rows));
-    }
-
-    /// Sets what the note on work that belongs to no range calls this thread.
-    pub(crate) fn set_title(&mut self, title: &str) {
-        self.launches.title = Some(title.into());
     }
 
     fn update_launches(&mut self) {

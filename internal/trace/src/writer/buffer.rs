@@ -28,6 +28,10 @@ pub trait Fields {
     fn write(&self, out: &mut impl Wire);
 }
 
+/// Spare room that is large enough for a block at any offset which fits a `u8`, so that writing one
+/// needs no bounds check.
+pub type Room = [u8; 256 + 48];
+
 pub struct PacketBuffer {
     bytes: Vec<u8>,
     /// How many of the bytes are packets.
@@ -87,6 +91,17 @@ impl PacketBuffer {
         if !is_written {
             write_packet(self.packets(), sequence, |out| fields.write(out));
             self.make_room();
+        }
+    }
+
+    /// Adds the packets that `fill` writes at the start of the spare room. It returns their length.
+    #[inline(always)]
+    pub fn add_in_room(&mut self, fill: impl FnOnce(&mut Room) -> u8) {
+        if self.bytes.len() < self.used + size_of::<Room>() {
+            self.make_room();
+        }
+        if let Some(room) = self.bytes[self.used..].first_chunk_mut() {
+            self.used += usize::from(fill(room));
         }
     }
 

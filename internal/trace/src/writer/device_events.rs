@@ -5,7 +5,7 @@
 //! [`flush_to_shared`](ThreadWriter::flush_to_shared), which empties caches that have grown large.
 
 use super::label::LabelId;
-use super::launches::{HandedOver, LaunchLabel, LaunchPacket};
+use super::launches::{HandedOver, LaunchLabel};
 use super::thread::ThreadWriter;
 use super::tracks::write_device;
 use super::work::QueueId;
@@ -44,21 +44,42 @@ impl ThreadWriter {
     #[inline(always)]
     pub fn launch(&mut self, time: u64, returned: u64, id: u64, label: LaunchLabel) {
         let time = self.advance(time);
-        if self.recording.has_device_figures {
-            self.figures.launch(time, id, label.expects);
-        }
+        self.note_launch(time, id, label.expects);
         if self.has_packets() {
             self.write_launch(time, returned, id, label);
-            self.phases.launch(id, &self.figures);
         }
     }
 
-    /// Shows this thread's open ranges above the work of a helper thread's launch. The figures do
-    /// not change.
-    pub fn lend_phases(&mut self, launch: u64) {
+    /// As [`launch`](Self::launch), for a helper thread. The open ranges of `owner` are charged.
+    pub fn launch_for(
+        &mut self,
+        owner: &mut Self,
+        time: u64,
+        returned: u64,
+        id: u64,
+        label: LaunchLabel,
+    ) {
+        let time = self.advance(time);
+        owner.note_launch(time, id, label.expects);
         if self.has_packets() {
-            self.phases.launch(launch, &self.figures);
+            self.write_launch(time, returned, id, label);
         }
+    }
+
+    #[inline(always)]
+    fn note_launch(&mut self, time: u64, id: u64, expects: Expects) {
+        if !self.figures.notice_open_ranges().has_origin {
+            self.begin_origin();
+        }
+        self.figures.launches.launch(time, id, expects);
+    }
+
+    #[inline(never)]
+    fn begin_origin(&mut self) {
+        let phase = self
+            .has_packets()
+            .then(|| self.phases.innermost(&self.figures));
+        self.figures.launches.begin_origin(phase.flatten());
     }
 
     /// As [`launch`](Self::launch), for a submission to a `Queue`, which takes no time.
@@ -67,9 +88,7 @@ impl ThreadWriter {
         let sequence = self.has_packets().then_some(&mut self.sequence);
         let label = self.launch_labels.named(name, expects, sequence);
         let time = self.advance(time);
-        if self.recording.has_device_figures {
-            self.figures.submit(id, expects);
-        }
+        self.figures.submit(id, expects);
         if self.has_packets() {
             self.write_launch(time, time, id, label);
         }
@@ -77,13 +96,9 @@ impl ThreadWriter {
 
     #[inline(always)]
     fn write_launch(&mut self, time: u64, returned: u64, id: u64, label: LaunchLabel) {
-        let step = self.sequence.step_to(time);
-        self.sequence.add(LaunchPacket {
-            step,
-            duration: returned.saturating_sub(time),
-            label,
-            arrow: self.recording.arrow_of(id),
-        });
+        let (duration, arrow) = (returned.saturating_sub(time), self.recording.arrow_of(id));
+        self.launch_labels
+            .write(label, time, duration, arrow, &mut self.sequence);
     }
 
     /// Says that the device has just got the work of a submission, which may be any thread's.
@@ -107,7 +122,7 @@ impl ThreadWriter {
     /// An unfinished call may be given again with the same begin once it has returned.
     pub fn call(&mut self, call: &ApiCall<'_>) {
         self.advance(call.begin);
-        if self.recording.has_device_figures && !call.is_unfinished {
+        if !call.is_unfinished {
             self.figures.call(call);
         }
         if self.has_packets() {
@@ -119,13 +134,14 @@ impl ThreadWriter {
     /// began at `capture_began` or later.
     pub fn captured(&mut self, time: u64, node: u64, capture_began: u64) {
         let time = self.advance(time);
-        if self.recording.has_device_figures {
-            self.figures
-                .captured(node, self.figures.rows_since(capture_began));
-        }
-        if self.has_packets() {
-            self.phases.capture(node, capture_began, &self.figures);
-        }
+        let phases = self
+            .has_packets()
+            .then(|| self.phases.since(capture_began, &self.figures));
+        let rows = self.figures.rows_since(capture_began);
+        self.figures
+            .launches
+            .nodes
+            .push((node, rows, phases.unwrap_or_default()));
         self.write_extra(time, |out| {
             out.number(extra::CAPTURED, node);
             out.number(extra::CAPTURE_BEGAN, capture_began);
@@ -140,15 +156,17 @@ impl ThreadWriter {
             .iter()
             .map(|(label, name)| self.row_of(*label, *name))
             .collect();
-        if self.recording.has_device_figures {
-            self.figures.captured(node, rows.clone());
-        }
+        let named = rows.iter().copied().zip(path.iter().map(|(_, name)| *name));
+        let phases = self
+            .has_packets()
+            .then(|| self.phases.earlier(named, &self.figures));
+        self.figures
+            .launches
+            .nodes
+            .push((node, rows, phases.unwrap_or_default()));
         if !self.has_packets() {
             return;
         }
-        let names = path.iter().map(|(_, name)| *name);
-        self.phases
-            .capture_earlier(node, rows.into_iter().zip(names), &self.figures);
         self.sequence.packet(|out| {
             out.message(packet::EXTRA, |out| {
                 out.number(extra::CAPTURED, node);
@@ -162,9 +180,7 @@ impl ThreadWriter {
 
     /// Adds an allocation or a release of device memory by any thread, at any time.
     pub fn memory(&mut self, time: u64, memory: &DeviceMemory, device: DeviceIdentity<'_>) {
-        if self.recording.has_device_figures {
-            self.work.add_memory(time, memory, device);
-        }
+        self.work.add_memory(time, memory, device);
         self.write_extra(time, |out| {
             match memory.is_release {
                 true => out.number(extra::RELEASED, memory.bytes),

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 /// A cache of labels is emptied once its entries weigh this much, which bounds a writer's memory.
 const MOST_WEIGHT: usize = 4 << 20;
 /// Roughly how many bytes an entry takes besides its text.
-const ENTRY_WEIGHT: usize = 160;
+const ENTRY_WEIGHT: usize = 256;
 
 /// Writes one entry of a table in `InternedData`. Only a source location has a line.
 pub fn write_entry(out: &mut Vec<u8>, table: u32, id: u64, text: &str, line: Option<u32>) {

@@ -28,30 +28,62 @@ pub struct Lane {
 impl Lane {
     /// Adds a slice that `sequence` is about to write. Returns false, and adds nothing, if it would
     /// change another slice's duration.
-    #[inline]
+    #[inline(always)]
     pub fn try_add(&mut self, begin: u64, end: u64, sequence: u32) -> bool {
         let edge = |time, is_begin| Edge {
             time,
             sequence,
             is_begin,
         };
+        let edges = [edge(begin, true), edge(end, false)];
         let precedes =
             |last: &Edge| last.time < begin || last.time == begin && last.sequence == sequence;
-        if self.edges.last().is_none_or(precedes) {
-            self.edges.extend([edge(begin, true), edge(end, false)]);
-        } else if self.fits(begin, end, sequence) {
-            for edge in [edge(begin, true), edge(end, false)] {
-                let place = self.edges.partition_point(|other| other.time <= edge.time);
-                self.edges.insert(place, edge);
-            }
-        } else {
-            return false;
+        if self.edges.len() < MOST_EDGES && self.edges.last().is_some_and(precedes) {
+            self.edges.extend_from_slice(&edges);
+            return true;
         }
+        self.try_insert(begin, end, sequence)
+    }
+
+    /// Whether a slice that ends at `end` is the last on the lane, so that any later one fits.
+    pub fn ends_with(&self, end: u64, sequence: u32) -> bool {
+        self.edges
+            .last()
+            .is_some_and(|last| (last.time, last.sequence) == (end, sequence))
+    }
+
+    /// Notes that `sequence` has appended slices up to `end`, and forgets all before that time.
+    pub fn fill_until(&mut self, end: u64, sequence: u32) {
+        self.forgotten_until = Some(end);
+        self.edges.clear();
+        self.edges.push(Edge {
+            time: end,
+            sequence,
+            is_begin: false,
+        });
+    }
+
+    #[inline(never)]
+    fn try_insert(&mut self, begin: u64, end: u64, sequence: u32) -> bool {
         if self.edges.len() >= MOST_EDGES {
             self.forgotten_until = Some(self.edges[MOST_EDGES / 2 - 1].time);
             self.edges.drain(..MOST_EDGES / 2);
         }
-        true
+        let fits = self.fits(begin, end, sequence);
+        if fits {
+            for (time, is_begin) in [(begin, true), (end, false)] {
+                let place = self.edges.partition_point(|other| other.time <= time);
+                self.edges.insert(
+                    place,
+                    Edge {
+                        time,
+                        sequence,
+                        is_begin,
+                    },
+                );
+            }
+        }
+        fits
     }
 
     fn fits(&self, begin: u64, end: u64, sequence: u32) -> bool {
@@ -136,7 +168,7 @@ mod tests {
     fn nothing_is_put_among_edges_that_are_forgotten() {
         let mut lane = Lane::default();
         assert!((0..10_000).all(|step| lane.try_add(10 * step, 10 * step + 5, 1)));
-        assert!(lane.edges.len() < MOST_EDGES);
+        assert!(lane.edges.len() <= MOST_EDGES);
         assert!(!lane.try_add(3, 8, 1));
     }
 }

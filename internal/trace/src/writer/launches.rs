@@ -3,6 +3,7 @@
 use super::buffer::Fields;
 use super::interning::{Weight, intern};
 use super::sequence::Sequence;
+use super::stencil::Stencil;
 use crate::event::{Expects, LaunchDefinition};
 use crate::format::{EventType, event, extra, interned, packet};
 use crate::wire::Wire;
@@ -11,7 +12,8 @@ use rustc_hash::FxHashMap;
 /// A [`LaunchDefinition`] that one [`ThreadWriter`](crate::ThreadWriter) has interned.
 #[derive(Clone, Copy, Debug)]
 pub struct LaunchLabel {
-    name_id: u64,
+    /// An index into the writer's templates.
+    index: u32,
     pub(super) expects: Expects,
 }
 
@@ -22,6 +24,8 @@ pub struct LaunchLabels {
     pub by_key: FxHashMap<u64, LaunchLabel>,
     /// The labels without a kernel, by their [`Expects`] and their call's name.
     by_name: [FxHashMap<Box<str>, LaunchLabel>; 3],
+    /// Each label's interned name id and its fast path. It is empty if no packets are written.
+    templates: Vec<(u64, Option<Stencil>)>,
     weight: Weight,
 }
 
@@ -33,7 +37,8 @@ impl LaunchLabels {
         sequence: Option<&mut Sequence>,
     ) -> LaunchLabel {
         self.weight.add(definition.call.len());
-        let name_id = sequence.map_or(0, |sequence| {
+        let index = self.templates.len() as u32;
+        self.templates.extend(sequence.map(|sequence| {
             let (entry, id) = ((interned::NAME, sequence.next_name_id()), sequence.id);
             let mut more = Vec::new();
             more.number(extra::EXPECTS, definition.expects as u64);
@@ -41,10 +46,12 @@ impl LaunchLabels {
                 more.text(extra::KERNEL, definition.kernel);
             }
             intern(sequence.packets(), id, entry, definition.call, &more);
-            entry.1
-        });
+            let mut fields = Vec::new();
+            write_instant(&mut fields, entry.1);
+            (entry.1, Stencil::new(id, &fields))
+        }));
         let expects = definition.expects;
-        LaunchLabel { name_id, expects }
+        LaunchLabel { index, expects }
     }
 
     /// Returns the label of launches that have this name and know no kernel.
@@ -72,6 +79,29 @@ impl LaunchLabels {
         label
     }
 
+    /// Writes a launch that began at `time`, which is not before the sequence's previous event.
+    #[inline(always)]
+    pub fn write(
+        &self,
+        label: LaunchLabel,
+        time: u64,
+        duration: u64,
+        arrow: u64,
+        sequence: &mut Sequence,
+    ) {
+        let ((name_id, stencil), step) = (
+            &self.templates[label.index as usize],
+            sequence.step_to(time),
+        );
+        let buffer = &mut sequence.buffer;
+        if !stencil
+            .as_ref()
+            .is_some_and(|it| it.write(buffer, arrow, step, duration, false))
+        {
+            write_slowly(*name_id, step, duration, arrow, sequence);
+        }
+    }
+
     /// Empties the caches if they have grown large. Their labels are interned again when needed.
     pub fn forget_if_many(&mut self) {
         if self.weight.is_excessive() {
@@ -80,25 +110,36 @@ impl LaunchLabels {
     }
 }
 
-/// The packet of a launch.
-pub struct LaunchPacket {
-    pub step: u64,
-    pub duration: u64,
-    pub label: LaunchLabel,
-    pub arrow: u64,
+fn write_instant(out: &mut impl Wire, name_id: u64) {
+    out.number(event::TYPE, EventType::Instant as u64);
+    out.number(event::NAME_ID, name_id);
+}
+
+#[inline(never)]
+fn write_slowly(name_id: u64, step: u64, duration: u64, arrow: u64, sequence: &mut Sequence) {
+    sequence.add(LaunchPacket {
+        name_id,
+        step,
+        duration,
+        arrow,
+    });
+}
+
+struct LaunchPacket {
+    name_id: u64,
+    step: u64,
+    duration: u64,
+    arrow: u64,
 }
 
 impl Fields for LaunchPacket {
     #[inline(always)]
     fn write(&self, out: &mut impl Wire) {
         out.message(packet::EVENT, |out| {
-            out.number(event::TYPE, EventType::Instant as u64);
             out.fixed(event::FLOW, self.arrow);
-            out.number(event::NAME_ID, self.label.name_id);
+            write_instant(out, self.name_id);
         });
-        if self.duration != 0 {
-            out.number(packet::DURATION, self.duration);
-        }
+        out.number(packet::DURATION, self.duration);
         out.number(packet::TIMESTAMP, self.step);
     }
 }

@@ -19,10 +19,12 @@ mod sequence;
 mod shapes;
 mod shared;
 mod slices;
+mod stencil;
 mod thread;
 mod tracks;
 mod work;
 mod work_labels;
+mod work_packets;
 
 pub use arguments::{EndFields, write_argument};
 pub use label::LabelId;

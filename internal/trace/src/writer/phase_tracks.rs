@@ -1,8 +1,7 @@
 //! Shows on each GPU queue's track the ranges that caused its work.
 //!
 //! A phase's slice spans the consecutive work of one call of a range. Phases have a track of their
-//! own with the queue's merge key, so the viewer packs them into the rows above the work. Work may
-//! be reported before its launch, so it waits here until every thread has flushed again.
+//! own with the queue's merge key, so the viewer packs them into the rows above the work.
 
 use super::buffer::{Fields, PacketBuffer, write_packet};
 use super::interning::{InternedIds, intern};
@@ -11,64 +10,32 @@ use super::sequence::PROCESS_SEQUENCE;
 use super::slices::SliceSequence;
 use super::tracks::TrackGroup;
 use crate::event::WorkTimes;
+use crate::figures::{Phase, PhaseSink, Stream};
 use crate::format::{EventType, TrackKind, event, interned, packet};
-use crate::generations::Generations;
 use crate::wire::Wire;
-use std::collections::BTreeMap;
 use std::sync::Arc;
-
-/// At least this many launches and graph nodes are remembered, and at most this much work waits.
-const MOST_REMEMBERED: usize = 1 << 17;
-/// Beyond this many queues, the phases of all of them are ended and their tracks are forgotten.
-const MOST_QUEUES: usize = 1024;
-
-/// One call of a range that has launched or captured work. Two are the same call only if they are
-/// the same allocation.
-pub struct Phase {
-    pub name: Arc<str>,
-    parent: Option<Arc<Phase>>,
-}
-
-impl Phase {
-    pub fn new(name: Arc<str>, parent: Option<Arc<Self>>) -> Arc<Self> {
-        Arc::new(Self { name, parent })
-    }
-}
-
-/// The phases of a captured graph node, outermost first.
-pub type CapturedPhases = Arc<[Arc<Phase>]>;
-
-struct Work {
-    launch: u64,
-    node: u64,
-    begin: u64,
-    end: u64,
-}
 
 #[derive(Default)]
 struct Queue {
+    /// The title that its track was described with.
     title: Arc<str>,
     /// The uuid of its phases' track, or 0 before the first phase.
     track: u64,
-    waiting: Vec<Work>,
-    /// How much of the waiting work was there when the last round ended.
-    ready: usize,
     /// The phases whose slices are open, outermost first.
     open: Vec<Arc<Phase>>,
     /// How many of the open phases belong to the launch. The others were captured.
     launch_depth: usize,
-    /// The launch of the last work.
+    /// The addresses of the innermost open phases of the launch and of the capture, or 0 for none.
+    innermost: [usize; 2],
+    /// The id of the launch whose work has opened the phases.
     launch: u64,
     /// When the work so far ended.
     busy_until: u64,
 }
 
 pub struct PhaseTracks {
-    /// The innermost phase of each launch that had an open range.
-    launches: Generations<Arc<Phase>>,
-    nodes: Generations<CapturedPhases>,
-    queues: BTreeMap<u64, Queue>,
-    waiting_count: usize,
+    /// By the stream's index.
+    queues: Vec<Queue>,
     output: Output,
 }
 
@@ -84,10 +51,7 @@ struct Output {
 impl PhaseTracks {
     pub fn new(recording: &Recording) -> Self {
         Self {
-            launches: Generations::default(),
-            nodes: Generations::default(),
-            queues: BTreeMap::new(),
-            waiting_count: 0,
+            queues: Vec::new(),
             output: Output {
                 recording: recording.clone(),
                 buffer: PacketBuffer::new(),
@@ -102,121 +66,109 @@ impl PhaseTracks {
         self.output.buffer.packets()
     }
 
-    /// Takes the phases of a thread's launches and captured nodes, each with its id.
-    pub fn add_origins(
-        &mut self,
-        launches: impl Iterator<Item = (u64, Arc<Phase>)>,
-        nodes: impl Iterator<Item = (u64, CapturedPhases)>,
-    ) {
-        for (id, phase) in launches {
-            self.launches.insert_within(MOST_REMEMBERED, id, phase);
-        }
-        for (node, phases) in nodes {
-            self.nodes.insert_within(MOST_REMEMBERED, node, phases);
-        }
-    }
-
-    /// Takes valid work of one queue, sorted by its begin.
-    pub fn add_work<'a>(
-        &mut self,
-        id: u64,
-        title: &Arc<str>,
-        work: impl Iterator<Item = &'a WorkTimes>,
-    ) {
-        let is_renamed = self.queues.get(&id).is_some_and(|it| it.title != *title);
-        if is_renamed || self.queues.len() > MOST_QUEUES {
-            self.close();
-        } else if self.waiting_count > MOST_REMEMBERED {
-            self.end_round();
-        }
-        let queue = self.queues.entry(id).or_default();
-        queue.title = Arc::clone(title);
-        self.waiting_count -= queue.waiting.len();
-        queue.waiting.extend(work.map(|times| Work {
-            launch: times.id,
-            node: times.node,
-            begin: times.begin,
-            end: times.end,
-        }));
-        self.waiting_count += queue.waiting.len();
-    }
-
-    /// Writes the phases of the work that has waited for a whole round.
-    pub fn end_round(&mut self) {
-        let mut path = Vec::new();
-        for (id, queue) in &mut self.queues {
-            let mut waiting = std::mem::take(&mut queue.waiting);
-            self.waiting_count -= queue.ready;
-            for work in waiting.drain(..queue.ready) {
-                let launch = self.launches.get(work.launch);
-                let captured = (work.node != 0).then(|| self.nodes.refresh(work.node));
-                let captured = captured.flatten().map_or(&[][..], |phases| phases);
-                if !queue.is_in(launch, captured, work.launch) {
-                    let ancestors = std::iter::successors(launch, |it| it.parent.as_ref());
-                    path.extend(ancestors);
-                    queue.enter(*id, &work, &path, captured, &mut self.output);
-                    path.clear();
-                }
-                queue.busy_until = queue.busy_until.max(work.end);
-            }
-            (queue.ready, queue.waiting) = (waiting.len(), waiting);
-        }
-    }
-
-    /// Writes the phases of all work, and ends those that are open.
+    /// Ends all open phases.
     pub fn close(&mut self) {
-        self.end_round();
-        self.end_round();
-        for mut queue in std::mem::take(&mut self.queues).into_values() {
+        for mut queue in self.queues.drain(..) {
             queue.leave(0, &mut self.output);
         }
     }
 }
 
-impl Queue {
-    /// Whether the open phases are exactly those of work with this launch and these captured phases.
+impl PhaseSink for PhaseTracks {
     #[inline(always)]
-    fn is_in(&self, launch: Option<&Arc<Phase>>, captured: &[Arc<Phase>], id: u64) -> bool {
-        let (open_launch, open_captured) = self.open.split_at(self.launch_depth);
-        open_launch.last().map(Arc::as_ptr) == launch.map(Arc::as_ptr)
-            && open_captured.last().map(Arc::as_ptr) == captured.last().map(Arc::as_ptr)
-            && (captured.is_empty() || self.launch == id)
+    fn work(
+        &mut self,
+        work: &WorkTimes,
+        stream: &Stream,
+        launch: Option<&Arc<Phase>>,
+        captured: &[Arc<Phase>],
+    ) {
+        if self.queues.len() <= stream.index {
+            self.queues.resize_with(stream.index + 1, Queue::default);
+        }
+        let queue = &mut self.queues[stream.index];
+        let is_same_replay = captured.is_empty() || queue.launch == work.id;
+        if queue.innermost != addresses(launch, captured) || !is_same_replay {
+            queue.enter(work, stream, launch, captured, &mut self.output);
+        }
+        queue.busy_until = queue.busy_until.max(work.end);
     }
+}
 
-    /// Ends the open phases that `work` is not in, and begins its others. `launch` has the launch's
-    /// phases, innermost first.
+/// The addresses that identify the innermost phases of a launch and of a captured node.
+#[inline(always)]
+fn addresses(launch: Option<&Arc<Phase>>, captured: &[Arc<Phase>]) -> [usize; 2] {
+    let address = |phase: Option<&Arc<Phase>>| phase.map_or(0, |it| Arc::as_ptr(it).addr());
+    [address(launch), address(captured.last())]
+}
+
+impl Queue {
+    /// Ends the open phases that `work` is not in, and begins its other ones.
+    #[inline(never)]
     fn enter(
         &mut self,
-        id: u64,
-        work: &Work,
-        launch: &[&Arc<Phase>],
+        work: &WorkTimes,
+        stream: &Stream,
+        launch: Option<&Arc<Phase>>,
         captured: &[Arc<Phase>],
         output: &mut Output,
     ) {
         // A phase that begins first is placed above its first kernel.
         let begin = work.begin.saturating_sub(1).max(self.busy_until);
-        if work.end <= begin {
-            // Other work hides it completely, and keeps its own phases.
+        // Work that other work hides completely gets no phases, nor does that of surplus streams.
+        let (Some(id), true) = (stream.id, begin < work.end) else {
             return;
+        };
+        let title = &stream.title;
+        if self.track == 0 || self.title != *title {
+            self.leave(0, output);
+            (self.track, self.title) = (output.describe(id, title), Arc::clone(title));
         }
-        let phases = || launch.iter().copied().rev().chain(captured);
-        let pairs = self.open.iter().zip(phases());
-        let mut kept = pairs
+        let launch_depth = launch.map_or(0, |phase| phase.depth + 1);
+        // Each replay of a graph is another call of its captured ranges.
+        let is_same_replay = self.launch == work.id && self.launch_depth == launch_depth;
+        self.open_launch_phases(launch, is_same_replay, begin, output);
+        let pairs = self.open[launch_depth..].iter().zip(captured);
+        let kept = pairs
             .take_while(|(open, new)| Arc::ptr_eq(open, new))
             .count();
-        if self.launch != work.launch {
-            // Each replay of a graph is another call of its captured ranges.
-            kept = kept.min(self.launch_depth);
+        self.leave(launch_depth + kept, output);
+        for phase in &captured[kept..] {
+            self.begin(phase, begin, output);
         }
-        self.leave(kept, output);
-        for phase in phases().skip(kept) {
-            if self.track == 0 {
-                self.track = output.describe(id, &self.title);
+        (self.launch, self.launch_depth) = (work.id, launch_depth);
+        self.innermost = addresses(launch, captured);
+    }
+
+    /// Makes `phase` and its ancestors the outermost open phases. Those inside them stay open only
+    /// with `keeps_inner`.
+    fn open_launch_phases(
+        &mut self,
+        phase: Option<&Arc<Phase>>,
+        keeps_inner: bool,
+        time: u64,
+        output: &mut Output,
+    ) {
+        let is_open = |phase: &Arc<Phase>| {
+            let open = self
+                .open
+                .get(phase.depth)
+                .filter(|_| phase.depth < self.launch_depth);
+            open.is_some_and(|open| Arc::ptr_eq(open, phase))
+        };
+        match phase {
+            Some(phase) if !is_open(phase) => {
+                self.open_launch_phases(phase.parent.as_ref(), false, time, output);
+                self.begin(phase, time, output);
             }
-            output.begin(self.track, begin, &phase.name);
-            self.open.push(Arc::clone(phase));
+            _ if keeps_inner => {}
+            _ => self.leave(phase.map_or(0, |it| it.depth + 1), output),
         }
-        (self.launch, self.launch_depth) = (work.launch, launch.len());
+    }
+
+    fn begin(&mut self, phase: &Arc<Phase>, time: u64, output: &mut Output) {
+        output.begin(self.track, time, &phase.name);
+        self.open.push(Arc::clone(phase));
     }
 
     /// Ends all open phases but the outermost `kept`.

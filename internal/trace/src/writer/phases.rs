@@ -1,8 +1,6 @@
-//! Remembers which ranges were open on a thread at each launch and each captured graph node, so
-//! that they can be shown above the work on the device's track.
+//! Keeps a thread's open ranges as phases, which a device's track shows above the work they caused.
 
-use super::phase_tracks::{CapturedPhases, Phase, PhaseTracks};
-use crate::figures::{RowId, ThreadFigures};
+use crate::figures::{CapturedPhases, Phase, RowId, ThreadFigures};
 use std::sync::Arc;
 
 /// Ranges that lie deeper than this are not shown on a device's track.
@@ -18,10 +16,8 @@ pub struct ThreadPhases {
     open: Vec<(RowId, u64, Arc<Phase>)>,
     /// The name of each row that has been a phase, by the row's index.
     names: Vec<Option<Arc<str>>>,
-    /// The id and the innermost phase of each launch since the last flush.
-    launches: Vec<(u64, Arc<Phase>)>,
-    /// The id and the phases of each node that was captured since the last flush.
-    nodes: Vec<(u64, CapturedPhases)>,
+    /// The phases of the last node that was captured before the recording began.
+    last_earlier: CapturedPhases,
 }
 
 impl ThreadPhases {
@@ -37,51 +33,42 @@ impl ThreadPhases {
         }
     }
 
-    /// Remembers the ranges that are open in `figures` for the launch with this id.
-    #[inline(always)]
-    pub fn launch(&mut self, id: u64, figures: &ThreadFigures) {
-        let depth = figures.depth().min(MOST_DEPTH);
-        let Some(innermost) = depth.checked_sub(1) else {
-            return;
-        };
-        if self.open.len() != depth || !self.is_still_open(innermost, figures) {
-            self.update(figures);
-        }
-        self.launches
-            .push((id, Arc::clone(&self.open[innermost].2)));
-    }
-
-    /// Remembers for a graph node the open ranges that began at `capture_began` or later.
-    pub fn capture(&mut self, node: u64, capture_began: u64, figures: &ThreadFigures) {
+    /// Returns the phase of the innermost range that is open in `figures`.
+    pub fn innermost(&mut self, figures: &ThreadFigures) -> Option<Arc<Phase>> {
         self.update(figures);
-        let outside = self.open.partition_point(|open| open.1 < capture_began);
-        let phases = self.open[outside..].iter().map(|open| Arc::clone(&open.2));
-        self.nodes.push((node, phases.collect()));
+        self.open.last().map(|open| Arc::clone(&open.2))
     }
 
-    /// Remembers the ranges of a node that was captured before the recording began.
-    pub fn capture_earlier<'a>(
+    /// Returns the phases of the open ranges that began at `time` or later.
+    pub fn since(&mut self, time: u64, figures: &ThreadFigures) -> CapturedPhases {
+        self.update(figures);
+        let earlier = self.open.partition_point(|open| open.1 < time);
+        self.open[earlier..]
+            .iter()
+            .map(|open| Arc::clone(&open.2))
+            .collect()
+    }
+
+    /// Returns the phases of a node that was captured before the recording began. `path` has the row
+    /// and the formatted name of each of its ranges.
+    pub fn earlier<'a>(
         &mut self,
-        node: u64,
         path: impl Iterator<Item = (RowId, Option<&'a str>)>,
         figures: &ThreadFigures,
-    ) {
+    ) -> CapturedPhases {
         // Which call of a range it was is not known, so consecutive nodes share equal phases.
-        let previous = self.nodes.last().map(|(_, phases)| Arc::clone(phases));
-        let mut phases = Vec::<Arc<Phase>>::new();
-        let mut shared = previous.iter().flat_map(|phases| phases.iter()).fuse();
-        let mut has_diverged = false;
-        for (row, formatted) in path.take(MOST_DEPTH) {
+        let (mut phases, mut is_shared) = (Vec::new(), true);
+        for (depth, (row, formatted)) in path.take(MOST_DEPTH).enumerate() {
             let name = formatted.map_or_else(|| self.name_of(row, figures), Arc::from);
-            let same = shared.next().filter(|it| !has_diverged && it.name == name);
-            has_diverged = same.is_none();
+            let same = self
+                .last_earlier
+                .get(depth)
+                .filter(|it| is_shared && it.name == name);
+            is_shared = same.is_some();
             phases.push(same.cloned().unwrap_or_else(|| Phase::new(name, None)));
         }
-        self.nodes.push((node, phases.into()));
-    }
-
-    pub fn hand_over(&mut self, tracks: &mut PhaseTracks) {
-        tracks.add_origins(self.launches.drain(..), self.nodes.drain(..));
+        self.last_earlier = phases.into();
+        Arc::clone(&self.last_earlier)
     }
 
     #[inline(always)]

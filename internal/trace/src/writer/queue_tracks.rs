@@ -53,7 +53,8 @@ impl QueueTracks {
 
 impl Tracks<'_> {
     /// Puts a slice of `sequence` on the first track that can take it (first fit), and returns that
-    /// track's uuid. Calls `describe` with it unless this sequence was the last to use the track.
+    /// track's uuid and lane. Calls `describe` with the uuid unless this sequence was the last to use
+    /// the track.
     #[inline(always)]
     pub fn place(
         &mut self,
@@ -61,7 +62,7 @@ impl Tracks<'_> {
         end: u64,
         sequence: u32,
         describe: impl FnOnce(u64),
-    ) -> u64 {
+    ) -> (u64, &mut Lane) {
         let takes_it = |track: &mut Track| track.lane.try_add(begin, end, sequence);
         let index = self.tracks.iter_mut().position(takes_it);
         let index = index.unwrap_or_else(|| {
@@ -72,7 +73,7 @@ impl Tracks<'_> {
         if std::mem::replace(&mut track.described_by, sequence) != sequence {
             describe(track.uuid);
         }
-        track.uuid
+        (track.uuid, &mut track.lane)
     }
 
     #[cold]

@@ -63,7 +63,6 @@ pub struct Recording {
     /// The offsets that turn the ids of flows and links into the ids of arrows.
     pub(super) flow_base: u64,
     pub(super) link_base: u64,
-    pub(super) has_device_figures: bool,
     title: Arc<str>,
     rank: Option<u64>,
     began: u64,
@@ -88,18 +87,9 @@ impl Recording {
             track,
             flow_base: uuid_of((track, "flows")),
             link_base: uuid_of((track, "links")),
-            has_device_figures: true,
             title: process.title.into(),
             rank: process.rank,
             began: process.began,
-        }
-    }
-
-    /// Leaves device work out of the figures, for a recording that nobody can ask for a summary.
-    pub fn without_device_figures(self) -> Self {
-        Self {
-            has_device_figures: false,
-            ..self
         }
     }
 

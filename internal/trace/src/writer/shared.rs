@@ -54,6 +54,7 @@ impl Shared {
     /// Ends, as unfinished, all start/end ranges that threads have handed over, and appends the
     /// remaining [`packets`](Self::packets).
     pub fn close_ranges(&mut self, time: u64, out: &mut Vec<u8>) {
+        self.catch_up(true);
         self.phases.close();
         out.append(self.packets());
         let mut open: Vec<_> = self.started.drain().map(|(_, half)| half.range).collect();
@@ -71,7 +72,14 @@ impl Shared {
     /// that call will get no start, and are dropped.
     pub fn end_round(&mut self) {
         self.early_ends.age();
-        self.phases.end_round();
+        self.device.cuda.end_round();
+        self.catch_up(false);
+    }
+
+    /// Joins the CUDA work that has been waiting for its launches. With `is_final`, none is left.
+    pub(super) fn catch_up(&mut self, is_final: bool) {
+        let DeviceFigures { figures, cuda, .. } = &mut self.device;
+        cuda.catch_up(is_final, figures, &mut self.phases);
     }
 
     /// The packets that belong to no thread, for the caller to take after each round.

@@ -6,6 +6,7 @@
 
 use super::buffer::{Fields, PacketBuffer, write_packet};
 use super::sequence::{Timestamp, write_defaults, write_step_clock};
+use super::stencil::Stencil;
 use crate::format::{EventType, STATE_CLEARED, event, packet};
 use crate::wire::Wire;
 
@@ -59,6 +60,26 @@ impl SliceSequence {
     pub fn begin(&mut self, buffer: &mut PacketBuffer, time: u64, fields: impl Fields) {
         let timestamp = Timestamp::advance(&mut self.clock, time);
         buffer.add(self.id, Timed(timestamp, fields));
+    }
+
+    /// Adds a whole slice by the fast path. Returns false, and adds nothing, if the slice begins
+    /// before the previous event or its times do not suit the stencil.
+    #[inline(always)]
+    pub fn stamp(
+        &mut self,
+        buffer: &mut PacketBuffer,
+        stencil: &Stencil,
+        arrow: u64,
+        begin: u64,
+        end: u64,
+    ) -> bool {
+        // A negative difference wraps around, and so is too large.
+        let (step, duration) = (begin.wrapping_sub(self.clock), end.wrapping_sub(begin));
+        let is_written = stencil.write(buffer, arrow, step, duration, true);
+        if is_written {
+            self.clock = end;
+        }
+        is_written
     }
 
     /// Adds the end of the track's innermost slice.

@@ -73,7 +73,7 @@ impl ThreadWriter {
             calls: Calls::default(),
             phases: ThreadPhases::default(),
         };
-        writer.figures.set_title(&format!("thread {}", writer.tid));
+        writer.set_title("thread");
         if writer.has_packets() {
             writer.sequence.begin(track);
             writer.describe(None);
@@ -105,7 +105,7 @@ impl ThreadWriter {
 
     /// Names the thread's track.
     pub fn name_thread(&mut self, name: &str) {
-        self.figures.set_title(&format!("{name} {}", self.tid));
+        self.set_title(name);
         if self.has_packets() {
             self.describe(Some(name));
         }
@@ -159,7 +159,6 @@ impl ThreadWriter {
             }
         }
         self.figures.flush_to_device(&mut shared.device);
-        self.phases.hand_over(&mut shared.phases);
         let buffer = &mut self.sequence.buffer;
         self.work.hand_over(shared, buffer, &self.recording);
         self.launch_labels.forget_if_many();
@@ -215,6 +214,11 @@ impl ThreadWriter {
         if self.has_packets() {
             self.sequence.extra_at(time, body);
         }
+    }
+
+    /// Sets what the note on work that belongs to no range calls this thread.
+    fn set_title(&mut self, name: &str) {
+        self.figures.launches.title = Some(format!("{name} {}", self.tid).into());
     }
 
     fn describe(&mut self, name: Option<&str>) {

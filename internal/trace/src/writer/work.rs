@@ -2,18 +2,18 @@
 //! thread flushes.
 
 use super::arguments::write_argument;
-use super::buffer::{Fields, PacketBuffer, write_packet};
+use super::buffer::{PacketBuffer, write_packet};
 use super::recording::Recording;
 use super::shared::Shared;
 use super::slices::SliceSequence;
 use super::tracks::TrackGroup;
-use super::work_labels::{WorkLabel, WorkLabels, WorkTemplate};
-use crate::arguments::read_arguments;
+use super::work_labels::{WorkLabel, WorkLabels};
+use super::work_packets::{WorkBegin, write_invalid};
 use crate::event::{
-    DeviceIdentity, DeviceMemory, DeviceWork, QueueDefinition, Value, WorkDefinition, WorkKind,
-    WorkTimes,
+    DeviceIdentity, DeviceMemory, QueueDefinition, Value, WorkDefinition, WorkKind, WorkTimes,
 };
-use crate::format::{TrackKind, event, extra, packet};
+use crate::figures::{KernelId, OwnCopy, StreamId};
+use crate::format::{TrackKind, extra, packet};
 use crate::wire::Wire;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -34,15 +34,22 @@ struct Queue {
     device: Option<(Box<str>, u64)>,
 }
 
+/// What a queue is in the shared figures.
+#[derive(Clone, Copy)]
+enum Counted {
+    Queue(usize),
+    Stream(StreamId),
+}
+
 /// One piece of work that has not been written yet.
 struct Piece {
     times: WorkTimes,
     label: WorkLabel,
     queue: QueueId,
     /// Where its own arguments lie in [`WorkWriter::arguments`].
-    arguments: Range<usize>,
-    /// The uuid of its track, or 0 while it has none.
-    track: u64,
+    arguments: Range<u32>,
+    /// Whether it is valid, has a launch, and has no arguments or optional numbers of its own.
+    is_plain: bool,
 }
 
 pub struct WorkWriter {
@@ -51,7 +58,12 @@ pub struct WorkWriter {
     pub labels: WorkLabels,
     queues: Vec<Queue>,
     queue_ids: FxHashMap<u64, QueueId>,
+    /// What the labels and the queues are in the shared figures, as far as they have been looked up.
+    kernels: Vec<KernelId>,
+    counted: Vec<Counted>,
     pieces: Vec<Piece>,
+    /// The launch id, the times and the size of each copy among the pieces.
+    copies: Vec<(u64, OwnCopy, u64)>,
     /// The encoded arguments of all pieces, so that a piece needs no allocation.
     arguments: Vec<u8>,
     /// The ids of the submissions whose work will not come.
@@ -68,7 +80,10 @@ impl WorkWriter {
             labels: WorkLabels::default(),
             queues: Vec::new(),
             queue_ids: FxHashMap::default(),
+            kernels: Vec::new(),
+            counted: Vec::new(),
             pieces: Vec::new(),
+            copies: Vec::new(),
             arguments: Vec::new(),
             abandoned: Vec::new(),
             memory: Vec::new(),
@@ -106,7 +121,11 @@ impl WorkWriter {
 
     #[inline]
     pub fn queue(&self, id: u64) -> Option<QueueId> {
-        self.queue_ids.get(&id).copied()
+        // Most programs have one queue, which is found without hashing.
+        match self.queues.last() {
+            Some(last) if last.id == id => Some(QueueId(self.queues.len() as u32 - 1)),
+            _ => self.queue_ids.get(&id).copied(),
+        }
     }
 
     #[inline]
@@ -133,20 +152,47 @@ impl WorkWriter {
         times: &WorkTimes,
         fields: &[(&str, Value<'_>)],
     ) {
-        let arguments_at = self.arguments.len();
+        let arguments_at = self.arguments.len() as u32;
+        let is_copy = self.labels.template(label).kind == WorkKind::Copy;
+        let has_details = is_copy || times.is_estimate || !fields.is_empty();
+        if has_details {
+            self.add_details(label, times, fields);
+        }
+        self.pieces.push(Piece {
+            times: *times,
+            label,
+            queue,
+            arguments: arguments_at..self.arguments.len() as u32,
+            is_plain: !has_details
+                && !times.is_invalid
+                && times.id != 0
+                && times.graph | times.node | times.shift as u64 == 0,
+        });
+    }
+
+    /// Encodes a piece's own arguments, and notes it if it is a copy that a call may have waited for.
+    #[inline(never)]
+    fn add_details(&mut self, label: WorkLabel, times: &WorkTimes, fields: &[(&str, Value<'_>)]) {
         if times.is_estimate {
             write_argument(&mut self.arguments, "estimated", Value::Bool(true));
         }
         for (key, value) in fields {
             write_argument(&mut self.arguments, key, *value);
         }
-        self.pieces.push(Piece {
-            times: *times,
-            label,
-            queue,
-            arguments: arguments_at..self.arguments.len(),
-            track: 0,
-        });
+        let template = self.labels.template(label);
+        if template.kind == WorkKind::Copy
+            && times.graph == 0
+            && times.id != 0
+            && times.duration().is_some()
+        {
+            let transfer = template.transfer.with(fields);
+            let copy = OwnCopy {
+                begin: times.begin,
+                end: times.end,
+                is_pageable: transfer.is_pageable,
+            };
+            self.copies.push((times.id, copy, transfer.bytes));
+        }
     }
 
     /// Keeps a memory operation for the figures.
@@ -164,28 +210,33 @@ impl WorkWriter {
         buffer: &mut PacketBuffer,
         recording: &Recording,
     ) {
-        if recording.has_device_figures {
-            self.abandoned
-                .iter()
-                .for_each(|id| shared.device.abandon(*id));
+        for id in self.abandoned.drain(..) {
+            shared.device.abandon(id);
         }
-        self.abandoned.clear();
         for (time, memory, name, scope) in self.memory.drain(..) {
-            let name = &name;
-            shared
-                .device
-                .memory(time, &memory, DeviceIdentity { name, scope });
+            let device = DeviceIdentity { name: &name, scope };
+            shared.device.cuda.add_memory(time, &memory, device);
         }
+        for (launch, copy, bytes) in self.copies.drain(..) {
+            shared.device.cuda.add_copy(launch, copy, bytes);
+        }
+        shared.catch_up(false);
         let mut pieces = std::mem::take(&mut self.pieces);
-        // Of two pieces that begin together, the outer must be written first.
-        pieces.sort_by_key(|piece| (piece.queue, piece.times.begin, Reverse(piece.times.end)));
-        for of_queue in pieces.chunk_by_mut(|a, b| a.queue == b.queue) {
-            if recording.has_device_figures {
-                self.count(of_queue, shared);
+        if !pieces.is_sorted_by(|a, b| a.times.begin < b.times.begin) {
+            // Of two pieces that begin together, the outer must be written first.
+            pieces.sort_by_key(|piece| (piece.times.begin, Reverse(piece.times.end)));
+        }
+        self.count(&pieces, shared);
+        if self.has_packets {
+            if self.queues.len() > 1 {
+                pieces.sort_by_key(|piece| piece.queue);
             }
-            if self.has_packets {
-                self.place(of_queue, shared, buffer, recording);
-                self.write(of_queue, buffer, recording);
+            let mut rest = &pieces[..];
+            while let Some(first) = rest.first() {
+                let of_queue;
+                (of_queue, rest) =
+                    rest.split_at(rest.partition_point(|it| it.queue == first.queue));
+                self.write_queue(of_queue, shared, buffer, recording);
             }
         }
         pieces.clear();
@@ -205,147 +256,156 @@ impl WorkWriter {
         }
     }
 
-    /// Adds pieces of one queue to the figures.
-    fn count(&self, pieces: &[Piece], shared: &mut Shared) {
-        let (queue, mut counted_on) = (&self.queues[pieces[0].queue.0 as usize], None);
-        for piece in pieces {
-            let (template, times) = (self.labels.template(piece.label), piece.times);
-            let mut fields = Vec::new();
-            if template.kind == WorkKind::Copy {
-                fields.extend(read_arguments(&template.fields));
-                fields.extend(read_arguments(&self.arguments[piece.arguments.clone()]));
+    /// Adds pieces to the figures, and CUDA's also to the phases.
+    #[inline(never)]
+    fn count(&mut self, pieces: &[Piece], shared: &mut Shared) {
+        let device = &mut shared.device;
+        let templates = self.labels.templates[self.kernels.len()..].iter();
+        self.kernels
+            .extend(templates.map(|it| device.figures.kernels.id_of(it.kind, &it.name)));
+        let queues = self.queues[self.counted.len()..].iter();
+        self.counted.extend(queues.map(|queue| match queue.device {
+            Some((_, scope)) => {
+                Counted::Stream(device.cuda.define_stream(queue.id, &queue.title, scope))
             }
-            let work = DeviceWork {
-                id: times.id,
-                queue: queue.id,
-                queue_title: &queue.title,
-                name: &template.name,
-                kind: template.kind,
-                begin: times.begin,
-                end: times.end,
-                shift: times.shift,
-                is_estimate: times.is_estimate,
-                is_invalid: times.is_invalid,
-                graph: times.graph,
-                node: times.node,
-                fields: &fields,
-            };
-            shared.device.work_on(&mut counted_on, &work);
-            if let Some((_, scope)) = queue.device.as_ref().filter(|_| times.duration().is_some()) {
-                shared.device.gpu_work(&work, *scope);
+            None => Counted::Queue(device.queue(queue.id, &queue.title)),
+        }));
+        let kernel_of = |piece: &Piece| self.kernels[piece.label.0 as usize];
+        for pieces in pieces.chunk_by(|a, b| a.queue == b.queue) {
+            match self.counted[pieces[0].queue.0 as usize] {
+                Counted::Queue(queue) => {
+                    for piece in pieces {
+                        device.work_on(queue, kernel_of(piece), &piece.times);
+                    }
+                }
+                Counted::Stream(stream) => {
+                    let work = pieces.iter().map(|piece| (&piece.times, kernel_of(piece)));
+                    device
+                        .cuda
+                        .add_work(stream, work, &mut device.figures, &mut shared.phases);
+                }
             }
         }
     }
 
-    /// Chooses a track for each valid piece of one queue, and groups the pieces by track.
-    fn place(
+    /// Writes pieces of one queue, track by track.
+    #[inline(never)]
+    fn write_queue(
         &mut self,
-        pieces: &mut [Piece],
+        pieces: &[Piece],
         shared: &mut Shared,
         buffer: &mut PacketBuffer,
         recording: &Recording,
     ) {
-        let (queue, sequence) = (&self.queues[pieces[0].queue.0 as usize], self.sequence.id);
-        let mut describe = |uuid| {
-            let group = TrackGroup {
-                kind: TrackKind::Queue,
-                title: &queue.title,
-                owner: Some(queue.id),
-            };
-            let device = queue.device.as_ref();
-            let device = device.map(|(name, scope)| DeviceIdentity {
-                name,
-                scope: *scope,
-            });
-            write_packet(self.sequence.packets(buffer), sequence, |out| {
-                group.write(out, recording, uuid, device);
-            });
-        };
+        let Self {
+            sequence,
+            labels,
+            arguments,
+            ..
+        } = self;
+        let (queue, id) = (&self.queues[pieces[0].queue.0 as usize], sequence.id);
         let mut tracks = shared.queue_tracks.of(queue.id, &queue.title);
-        let is_valid = |times: &WorkTimes| times.duration().is_some();
-        for piece in pieces.iter_mut().filter(|piece| is_valid(&piece.times)) {
-            piece.track = tracks.place(piece.times.begin, piece.times.end, sequence, &mut describe);
-        }
-        if queue.device.is_some() {
-            let times = pieces.iter().map(|piece| &piece.times);
-            shared.phases.add_work(
-                queue.id,
-                &queue.title,
-                times.filter(|times| is_valid(times)),
-            );
-        }
-        pieces.sort_by_key(|piece| piece.track);
-    }
-
-    fn write(&mut self, pieces: &[Piece], buffer: &mut PacketBuffer, recording: &Recording) {
-        for piece in pieces {
-            let (template, times) = (self.labels.template(piece.label), &piece.times);
-            if piece.track == 0 {
-                let sequence = self.sequence.id;
-                write_invalid(self.sequence.packets(buffer), sequence, template, times);
+        let write = |piece: &Piece, sequence: &mut SliceSequence, buffer: &mut PacketBuffer| {
+            let Range { start, end } = piece.arguments;
+            let begin = WorkBegin {
+                template: labels.template(piece.label),
+                times: &piece.times,
+                arguments: if start == end {
+                    &[]
+                } else {
+                    &arguments[start as usize..end as usize]
+                },
+                arrow: recording.arrow_of(piece.times.id),
+            };
+            sequence.begin(buffer, piece.times.begin, begin);
+            sequence.end(buffer, piece.times.end);
+        };
+        let (mut first_track, mut elsewhere) = (0, Vec::new());
+        let mut rest = pieces;
+        while let [piece, later @ ..] = rest {
+            rest = later;
+            let times = &piece.times;
+            if times.duration().is_none() {
+                write_invalid(
+                    sequence.packets(buffer),
+                    id,
+                    labels.template(piece.label),
+                    times,
+                );
                 continue;
             }
-            let begin = WorkBegin {
-                template,
-                times,
-                arguments: &self.arguments[piece.arguments.clone()],
-                arrow: recording.arrow_of(times.id),
-            };
-            self.sequence.enter_track(buffer, piece.track);
-            self.sequence.begin(buffer, times.begin, begin);
-            self.sequence.end(buffer, times.end);
+            let describe = |uuid| queue.describe(uuid, sequence, buffer, recording);
+            let (track, lane) = tracks.place(times.begin, times.end, id, describe);
+            if first_track == 0 {
+                first_track = track;
+                sequence.enter_track(buffer, track);
+            }
+            if track != first_track {
+                elsewhere.push((track, piece));
+                continue;
+            }
+            write(piece, sequence, buffer);
+            // A stream's work does not nest, so its lane need not remember single slices.
+            if queue.device.is_some() && lane.ends_with(times.end, id) {
+                let stamped;
+                (stamped, rest) =
+                    rest.split_at(stamp_all(rest, labels, sequence, buffer, recording));
+                if let Some(last) = stamped.last() {
+                    lane.fill_until(last.times.end, id);
+                }
+            }
+        }
+        elsewhere.sort_by_key(|(track, _)| *track);
+        for (track, piece) in elsewhere {
+            sequence.enter_track(buffer, track);
+            write(piece, sequence, buffer);
         }
     }
 }
 
-/// The begin of valid work. It has all that our reader needs, so only the viewer reads the end.
-struct WorkBegin<'a> {
-    template: &'a WorkTemplate,
-    times: &'a WorkTimes,
-    arguments: &'a [u8],
-    arrow: u64,
-}
-
-impl Fields for WorkBegin<'_> {
-    #[inline(always)]
-    fn write(&self, out: &mut impl Wire) {
-        let (times, kind) = (self.times, self.template.kind);
-        let length_at = out.open_message(packet::EVENT);
-        if times.id != 0 {
-            out.fixed(event::FLOW, self.arrow);
-        }
-        self.template.event.write(out);
-        if !self.arguments.is_empty() {
-            out.put(self.arguments);
-        }
-        out.close_message(length_at);
-        out.number(packet::DURATION, times.end - times.begin);
-        let rare = kind as u64 | u64::from(times.is_estimate) | times.shift as u64;
-        if rare | times.graph | times.node != 0 {
-            let length_at = out.open_message(packet::EXTRA);
-            write_optional_fields(out, kind, times);
-            out.close_message(length_at);
-        }
-    }
-}
-
-/// Writes those of the work's fields in `extra` that are not 0.
-#[inline(always)]
-fn write_optional_fields(out: &mut impl Wire, kind: WorkKind, times: &WorkTimes) {
-    out.nonzero(extra::WORK_KIND, kind as u64);
-    out.nonzero(extra::IS_ESTIMATE, times.is_estimate.into());
-    out.nonzero(extra::SHIFT, times.shift as u64);
-    out.nonzero(extra::GRAPH, times.graph);
-    out.nonzero(extra::NODE, times.node);
-}
-
-/// Appends the packet of work without usable times, which has no slice.
-#[cold]
-fn write_invalid(out: &mut Vec<u8>, sequence: u32, template: &WorkTemplate, times: &WorkTimes) {
-    write_packet(out, sequence, |out| {
-        out.message(packet::EXTRA, |out| {
-            out.number(extra::WORK, times.id);
-            write_optional_fields(out, template.kind, times);
-        });
+/// Writes the leading pieces that suit the fast path and follow each other, and returns their number.
+#[inline(never)]
+fn stamp_all(
+    pieces: &[Piece],
+    labels: &WorkLabels,
+    sequence: &mut SliceSequence,
+    buffer: &mut PacketBuffer,
+    recording: &Recording,
+) -> usize {
+    let stamped = pieces.iter().take_while(|piece| {
+        let (times, stencil) = (&piece.times, labels.template(piece.label).stencil.as_ref());
+        let (stencil, arrow) = (
+            stencil.filter(|_| piece.is_plain),
+            recording.arrow_of(times.id),
+        );
+        stencil.is_some_and(|it| sequence.stamp(buffer, it, arrow, times.begin, times.end))
     });
+    stamped.count()
+}
+
+impl Queue {
+    /// Writes the descriptor of one of the queue's tracks.
+    #[cold]
+    fn describe(
+        &self,
+        uuid: u64,
+        sequence: &mut SliceSequence,
+        buffer: &mut PacketBuffer,
+        recording: &Recording,
+    ) {
+        let group = TrackGroup {
+            kind: TrackKind::Queue,
+            title: &self.title,
+            owner: Some(self.id),
+        };
+        let device = self.device.as_ref();
+        let device = device.map(|(name, scope)| DeviceIdentity {
+            name,
+            scope: *scope,
+        });
+        let id = sequence.id;
+        write_packet(sequence.packets(buffer), id, |out| {
+            group.write(out, recording, uuid, device)
+        });
+    }
 }

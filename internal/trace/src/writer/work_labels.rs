@@ -2,6 +2,7 @@
 
 use super::arguments::write_argument;
 use super::interning::{InternedIds, Weight, intern};
+use super::stencil::Stencil;
 use crate::event::{Value, WorkDefinition, WorkKind};
 use crate::format::{EventType, argument, event, extra, interned};
 use crate::text::short_kernel_name;
@@ -11,7 +12,28 @@ use std::sync::Arc;
 
 /// A [`WorkDefinition`] that one [`ThreadWriter`](crate::ThreadWriter) knows.
 #[derive(Clone, Copy, Debug)]
-pub struct WorkLabel(u32);
+pub struct WorkLabel(pub(super) u32);
+
+/// What the figures need to know of a copy.
+#[derive(Clone, Copy, Default)]
+pub struct Transfer {
+    pub bytes: u64,
+    pub is_pageable: bool,
+}
+
+impl Transfer {
+    /// Takes over the values of the fields `bytes` and `pageable`.
+    pub fn with(mut self, fields: &[(&str, Value<'_>)]) -> Self {
+        for field in fields {
+            match *field {
+                ("bytes", Value::U64(bytes)) => self.bytes = bytes,
+                ("pageable", Value::Bool(flag)) => self.is_pageable = flag,
+                _ => {}
+            }
+        }
+        self
+    }
+}
 
 /// All that is stored for a [`WorkLabel`].
 pub struct WorkTemplate {
@@ -19,14 +41,16 @@ pub struct WorkTemplate {
     pub kind: WorkKind,
     /// The fields of a begin event: its type, its interned name and its constant arguments.
     pub event: Encoded,
-    /// The same fields as plain bytes, from which the figures read a copy's arguments.
-    pub fields: Box<[u8]>,
+    /// The fast path for a kernel that has nothing but these fields and a launch.
+    pub stencil: Option<Stencil>,
+    /// The size and the kind of host memory of a copy, as far as its constant arguments give them.
+    pub transfer: Transfer,
 }
 
 /// The work labels of one writer.
 #[derive(Default)]
 pub struct WorkLabels {
-    templates: Vec<WorkTemplate>,
+    pub templates: Vec<WorkTemplate>,
     /// By the key that the caller has chosen.
     pub by_key: FxHashMap<u64, WorkLabel>,
     /// The labels without arguments, by their kind and name.
@@ -88,7 +112,9 @@ impl WorkLabels {
             name,
             kind: definition.kind,
             event: Encoded::new(&encoded),
-            fields: encoded.into(),
+            stencil: Stencil::new(sequence, &encoded)
+                .filter(|_| definition.kind == WorkKind::Kernel),
+            transfer: Transfer::default().with(definition.fields),
         });
         WorkLabel(self.templates.len() as u32 - 1)
     }

@@ -7,8 +7,10 @@ use gpu_annotate_tests::sorted;
 use program::{Program, Recorded};
 use serde_json::{Value, json};
 
+/// The kernels of programs with even seeds overlap.
 fn random_program(seed: u64, actions: usize) -> Recorded {
     let mut program = Program::new(seed, 0);
+    program.overlaps = seed % 2 == 0;
     (0..actions).for_each(|_| program.act());
     program.finish()
 }

@@ -49,6 +49,10 @@ pub struct Program {
     allocations: Vec<(u64, u64)>,
     /// How many characters pad the kernels' names.
     padding: usize,
+    /// Whether kernels on one stream may overlap, as the branches of a graph do.
+    pub overlaps: bool,
+    /// When the latest work on each stream began.
+    last_begin: [u64; 2],
     recorded: Recorded,
     recording: Recording,
 }
@@ -98,6 +102,8 @@ impl Program {
             graphs: Vec::new(),
             allocations: Vec::new(),
             padding,
+            overlaps: false,
+            last_begin: [0; 2],
             recorded: Recorded {
                 trace,
                 summary: Report::default(),
@@ -233,14 +239,24 @@ impl Program {
 
     /// Lets the device run something, sometimes right after the work before it.
     fn run(&mut self, id: u64, stream: usize) -> WorkTimes {
-        let begin = self
-            .now
-            .max(self.busy_until[stream] + self.random.u64(..2) * 900);
-        self.busy_until[stream] = begin + self.random.u64(1_000..60_000);
+        let mut ready = self.busy_until[stream] + self.random.u64(..2) * 900;
+        if self.overlaps && self.random.u8(..3) == 0 {
+            ready = self.random.u64(self.last_begin[stream]..=ready) + 1;
+        }
+        let begin = self.now.max(ready);
+        // The writer has a fast path for times below 2 ms.
+        let longest = if self.random.u8(..60) == 0 {
+            3_000_000
+        } else {
+            60_000
+        };
+        let end = begin + self.random.u64(1_000..longest);
+        self.last_begin[stream] = begin;
+        self.busy_until[stream] = self.busy_until[stream].max(end);
         WorkTimes {
             id,
             begin,
-            end: self.busy_until[stream],
+            end,
             ..WorkTimes::default()
         }
     }

@@ -4,7 +4,7 @@ mod overlaps;
 mod thread;
 
 use crate::io::stored::no_room;
-use crate::model::{Ending, Event, ProcessInfo, Source, Thread};
+use crate::model::{Ending, Event, Launch, ProcessInfo, Source, Thread};
 use foldhash::HashMap;
 use gpu_annotate_trace::format::extra;
 use gpu_annotate_trace::{self as trace, Recording, Shared};
@@ -53,9 +53,9 @@ fn write_process(
             _ => thread,
         };
         let is_crossing = overlaps.crossing_pushes.contains(&id);
-        converter.thread(thread).event(time, event, id, is_crossing);
-        if let Event::Launch(launch) = event {
-            converter.lend_phases(owners.get(&launch.id), launch.id);
+        match event {
+            Event::Launch(launch) => converter.launch(thread, time, launch, owners.get(&launch.id)),
+            _ => converter.thread(thread).event(time, event, id, is_crossing),
         }
         if id % BATCH == 0 {
             converter.flush();
@@ -94,7 +94,7 @@ impl Converter {
             packets: true,
             tree: false,
         };
-        let recording = Recording::new(&header, wanted).without_device_figures();
+        let recording = Recording::new(&header, wanted);
         let mut packets = trace::run_marker(info.uuid);
         let more = [
             (extra::RANKS, info.ranks.unwrap_or(0)),
@@ -122,12 +122,16 @@ impl Converter {
         self.threads.entry(thread.id).or_insert_with(new)
     }
 
-    /// Shows the work of a helper's launch under the open ranges of the thread with the id `owner`.
-    fn lend_phases(&mut self, owner: Option<&u64>, launch: u64) {
-        if let Some(thread) = owner.and_then(|owner| self.threads.get_mut(owner)) {
-            thread.writer.lend_phases(launch);
-            self.active.extend(owner);
-        }
+    /// Writes a launch. If a helper made it, `owner` is the id of the thread whose ranges caused it.
+    fn launch(&mut self, thread: &Thread, time: u64, launch: &Launch<'_>, owner: Option<&u64>) {
+        self.thread(thread);
+        let mut owner = owner
+            .filter(|id| **id != thread.id)
+            .and_then(|id| self.threads.remove_entry(id));
+        self.thread(thread)
+            .launch(time, launch, owner.as_mut().map(|(_, owner)| owner));
+        self.active.extend(owner.as_ref().map(|(id, _)| id));
+        self.threads.extend(owner);
     }
 
     /// Moves all packets so far into `packets`.

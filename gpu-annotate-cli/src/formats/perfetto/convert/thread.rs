@@ -77,7 +77,7 @@ impl ThreadConverter {
                 let label = self.label(label, false);
                 self.writer.sample(time, label, Number::Float(value));
             }
-            Event::Launch(launch) => self.launch(time, launch),
+            Event::Launch(launch) => self.launch(time, &launch, None),
             Event::Launched { id } => self.writer.launched(time, id),
             Event::Abandoned { id } => self.writer.abandon(id),
             Event::Work {
@@ -131,7 +131,8 @@ impl ThreadConverter {
             })
     }
 
-    fn launch(&mut self, time: u64, launch: Launch<'_>) {
+    /// Writes a launch, for which the open ranges of `owner` pay if there is one.
+    pub fn launch(&mut self, time: u64, launch: &Launch<'_>, owner: Option<&mut Self>) {
         let key = self.keys.hash_one((launch.name, launch.expects as u8));
         let label = self.writer.launch_label(key).unwrap_or_else(|| {
             let definition = LaunchDefinition {
@@ -141,7 +142,13 @@ impl ThreadConverter {
             };
             self.writer.define_launch(key, &definition)
         });
-        self.writer.launch(time, launch.returned, launch.id, label);
+        let Launch { id, returned, .. } = *launch;
+        match owner {
+            Some(owner) => self
+                .writer
+                .launch_for(&mut owner.writer, time, returned, id, label),
+            None => self.writer.launch(time, returned, id, label),
+        }
     }
 
     /// Text fields, such as a kernel's grid, repeat and so become part of the label. Numbers do not.

@@ -70,6 +70,7 @@ impl Payers {
 
 impl Payer {
     /// Adds device time to the payer's figures.
+    #[inline(always)]
     pub fn charge(self, time: u64, is_estimate: bool, figures: &mut Figures) {
         let sum = match self {
             Self::Row(row) => &mut figures.rows[row].tally.rare_mut().device,

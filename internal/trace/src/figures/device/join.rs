@@ -1,13 +1,13 @@
-//! Joins device work and memory operations to their launches by id, in whichever order they come.
+//! The device figures of a process. The work of `Queue`s is joined to its submissions here, by id
+//! and in whichever order the two come.
 
 use super::accounts::Account;
-use super::calls::Calls;
-use super::memory::Memory;
-use super::times::{DeviceTimes, Piece, Replay};
-use crate::event::{DeviceIdentity, DeviceMemory, DeviceWork, Expects};
+use super::cuda::CudaJoin;
+use super::times::{DeviceTimes, Piece};
+use crate::event::{DeviceWork, Expects, WorkTimes};
+use crate::figures::kernels::KernelId;
 use crate::figures::sums::{Figures, Options};
 use crate::generations::Generations;
-use std::num::NonZeroU64;
 use std::sync::Arc;
 
 /// Each table of ids keeps at least this many entries, and at most twice as many.
@@ -25,11 +25,10 @@ enum Early {
 ///
 /// [`ThreadFigures::flush_to_device`]: crate::ThreadFigures::flush_to_device
 pub struct DeviceFigures {
-    /// The figures that are settled. The next three fields have the rest.
-    pub(super) figures: Figures,
-    pub(super) times: DeviceTimes,
-    pub(super) calls: Calls,
-    memory: Memory,
+    /// The figures that are settled. `cuda` and `times` have the rest.
+    pub(crate) figures: Figures,
+    pub(crate) cuda: CudaJoin,
+    times: DeviceTimes,
     /// The launches whose work must still come. They are kept apart from `launches`, so that a flood
     /// of those cannot push them out.
     awaited: Generations<Arc<Account>>,
@@ -44,56 +43,46 @@ impl DeviceFigures {
         Self {
             figures: Figures::new(options),
             times: DeviceTimes::default(),
-            calls: Calls::default(),
-            memory: Memory::default(),
+            cuda: CudaJoin::default(),
             awaited: Generations::default(),
             launches: Generations::default(),
             early: Generations::default(),
         }
     }
 
-    /// Counts one piece of work.
+    /// Counts one piece of a `Queue`'s work.
     pub fn work(&mut self, work: &DeviceWork<'_>) {
-        self.work_on(&mut None, work);
+        let kernel = self.figures.kernels.id_of(work.kind, work.name);
+        let queue = self.queue(work.queue, work.queue_title);
+        self.work_on(queue, kernel, &work.times());
     }
 
-    /// As [`work`](Self::work), for several pieces on one queue. `queue` caches the queue's index.
+    /// Returns the index of the `Queue` with this id, and gives the queue this title.
+    pub(crate) fn queue(&mut self, id: u64, title: &str) -> usize {
+        self.times.queue(id, title)
+    }
+
+    /// As [`work`](Self::work), with the queue and the name looked up already.
     #[inline(always)]
-    pub(crate) fn work_on(&mut self, queue: &mut Option<usize>, work: &DeviceWork<'_>) {
+    pub(crate) fn work_on(&mut self, queue: usize, kernel: KernelId, work: &WorkTimes) {
         let account = self.account_of(work.id);
         let Some(duration) = work.duration() else {
             self.figures.caveats.invalid += 1;
             return;
         };
-        let queue = *queue.get_or_insert_with(|| self.times.queue(work.queue, work.queue_title));
         let begin = work.begin.wrapping_sub(work.shift as u64);
-        let piece = Piece {
-            begin,
-            end: begin.saturating_add(duration),
-            queue,
-            kernel: self.figures.kernels.id_of(work.kind, work.name),
-            replay: NonZeroU64::new(work.graph).map(|graph| Replay {
-                graph,
-                launch: work.id,
-                node: work.node,
-            }),
-            account,
-        };
-        self.times.add(piece, &mut self.figures);
+        let end = begin.saturating_add(duration);
+        self.times.add(
+            Piece {
+                begin,
+                end,
+                queue,
+                account,
+            },
+            &mut self.figures,
+        );
+        self.figures.kernels[kernel].durations.record(duration);
         self.figures.caveats.estimated += u64::from(work.is_estimate);
-    }
-
-    /// Notes valid work of the GPU with this scope, by which slow calls are judged. Only a copy
-    /// needs its `fields`.
-    #[inline]
-    pub(crate) fn gpu_work(&mut self, work: &DeviceWork<'_>, device: u64) {
-        self.calls.add_work(work, device, &mut self.figures);
-    }
-
-    /// Counts an allocation or a release of device memory.
-    pub(crate) fn memory(&mut self, time: u64, memory: &DeviceMemory, device: DeviceIdentity<'_>) {
-        let account = (!memory.is_release).then(|| self.account_of(memory.call));
-        self.memory.add(time, memory, device, account);
     }
 
     /// Says that a submission's work will not come.
@@ -110,8 +99,7 @@ impl DeviceFigures {
     pub fn figures(&self) -> Figures {
         let mut figures = self.figures.clone();
         self.times.clone().add_to(&mut figures);
-        self.calls.add_to(&mut figures);
-        self.memory.clone().add_to(&mut figures);
+        self.cuda.clone().add_to(&mut figures);
         figures.caveats.never_finished += self.awaited.values().count() as u64;
         figures
     }

@@ -1,7 +1,7 @@
 //! Notes which ranges were open on a thread at each of its launches, captures and API calls.
 
 use super::accounts::{Account, Payers};
-use super::calls::Call;
+use super::cuda::{Call, CapturedNode, CapturedPhases, Launch, Origin, Phase};
 use super::join::DeviceFigures;
 use crate::event::{ApiCall, Expects};
 use crate::figures::key::RowId;
@@ -36,12 +36,16 @@ pub struct ThreadLaunches {
     known_rows: usize,
     accounts: Vec<Arc<Account>>,
     without_account: Vec<Stack>,
-    /// The id of each launch, what it expects, and the index of its stack.
-    launches: Vec<(u64, Expects, usize)>,
-    /// The id and the begin time of each launch that is a CUDA call.
-    pub launch_times: Vec<(u64, u64)>,
-    /// The id of each captured graph node, and its ranges, outermost first.
-    pub nodes: Vec<(u64, Vec<RowId>)>,
+    /// The id of each submission to a `Queue`, what it expects, and the index of its stack.
+    submissions: Vec<(u64, Expects, usize)>,
+    /// CUDA's launches, whose origins are indices into `origins`.
+    launches: Vec<Launch>,
+    /// The index of the stack, and the innermost phase, of each run of launches.
+    origins: Vec<(usize, Option<Arc<Phase>>)>,
+    /// Whether the last of `origins` describes the ranges that are open now.
+    pub has_origin: bool,
+    /// The id of each captured graph node, and its rows and phases, outermost first.
+    pub nodes: Vec<(u64, Vec<RowId>, CapturedPhases)>,
     calls: Vec<Call>,
 }
 
@@ -60,15 +64,42 @@ impl ThreadLaunches {
                 self.depths.push(depth);
             }
         }
-        self.latest.branch = branch;
+        (self.latest.branch, self.has_origin) = (branch, false);
         if before != (kept_rows, branch) || self.latest.rows.len() != kept_rows {
             self.latest_index = None;
         }
     }
 
-    /// Notes a launch inside the ranges of the last update.
+    /// Notes a submission to a `Queue` inside the ranges of the last update.
     #[inline]
     pub fn submit(&mut self, id: u64, expects: Expects) {
+        let stack = self.stack_index();
+        self.submissions.push((id, expects, stack));
+    }
+
+    /// Makes the ranges of the last update, with this innermost phase, the origin of CUDA's launches.
+    pub fn begin_origin(&mut self, phase: Option<Arc<Phase>>) {
+        let stack = self.stack_index();
+        self.origins.push((stack, phase));
+        self.has_origin = true;
+    }
+
+    /// Notes a CUDA call that began at `began`, under the current origin.
+    #[inline(always)]
+    pub fn launch(&mut self, began: u64, id: u64, expects: Expects) {
+        self.launches.push(Launch {
+            id,
+            began,
+            work_end: 0,
+            origin: self.origins.len() as u32 - 1,
+            device: 0,
+            is_awaited: expects != Expects::Any,
+        });
+    }
+
+    /// Returns the index that the latest stack's account has, or will get at the next flush.
+    #[inline]
+    fn stack_index(&mut self) -> usize {
         let known = self
             .latest_index
             .or_else(|| self.known.get(&self.latest).copied());
@@ -80,7 +111,7 @@ impl ThreadLaunches {
             index
         });
         self.latest_index = Some(index);
-        self.launches.push((id, expects, index));
+        index
     }
 
     /// Notes an API call that has returned. `row` is that of the innermost open range.
@@ -95,23 +126,28 @@ impl ThreadLaunches {
             payers.thread.clone_from(&self.title);
             self.accounts.push(Arc::new(Arc::new(payers).into()));
         }
-        for (id, expects, index) in self.launches.drain(..) {
+        for (id, expects, index) in self.submissions.drain(..) {
             device.submitted(id, expects, &self.accounts[index]);
         }
-        for (node, path) in self.nodes.drain(..) {
-            let rows = &mut device.figures.rows;
-            let path = path.iter().map(|row| rows.adopt(&thread.rows[*row]));
-            device.times.add_node(node, path.collect());
+        let DeviceFigures { figures, cuda, .. } = device;
+        let origins = self.origins.drain(..).map(|(stack, phase)| Origin {
+            payers: self.accounts[stack].get().cloned().unwrap_or_default(),
+            phase,
+        });
+        cuda.add_launches(&self.launches, origins, figures);
+        self.launches.clear();
+        self.has_origin = false;
+        for (id, rows, phases) in self.nodes.drain(..) {
+            let rows = rows
+                .iter()
+                .map(|row| figures.rows.adopt(&thread.rows[*row]))
+                .collect();
+            cuda.add_node(id, CapturedNode { rows, phases });
         }
         for mut call in self.calls.drain(..) {
-            call.row = call
-                .row
-                .map(|row| device.figures.rows.adopt(&thread.rows[row]));
-            device.calls.add_call(call, &mut device.figures);
+            call.row = call.row.map(|row| figures.rows.adopt(&thread.rows[row]));
+            cuda.add_call(call, figures);
         }
-        device
-            .calls
-            .add_launches(&mut self.launch_times, &mut device.figures);
         if self.known_rows > MOST_ROWS {
             self.known.clear();
             self.latest_index = None;

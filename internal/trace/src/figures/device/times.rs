@@ -1,25 +1,18 @@
-//! The device time of each range and queue. Time counts once on each queue.
+//! The device time of the work on `Queue`s, for each range and queue. Time counts once on each queue.
 //!
 //! Work is reported in any order, and a union of intervals in bounded memory needs it sorted. So
 //! each piece first waits among the latest ones, and the earliest of those go on to the unions.
 
-use super::accounts::{Account, Payer, Payers};
-use super::graphs::{Graphs, Replayed};
+use super::accounts::{Account, Payer};
 use crate::figures::busy::{BusyTime, Load};
-use crate::figures::kernels::KernelId;
-use crate::figures::key::RowId;
 use crate::figures::sums::Figures;
-use crate::generations::Generations;
 use rustc_hash::FxHashMap;
-use std::num::NonZeroU64;
 use std::sync::Arc;
 
 /// Work may be reported this many pieces late, and still count exactly.
 const MOST_LATE: usize = 1 << 16;
 /// Queues beyond this number count as one.
 const MOST_QUEUES: usize = 1024;
-/// The ranges of at least this many captured graph nodes are remembered.
-const MOST_NODES: usize = 1 << 18;
 
 /// One piece of work, on its queue's own clock.
 #[derive(Clone)]
@@ -28,18 +21,7 @@ pub struct Piece {
     pub end: u64,
     /// The index that [`DeviceTimes::queue`] has returned.
     pub queue: usize,
-    pub kernel: KernelId,
-    pub replay: Option<Replay>,
     pub account: Arc<Account>,
-}
-
-/// Identifies work that belongs to the replay of a graph.
-#[derive(Clone, Copy)]
-pub struct Replay {
-    pub graph: NonZeroU64,
-    pub launch: u64,
-    /// The captured node, or 0 if the work is the whole replay.
-    pub node: u64,
 }
 
 #[derive(Clone, Default)]
@@ -81,12 +63,12 @@ impl Queue {
         let caveats = &mut figures.caveats;
         caveats.add_unattributed(self.unattributed_calls, self.unattributed.busy());
         caveats.too_late += self.too_late_calls;
-        figures.queues.push(Load {
+        figures.queues.extend((self.calls > 0).then(|| Load {
             title: self.title,
             calls: self.calls,
             busy: self.all.busy(),
             span: self.all.span(),
-        });
+        }));
     }
 }
 
@@ -95,9 +77,6 @@ pub struct DeviceTimes {
     queues: Vec<Queue>,
     queue_indices: FxHashMap<u64, usize>,
     waiting: Vec<Piece>,
-    /// The ranges of each captured node, outermost first.
-    nodes: Generations<Arc<[RowId]>>,
-    graphs: Graphs,
 }
 
 impl DeviceTimes {
@@ -119,20 +98,11 @@ impl DeviceTimes {
         index
     }
 
-    pub fn add_node(&mut self, node: u64, path: Arc<[RowId]>) {
-        self.nodes.insert_within(MOST_NODES, node, path);
-    }
-
-    /// Adds a piece. `figures` has the rows and kernels that the pieces refer to.
+    /// Adds a piece. `figures` has the rows that the pieces refer to.
     #[inline]
     pub fn add(&mut self, piece: Piece, figures: &mut Figures) {
         if self.waiting.len() == 2 * MOST_LATE {
             self.unite_earliest(MOST_LATE, figures);
-        }
-        if piece.replay.is_none() {
-            figures.kernels[piece.kernel]
-                .durations
-                .record(piece.end - piece.begin);
         }
         self.waiting.push(piece);
     }
@@ -142,7 +112,6 @@ impl DeviceTimes {
         for queue in self.queues {
             queue.add_to(figures);
         }
-        self.graphs.add_to(figures);
     }
 
     /// Adds the `count` earliest of the waiting pieces to the unions.
@@ -151,55 +120,16 @@ impl DeviceTimes {
         for piece in &self.waiting[..count] {
             self.queues[piece.queue].now = piece.begin;
         }
-        let are_alike = |a: &Piece, b: &Piece| {
-            let are_plain = a.replay.is_none() && b.replay.is_none();
-            are_plain && a.queue == b.queue && Arc::ptr_eq(&a.account, &b.account)
-        };
-        let nobody = Arc::<Payers>::default();
-        // By the address of the launch's payers, which `waiting` keeps alive, and the node's ranges.
-        let mut with_captured = FxHashMap::default();
+        let are_alike =
+            |a: &Piece, b: &Piece| a.queue == b.queue && Arc::ptr_eq(&a.account, &b.account);
         for pieces in self.waiting[..count].chunk_by(are_alike) {
-            let Piece {
-                begin,
-                end,
-                queue,
-                kernel,
-                replay,
-                ..
-            } = pieces[0];
-            let launch = pieces[0].account.get().unwrap_or(&nobody);
-            let (mut payers, replayed) = (
-                &**launch,
-                Replayed {
-                    kernel,
-                    queue,
-                    begin,
-                    end,
-                },
-            );
-            match replay {
-                None => {}
-                Some(Replay { graph, node: 0, .. }) => {
-                    self.graphs
-                        .add_whole(graph.get(), &replayed, launch, figures)
-                }
-                Some(replay) => {
-                    let path = self.nodes.refresh(replay.node).cloned();
-                    figures.caveats.unknown_nodes += u64::from(path.is_none());
-                    if let Some(path) = &path {
-                        let entry = with_captured.entry((Arc::as_ptr(launch), Arc::clone(path)));
-                        payers = entry.or_insert_with(|| launch.with_captured(path, figures));
-                    }
-                    self.graphs.add_node(
-                        (replay.graph.get(), replay.launch),
-                        replayed,
-                        path,
-                        figures,
-                    );
-                }
-            }
-            self.queues[queue].add(pieces, &payers.all);
-            if let Some(thread) = payers.thread.as_ref().filter(|_| payers.all.is_empty()) {
+            let payers = pieces[0].account.get();
+            let all = payers.map_or(&[][..], |payers| &payers.all);
+            self.queues[pieces[0].queue].add(pieces, all);
+            if let Some(thread) = payers
+                .and_then(|it| it.thread.as_ref())
+                .filter(|_| all.is_empty())
+            {
                 figures.caveats.add_unattributed_thread(thread);
             }
         }

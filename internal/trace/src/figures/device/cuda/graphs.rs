@@ -3,7 +3,7 @@
 //! Most replays of a sampled graph are timed as a whole. The nearest earlier replay that was traced
 //! by node stands for each of those, or else the first later one. The command does the same.
 
-use super::accounts::Payers;
+use crate::figures::device::accounts::Payers;
 use crate::figures::durations::Durations;
 use crate::figures::kernels::KernelId;
 use crate::figures::key::RowId;

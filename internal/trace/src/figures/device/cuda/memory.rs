@@ -2,9 +2,9 @@
 //!
 //! Operations are reported out of order, so they wait here and are applied in the order of time.
 
-use super::accounts::{Account, Payer};
 use crate::event::{DeviceIdentity, DeviceMemory};
 use crate::figures::cuda::Allocated;
+use crate::figures::device::accounts::{Payer, Payers};
 use crate::figures::key::RowId;
 use crate::figures::sums::Figures;
 use rustc_hash::FxHashMap;
@@ -13,15 +13,20 @@ use std::sync::Arc;
 /// An operation may be reported this many operations late, and still count exactly.
 const MOST_LATE: usize = 1 << 14;
 
-#[derive(Clone)]
-struct Operation {
+/// An allocation or a release.
+#[derive(Clone, Copy)]
+pub struct Operation {
     time: u64,
     /// An index into [`Memory::devices`].
     device: usize,
-    address: u64,
-    bytes: u64,
-    /// The account of the allocating call, or `None` for a release.
-    account: Option<Arc<Account>>,
+    change: DeviceMemory,
+}
+
+impl Operation {
+    /// The id of the launch whose ranges pay for the operation, if it is an allocation that has one.
+    pub fn allocating_call(&self) -> Option<u64> {
+        (!self.change.is_release && self.change.call != 0).then_some(self.change.call)
+    }
 }
 
 #[derive(Clone)]
@@ -34,25 +39,22 @@ struct Device {
 
 #[derive(Clone, Default)]
 pub struct Memory {
-    waiting: Vec<Operation>,
+    waiting: Vec<(Operation, Arc<Payers>)>,
     devices: Vec<Device>,
     /// The allocations that have not been released, by address.
-    live: FxHashMap<u64, Operation>,
+    live: FxHashMap<u64, (Operation, Arc<Payers>)>,
     /// How many bytes were allocated inside each row's ranges.
     allocated: FxHashMap<RowId, u64>,
 }
 
 impl Memory {
-    pub fn add(
+    /// Describes an operation for [`add`](Self::add).
+    pub fn operation(
         &mut self,
         time: u64,
-        memory: &DeviceMemory,
+        change: &DeviceMemory,
         device: DeviceIdentity<'_>,
-        account: Option<Arc<Account>>,
-    ) {
-        if self.waiting.len() == 2 * MOST_LATE {
-            self.apply_earliest(MOST_LATE);
-        }
+    ) -> Operation {
         let known = self.devices.iter().position(|it| it.scope == device.scope);
         let device = known.unwrap_or_else(|| {
             self.devices.push(Device {
@@ -63,20 +65,26 @@ impl Memory {
             });
             self.devices.len() - 1
         });
-        self.waiting.push(Operation {
+        Operation {
             time,
             device,
-            address: memory.address,
-            bytes: memory.bytes,
-            account,
-        });
+            change: *change,
+        }
+    }
+
+    /// Adds an operation and the ranges that were open at its call.
+    pub fn add(&mut self, operation: Operation, payers: Arc<Payers>) {
+        if self.waiting.len() == 2 * MOST_LATE {
+            self.apply_earliest(MOST_LATE);
+        }
+        self.waiting.push((operation, payers));
     }
 
     pub fn add_to(mut self, figures: &mut Figures) {
         self.apply_earliest(self.waiting.len());
         let mut retained = FxHashMap::default();
-        for allocation in self.live.values() {
-            allocation.charge(&mut retained);
+        for (allocation, payers) in self.live.values() {
+            charge(payers, allocation.change.bytes, &mut retained);
         }
         for (row, bytes) in self.allocated {
             let retained = retained.get(&row).copied().unwrap_or(0);
@@ -95,33 +103,31 @@ impl Memory {
     }
 
     fn apply_earliest(&mut self, count: usize) {
-        self.waiting.sort_by_key(|operation| operation.time);
-        for operation in self.waiting.drain(..count) {
+        self.waiting.sort_by_key(|(operation, _)| operation.time);
+        for (operation, payers) in self.waiting.drain(..count) {
+            let change = operation.change;
             // The release of memory that was allocated before the recording finds nothing.
-            if let Some(released) = self.live.remove(&operation.address) {
+            if let Some((released, _)) = self.live.remove(&change.address) {
                 let device = &mut self.devices[released.device];
-                device.total = device.total.saturating_sub(released.bytes);
+                device.total = device.total.saturating_sub(released.change.bytes);
             }
-            if operation.account.is_some() {
+            if !change.is_release {
                 let device = &mut self.devices[operation.device];
-                device.total = device.total.saturating_add(operation.bytes);
+                device.total = device.total.saturating_add(change.bytes);
                 device.peak = device.peak.max(device.total);
-                operation.charge(&mut self.allocated);
-                self.live.insert(operation.address, operation);
+                charge(&payers, change.bytes, &mut self.allocated);
+                self.live.insert(change.address, (operation, payers));
             }
         }
     }
 }
 
-impl Operation {
-    /// Adds its bytes to the sum of each row that was open at the allocating call.
-    fn charge(&self, sums: &mut FxHashMap<RowId, u64>) {
-        let payers = self.account.as_ref().and_then(|account| account.get());
-        for payer in payers.iter().flat_map(|payers| &payers.all) {
-            if let Payer::Row(row) = payer {
-                let sum = sums.entry(*row).or_default();
-                *sum = sum.saturating_add(self.bytes);
-            }
+/// Adds bytes to the sum of each row among the payers.
+fn charge(payers: &Payers, bytes: u64, sums: &mut FxHashMap<RowId, u64>) {
+    for payer in &payers.all {
+        if let Payer::Row(row) = payer {
+            let sum = sums.entry(*row).or_default();
+            *sum = sum.saturating_add(bytes);
         }
     }
 }
