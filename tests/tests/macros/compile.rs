@@ -106,9 +106,10 @@ fn every_shape_behaves_and_warns_as_before_in_every_edition() {
                     "Wide::same",
                     "shapes::whole_item",
                 ];
+                // The `per_poll` functions have their polls, plus their two whole calls.
                 assert_eq!(
                     titles.map(|title| timeline.count(title)),
-                    [2, 3, 5, 5, 1, 1, 1]
+                    [2, 3 + 2, 5 + 2, 5 + 2, 1, 1, 1]
                 );
             }
         }
@@ -224,7 +225,8 @@ fn per_poll_nests_thirty_deep_and_copies_no_parameter() {
         run.succeed()
     };
     let (plain, on) = (run(OFF, ""), run(ON, "--cfg annotate"));
-    assert_eq!(on.timeline(Tool::Recorder).count("link"), 30);
+    // Each link has one poll, and one range for its whole call.
+    assert_eq!(on.timeline(Tool::Recorder).count("link"), 2 * 30);
     let sizes = |stdout: &str| -> Vec<usize> {
         let words = stdout.split_whitespace();
         words.map(|size| size.parse().unwrap()).collect()
