@@ -68,7 +68,11 @@ impl Rate {
                 .iter()
                 .zip(device_times(joined, &rows, |scope| scope))
             {
-                if let Some(amount) = amounts.get_mut(&(key.clone(), Some(RowKind::Nested))) {
+                // The polls of a `per_poll` function launch the work, and its calls have the amount.
+                let rows =
+                    [RowKind::Nested, RowKind::Overlapping].map(|kind| (key.clone(), Some(kind)));
+                let row = rows.iter().find(|row| amounts.contains_key(row));
+                if let Some(amount) = row.and_then(|row| amounts.get_mut(row)) {
                     add(&mut amount.device_time, time.total);
                 }
             }
@@ -94,8 +98,8 @@ impl Rate {
 /// Collects one field in one process.
 pub struct Amounts<'a> {
     field: &'a str,
-    /// Each range keeps the value that it began with.
-    walker: Walker<'a, Option<f64>>,
+    /// Each range but a poll keeps the value that it began with, if any.
+    walker: Walker<'a, Option<Option<f64>>>,
     of_rows: HashMap<(RowId, RowKind), Amount>,
     of_work: HashMap<Key<'static>, Amount>,
     groups_of_work: Groups,
@@ -122,12 +126,17 @@ impl Consumer for Amounts<'_> {
                 .or_default()
                 .add(value, time)
         };
+        // Each poll of a `per_poll` function repeats the fields of its call, which count once.
+        let is_poll = matches!(event, Event::Push(annotation) if annotation.label.is_polled);
         let ended = self.walker.event(thread, time, event, |begun| {
-            begun.annotation.fields.number(field)
+            (!is_poll).then(|| begun.annotation.fields.number(field))
         });
         if let Some(range) = ended {
             // A range that was not recorded whole has all of its amount in a part of its time.
-            match range.late_fields.number(field).or(range.kept) {
+            match range
+                .kept
+                .and_then(|early| range.late_fields.number(field).or(early))
+            {
                 Some(value) if range.end == End::Whole => {
                     add(range.row, range.span.kind, value, range.added)
                 }

@@ -167,9 +167,14 @@ impl Consumer for Follower<'_> {
         let flow_of = |of: &Annotation<'_>| has_flows.then(|| of.fields.flow()).flatten();
         let keep = |Begun {
                         annotation: of,
+                        is_call,
                         outer,
                         ..
                     }: Begun<'_, Option<OpenRange>>| {
+            // A `per_poll` function is a stage with its polls, and not again with its whole call.
+            if of.label.is_polled && !is_call && matches!(event, Event::Range(_)) {
+                return None;
+            }
             if !has_flows && matches!(event, Event::Push(_)) {
                 let calls = self.by_thread.get(thread, SpanIndex::default);
                 calls.during(time, time).next()?;

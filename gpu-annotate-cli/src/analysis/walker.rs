@@ -150,7 +150,10 @@ impl<'a, T> Walker<'a, T> {
                 .entry(row)
                 .or_default();
             state.open += 1;
-            let is_call = state.open == 1 && self.rows.is_wanted(row, annotation);
+            // The calls of a `per_poll` function are its start/end ranges, and not its polls.
+            let is_call = state.open == 1
+                && !annotation.label.is_polled
+                && self.rows.is_wanted(row, annotation);
             let outer = outer.map(|outer| &outer.kept);
             Open {
                 row,

@@ -120,7 +120,9 @@ impl Skip {
         process.replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
             has_launches |= matches!(event, Event::Launch(_));
             let popped = stacks
-                .follow(thread, event, |of, _| closeness(of))
+                .follow(thread, event, |of, _| {
+                    closeness(of).filter(|_| !of.label.is_polled)
+                })
                 .flatten();
             let ended = match *event {
                 Event::Pop { end, .. } if end != End::Unfinished => popped,

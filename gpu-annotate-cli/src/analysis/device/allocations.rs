@@ -98,13 +98,24 @@ fn bytes_by_row<'a>(
     grouping: &Grouping,
     allocations: impl Iterator<Item = &'a MemoryChange>,
 ) -> Vec<u64> {
-    let mut by_scope = vec![0; joined.scopes.count()];
+    let (mut by_scope, mut extra) = (vec![0; joined.scopes.count()], Vec::new());
     for memory in allocations.filter(|memory| memory.time >= joined.since) {
-        for scope in [memory.payers.scope, memory.payers.also] {
-            add(&mut by_scope[scope as usize], memory.change.bytes);
-        }
+        let (payers, bytes) = (memory.payers, memory.change.bytes);
+        add(&mut by_scope[payers.scope as usize], bytes);
+        // A row that is open on both a helper thread and the thread it works for counts once.
+        let is_new = |row: &usize| grouping.groups_above(payers.scope).all(|own| own != *row);
+        extra.extend(
+            grouping
+                .groups_above(payers.also)
+                .filter(is_new)
+                .map(|row| (row, bytes)),
+        );
     }
-    grouping.sums(by_scope)
+    let mut sums = grouping.sums(by_scope);
+    for (row, bytes) in extra {
+        add(&mut sums[row], bytes);
+    }
+    sums
 }
 
 /// `levels` has the highest total of any device after each change. A row without calls gets `None`.
