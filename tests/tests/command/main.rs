@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod cuda_traces;
+mod device;
 mod diff;
 #[cfg(feature = "vendor")]
 mod installing;

@@ -6,7 +6,7 @@ mod bad_input;
 mod beside_nsys_stats;
 mod clocks;
 mod cuda;
-mod export;
+pub mod export;
 mod folders;
 mod identities;
 mod losses;

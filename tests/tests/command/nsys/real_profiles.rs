@@ -39,19 +39,12 @@ fn report_of_other(part_of_name: &str) -> Option<Value> {
 }
 
 #[test]
-fn ranges_have_the_right_device_time_waits_and_starved_time() {
-    // In units of 0.1 ms.
-    for (file, title, key, expected) in [
-        ("graph-node", "attention", "device_ns", 201),
-        ("graph-node", "capture", "device_ns", 0),
-        ("graph_kin-node", "left", "device_ns", 30),
-        ("graph_kin-node", "right", "device_ns", 18),
-        ("starve", "sample", "wait_ns", 999),
-        ("starve", "tokenize", "starved_ns", 380),
-    ] {
-        let found = number(row(&json(h100(file), "--idle"), title), key);
-        assert_eq!((found + 50_000) / 100_000, expected, "{title}");
-    }
+fn ranges_have_the_right_device_time_and_starved_time() {
+    let starve = json(h100("starve"), "--idle");
+    assert_eq!(
+        number(row(&starve, "tokenize"), "starved_ns") / 100_000,
+        380
+    );
     for (file, title, key, expected) in [
         ("saxpy", "saxpy", "device_ns", 88_573_480),
         ("saxpy", "saxpy", "starved_ns", 89_722),

@@ -59,6 +59,8 @@ pub struct Process {
     pub work: Vec<Work>,
     /// From when to when the first thread was paused.
     pub pause: Option<(u64, u64)>,
+    /// Up to when a ring has dropped the first thread's events.
+    pub dropped_until: Option<u64>,
 }
 
 enum Step<'a> {
@@ -131,6 +133,10 @@ impl Process {
         if let Some((from, to)) = self.pause {
             add((1, from), 0, Step::Cover(Coverage::Paused));
             add((1, to), 0, Step::Cover(Coverage::Recorded));
+        }
+        if let Some(until) = self.dropped_until {
+            add((1, 0), 0, Step::Cover(Coverage::Gap));
+            add((1, until), 0, Step::Cover(Coverage::Recorded));
         }
         let mut last = 0;
         for (tid, mut steps) in threads {

@@ -154,3 +154,25 @@ fn rows_that_differ_in_a_number_stand_in_its_order() {
         ["payload=0", "payload=1", "payload=11", "payload=38"]
     );
 }
+
+#[test]
+fn steps_pair_by_time_where_rings_have_wrapped_by_different_amounts() {
+    for seed in 0..SEEDS {
+        let mut random = Rng::with_seed(seed);
+        let firsts = [random.u64(..10), random.u64(1..10)];
+        // The ranks differ by 2 ms in each step, and the steps differ by much more.
+        let ranks = [0, 1].map(|rank| Process {
+            dropped_until: (firsts[rank as usize] > 0).then_some(50 * MS * firsts[rank as usize]),
+            ..solver(rank, firsts[rank as usize]..20, |step| {
+                1 + step * 13 % 40 + 2 * rank
+            })
+        });
+        let report = json(&ranks, "--over step");
+        let shared = 20 - firsts[0].max(firsts[1]);
+        assert_eq!(
+            row(&report["rows"], "solve")["imbalance_ns"],
+            shared * MS,
+            "seed {seed}"
+        );
+    }
+}
