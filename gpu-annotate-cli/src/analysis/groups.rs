@@ -4,11 +4,11 @@ use crate::analysis::query::By;
 use crate::model::{Fields, Thread};
 use std::fmt::{Display, Write};
 
-/// The groups of one process's events.
+/// Computes the group, such as `rank 1, status=200`, of each event in one process.
 pub struct Groups {
     by: Vec<By>,
     process: String,
-    /// Reused for each event.
+    /// A buffer that is reused for each event.
     text: String,
 }
 
@@ -27,7 +27,7 @@ impl Groups {
         Self::new(by.iter().filter(splits_work).cloned().collect(), process)
     }
 
-    /// Empty if the event has none of the things that are asked for.
+    /// The event's group. It is empty if the event has none of the fields that `--by` names.
     pub fn of(
         &mut self,
         thread: &Thread,

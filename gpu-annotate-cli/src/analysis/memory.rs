@@ -22,20 +22,21 @@ pub struct Usage {
     pub device: String,
     pub peak_bytes: u64,
     pub never_released_bytes: u64,
-    /// Largest first. Those from before the recording are not among them.
+    /// The allocations that were never released, largest first, without those from before the
+    /// recording.
     pub never_released: Vec<Allocation>,
 }
 
 #[derive(Clone, Default, Serialize)]
 pub struct Allocation {
-    /// With its description in brackets.
+    /// The allocation's name, with its size in brackets.
     pub name: String,
     pub bytes: u64,
     #[serde(skip)]
     began: u64,
     #[serde(skip)]
     ended: u64,
-    /// The recording ended first.
+    /// The recording ended before the allocation's range did.
     #[serde(skip)]
     was_open: bool,
 }
@@ -60,10 +61,10 @@ pub struct TrackedAllocations {
 #[derive(Default)]
 struct OnDevice {
     peak: u64,
-    /// The latest sample.
+    /// The time of the latest sample of live bytes.
     sampled_at: u64,
     live: u64,
-    /// Those that ended no earlier.
+    /// The allocations whose ranges ended at or after that sample.
     ended_later: Vec<Allocation>,
 }
 
@@ -117,7 +118,7 @@ impl TrackedAllocations {
             never_released: device.never_released(),
         };
         let mut usages: Vec<_> = self.devices.iter().map(usage).collect();
-        // As the summary has them: the host, and then each vendor's devices by number.
+        // The order is the summary's: the host, and then each vendor's devices by number.
         usages.sort_by_key(|usage| {
             (
                 usage.device != "host",
@@ -147,7 +148,7 @@ impl OnDevice {
         let count = count.count();
         match left {
             0 => last.truncate(count),
-            // Some are from before the recording.
+            // The sizes do not add up, so some live memory dates from before the recording.
             _ => last.retain(|allocation| allocation.was_open),
         }
         last.sort_by_key(|allocation| (Reverse(allocation.bytes), allocation.began));

@@ -1,10 +1,10 @@
-//! What the reader is to work out.
+//! The options that decide what is analysed.
 
 use crate::filters::Skip;
 use gpu_annotate_trace::Options;
 use std::fmt;
 
-/// For a thread's rows whose names or groups are made at run time: some 10,000 of them.
+/// Bytes that one thread may spend on rows with run-time names or groups, enough for about 10,000.
 const ROOM_FOR_NAMES: usize = 6 << 20;
 
 #[derive(Clone, Default)]
@@ -16,10 +16,10 @@ pub struct Query {
     pub skip: Option<Skip>,
     /// Whether to keep what `diff` needs of each run.
     pub runs: bool,
-    /// The fields to add up.
+    /// The fields that `--rate` adds up.
     pub rates: Vec<String>,
     pub idle: bool,
-    /// So many calls of the range with this name.
+    /// The number of calls and the range's name, from `--slowest` and `--of`.
     pub slowest: Option<(usize, String)>,
     /// The name of the range whose calls are the steps.
     pub over: Option<String>,
@@ -33,7 +33,7 @@ impl Query {
         }
     }
 
-    /// The fields that it names.
+    /// The fields that `--by` and `--rate` name.
     pub fn fields(&self) -> impl Iterator<Item = &String> {
         self.by.iter().filter_map(By::field).chain(&self.rates)
     }
@@ -45,7 +45,7 @@ pub enum By {
     Rank,
     Thread,
     Name,
-    /// The payload is one too.
+    /// A field's value. The payload counts as a field.
     Field(String),
 }
 

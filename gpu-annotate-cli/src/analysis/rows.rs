@@ -7,20 +7,21 @@ use crate::model::{Annotation, Thread};
 use foldhash::HashMap;
 use gpu_annotate_trace::{Key, RowId, ThreadFigures};
 
-/// So many bytes of fingerprints are kept, each with [`ENTRY_BYTES`] more.
+/// Maximum size of the cache of fingerprints. Each entry counts [`ENTRY_BYTES`] beyond its length.
 const ROOM_FOR_FINGERPRINTS: usize = 256 << 10;
 const ENTRY_BYTES: usize = 48;
 
-/// Finds rows in one [`ThreadFigures`], and remembers them: making a key takes longer than all else.
+/// Finds the rows of annotations in one [`ThreadFigures`]. It caches them, since building a key is
+/// slow.
 pub struct RowFinder<'a> {
     by: &'a [By],
     groups: Groups,
-    /// By the label's id, where that alone decides.
+    /// The rows that depend only on the label, by the label's id.
     by_label: HashMap<u32, RowId>,
-    /// By the label's id and whatever else decides.
+    /// The other rows, by a fingerprint of everything that decides the row.
     by_fingerprint: HashMap<Box<[u8]>, RowId>,
     room: usize,
-    /// Reused for each event.
+    /// A buffer that is reused for each event.
     fingerprint: Vec<u8>,
 }
 
@@ -67,7 +68,7 @@ impl<'a> RowFinder<'a> {
         row
     }
 
-    /// Bytes that are the same for two events only if their rows are.
+    /// Fills `fingerprint` with bytes that are equal for two events only if their rows are.
     fn take_fingerprint(&mut self, thread: &Thread, of: &Annotation<'_>) {
         let bytes = &mut self.fingerprint;
         bytes.clear();

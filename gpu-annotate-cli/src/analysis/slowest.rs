@@ -16,11 +16,12 @@ use std::cmp::Reverse;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-/// Medians are of so many calls. Nineteen in twenty are then between the 47th and 53rd percentile.
+/// The number of calls that medians are taken from. In 95% of samples, the result lies between the
+/// 47th and 53rd percentile.
 pub const SAMPLE: usize = 1000;
 
 pub struct Slowest {
-    /// The longest is first.
+    /// The slowest calls, longest first.
     pub calls: Vec<SlowCall>,
     /// How many calls there were in all.
     pub count: u64,
@@ -28,12 +29,12 @@ pub struct Slowest {
     pub usual: HashMap<Key<'static>, Usual>,
 }
 
-/// A stage in all calls.
+/// How one stage behaves across the sampled calls.
 #[derive(Clone, Copy, Default)]
 pub struct Usual {
-    /// Of its total in each call that has it.
+    /// The median of the stage's total time, over the calls that have the stage.
     pub median: u64,
-    /// The part of the calls that have it, from 0 to 1.
+    /// The fraction of calls that have the stage.
     pub share: f64,
 }
 
@@ -46,15 +47,15 @@ pub struct SlowCall {
     pub found: Stages,
 }
 
-/// Keeps the heaviest of all that it is offered.
-struct Heaviest<T> {
+/// Keeps the `most` items with the largest weights (a top-k selection).
+struct TopK<T> {
     most: usize,
-    /// Anything lighter is not among them.
+    /// Items with a smaller weight than this cannot be among the largest.
     floor: u64,
     kept: Vec<(u64, T)>,
 }
 
-impl<T> Heaviest<T> {
+impl<T> TopK<T> {
     fn new(most: usize) -> Self {
         let (floor, kept) = (0, Vec::new());
         Self { most, floor, kept }
@@ -78,7 +79,7 @@ impl<T> Heaviest<T> {
 
     /// The heaviest of all processes, each with its process's index.
     fn of_all(processes: Vec<Self>) -> Vec<(usize, T)> {
-        let mut all = Heaviest::new(processes.first().map_or(0, |first| first.most));
+        let mut all = TopK::new(processes.first().map_or(0, |first| first.most));
         for (process, own) in processes.into_iter().enumerate() {
             for (weight, item) in own.kept {
                 all.offer(weight, || (process, item));
@@ -89,14 +90,14 @@ impl<T> Heaviest<T> {
     }
 }
 
-/// The calls of one process that may be picked.
+/// Collects one process's slowest calls, and a sample of all its calls.
 pub struct Candidates<'a> {
     ranges: Walker<'a, Option<KeptAnnotation>>,
     process: String,
     count: u64,
-    slowest: Heaviest<SlowCall>,
-    /// Those with the highest hashes.
-    sample: Heaviest<Call>,
+    slowest: TopK<SlowCall>,
+    /// A random sample: the calls with the highest hashes.
+    sample: TopK<Call>,
 }
 
 impl<'a> Candidates<'a> {
@@ -105,8 +106,8 @@ impl<'a> Candidates<'a> {
             ranges: Walker::new(query, process, name),
             process: process.short_title(),
             count: 0,
-            slowest: Heaviest::new(most),
-            sample: Heaviest::new(SAMPLE),
+            slowest: TopK::new(most),
+            sample: TopK::new(SAMPLE),
         }
     }
 }
@@ -157,7 +158,7 @@ impl Slowest {
         let mut followed = vec![(Vec::new(), Vec::new()); processes.len()];
         let picks = processes.into_iter().map(|own| (own.slowest, own.sample));
         let (slowest, sample) = picks.unzip();
-        let (mut slowest, sample) = (Heaviest::of_all(slowest), Heaviest::of_all(sample));
+        let (mut slowest, sample) = (TopK::of_all(slowest), TopK::of_all(sample));
         for (process, slow) in &slowest {
             followed[*process].0.push(slow.call);
             followed[*process].1.push(slow.call);

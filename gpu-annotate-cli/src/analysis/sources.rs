@@ -16,10 +16,10 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 pub struct Sources {
-    /// In the order of their files.
+    /// The processes, in the order of their files.
     pub processes: Vec<Box<dyn Source>>,
     damage_checks: Vec<DamageCheck>,
-    /// Those that were found before any event was read.
+    /// The problems that were found while opening the files.
     problems: Vec<Problem>,
     progress: ProgressBar,
 }
@@ -35,7 +35,7 @@ impl Sources {
         Self::new(opened, progress, query)
     }
 
-    /// For a pipe that has been opened to see what it holds.
+    /// Takes an input that is open already, such as a pipe whose first bytes have been inspected.
     pub fn of_input(input: Input, query: &Query) -> Self {
         let progress = ProgressBar::hidden();
         let opened = formats::open_inputs(vec![input], None, &progress);
@@ -80,7 +80,7 @@ impl Sources {
         results
     }
 
-    /// Damage is found only as the processes are read.
+    /// All problems so far. Damage is found only while the processes are read.
     pub fn problems(&self) -> Vec<Problem> {
         let damage = self.damage_checks.iter().filter_map(|check| check());
         self.problems.iter().cloned().chain(damage).collect()
@@ -115,7 +115,7 @@ impl Sources {
         totals.problems.sort_by(|a, b| a.message.cmp(&b.message));
         totals
             .processes
-            .sort_by_key(|facts| (facts.rank, facts.pid, facts.uuid));
+            .sort_by_key(|info| (info.rank, info.pid, info.uuid));
         (totals, others.into_iter().flatten().collect())
     }
 }

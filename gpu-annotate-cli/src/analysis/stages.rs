@@ -1,6 +1,6 @@
 //! Follows some calls of one process through its ranges, flows and marks.
 //!
-//! Whom a range serves is known only at its end, since a mark may come late in it. So ranges with
+//! Which calls a range worked for is known only at its end, since a mark may come late. So ranges with
 //! no flow in them are summed up in the range around them, and go wherever that one goes.
 
 use super::math::add;
@@ -29,11 +29,11 @@ pub struct Stage {
     longest_duration: u64,
 }
 
-/// Both lists are in the order in which they began.
+/// The stages of one call. Both lists are ordered by their first range's begin.
 #[derive(Default)]
 pub struct Stages {
     pub stages: Vec<(Key<'static>, Stage)>,
-    /// What the threads of its stages did for other flows while it was open, before they turned to it.
+    /// The work for other flows that the stages' threads did while the call waited for them.
     pub ahead: Vec<(Key<'static>, Stage)>,
 }
 
@@ -60,12 +60,13 @@ impl Sums {
     }
 }
 
-/// What has been found of one call.
+/// The ranges that have been found for one call so far.
 #[derive(Default)]
 struct Found {
     sure: Sums,
-    /// Ranges of its flow at other times, or for a start/end call without a flow, those on its
-    /// thread. They count unless it has a rival, which is another call that they may belong to.
+    /// Ranges with the call's flow at other times, or for a start/end call without a flow, those on
+    /// its
+    /// thread. They count unless the call has a rival: another call that they could belong to.
     likely: Sums,
     has_rival: bool,
     ahead: Sums,
@@ -75,17 +76,17 @@ struct Found {
 
 struct OpenRange {
     annotation: KeptAnnotation,
-    /// Its own, or else that of the range around it.
+    /// The range's own flow, or else that of the range around it.
     flow: Option<u64>,
     has_own_flow: bool,
-    /// Few ranges have any of this.
+    /// What was found inside the range. It is boxed, since few ranges have any.
     inside: Option<Box<Inside>>,
 }
 
 #[derive(Default)]
 struct Inside {
     has_flows: bool,
-    /// The calls whose flows its marks have.
+    /// The calls whose flows occur on marks inside the range.
     marked: Vec<usize>,
     without_flows: Sums,
 }
@@ -97,12 +98,13 @@ struct Follower<'a> {
     found: Vec<Found>,
     /// The calls that ranges can be nested in.
     by_thread: PerThread<SpanIndex>,
-    /// With the first call that has the flow.
+    /// For each flow: its first call, and an index of all its calls.
     by_flow: HashMap<u64, (usize, SpanIndex)>,
     shown: SpanIndex,
 }
 
-/// `shown` are among `calls`, and only they get what was ahead of them.
+/// Finds the stages of `calls`. `shown` is a subset, for which the work ahead of each call is found
+/// too.
 pub fn follow(
     process: &dyn Source,
     query: &Query,
@@ -194,7 +196,7 @@ impl Consumer for Follower<'_> {
         } else if let Event::Mark(of) = event {
             let Some(flow) = flow_of(of) else { return };
             let calls = self.calls_of(Some(flow), time, time);
-            self.tell_outer(thread, calls);
+            self.note_flow_in_outer(thread, calls);
         }
     }
 }
@@ -209,8 +211,8 @@ impl Follower<'_> {
         if open.is_empty() { vec![*first] } else { open }
     }
 
-    /// Says that the thread's innermost range has a flow in it, and the marks of these calls.
-    fn tell_outer(&mut self, thread: &Thread, calls: Vec<usize>) {
+    /// Notes that the thread's innermost range contains a flow, and the marks of these calls.
+    fn note_flow_in_outer(&mut self, thread: &Thread, calls: Vec<usize>) {
         if let Some(Some(outer)) = self.ranges.innermost(thread) {
             let inside = outer.inside.get_or_insert_default();
             inside.has_flows = true;
@@ -280,7 +282,7 @@ impl Follower<'_> {
         }
         if is_nested {
             self.add_meanwhile(row, stage, &served);
-            self.tell_outer(thread, inside.marked.clone());
+            self.note_flow_in_outer(thread, inside.marked.clone());
         }
     }
 
@@ -308,7 +310,7 @@ impl Follower<'_> {
             && !calls().any(|call| range.encloses(&call))
     }
 
-    /// Only the time in which the call was open counts.
+    /// Counts a range as work ahead of the shown calls that it did not serve, while those were open.
     fn add_meanwhile(&mut self, row: RowId, mut stage: Stage, served: &[usize]) {
         let span = stage.first;
         for index in self

@@ -1,7 +1,7 @@
-//! Telling the fields that ranges get while they are open with their pushes already.
+//! Moves the fields that `record!` adds onto the range's push, so that later stages see them at once.
 //!
 //! A range's row is settled at its push, since its children and its device work refer to it. So a
-//! first replay finds the values on the pops, and later ones tell them with the pushes.
+//! first replay collects the values from the pops, and later replays emit them with the pushes.
 
 use crate::model::ProcessInfo;
 use crate::model::{Consumer, Event, Fields, PerThread, Source, Stacks, Thread};
@@ -10,20 +10,20 @@ use gpu_annotate_trace::{Value, write_argument};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-/// Far more than there is room for rows.
+/// Maximum number of distinct sets of values. It is far more than there is room for rows.
 const MOST_SETS: usize = 200_000;
 
-/// What one process's pops have.
+/// The late fields of one process's ranges.
 #[derive(Default)]
 struct LateFields {
-    /// Each set of values once, encoded.
+    /// The distinct sets of values, encoded.
     sets: Vec<Vec<u8>>,
-    /// For each thread's pushes in their order: 0, or one more than a place in `sets`.
+    /// For each thread's pushes in order: 0 for none, or else an index into `sets` plus 1.
     by_thread: HashMap<u64, Vec<u32>>,
 }
 
 impl LateFields {
-    /// `pick` writes what matters of a pop's fields.
+    /// Collects the late fields of a process. `pick` encodes those of a pop's fields that are wanted.
     fn find(process: &dyn Source, pick: impl Fn(Fields<'_>, &mut Vec<u8>)) -> Self {
         let (mut found, mut numbers) = (Self::default(), HashMap::default());
         // Each open range keeps the index of its push among those of its thread.
@@ -65,7 +65,7 @@ impl LateFields {
         });
     }
 
-    /// Replays the process in which they were found.
+    /// Replays the process, with its late fields added to its pushes.
     fn replay(&self, process: &dyn Source, to: &mut dyn Consumer) -> ProcessInfo {
         if self.sets.is_empty() {
             return process.replay(to);
@@ -85,7 +85,7 @@ impl LateFields {
     }
 }
 
-/// The stage for `--by`: its pushes have the late values of these keys.
+/// Wraps a process so that its pushes carry the late values of these keys, as `--by` needs.
 pub fn on_pushes(process: Box<dyn Source>, keys: &[String]) -> Box<dyn Source> {
     if keys.is_empty() {
         return process;

@@ -41,15 +41,15 @@ impl fmt::Display for Skip {
     }
 }
 
-/// What is left out of one process.
+/// The part of one process that is left out.
 struct WarmUp {
     until: u64,
-    /// The launches in it. Their work goes with them, whenever it runs.
+    /// The ids of the warm-up's launches. Their work is left out too, whenever it runs.
     launches: HashSet<u64>,
 }
 
 impl Skip {
-    /// Puts the stage around each process that has so many calls, and leaves out the others.
+    /// Wraps each process that has enough calls, and removes the others with a message.
     pub fn apply(&self, processes: &mut Vec<Box<dyn Source>>) -> Vec<Problem> {
         let find = |process: &dyn Source| self.find(process);
         let found: Vec<_> = processes
@@ -77,7 +77,7 @@ impl Skip {
         problems
     }
 
-    /// Gives the number of calls if they are too few.
+    /// Finds the warm-up, or returns the number of calls if there are too few.
     fn find(&self, process: &dyn Source) -> Result<WarmUp, usize> {
         let (ends, has_launches) = self.first_ends(process);
         let until = match ends.peek() {
@@ -96,7 +96,7 @@ impl Skip {
         Ok(WarmUp { until, launches })
     }
 
-    /// When the first calls ended, and whether anything is launched.
+    /// Returns the end times of the first calls, and whether the process launches anything.
     fn first_ends(&self, process: &dyn Source) -> (BinaryHeap<u64>, bool) {
         let pattern = NamePattern::new(&self.name);
         let (mut by_label, mut stacks) = (HashMap::default(), Stacks::default());
@@ -153,14 +153,14 @@ struct AfterWarmUp {
 /// A thread's open ranges.
 #[derive(Default)]
 struct Open {
-    /// For each, whether it began in the warm-up.
+    /// For each open range, whether it began in the warm-up.
     are_cut: Vec<bool>,
-    /// The innermost, which are told once they have outlasted the warm-up.
-    untold: Vec<KeptAnnotation>,
+    /// The ranges whose pushes are held back until they have outlasted the warm-up.
+    held_back: Vec<KeptAnnotation>,
 }
 
 impl WarmUp {
-    /// Whether it is left out. A range that reaches across the end is cut there.
+    /// Whether an event belongs to the warm-up. A range that outlasts the warm-up is cut at its end.
     fn takes(&self, open: &mut Open, time: u64, event: &mut Event<'_>) -> bool {
         let until = self.until;
         let cut = |end: &mut End, is_cut| {
@@ -171,15 +171,17 @@ impl WarmUp {
         match event {
             Event::Push(annotation) => {
                 open.are_cut.push(time < until);
-                open.untold
+                open.held_back
                     .extend((time <= until).then(|| annotation.keep()));
                 time <= until
             }
             Event::Pop { beneath, end, .. } => {
                 cut(end, open.are_cut.remove(open.are_cut.len() - 1 - *beneath));
-                let untold = open.untold.len().checked_sub(*beneath + 1);
-                let untold = untold.filter(|_| time <= until);
-                untold.map(|index| open.untold.remove(index)).is_some()
+                let held_back = open.held_back.len().checked_sub(*beneath + 1);
+                let held_back = held_back.filter(|_| time <= until);
+                held_back
+                    .map(|index| open.held_back.remove(index))
+                    .is_some()
             }
             Event::Range(Range { began, end, .. }) => {
                 cut(end, *began < until);
@@ -213,32 +215,32 @@ impl Source for AfterWarmUp {
 
     fn replay(&self, to: &mut dyn Consumer) -> ProcessInfo {
         let (until, mut threads) = (self.warm_up.until, PerThread::default());
-        let mut facts =
-            self.process
-                .replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
-                    let (open, mut event) = (threads.get(thread, Open::default), *event);
-                    if self.warm_up.takes(open, time, &mut event) {
-                        return;
-                    }
-                    match event {
-                        Event::ThreadEnd => drop(threads.remove(thread)),
-                        // These are not in their thread's order.
-                        Event::Range(_)
-                        | Event::Allocation(_)
-                        | Event::Sample { .. }
-                        | Event::Work { .. }
-                        | Event::Abandoned { .. }
-                        | Event::Lost { .. } => {}
-                        _ if time < until => {}
-                        _ => {
-                            for range in open.untold.drain(..) {
-                                to.event(thread, until, &Event::Push(range.get()));
-                            }
+        let mut info = self
+            .process
+            .replay(&mut |thread: &Arc<Thread>, time, event: &Event<'_>| {
+                let (open, mut event) = (threads.get(thread, Open::default), *event);
+                if self.warm_up.takes(open, time, &mut event) {
+                    return;
+                }
+                match event {
+                    Event::ThreadEnd => drop(threads.remove(thread)),
+                    // These events do not come in their thread's order of time.
+                    Event::Range(_)
+                    | Event::Allocation(_)
+                    | Event::Sample { .. }
+                    | Event::Work { .. }
+                    | Event::Abandoned { .. }
+                    | Event::Lost { .. } => {}
+                    _ if time < until => {}
+                    _ => {
+                        for range in open.held_back.drain(..) {
+                            to.event(thread, until, &Event::Push(range.get()));
                         }
                     }
-                    to.event(thread, time, &event);
-                });
-        facts.began_ns = facts.began_ns.max(until);
-        facts
+                }
+                to.event(thread, time, &event);
+            });
+        info.began_ns = info.began_ns.max(until);
+        info
     }
 }

@@ -6,20 +6,21 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::sync::{LazyLock, Mutex};
 
-/// What is static about an annotation. There is one of each for all files.
+/// The static part of an annotation. Labels are interned, so all files share one instance of each.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Label {
-    /// Given by [`intern`](Self::intern). Equal labels have the same, and no others.
+    /// The number that [`intern`](Self::intern) assigns. Two labels have the same id only if they are
+    /// equal.
     pub id: u32,
-    /// Empty for the default domain.
+    /// The domain's name, which is empty for the default domain.
     pub domain: String,
     /// The name, or the template of a formatted one.
     pub name: String,
-    /// What tells code apart that has this name by accident.
+    /// The function's path or the source line, which separates unrelated annotations of the same name.
     pub origin: String,
-    /// A counter's.
+    /// The unit, if the label is a counter's.
     pub unit: String,
-    /// Its events bring names of their own, each of which gets a row.
+    /// The label's events carry their own names, and each name gets a row.
     pub is_unnamed: bool,
     /// The label belongs to a `per_poll` function, whose start/end ranges are its calls.
     pub is_polled: bool,
@@ -49,7 +50,7 @@ pub struct Annotation<'a> {
 }
 
 impl<'a> Annotation<'a> {
-    /// One with nothing but its label.
+    /// An annotation without a formatted name or fields.
     pub fn plain(label: &'static Label) -> Self {
         Self {
             label,
@@ -84,7 +85,7 @@ impl<'a> Annotation<'a> {
         Some(foldhash::quality::FixedState::default().hash_one(name))
     }
 
-    /// The name as its row has it.
+    /// The name of the annotation's row: the template, where the name is formatted.
     pub fn row_name(&self) -> Cow<'a, str> {
         match self.label.is_unnamed {
             true => self.full_name(),
@@ -110,7 +111,7 @@ impl<'a> Annotation<'a> {
 pub struct KeptAnnotation {
     label: &'static Label,
     name_length: Option<usize>,
-    /// The name, and then the fields.
+    /// The formatted name, followed by the encoded fields.
     bytes: Vec<u8>,
 }
 
@@ -124,7 +125,7 @@ impl KeptAnnotation {
         }
     }
 
-    /// They replace those of the same keys.
+    /// Adds fields, which replace earlier fields with the same keys.
     pub fn add_fields(&mut self, later: Fields<'_>) {
         self.bytes.extend_from_slice(later.encoded());
     }

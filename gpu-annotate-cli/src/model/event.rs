@@ -13,13 +13,14 @@ pub enum Event<'a> {
         /// its own, so ranges may cross.
         beneath: usize,
         end: End,
-        /// Those that the range got while it was open.
+        /// The fields that `record!` gave the range while it was open.
         fields: Fields<'a>,
     },
     /// A start/end range, with its end's time and the thread that started it. It comes when both
     /// halves have been read, which may be after that thread's end.
     Range(Range<'a>),
-    /// The same for the life of a tracked allocation, which is no time spent.
+    /// The lifetime of a `Tracked` allocation. It is delivered like a range, but counts as no time
+    /// spent.
     Allocation(Range<'a>),
     Mark(Annotation<'a>),
     Sample {
@@ -93,7 +94,7 @@ pub struct Launch<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Range<'a> {
-    /// With the fields of both halves.
+    /// The annotation, with the fields of both the start and the end.
     pub annotation: Annotation<'a>,
     pub began: u64,
     pub end: End,
@@ -103,6 +104,6 @@ pub struct Range<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Device {
     pub name: String,
-    /// Tells devices of one name apart.
+    /// Identifies the device across processes and files, for a GPU by its UUID.
     pub scope: u64,
 }

@@ -3,12 +3,12 @@
 use gpu_annotate_trace::{Value, find_argument, read_arguments, read_value};
 use serde::{Serialize, Serializer};
 
-/// Arguments, as an event in a trace has them. Of those with one key, the last counts.
+/// An event's encoded fields. If a key occurs twice, its last value counts.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
-    /// Whatever else of an event's is among these bytes is skipped.
+    /// Wraps encoded fields. Other parts of the event among these bytes are skipped.
     pub fn new(encoded: &'a [u8]) -> Self {
         Self(encoded)
     }
@@ -21,12 +21,12 @@ impl<'a> Fields<'a> {
         self.encoded().is_empty()
     }
 
-    /// In their order, so a key may come again with a later value.
+    /// All keys and values in order. A key may occur again with a later value.
     pub fn iter(self) -> impl Iterator<Item = (&'a str, Value<'a>)> {
         read_arguments(self.0)
     }
 
-    /// In the order in which they were first given, each with its last value.
+    /// Decodes the fields. Each key keeps the position of its first occurrence and its last value.
     pub fn to_list(self) -> FieldList {
         let mut list: Vec<(String, _)> = Vec::new();
         for (key, value) in self.iter() {
@@ -45,7 +45,7 @@ impl<'a> Fields<'a> {
         FieldList(list)
     }
 
-    /// Bytes that are the same for two events only if their values of this key are.
+    /// The encoded value of a key, for comparing values without decoding them.
     pub fn encoded_value(self, key: &str) -> Option<&'a [u8]> {
         find_argument(self.0, key)
     }
@@ -54,7 +54,7 @@ impl<'a> Fields<'a> {
         read_value(self.encoded_value(key)?)
     }
 
-    /// Text counts if it spells a number, as that of `%tokens` does.
+    /// A field's value as a number. Text that spells a number counts, since `%tokens` records text.
     pub fn number(self, key: &str) -> Option<f64> {
         let number = match self.get(key)? {
             Value::Bool(flag) => u8::from(flag).into(),
@@ -77,7 +77,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// Fields as a report has them.
+/// Decoded fields, for a report.
 #[derive(Clone)]
 pub struct FieldList(Vec<(String, serde_json::Value)>);
 
@@ -86,7 +86,7 @@ impl FieldList {
         self.0.is_empty()
     }
 
-    /// As text, without the flow, which only ties ranges together.
+    /// A title followed by the fields. `flow` is left out, since it only links ranges.
     pub fn after(&self, title: &str) -> String {
         let shown = self.0.iter().filter(|(key, _)| key != "flow");
         let fields = shown.map(|(key, value)| format!(" {key}={value}"));

@@ -7,7 +7,7 @@ use std::path::Path;
 #[derive(Clone, Debug)]
 pub struct Problem {
     pub message: String,
-    /// It is more than a run's early end can explain.
+    /// The problem is more than a run's early end can explain, so the command exits with status 2.
     pub is_bad_input: bool,
 }
 

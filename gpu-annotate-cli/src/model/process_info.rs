@@ -6,61 +6,63 @@ use gpu_annotate_trace::Caveats;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// So many of a thread's open ranges are kept, and of a process's start/end ranges.
+/// Maximum number of unfinished ranges that are kept for each thread, and of start/end ranges for each
+/// process.
 pub const MOST_OPEN: usize = 32;
 
 #[derive(Clone, Default, Serialize)]
 pub struct ProcessInfo {
     #[serde(skip)]
     pub uuid: u64,
-    /// The same in all files of the process. Older files do not have it.
+    /// An id that all files of one process share. Older files lack it.
     #[serde(skip)]
     pub process_id: Option<u64>,
-    /// Tells the copies of the crate in a process apart.
+    /// Identifies the copy of the library that wrote the file, since a process may load several.
     #[serde(skip)]
     pub copy_id: u64,
-    /// What was added to the steady clock to get its times.
+    /// The offset from the steady clock to the file's wall-clock times.
     #[serde(skip)]
     pub clock_offset: u64,
     pub title: String,
-    /// As the file has it: with ten million times the rank added.
+    /// The process id as the file stores it, with ten million times the rank added.
     pub pid: u64,
     pub rank: Option<u64>,
-    /// How many ranks its job has, if the launcher told.
+    /// The number of ranks in the job, if the launcher gave it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ranks: Option<u64>,
     pub format_version: u64,
-    /// On the wall clock. Both are 0 while no time is known.
+    /// The first event's wall-clock time. It is 0, as is `ended_ns`, while no time is known.
     pub began_ns: u64,
     pub ended_ns: u64,
-    /// It may have later events, and may lack some of those.
+    /// When the recording was closed. Exit handlers may have added later events, some of which may be
+    /// lost.
     #[serde(skip)]
     pub closed_ns: Option<u64>,
     pub ending: Ending,
     pub open: Vec<OpenRanges>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub outside_ranges: Vec<Outside>,
-    /// What its profile lacks, in sentences.
+    /// Sentences for the report about what the recording lacks.
     #[serde(skip)]
     pub remarks: Vec<String>,
     #[serde(skip)]
     pub captures: u64,
-    /// By copy of the crate and id, the threads whose older events a ring has dropped.
+    /// The threads whose older events a ring has dropped, by the library's copy and the thread's id.
     #[serde(skip)]
     pub reaches: BTreeMap<(u64, u64), Reach>,
 }
 
-/// The last stretch of time from which none of a thread's events is missing.
+/// How far back a ring reaches: the latest interval in which none of a thread's events is missing.
 #[derive(Clone)]
 pub struct Reach {
     pub whom: String,
-    /// `None` while the gap lasts.
+    /// The start of the interval, or `None` while the gap still lasts.
     pub since: Option<u64>,
-    /// `None` for the process's end.
+    /// The end of the interval, or `None` for the end of the process.
     pub until: Option<u64>,
 }
 
-/// Each says less of the process's end than the one before.
+/// How a recording ended. The variants go from the most complete to the least known.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
@@ -68,7 +70,7 @@ pub enum Ending {
     /// The file was full, and the process went on.
     EndsEarly,
     CutOff,
-    /// Version 1 does not say.
+    /// The file does not say, as in trace format 1.
     #[default]
     Unknown,
 }
@@ -79,18 +81,18 @@ pub struct Outside {
     pub thread: String,
     #[serde(skip)]
     pub role: Option<String>,
-    /// Its last event, on the wall clock.
+    /// The wall-clock time of the thread's last event.
     pub since_ns: u64,
 }
 
 /// Where a thread stood at its end, or the start/end ranges that never ended.
 #[derive(Clone, Serialize)]
 pub struct OpenRanges {
-    /// `None` for start/end ranges.
+    /// The thread's title, or `None` for start/end ranges.
     pub thread: Option<String>,
     #[serde(skip)]
     pub role: Option<String>,
-    /// How many were open. The list has the innermost of a thread, or else the oldest.
+    /// How many ranges were open. `ranges` lists a thread's innermost, or the oldest start/end ranges.
     pub count: usize,
     pub ranges: Vec<OpenRange>,
 }
@@ -104,7 +106,7 @@ pub struct OpenRange {
     pub open_for_ns: u64,
 }
 
-/// What a thread has in common with its like in other ranks.
+/// The name by which a thread is matched with the corresponding threads of other ranks.
 pub fn role_of(thread: &Thread, pid: u64) -> Option<String> {
     let name = if thread.tid == pid {
         Some("main")
@@ -130,7 +132,7 @@ impl ProcessInfo {
         }
     }
 
-    /// For a thread that has not ended and has no open push, once all packets have been read.
+    /// Notes that a thread was alive and in no range when the file ended.
     pub fn notice_outside(&mut self, thread: &Thread, last_event: u64) {
         if self.ending == Ending::CutOff {
             self.outside_ranges.push(Outside {
@@ -141,12 +143,12 @@ impl ProcessInfo {
         }
     }
 
-    /// Up to when it has the events of all threads.
+    /// The time up to which the recording has the events of all threads.
     pub fn known_until(&self) -> u64 {
         self.closed_ns.unwrap_or(self.ended_ns)
     }
 
-    /// Adds to all of its times.
+    /// Adds an offset to all times.
     pub fn shift(&mut self, by: u64) {
         let sinces = self
             .reaches
@@ -165,7 +167,7 @@ impl ProcessInfo {
         }
     }
 
-    /// Those of the process that has these parts, of which the one that ends last comes first.
+    /// Combines the information of a process's parts. The part that ends last must come first.
     pub fn joined(&self, parts: &[&Self]) -> Self {
         let mut all = Self {
             began_ns: 0,
@@ -174,7 +176,7 @@ impl ProcessInfo {
             captures: 0,
             ..self.clone()
         };
-        // Those that have had a part which is no capture.
+        // The copies of the library that have had a part other than a capture.
         let mut copies = BTreeSet::new();
         for part in parts {
             all.notice_time(part.began_ns);
@@ -199,7 +201,8 @@ impl ProcessInfo {
                 };
                 all.reaches.extend(part.reaches.iter().map(ended));
             } else {
-                // A stretch that this part meets goes on to that one's begin, if it has one.
+                // A ring's interval that this part touches extends back to the start of this part's
+                // own.
                 all.reaches.retain(|key, reach| {
                     let meets = is_of_copy(key) && reach.since <= Some(part.known_until());
                     let earlier = part.reaches.get(key).filter(|_| meets);
@@ -212,7 +215,7 @@ impl ProcessInfo {
         all
     }
 
-    /// Says which part of the process's life its figures are of.
+    /// Adds the caveats that say which part of the process's life was recorded.
     pub fn add_caveats(&self, caveats: &mut Caveats) {
         caveats.remarks.extend(self.remarks.iter().cloned());
         caveats.full_files += u64::from(self.ending == Ending::EndsEarly);

@@ -11,13 +11,13 @@ use std::sync::Arc;
 /// On each thread, pushes, pops, marks, launches, waits and pauses never go back in time, and
 /// every push gets its pop. Threads take turns in any order.
 pub trait Source: Send + Sync {
-    /// The file that it comes from.
+    /// The file that the process was read from.
     fn path(&self) -> &Path;
 
-    /// What is known before any event has been read.
+    /// What is known of the process before any event has been read.
     fn info(&self) -> &ProcessInfo;
 
-    /// Tells all events, and gives the facts with the process's end.
+    /// Emits all events, and returns the process's information, now including how it ended.
     fn replay(&self, to: &mut dyn Consumer) -> ProcessInfo;
 
     /// For a source that leaves out a warm-up: the source with all events, and the warm-up's end.
@@ -28,7 +28,7 @@ pub trait Source: Send + Sync {
 }
 
 pub trait Consumer {
-    /// `time` is in nanoseconds on the wall clock.
+    /// Takes one event. `time` is in nanoseconds on the wall clock.
     fn event(&mut self, thread: &Arc<Thread>, time: u64, event: &Event<'_>);
 }
 

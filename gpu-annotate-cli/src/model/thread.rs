@@ -4,11 +4,11 @@ use foldhash::HashMap;
 
 #[derive(Clone, Debug, Default)]
 pub struct Thread {
-    /// No other thread of its process has it.
+    /// An id that is unique within the process.
     pub id: u64,
     /// The system's id, which a later thread may get again.
     pub tid: u64,
-    /// Its name and the system's id. It changes when the thread gets a name.
+    /// The thread's name followed by the system's id. It changes when the thread gets a name.
     pub title: String,
 }
 
@@ -24,7 +24,7 @@ impl Thread {
     }
 }
 
-/// A map by thread. Events come in long runs of one thread's, so the latest is found at once.
+/// A map by thread that caches its latest entry, since events come in long runs from one thread.
 pub struct PerThread<T> {
     latest: Option<(u64, Box<T>)>,
     others: HashMap<u64, Box<T>>,
@@ -68,7 +68,7 @@ impl<T> PerThread<T> {
         self.others.remove(&id).map(|value| *value)
     }
 
-    /// In the order of their ids.
+    /// Takes all values out, in the order of their threads' ids.
     pub fn drain(&mut self) -> impl Iterator<Item = T> + use<T> {
         let mut all: Vec<_> = self.others.drain().chain(self.latest.take()).collect();
         all.sort_unstable_by_key(|(id, _)| *id);

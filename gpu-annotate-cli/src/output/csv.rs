@@ -17,7 +17,7 @@ const NODE_COLUMNS: &str = "node,parent,depth,calls,total_ns,self_ns,device_ns";
 const STEP_COLUMNS: &str = "step,began_ns,duration_ns,ranks,title,mean_ns,max_ns,max_on";
 const CALL_COLUMNS: &str = "call,part,title,process,began_ns,calls,total_ns,median_ns,fields";
 
-/// `fields` are those of `--rate`.
+/// The report as CSV. `fields` are the fields of `--rate`.
 pub fn write(document: &Document<'_>, fields: &[String]) -> Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new()
         .has_headers(false)
@@ -29,7 +29,7 @@ pub fn write(document: &Document<'_>, fields: &[String]) -> Result<Vec<u8>> {
             for row in step.rows {
                 writer.serialize((
                     of_step,
-                    inert(row.title),
+                    as_cell(row.title),
                     row.mean_ns,
                     row.max_ns,
                     row.max_on,
@@ -83,7 +83,7 @@ fn write_rows(
         };
         columns.extend(
             ["sum", "per_second", "per_device_second"]
-                .map(|part| inert(&format!("{prefix}{part}"))),
+                .map(|part| as_cell(&format!("{prefix}{part}"))),
         );
     }
     for (applies, names) in [
@@ -123,11 +123,18 @@ fn write_rows(
     Ok(())
 }
 
-/// A line for the call, and one for each of its stages.
+/// Writes a line for a slow call, and one for each of its stages.
 fn write_call(writer: &mut csv::Writer<Vec<u8>>, index: usize, call: &SavedCall) -> Result<()> {
     let mut write = |part, title: &str, figures: [u64; 4], fields: &FieldList| {
-        let fields = inert(&serde_json::to_string(fields)?);
-        anyhow::Ok(writer.serialize((index, part, inert(title), &call.process, figures, fields))?)
+        let fields = as_cell(&serde_json::to_string(fields)?);
+        anyhow::Ok(writer.serialize((
+            index,
+            part,
+            as_cell(title),
+            &call.process,
+            figures,
+            fields,
+        ))?)
     };
     write(
         "call",
@@ -192,15 +199,15 @@ fn node_cells(index: usize, node: &Node) -> Vec<String> {
 
 fn name_cells(names: &Names) -> Vec<String> {
     let texts = [&names.domain, &names.name, &names.origin, &names.group];
-    texts.into_iter().map(|text| inert(text)).collect()
+    texts.into_iter().map(|text| as_cell(text)).collect()
 }
 
 fn optional(number: Option<impl ToString>) -> String {
     number.map(|number| number.to_string()).unwrap_or_default()
 }
 
-/// Spreadsheets take a cell that begins with an apostrophe for text, whatever follows.
-fn inert(text: &str) -> String {
+/// Escapes text for a cell. An apostrophe in front keeps a spreadsheet from running it as a formula.
+fn as_cell(text: &str) -> String {
     let text = Escaped(text, usize::MAX).to_string();
     let formula_signs = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     if text.trim_start().starts_with(formula_signs) {

@@ -39,10 +39,10 @@ pub fn sentences(answers: &Answers, titles: &Titles<'_>) -> Vec<String> {
         .errors
         .iter()
         .filter(|((range, call, code), count)| {
-            let is_told = |(_, stall): &(_, Stall)| {
+            let is_stall = |(_, stall): &(_, Stall)| {
                 (&stall.range, &stall.call, stall.error) == (range, call, *code)
             };
-            **count > 1 || !answers.stalls.iter().any(is_told)
+            **count > 1 || !answers.stalls.iter().any(is_stall)
         });
     let errors = errors.map(|((range, call, code), count)| {
         format!(

@@ -10,15 +10,17 @@ use std::collections::{BTreeMap, BTreeSet};
 const MOST_RANGES: usize = 10;
 const MOST_HOLDERS: usize = 3;
 const MOST_NAMED: usize = 8;
-/// A process that lives says so far more often.
+/// A cut-off process is reported as silent after this long. A live one writes heartbeats far more
+/// often.
 const SILENCE_NS: u64 = 2_000_000_000;
 
-/// Of places that are equally rare, the earlier kind comes first.
+/// Where a thread stood. Among places that are equally rare, earlier variants are listed first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Place<'a> {
     /// A rank has ended while others go on.
     Ended,
-    /// For threads of this role. Most idle threads are no news, so roles do not share it.
+    /// Outside any range. Threads of different roles get separate entries, since most idle threads are
+    /// normal.
     Outside(Option<&'a str>),
     Inside(Vec<(&'a str, &'a str)>),
     StartEndRanges(Vec<(&'a str, &'a str)>),
@@ -27,11 +29,11 @@ enum Place<'a> {
 struct Holder<'a> {
     process: &'a ProcessInfo,
     thread: &'a str,
-    /// What it has open, or else since when it has had nothing.
+    /// The thread's open ranges, or else the time since which it has had none.
     standing: Result<&'a OpenRanges, u64>,
 }
 
-/// Which processes' ends, and which ranks, the files lack.
+/// Sentences that name the processes that were cut off and the ranks that are missing.
 pub fn notes(processes: &[ProcessInfo]) -> Vec<String> {
     let cut = processes
         .iter()
@@ -48,7 +50,7 @@ pub fn notes(processes: &[ProcessInfo]) -> Vec<String> {
     cut.into_iter().chain(missing).collect()
 }
 
-/// 0 unless a launcher told.
+/// The number of ranks in the job, or 0 if no launcher gave it.
 pub fn job_size(processes: &[ProcessInfo]) -> u64 {
     processes
         .iter()
@@ -110,7 +112,7 @@ pub fn write(screen: &mut Screen, processes: &[ProcessInfo]) {
                 .push(holder);
         }
     }
-    // A thread outside ranges is odd only where its like in another process is inside some.
+    // A thread outside ranges stands out only if a thread of the same role elsewhere is inside one.
     let all_open = || processes.iter().flat_map(|process| &process.open);
     let is_last = |place: &Place<'_>, holders: &[Holder<'_>]| match place {
         Place::Outside(role) => {
@@ -187,15 +189,15 @@ fn holders(process: &ProcessInfo) -> Vec<(Place<'_>, Holder<'_>)> {
             },
         ));
     }
-    // Each copy of the crate tells of a thread, and the one that heard it last knows best.
+    // Each copy of the library reports the thread, and the latest event among them counts.
     for outside in &process.outside_ranges {
         let thread = outside.thread.as_str();
         if all.iter().all(|(_, holder)| holder.thread != thread) {
-            let all_told = process
+            let reports = process
                 .outside_ranges
                 .iter()
                 .filter(|other| other.thread == thread);
-            let standing = Err(all_told.map(|other| other.since_ns).max().unwrap_or(0));
+            let standing = Err(reports.map(|other| other.since_ns).max().unwrap_or(0));
             all.push((
                 Place::Outside(outside.role.as_deref()),
                 Holder {
@@ -218,7 +220,7 @@ impl Holder<'_> {
     }
 }
 
-/// The first few, and how many others there are. `None` if there is none.
+/// Joins the first `most` names and counts the others. Returns `None` for an empty list.
 fn listed(mut names: impl Iterator<Item = String>, most: usize, separator: &str) -> Option<String> {
     let mut shown: Vec<_> = names.by_ref().take(most).collect();
     if let rest @ 1.. = names.count() {

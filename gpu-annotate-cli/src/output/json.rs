@@ -74,7 +74,7 @@ pub struct Row {
     pub names: Names,
     pub kind: &'static str,
     pub calls: u64,
-    /// Those of the calls that are in the totals, and in none of the figures of one call.
+    /// The calls that were not recorded whole. They count in totals, but in no mean or percentile.
     cut_calls: u64,
     pub total_ns: u64,
     pub self_ns: u64,
@@ -98,7 +98,7 @@ pub struct Row {
     pub ranks: Option<Spread>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rate: Option<rates::Saved>,
-    /// By field. `rate` is that of the first that was asked for.
+    /// The rate of each field. `rate` repeats that of the first field.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub rates: BTreeMap<String, rates::Saved>,
     #[serde(flatten)]
@@ -234,7 +234,7 @@ impl<'a> Document<'a> {
     }
 }
 
-/// JSON may hold raw characters that steer a terminal; here they are escapes.
+/// Pretty-prints JSON, and escapes the characters that could control a terminal.
 pub fn to_text(value: &impl Serialize) -> serde_json::Result<String> {
     let mut text = String::new();
     for c in serde_json::to_string_pretty(value)?.chars() {

@@ -6,7 +6,7 @@ use gpu_annotate_trace::{KernelRow, Row, RowKind};
 use serde::Serialize;
 use std::collections::BTreeSet;
 
-/// Of the ranks' totals. A rank that lacks the row has a total of 0.
+/// The spread of a row's total across ranks. A rank that lacks the row has a total of 0.
 #[derive(Clone, Copy, Serialize)]
 pub struct Spread {
     pub min_ns: u64,
@@ -20,7 +20,7 @@ pub struct Spread {
 pub struct Ranks<'a> {
     totals: &'a Totals,
     pub count: usize,
-    /// There are several, and each row holds them all.
+    /// There are several ranks, and `--by` has not split the rows between them.
     pub have_spread: bool,
 }
 

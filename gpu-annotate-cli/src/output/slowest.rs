@@ -10,10 +10,10 @@ use gpu_annotate_trace::{Key, RowKind};
 use serde::Serialize;
 use std::cmp::Reverse;
 
-/// A call shows its longest stages.
+/// Without `--all`, a call shows at most this many of its longest stages.
 const MOST_STAGES: usize = 16;
 const MOST_AHEAD: usize = 3;
-/// The table says so if fewer of the calls have a stage.
+/// A stage that a smaller fraction of the calls have is marked with that fraction.
 const MOST_CALLS: f64 = 0.9;
 
 #[derive(Serialize)]
@@ -24,7 +24,7 @@ pub struct SavedCall {
     pub began_ns: u64,
     pub duration_ns: u64,
     pub median_ns: u64,
-    /// The recording has only a part of it.
+    /// The recording has only a part of the call.
     cut: bool,
     pub fields: FieldList,
     pub stages: Vec<SavedStage>,
@@ -35,15 +35,15 @@ pub struct SavedCall {
 pub struct SavedStage {
     name: String,
     pub title: String,
-    /// How many of the call's stages it is nested in.
+    /// How many of the call's other stages this one is nested in.
     depth: usize,
-    /// From the call's begin to its first range's.
+    /// The time from the call's begin to that of the stage's first range.
     pub offset_ns: i64,
     pub calls: u64,
     pub total_ns: u64,
     pub median_ns: u64,
     share_of_calls: f64,
-    /// The formatted name of its longest range, whose fields these are.
+    /// The formatted name of the stage's longest range. `fields` are that range's too.
     longest: String,
     pub fields: FieldList,
 }
@@ -85,7 +85,7 @@ pub fn saved(slowest: &Slowest, titles: &Titles<'_>) -> Vec<SavedCall> {
     slowest.calls.iter().map(call).collect()
 }
 
-/// `start` is when the run began.
+/// Adds the slowest calls with their stages. `start` is the time at which the run began.
 pub fn write(screen: &mut Screen, slowest: &Slowest, name: &str, titles: &Titles<'_>, start: u64) {
     let (shown, all) = (slowest.calls.len(), counted(slowest.count, "call", "calls"));
     let (name, median) = (Escaped(name, 200), Time(slowest.median));
@@ -147,7 +147,7 @@ fn stage_table(call: &SavedCall, shows_all: bool) -> Table {
         );
     }
     table.add_rest(call.stages.len(), most);
-    // What took a tenth of the call or less explains little.
+    // Work ahead that took a tenth of the call or less explains little, and is left out.
     let ahead =
         longest(&call.ahead, MOST_AHEAD).filter(|stage| stage.total_ns > call.duration_ns / 10);
     for stage in ahead {
@@ -157,7 +157,7 @@ fn stage_table(call: &SavedCall, shows_all: bool) -> Table {
     table
 }
 
-/// In their order.
+/// The `most` longest stages, in their original order.
 fn longest(stages: &[SavedStage], most: usize) -> impl Iterator<Item = &SavedStage> {
     let mut places = Vec::from_iter(0..stages.len());
     places.sort_by_key(|place| Reverse(stages[*place].total_ns));

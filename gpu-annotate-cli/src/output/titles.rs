@@ -44,7 +44,7 @@ impl<'a> Titles<'a> {
     }
 }
 
-/// If no range has this name, the error has the nearest that do exist.
+/// Fails if no range has this name. The error suggests the most similar names.
 pub fn require_range(name: &str, report: &Report) -> Result<()> {
     let (marks, ranges): (Vec<_>, Vec<_>) = report
         .rows

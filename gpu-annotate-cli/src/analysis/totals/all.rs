@@ -1,4 +1,4 @@
-//! All that has been read.
+//! The totals of all processes that have been read.
 
 use super::sums::Sums;
 use crate::analysis::device::Joined;

@@ -43,12 +43,12 @@ pub fn add_up(
 
 struct ProcessSums<'a> {
     query: &'a Query,
-    facts: &'a ProcessInfo,
+    info: &'a ProcessInfo,
     threads: PerThread<ThreadSums<'a>>,
-    /// Those of the threads that have ended.
+    /// The figures of the threads that have ended.
     sums: Sums,
     left_open: Vec<OpenRanges>,
-    /// Start/end ranges belong to no thread.
+    /// The figures of start/end ranges, which belong to no thread.
     ranges: ThreadFigures,
     rows_of_ranges: RowFinder<'a>,
     open_ranges: OpenRanges,
@@ -57,15 +57,15 @@ struct ProcessSums<'a> {
 }
 
 impl<'a> ProcessSums<'a> {
-    fn new(query: &'a Query, facts: &'a ProcessInfo) -> Self {
+    fn new(query: &'a Query, info: &'a ProcessInfo) -> Self {
         Self {
             query,
-            facts,
+            info,
             threads: PerThread::default(),
             sums: Sums::new(query),
             left_open: Vec::new(),
             ranges: ThreadFigures::new(query.options()),
-            rows_of_ranges: RowFinder::new(query, facts),
+            rows_of_ranges: RowFinder::new(query, info),
             open_ranges: OpenRanges {
                 thread: None,
                 role: None,
@@ -79,7 +79,7 @@ impl<'a> ProcessSums<'a> {
     #[inline]
     fn thread(&mut self, thread: &Thread) -> &mut ThreadSums<'a> {
         self.threads
-            .get(thread, || ThreadSums::new(self.query, self.facts))
+            .get(thread, || ThreadSums::new(self.query, self.info))
     }
 
     #[inline]
@@ -114,7 +114,7 @@ impl<'a> ProcessSums<'a> {
         }
     }
 
-    /// Any but a push or a pop, which are kept apart so that their way is short.
+    /// Handles every event but pushes and pops, which stay inline because they are the most frequent.
     #[inline(never)]
     fn other_event(&mut self, thread: &Thread, time: u64, event: &Event<'_>) {
         match *event {

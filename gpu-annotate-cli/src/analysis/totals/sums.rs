@@ -1,4 +1,4 @@
-//! The recorder's figures, and beside them the names of the fields.
+//! The figures of finished threads and processes, with the names of the fields that occurred.
 
 use crate::analysis::query::Query;
 use crate::analysis::run_samples::ProcessTally;
@@ -6,10 +6,10 @@ use crate::model::Fields;
 use gpu_annotate_trace::Figures;
 use std::collections::BTreeSet;
 
-/// So many fields' names are kept, to suggest them.
+/// Maximum number of field names that are kept for the message about a misspelt field.
 const MOST_FIELDS: usize = 200;
 
-/// Of any threads and processes that have been read to their ends.
+/// The sums of the threads and processes that have been read completely.
 pub struct Sums {
     pub figures: Figures,
     /// What `diff` needs of one process, if the query asks for runs.
@@ -27,7 +27,7 @@ impl Sums {
         }
     }
 
-    /// Says whether each field that the query names has now been seen.
+    /// Remembers the fields' names, and returns whether every field of the query has now been seen.
     #[cold]
     pub fn notice_fields(&mut self, fields: Fields<'_>, query: &Query) -> bool {
         for (name, _) in fields.iter() {

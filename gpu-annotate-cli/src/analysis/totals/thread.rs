@@ -8,11 +8,11 @@ use crate::model::{MOST_OPEN, OpenRange, OpenRanges, role_of};
 use gpu_annotate_trace::{RowId, ThreadFigures};
 use std::ops::Range;
 
-/// What an open push has that the figures do not keep.
+/// The name and fields of an open range, kept in case the thread ends inside it.
 struct OpenPush {
     row: RowId,
     began: u64,
-    /// Where its formatted name and its fields are in the thread's `texts`.
+    /// The position of the formatted name in the thread's `texts`. The fields follow it.
     name: Range<usize>,
     fields_end: usize,
 }
@@ -23,7 +23,7 @@ pub struct ThreadSums<'a> {
     open: Vec<OpenPush>,
     texts: Vec<u8>,
     pid: u64,
-    /// Where it stood when its ranges were ended for it.
+    /// The ranges that were still open when the thread or the recording ended.
     pub left_open: Option<OpenRanges>,
 }
 
