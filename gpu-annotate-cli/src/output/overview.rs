@@ -200,8 +200,9 @@ impl OverviewText<'_> {
             self.titles.quoted(wait.range.as_ref()),
             Escaped(&wait.call, 80),
         );
+        let waiter = if waiter == range { "it".into() } else { waiter };
         let remedy = match wait.is_pageable_copy {
-            true => "Do this work ahead, or copy with pinned memory: a pageable copy blocks.",
+            true => "Do this work ahead, or make the copy asynchronous with pinned memory.",
             false => "Do this work ahead, or drop the wait.",
         };
         (
