@@ -1,4 +1,4 @@
-//! Finding the files that were asked for, and opening them.
+//! Opens input files, unpacking them if they are gzip.
 
 use crate::model::Problem;
 use flate2::bufread::MultiGzDecoder;
@@ -23,7 +23,7 @@ pub fn stem(path: &Path, endings: &[&str]) -> Option<String> {
     stem.map(String::from)
 }
 
-/// The same for all paths to one file.
+/// A path that is equal for all paths to one file.
 pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }
@@ -36,10 +36,10 @@ pub fn total_size(files: &[PathBuf]) -> u64 {
 /// An open file, unpacked if it is gzip. It is opened only once, so it may be a pipe.
 pub struct Input {
     pub path: PathBuf,
-    /// Its first bytes, which `content` gives too.
+    /// The file's first bytes, for detecting its format. `content` starts with them too.
     pub head: Vec<u8>,
     pub content: Box<dyn Read + Send>,
-    /// `path` can be opened again, and gives the same bytes.
+    /// Opening `path` again gives the same bytes, so it is neither a pipe nor compressed.
     pub is_plain_file: bool,
 }
 
@@ -58,7 +58,7 @@ impl Input {
         open().map_err(|error| Problem::bad_input(path, error))
     }
 
-    /// To see what a file is, with no progress bar.
+    /// Opens a file with no progress bar, to see what it is.
     pub fn peek(path: &Path) -> Result<Self, Problem> {
         Self::open(path, &ProgressBar::hidden())
     }

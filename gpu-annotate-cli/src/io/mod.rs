@@ -17,7 +17,7 @@ pub const SLOWER: u8 = 1;
 /// Exit status for bad input, and for a gate that cannot judge. clap uses it for bad usage too.
 pub const BAD_INPUT: u8 = 2;
 
-/// Says all problems, and gives the exit status that they call for.
+/// Prints the problems, and returns the exit status that they call for.
 pub fn say_problems(problems: &[Problem], has_result: bool) -> ExitCode {
     for problem in problems {
         terminal::say(&problem.message);

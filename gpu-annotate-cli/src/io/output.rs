@@ -1,4 +1,4 @@
-//! A trace that is being written. It replaces an older one only when it is whole.
+//! A trace that is being written. It replaces an older file only once it is complete.
 
 use super::cleanup::RemovedOnSignal;
 use super::input::{self, Input};
@@ -37,7 +37,7 @@ impl Output {
         );
         let path = std::path::absolute(input::identity(path))?;
         let folder = path.parent().unwrap_or(&path);
-        // Unlike the crate's own way, this gives the permissions that any new file gets.
+        // `tempfile` would make the file private, while this gives it the usual permissions.
         let (draft, _guard) = RemovedOnSignal::create(|| {
             tempfile::Builder::new()
                 .prefix(".gpu-annotate-")

@@ -1,4 +1,4 @@
-//! A file's bytes, where they can be read again and from any place.
+//! Keeps an input's bytes such that they can be read repeatedly, and from any offset.
 
 use super::input::Input;
 use std::fs::File;
@@ -8,29 +8,32 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 pub struct Stored {
-    place: Place,
-    /// Why the bytes end early, as those of a cut gzip file do.
+    storage: Storage,
+    /// The error that ended the input early, as in a truncated gzip file.
     pub error: Option<io::Error>,
 }
 
-enum Place {
-    /// It is open only while it is read, since there may be thousands.
+enum Storage {
+    /// The user's own file. It is open only while it is read, since there may be thousands.
     Original(PathBuf),
-    /// What a pipe gave or gzip held. It has no name, so nothing stays behind.
+    /// A copy of a pipe's or a gzip file's content. It has no name, so it never stays behind.
     Copy(Mutex<File>),
 }
 
 impl Stored {
     pub fn new(mut input: Input) -> io::Result<Self> {
         if input.is_plain_file {
-            let place = Place::Original(input.path);
-            return Ok(Self { place, error: None });
+            let storage = Storage::Original(input.path);
+            return Ok(Self {
+                storage,
+                error: None,
+            });
         }
         allow_many_files();
         let mut copy = tempfile::tempfile().map_err(no_room)?;
         let error = unpack(&mut input.content, &mut copy)?;
-        let place = Place::Copy(Mutex::new(copy));
-        Ok(Self { place, error })
+        let storage = Storage::Copy(Mutex::new(copy));
+        Ok(Self { storage, error })
     }
 
     pub fn whole(&self) -> impl Read {
@@ -39,7 +42,7 @@ impl Stored {
 
     pub fn part(&self, bytes: Range<u64>) -> impl Read {
         let reader = Reader {
-            place: &self.place,
+            storage: &self.storage,
             original: None,
             position: bytes.start,
         };
@@ -47,7 +50,7 @@ impl Stored {
     }
 }
 
-/// Copies to a temporary file as much as can be read, and gives the error that ended that.
+/// Copies as much as can be read to a temporary file, and returns the read error if there was one.
 pub fn unpack(content: &mut impl Read, copy: &mut File) -> io::Result<Option<io::Error>> {
     let mut piece = Vec::new();
     loop {
@@ -60,6 +63,7 @@ pub fn unpack(content: &mut impl Read, copy: &mut File) -> io::Result<Option<io:
     }
 }
 
+/// Explains an error in writing to the temporary folder, with the fix.
 pub fn no_room(error: io::Error) -> io::Error {
     let folder = std::env::temp_dir();
     io::Error::other(format!(
@@ -68,7 +72,7 @@ pub fn no_room(error: io::Error) -> io::Error {
     ))
 }
 
-/// Each copy stays open, and a thousand ranks' would be over the usual limit.
+/// Raises the limit on open files. Each copy stays open, and a thousand ranks would exceed it.
 fn allow_many_files() {
     #[cfg(unix)]
     {
@@ -80,7 +84,7 @@ fn allow_many_files() {
 }
 
 struct Reader<'a> {
-    place: &'a Place,
+    storage: &'a Storage,
     original: Option<File>,
     position: u64,
 }
@@ -91,10 +95,10 @@ impl Read for Reader<'_> {
             file.seek(SeekFrom::Start(self.position))?;
             file.read(buffer)
         };
-        let count = match (self.place, &mut self.original) {
-            (Place::Copy(copy), _) => read_from(&mut copy.lock().expect("no reader panics")),
-            (Place::Original(_), Some(file)) => read_from(file),
-            (Place::Original(path), unopened) => read_from(unopened.insert(File::open(path)?)),
+        let count = match (self.storage, &mut self.original) {
+            (Storage::Copy(copy), _) => read_from(&mut copy.lock().expect("no reader panics")),
+            (Storage::Original(_), Some(file)) => read_from(file),
+            (Storage::Original(path), unopened) => read_from(unopened.insert(File::open(path)?)),
         }?;
         self.position += count as u64;
         Ok(count)

@@ -8,16 +8,16 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
-/// Less than this many bytes take no noticeable time.
+/// Work on fewer bytes than this takes no noticeable time, and gets no progress bar.
 const LONG_WORK: u64 = 32 << 20;
 
-/// One line on stderr. It may hold users' text.
+/// Prints one line on stderr. Control characters are escaped, since it may hold users' text.
 pub fn say(message: impl Display) {
     let message = message.to_string();
     print_aside(&format!("gpu-annotate: {}\n", Escaped(&message, 2000)));
 }
 
-/// To stderr, whose failure there is no place to report.
+/// Prints to stderr, and ignores a failure, which could not be reported anywhere.
 pub fn print_aside(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
@@ -26,7 +26,7 @@ pub fn print(bytes: &[u8]) -> Result<()> {
     write_and_flush(io::stdout().lock(), bytes)
 }
 
-/// The colours in `text` reach only a terminal that wants them.
+/// Prints to stdout, and drops the colours unless that is a terminal which wants them.
 pub fn print_styled(text: &str) -> Result<()> {
     write_and_flush(anstream::stdout().lock(), text.as_bytes())
 }
@@ -39,7 +39,7 @@ fn write_and_flush(mut stdout: impl Write, bytes: &[u8]) -> Result<()> {
     }
 }
 
-/// A bar for work on so many bytes. It shows only if that is long and stderr is a terminal.
+/// A progress bar for work on this many bytes. It is shown only for long work, on a terminal.
 pub fn progress(verb: &'static str, bytes: u64) -> ProgressBar {
     if bytes < LONG_WORK {
         return ProgressBar::hidden();

@@ -1,4 +1,4 @@
-//! Where the result goes. It replaces the file that was there before the run, and no other.
+//! Where the result of `run` goes. It may replace only the file that was there before the run began.
 
 use super::{RunArguments, system};
 use crate::formats::{nsys, perfetto};
@@ -10,12 +10,12 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-/// As many as Linux follows.
+/// Maximum number of symbolic links to follow, as in Linux.
 const MOST_LINKS: usize = 40;
 
 pub struct Destination {
     pub path: PathBuf,
-    /// A pipe or a device.
+    /// Set if the path is a pipe or a device.
     stream: Option<File>,
     /// The version of an earlier run's file, if that is to be replaced.
     pub earlier: Option<Version>,
@@ -25,7 +25,7 @@ pub struct Destination {
 type Version = (u64, SystemTime);
 
 impl Destination {
-    /// Better to refuse now than after a long run.
+    /// Checks the output path before the command starts, so that no long run is wasted.
     pub fn open(arguments: &RunArguments) -> Result<Self> {
         let setting = arguments.output.clone().unwrap_or_default();
         let choice = naming::choose(
@@ -47,7 +47,7 @@ impl Destination {
             });
         }
         if arguments.nsys {
-            // Nsight Systems opens nothing else.
+            // Nsight Systems opens only files with its own ending.
             if path
                 .extension()
                 .is_some_and(|old| old == "pftrace" || old == "nsys-rep")
@@ -78,8 +78,9 @@ impl Destination {
         })
     }
 
-    /// Beside the result, since ranks on other hosts see that file system if any.
-    pub fn folder_for_parts(&self) -> io::Result<PathBuf> {
+    /// Where to create the run's temporary folder. That is beside the result, since ranks on other
+    /// hosts are most likely to see that file system.
+    pub fn parent_of_run_folder(&self) -> io::Result<PathBuf> {
         match self.stream {
             Some(_) => std::path::absolute(std::env::temp_dir()),
             None => std::path::absolute(self.path.with_file_name(".")),
@@ -91,7 +92,7 @@ impl Destination {
         self.earlier.is_some() && version(&self.path).ok() == self.earlier
     }
 
-    /// Moves a file of that folder here, and says under which name.
+    /// Moves a file from the run's folder to the destination, and returns the name that it got.
     pub fn take(&mut self, file: &Path) -> io::Result<PathBuf> {
         if let Some(stream) = &mut self.stream {
             io::copy(&mut File::open(file)?, stream)?;

@@ -3,7 +3,7 @@
 mod arguments;
 mod destination;
 mod nsys;
-mod parts;
+mod run_folder;
 mod silence;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(not(unix), path = "portable.rs")]
@@ -27,23 +27,24 @@ use anyhow::{Context, Result, bail};
 use destination::Destination;
 use gpu_annotate_trace::Report;
 use nsys::NsysRun;
-use parts::Parts;
+use run_folder::RunFolder;
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
 use words::Words;
 
-/// The statuses that shells give.
+/// The exit status that shells give for a program that cannot be executed.
 const CANNOT_EXECUTE: u8 = 126;
+/// The exit status that shells give for a program that does not exist.
 const NOT_FOUND: u8 = 127;
 
-/// A command that has ended.
-struct Run<'a> {
+/// A command that has ended, and whose recording is still to be saved.
+struct FinishedRun<'a> {
     arguments: &'a RunArguments,
     words: Words,
     status: ExitStatus,
-    parts: Parts,
+    folder: RunFolder,
     destination: Destination,
 }
 
@@ -55,40 +56,40 @@ pub fn main(arguments: &RunArguments) -> Result<ExitCode> {
     let cannot_write =
         || merge::cannot_write(arguments.output.as_deref().unwrap_or(Path::new(".")));
     let destination = Destination::open(arguments).with_context(cannot_write)?;
-    let parts = destination
-        .folder_for_parts()
-        .and_then(|folder| Parts::create(&folder));
-    let parts = parts.with_context(cannot_write)?;
+    let folder = destination
+        .parent_of_run_folder()
+        .and_then(|folder| RunFolder::create(&folder));
+    let folder = folder.with_context(cannot_write)?;
     let words = Words::from_environment();
 
     let (mut command, nsys) = if arguments.nsys {
-        let prepared = NsysRun::new(&arguments.command, &words, parts.setting());
+        let prepared = NsysRun::new(&arguments.command, &words, folder.setting());
         let (command, nsys) = prepared.map_err(no_room)?;
         (command, Some(nsys))
     } else {
         let mut command = system::command(&arguments.command);
         command.env("GPU_ANNOTATE", words.for_command(false));
-        command.env(parts::VARIABLE, parts.setting());
+        command.env(run_folder::VARIABLE, folder.setting());
         (command, None)
     };
     cleanup::leave_signals_alone();
-    let mut signals = system::Relay::new().context("cannot handle signals")?;
+    let mut signals = system::SignalRelay::new().context("cannot handle signals")?;
     let status = match command.spawn() {
         Ok(mut child) => signals.wait_for(&mut child)?,
         Err(error) if arguments.nsys => bail!("{}: {error}", nsys::MISSING),
         Err(error) => return Ok(cannot_run(&arguments.command[0], &error)),
     };
 
-    parts.wait();
-    if let Some(nsys) = nsys.filter(|_| parts.files().is_empty()) {
+    folder.wait();
+    if let Some(nsys) = nsys.filter(|_| folder.files().is_empty()) {
         nsys.print_log();
         bail!("nsys has left no profile ({status})");
     }
-    Run {
+    FinishedRun {
         arguments,
         words,
         status,
-        parts,
+        folder,
         destination,
     }
     .conclude(signals);
@@ -104,12 +105,14 @@ fn cannot_run(program: &OsStr, error: &io::Error) -> ExitCode {
     })
 }
 
-impl Run<'_> {
-    /// The report is made from the parts, so that it needs no room on the disk. It goes to stderr,
-    /// so that the command's output stays its own.
-    fn conclude(mut self, signals: system::Relay) {
-        let files = self.parts.files();
-        let writers = parts::count_writers(&files);
+impl FinishedRun<'_> {
+    /// Saves the recording and prints its report.
+    ///
+    /// The report is made from the processes' own files, so it appears even if the disk has no room
+    /// for the result. It goes to stderr, which keeps it out of the command's output.
+    fn conclude(mut self, signals: system::SignalRelay) {
+        let files = self.folder.files();
+        let writers = run_folder::count_writers(&files);
         let query = Query {
             tree: self.words.has("tree"),
             ..Query::default()
@@ -151,12 +154,13 @@ impl Run<'_> {
         self.say_what_is_missing(writers);
     }
 
+    /// Joins the files, moves the result to its destination, and returns its path.
     fn save(&mut self, files: &[PathBuf]) -> Result<PathBuf> {
         if self.arguments.nsys {
             return Ok(self.destination.take(&files[0])?);
         }
-        let joined = self.parts.folder.join("joined");
-        // The report has the same problems to tell.
+        let joined = self.folder.path.join("joined");
+        // The problems are dropped here, since the report finds the same ones.
         merge::join(
             files,
             Output::create(&joined, perfetto::is_trace)?,
@@ -167,13 +171,14 @@ impl Run<'_> {
         Ok(taken?)
     }
 
+    /// Says why nothing was recorded.
     fn explain_silence(&self, files: &[PathBuf], totals: &Totals, is_damaged: bool) {
         let is_cut_off = |process: &ProcessInfo| process.ending == Ending::CutOff;
-        let has_only_stumps = totals.processes.is_empty() && !files.is_empty();
-        let mut cause = if is_damaged || self.parts.was_emptied() {
+        let has_only_headers = totals.processes.is_empty() && !files.is_empty();
+        let mut cause = if is_damaged || self.folder.was_emptied() {
             return;
         } else if !self.arguments.nsys
-            && (has_only_stumps || totals.processes.iter().any(is_cut_off))
+            && (has_only_headers || totals.processes.iter().any(is_cut_off))
         {
             silence::CUT_OFF.into()
         } else {
@@ -207,23 +212,23 @@ impl Run<'_> {
         });
     }
 
-    /// What the result lacks, and where that is.
+    /// Says which processes the result lacks, and where their files are.
     fn say_what_is_missing(self, writers: usize) {
-        let (folder, heirs) = (self.parts.folder.clone(), self.parts.count_heirs());
+        let (folder, descendants) = (self.folder.path.clone(), self.folder.count_descendants());
         let name = folder.display();
-        if self.parts.was_emptied() {
+        if self.folder.was_emptied() {
             say(format_args!(
                 "{name} was deleted or emptied during the run; what had been recorded until then is lost"
             ));
         }
-        drop(self.parts);
+        drop(self.folder);
         let [writing, running] =
-            [writers, heirs].map(|count| counted(count, "process is", "processes are"));
+            [writers, descendants].map(|count| counted(count, "process is", "processes are"));
         if writers > 0 {
             say(format_args!("{writing} still recording into {name}"));
         } else if folder.exists() {
             say(format_args!("each process's trace stays in {name}"));
-        } else if heirs > 0 {
+        } else if descendants > 0 {
             say(format_args!(
                 "{running} still running, and would record into {name}"
             ));

@@ -1,4 +1,5 @@
-//! Where there are no signals but Ctrl-C, which the console sends to the command itself.
+//! `run` on systems other than Unix. Their only signal is Ctrl-C, which the console also sends to the
+//! command.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -8,11 +9,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Keeps Ctrl-C from ending this process.
-pub struct Relay {
+pub struct SignalRelay {
     is_stopped: Arc<AtomicBool>,
 }
 
-impl Relay {
+impl SignalRelay {
     pub fn new() -> io::Result<Self> {
         let is_stopped = Arc::new(AtomicBool::new(false));
         let interrupt = signal_hook::consts::SIGINT;
@@ -64,7 +65,7 @@ pub fn host_name() -> String {
     std::env::var("COMPUTERNAME").unwrap_or_default()
 }
 
-/// A status here has 32 bits, of which an `ExitCode` would keep 8.
+/// Exits with the command's status. That has 32 bits here, of which an `ExitCode` would keep 8.
 pub fn end_like(status: ExitStatus) -> ExitCode {
     std::process::exit(status.code().unwrap_or(1))
 }

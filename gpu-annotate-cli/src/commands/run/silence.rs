@@ -1,6 +1,7 @@
-//! Why a command recorded nothing.
+//! Works out why a command recorded nothing.
 
-use super::{RunArguments, Words};
+use super::arguments::RunArguments;
+use super::words::Words;
 use memchr::memmem;
 use std::ffi::OsStr;
 use std::fs::File;
@@ -8,17 +9,17 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
-/// Launchers that do not hand their environment on.
-const FORGETFUL: [&str; 6] = ["sudo", "doas", "ssh", "docker", "podman", "kubectl"];
-/// A string that nearly every Rust program has.
-const RUST: &[u8] = b"/rustc/";
+/// Launchers that do not pass their environment on to the program.
+const ENVIRONMENT_CLEARERS: [&str; 6] = ["sudo", "doas", "ssh", "docker", "podman", "kubectl"];
+/// A string that nearly every Rust executable contains.
+const RUST_MARKER: &[u8] = b"/rustc/";
 const PROGRAM_MAGICS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ"];
 
 /// What a program needs in order to be recorded.
 struct Needs {
     name: &'static str,
     feature: &'static str,
-    /// A string that programs with the feature have.
+    /// A string that executables contain if they have the feature.
     evidence: &'static [u8],
     variables: &'static str,
 }
@@ -36,10 +37,11 @@ const FOR_NSYS: Needs = Needs {
     variables: "nsys's variables",
 };
 
-/// For a command of which a process began to record, and did not close its file.
+/// The cause when a process began to record and did not close its file.
 pub const CUT_OFF: &str = "a process was cut off, as by `_exit`, `exec` or a signal, before its \
     first events were written; call gpu_annotate::flush() before that";
 
+/// The most likely cause, with its fix.
 pub fn cause(arguments: &RunArguments, words: &Words, status: ExitStatus) -> String {
     let Needs {
         name,
@@ -54,7 +56,7 @@ pub fn cause(arguments: &RunArguments, words: &Words, status: ExitStatus) -> Str
     let command = &arguments.command;
     let launcher = Path::new(&command[0]).file_stem().unwrap_or_default();
     let launcher = launcher.to_string_lossy();
-    if FORGETFUL.contains(&&*launcher) {
+    if ENVIRONMENT_CLEARERS.contains(&&*launcher) {
         return format!(
             "{launcher} does not pass the variables on; put `gpu-annotate run` after it"
         );
@@ -62,7 +64,7 @@ pub fn cause(arguments: &RunArguments, words: &Words, status: ExitStatus) -> Str
     // Cargo is a Rust program too, but not the one that is meant.
     let program = command.iter().rev().filter(|_| launcher != "cargo");
     let program = program.filter_map(|word| rust_program(word)).next();
-    if let Some(path) = program.as_ref().filter(|path| !holds(path, evidence)) {
+    if let Some(path) = program.as_ref().filter(|path| !contains(path, evidence)) {
         return format!(
             "{} has no {name}; build it with gpu-annotate's cargo feature `{feature}`",
             path.display()
@@ -94,7 +96,7 @@ pub fn cause(arguments: &RunArguments, words: &Words, status: ExitStatus) -> Str
     }
 }
 
-/// The Rust program that a word of the command names by its path, if it does.
+/// Returns a word of the command as a path, if it names a Rust executable.
 fn rust_program(word: &OsStr) -> Option<PathBuf> {
     let path = PathBuf::from(word);
     if !path.is_file() {
@@ -103,10 +105,11 @@ fn rust_program(word: &OsStr) -> Option<PathBuf> {
     let mut head = [0; 4];
     File::open(&path).ok()?.read_exact(&mut head).ok()?;
     let is_program = PROGRAM_MAGICS.iter().any(|magic| head.starts_with(magic));
-    (is_program && holds(&path, RUST)).then_some(path)
+    (is_program && contains(&path, RUST_MARKER)).then_some(path)
 }
 
-fn holds(path: &Path, wanted: &[u8]) -> bool {
+/// Whether a file contains these bytes.
+fn contains(path: &Path, wanted: &[u8]) -> bool {
     let search = || -> io::Result<bool> {
         let (mut file, mut piece) = (File::open(path)?, Vec::new());
         while file.by_ref().take(1 << 20).read_to_end(&mut piece)? > 0 {

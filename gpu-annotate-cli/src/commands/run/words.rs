@@ -1,4 +1,4 @@
-//! The words that the user has in `GPU_ANNOTATE`.
+//! The words of the user's `GPU_ANNOTATE`, and the value that the command gets in its place.
 
 pub struct Words(Vec<String>);
 
@@ -14,12 +14,13 @@ impl Words {
         self.0.iter().any(|word| word == wanted)
     }
 
-    /// The words that choose a part of the run to record.
+    /// The word, if there is one, that limits recording to parts of the run.
     pub fn selective(&self) -> Option<&'static str> {
         ["standby", "ring"].into_iter().find(|word| self.has(word))
     }
 
-    /// Without the words that would record nothing, or have each process print a table.
+    /// The command's `GPU_ANNOTATE`. It turns recording on, and lacks the words that would record
+    /// nothing or make each process print a table.
     pub fn for_command(&self, is_under_nsys: bool) -> String {
         const DROPPED: [&str; 8] = [
             "off", "0", "false", "no", "none", "summary", "tree", "trace",

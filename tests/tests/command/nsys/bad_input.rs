@@ -1,4 +1,4 @@
-//! Each gets one line with the cause and the fix, and the user's folder stays as it was.
+//! Profiles that cannot be read. Each gets one line with the cause and the fix, and the user's folder stays as it was.
 
 use super::export::Export;
 use super::{command, contents, report};

@@ -1,4 +1,4 @@
-//! Writing an export, with only the tables and the columns that its rows have.
+//! Writes a made-up export, with only the tables and the columns that its rows have.
 
 use fastrand::Rng;
 use rusqlite::Connection;
@@ -31,7 +31,7 @@ impl Export {
         export
     }
 
-    /// The row is written as `column=value; column=value`. The last of a column's values counts.
+    /// Adds a row that is written as `column=value; column=value`. The last of a column's values counts.
     pub fn add(&mut self, table: &str, row: &str) {
         let pairs = row.split("; ").filter_map(|pair| pair.split_once('='));
         let row: BTreeMap<_, _> = pairs
@@ -116,7 +116,7 @@ impl Export {
         super::report(self.in_folder().path(), &format!("x.sqlite {options}"))
     }
 
-    /// A folder that has them as `0.sqlite`, `1.sqlite` and so on.
+    /// A folder that has the exports as `0.sqlite`, `1.sqlite` and so on.
     pub fn all_in_folder(exports: impl IntoIterator<Item = Self>) -> TempDir {
         let folder = tempfile::tempdir().unwrap();
         for (index, export) in exports.into_iter().enumerate() {
@@ -126,14 +126,14 @@ impl Export {
         folder
     }
 
-    /// A folder that has it as `x.sqlite`.
+    /// A folder that has the export as `x.sqlite`.
     pub fn in_folder(&self) -> TempDir {
         let folder = tempfile::tempdir().unwrap();
         self.save(&folder.path().join("x.sqlite"), &mut Rng::with_seed(0));
         folder
     }
 
-    /// Columns and rows get a random order.
+    /// Writes the database, with its columns and rows in a random order.
     pub fn save(&self, path: &Path, random: &mut Rng) {
         let mut sql = String::from("pragma synchronous = off; begin;");
         for (table, rows) in &self.tables {

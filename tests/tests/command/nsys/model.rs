@@ -8,7 +8,7 @@ use std::ops::Range;
 
 const DOMAINS: [&str; 3] = ["", "torch", "NCCL"];
 
-/// All that a row is made of. Times are few, so that sets of nanoseconds can stand for them.
+/// The expected figures of a row. Runs are so short that a time can be a set of nanoseconds.
 #[derive(Default)]
 struct Row {
     calls: u64,
@@ -127,7 +127,7 @@ impl Program {
         }
     }
 
-    /// It leads to no work, or to several pieces as a graph does.
+    /// Adds a launch that leads to no work, to one piece, or to several as a graph's does.
     fn launch(&mut self, process: u64, thread: u64, call: Range<u64>) -> Launch {
         self.launch_count += 1;
         let (number, mut work) = (self.launch_count, Vec::new());
@@ -161,7 +161,7 @@ impl Program {
     }
 }
 
-/// Processes number their domains as they like.
+/// A domain's id, which differs from process to process.
 fn domain_id(process: u64, domain: usize) -> u64 {
     domain as u64 * process % 3
 }

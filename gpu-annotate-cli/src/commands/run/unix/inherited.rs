@@ -1,12 +1,15 @@
-//! What this process was started with, and so the command must be. Rust's runtime ignores SIGPIPE
-//! and opens closed standard streams before `main`, so it is noted earlier than that.
+//! The signal settings and closed streams that this process inherited, and that the command must
+//! inherit too.
+//!
+//! Rust's runtime ignores SIGPIPE and opens closed standard streams before `main`, so a constructor
+//! saves the state earlier than that.
 
 use libc::{SIG_DFL, SIG_IGN, SIG_SETMASK, c_int, sigset_t};
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 
 struct Inherited {
-    /// By the signal's number. We leave the real-time signals alone.
+    /// Indexed by the signal's number. Real-time signals are never changed, and so are not saved.
     is_ignored: [bool; 32],
     blocked: sigset_t,
     is_closed: [bool; 3],
@@ -20,9 +23,9 @@ static INHERITED: OnceLock<Inherited> = OnceLock::new();
     unsafe(link_section = "__DATA,__mod_init_func")
 )]
 #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
-static BEFORE_MAIN: extern "C" fn() = note;
+static BEFORE_MAIN: extern "C" fn() = save;
 
-extern "C" fn note() {
+extern "C" fn save() {
     // SAFETY: all zeros are valid for both structures, and with no new value the calls only ask.
     INHERITED.get_or_init(|| unsafe {
         let (mut action, mut blocked) = std::mem::zeroed::<(libc::sigaction, sigset_t)>();
@@ -44,13 +47,13 @@ pub fn is_ignored(signal: c_int) -> bool {
         .is_some_and(|inherited| inherited.is_ignored[signal as usize])
 }
 
-/// Or we would never hear of the command's end.
+/// Unblocks all signals. With SIGCHLD blocked, the command's end would go unnoticed.
 pub fn unblock_all() {
     // SAFETY: all zeros are the empty set.
     unsafe { libc::sigprocmask(SIG_SETMASK, &std::mem::zeroed(), null_mut()) };
 }
 
-/// For the moment before `exec`.
+/// Restores the inherited state. It must be called just before `exec`.
 pub fn restore() -> std::io::Result<()> {
     let Some(inherited) = INHERITED.get() else {
         return Ok(());

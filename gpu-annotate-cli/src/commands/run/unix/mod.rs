@@ -1,4 +1,4 @@
-//! Starting the command such that it behaves as it would alone.
+//! `run` on Unix: starts the command such that it behaves as it would without us.
 
 mod child;
 mod handover;
@@ -7,18 +7,19 @@ mod relay;
 
 pub use child::command;
 pub use handover::{Handover, become_command};
-pub use relay::{Relay, end_like};
+pub use relay::{SignalRelay, end_like};
 
 use rustix::fs::{FlockOperation, flock};
 use std::fs::File;
 
-/// A write beyond `ulimit -f` then fails, as on a full disk.
+/// Makes a write beyond `ulimit -f` fail as on a full disk, and not end the process.
 pub fn survive_file_size_limit() {
     // SAFETY: takes plain numbers.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
-/// A recorder holds this lock for as long as its process lives. Where locks do not work, none does.
+/// Takes the lock that a recorder holds on its file for as long as its process lives. It also
+/// succeeds on file systems that have no locks.
 pub fn try_lock(file: &File) -> bool {
     flock(file, FlockOperation::NonBlockingLockExclusive) != Err(rustix::io::Errno::WOULDBLOCK)
 }

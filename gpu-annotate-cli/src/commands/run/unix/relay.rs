@@ -1,4 +1,4 @@
-//! Signals and exit statuses, such that the command behaves as it would alone.
+//! Passes signals on to the command, and its exit status on to our parent.
 
 use super::inherited::{is_ignored, unblock_all};
 use rustix::process::{self, Pid, Resource, Rlimit, Signal};
@@ -13,14 +13,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 const PASSED_ON: [c_int; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
 
-/// Keeps signals from ending this process, and sees that the command gets each of them once.
-pub struct Relay {
+/// Keeps signals from ending this process, and makes sure that the command gets each exactly once.
+pub struct SignalRelay {
     signals: Signals,
     witness: Option<Witness>,
     is_stopped: Arc<AtomicBool>,
 }
 
-impl Relay {
+impl SignalRelay {
     pub fn new() -> io::Result<Self> {
         let signals = Signals::new([SIGCHLD])?;
         unblock_all();
@@ -49,8 +49,8 @@ impl Relay {
         }
     }
 
-    /// A second Ctrl-C makes `mpirun` and many programs quit without cleaning up, so a signal that
-    /// went to the command too must not be sent again.
+    /// Sends the command a signal, unless it has got that one already as a member of our process
+    /// group. A second Ctrl-C makes `mpirun` and many other programs quit without cleaning up.
     fn pass_on(&mut self, signal: c_int, command: Pid) {
         let went_to_group = self.witness.as_mut().is_some_and(Witness::has_died);
         if went_to_group {
@@ -64,14 +64,14 @@ impl Relay {
         }
     }
 
-    /// From now on, signals have their usual effect.
+    /// Gives signals their usual effect on this process again.
     pub fn stop(self) {
         self.is_stopped.store(true, Ordering::SeqCst);
     }
 }
 
-/// A process that dies of any signal to our process group. Nothing else tells such a signal from
-/// one that was sent to this process alone.
+/// A child process that dies of any signal to our process group. Its death is the only way to
+/// distinguish such a signal from one that was sent to this process alone.
 struct Witness(Child);
 
 impl Witness {
@@ -97,12 +97,13 @@ impl Witness {
 
 impl Drop for Witness {
     fn drop(&mut self) {
-        // This closes its input, at which it ends.
+        // Waiting closes the child's input, which ends it.
         let _ = self.0.wait();
     }
 }
 
-/// Dies of the command's signal, if any: a shell's loop stops at Ctrl-C only for such a death.
+/// Ends as the command did. If a signal ended it, this process dies of the same one, since a shell's
+/// loop stops at Ctrl-C only then.
 pub fn end_like(status: ExitStatus) -> ExitCode {
     let Some(signal) = status.signal() else {
         return ExitCode::from(status.code().unwrap_or(1) as u8);

@@ -12,13 +12,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// The first number of `EXPORT_SCHEMA_VERSION` rises when a table changes its meaning.
+/// The newest known major version of `EXPORT_SCHEMA_VERSION`. It rises when a table's meaning changes.
 const NEWEST_SCHEMA: u64 = 3;
-/// The second was the name until 2023.
-const TABLES_OF_VERSIONS: [&str; 2] = ["META_DATA_EXPORT", "EXPORT_META_DATA"];
-/// About so many bytes of a file are a row's. That is exact enough for a progress bar.
+/// The table in which the exporter describes itself. It had the second name until 2023.
+const EXPORT_METADATA: [&str; 2] = ["META_DATA_EXPORT", "EXPORT_META_DATA"];
+/// The typical size of a row, which is exact enough for a progress bar.
 const ROW_BYTES: u64 = 64;
-const ROWS_A_TICK: u64 = 4096;
+const ROWS_PER_TICK: u64 = 4096;
 
 pub struct Database {
     connection: Connection,
@@ -27,7 +27,7 @@ pub struct Database {
     _folder: Option<PrivateFolder>,
 }
 
-/// It is SQLite, but not Nsight Systems'.
+/// The error for an SQLite database that Nsight Systems did not write.
 #[derive(Debug)]
 pub struct NotAnExport;
 
@@ -45,7 +45,7 @@ impl Database {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(std::path::absolute(&path)?, flags)?;
         connection.busy_timeout(Duration::from_secs(1))?;
-        // All tables are then read as they were at one moment.
+        // Within a transaction, all tables are read as they were at one moment.
         connection.execute_batch("begin")?;
         let database = Self {
             connection,
@@ -55,7 +55,7 @@ impl Database {
         if !database.has("StringIds")? && !database.has("NVTX_EVENTS")? {
             bail!(NotAnExport);
         }
-        // SQLite misses whole pages, but fills up half of one with zeros.
+        // SQLite notices missing pages, but silently pads a truncated page with zeros.
         let connection = &database.connection;
         let page: u64 = connection.pragma_query_value(None, "page_size", |row| row.get(0))?;
         ensure!(path.metadata()?.len() % page == 0, DAMAGED);
@@ -79,10 +79,10 @@ impl Database {
         Ok(self.connection.prepare(sql)?.exists([table])?)
     }
 
-    /// What the exporter says of itself.
+    /// One of the exporter's own settings, such as its schema version.
     pub fn setting(&self, name: &str) -> Result<Option<String>> {
         let mut value = None;
-        for table in TABLES_OF_VERSIONS {
+        for table in EXPORT_METADATA {
             self.each_where(table, "value", &format!("name = '{name}'"), |row| {
                 value = Some(text(row, 0));
                 Ok(())
@@ -127,6 +127,7 @@ impl Database {
         self.each_where(table, columns, "true", visit)
     }
 
+    /// Like [`each`](Self::each), for the rows that meet an SQL condition.
     pub fn each_where(
         &self,
         table: &str,
@@ -158,27 +159,27 @@ impl Database {
         while let Some(row) = rows.next()? {
             visit(row)?;
             count += 1;
-            if count % ROWS_A_TICK == 0 {
-                self.progress.inc(ROWS_A_TICK * ROW_BYTES);
+            if count % ROWS_PER_TICK == 0 {
+                self.progress.inc(ROWS_PER_TICK * ROW_BYTES);
             }
         }
         Ok(())
     }
 }
 
-/// `None` for NULL.
+/// A column's integer, or `None` if it is NULL or of another type.
 #[inline]
 pub fn integer(row: &Row<'_>, column: usize) -> Option<i64> {
     row.get_ref(column).ok()?.as_i64_or_null().ok()?
 }
 
-/// Programs give NVTX any bytes as names.
+/// A text column's bytes. They need not be UTF-8, since programs can give NVTX any bytes as a name.
 #[inline]
 pub fn bytes<'a>(row: &'a Row<'_>, column: usize) -> Option<&'a [u8]> {
     row.get_ref(column).ok()?.as_bytes_or_null().ok()?
 }
 
-/// Empty for NULL.
+/// A column's text, which is empty for NULL.
 pub fn text(row: &Row<'_>, column: usize) -> String {
     String::from_utf8_lossy(bytes(row, column).unwrap_or_default()).into_owned()
 }
@@ -217,12 +218,12 @@ const DAMAGED: &str = "the database is cut off or damaged; copy or export it aga
 const LOCKED: &str = "the database is locked by a program that writes to it; \
                       wait for that to end, or close it";
 
-/// The cause and the fix, in place of SQLite's own words.
+/// Describes an error by its cause and its fix, in place of SQLite's own words.
 pub fn explain(error: anyhow::Error) -> String {
     let sqlite = error.downcast_ref::<rusqlite::Error>();
     match sqlite.and_then(rusqlite::Error::sqlite_error_code) {
         Some(ErrorCode::DatabaseBusy) => LOCKED.into(),
-        // A journal lies beside it that would have to be rolled back.
+        // `ReadOnly` means that an unfinished write has left a journal to be rolled back.
         Some(ErrorCode::ReadOnly | ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
             DAMAGED.into()
         }

@@ -1,4 +1,4 @@
-//! From a report to its export. A report's format is private, so only nsys reads it.
+//! Runs `nsys export`, since only nsys can read the events of a report.
 
 use crate::io::cleanup::with_writer;
 use crate::io::private_folder::PrivateFolder;
@@ -33,7 +33,7 @@ pub const TABLES: [&str; 22] = [
     "TARGET_INFO_SESSION_START_TIME",
     "ThreadNames",
 ];
-/// A report of fewer bytes takes no noticeable time.
+/// Exporting a report of fewer bytes than this takes no noticeable time.
 const LONG_WORK: u64 = 4 << 20;
 
 /// Exports a report into the folder, and returns the export's path.

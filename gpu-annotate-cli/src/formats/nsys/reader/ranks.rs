@@ -12,11 +12,9 @@ pub type Rank = (u64, Option<u64>);
 
 pub fn load(database: &Database, session: &Session) -> Result<HashMap<ProcessKey, Rank>> {
     let mut ranks = HashMap::default();
-    let of_nsys = rank_of_nsys(database)?;
-    if let Some(rank) = of_nsys {
-        if is_one_rank(database, session)? {
-            ranks.extend(session.processes.keys().map(|key| (*key, rank)));
-        }
+    let is_one_rank = is_one_rank(database, session)?;
+    if let Some(rank) = rank_of_nsys(database)?.filter(|_| is_one_rank) {
+        ranks.extend(session.processes.keys().map(|key| (*key, rank)));
     }
     // With `-t mpi`, nsys names a thread of each process after its rank.
     for (thread, name) in &session.thread_names {
