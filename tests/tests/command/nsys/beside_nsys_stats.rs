@@ -31,6 +31,12 @@ const ONLY_KERNELS: &str = "drop table if exists CUPTI_ACTIVITY_KIND_MEMCPY;
     drop table if exists CUPTI_ACTIVITY_KIND_GRAPH_TRACE;
     drop table if exists CUDA_GRAPH_NODE_EVENTS";
 
+/// A kernel may begin before the one ahead of it on its stream ends, and nsys counts that time twice.
+const NO_OVERLAP: &str = "update CUPTI_ACTIVITY_KIND_KERNEL set end = next from (
+        select rowid as id, lead(start) over (partition by globalPid, streamId order by start) as next
+        from CUPTI_ACTIVITY_KIND_KERNEL)
+    where CUPTI_ACTIVITY_KIND_KERNEL.rowid = id and next < end";
+
 /// nsys charges start/end ranges too.
 const ONLY_PUSHES: &str = "delete from NVTX_EVENTS where eventType = 60";
 
@@ -165,10 +171,14 @@ fn ranges_and_kernels_agree_with_nsys_stats() {
             sums(&theirs, text("Range"), "Total Time (ns)"),
         );
 
-        export.sql(ONLY_PUSHES);
-        let theirs = export.nsys("stats -r nvtx_kern_sum");
         let only_kernels = Unpacked::new(&profile);
         only_kernels.sql(ONLY_KERNELS);
+        export.sql(ONLY_PUSHES);
+        if export.has("CUPTI_ACTIVITY_KIND_KERNEL") {
+            export.sql(NO_OVERLAP);
+            only_kernels.sql(NO_OVERLAP);
+        }
+        let theirs = export.nsys("stats -r nvtx_kern_sum");
         let ours = json(only_kernels.path(), "--by name");
         let mut launched = sums(rows(&ours), full_name, "device_ns");
         for (name, inferred) in sums(rows(&ours), full_name, "inferred_device_ns") {
