@@ -1,7 +1,8 @@
-//! The checks of `tools/gpu-check` for kernels, rehearsed on the stand-in.
+//! Rehearses the checks of `tools/gpu-check` on the stand-in and on the H100's profiles.
 
 use crate::support::{on_stand_in, program};
-use gpu_annotate_tests::{Outcome, Run, repository};
+use gpu_annotate_tests::{Outcome, Run, cargo, repository};
+use std::path::PathBuf;
 
 const ONE_CHECK: &str = "
 import sys
@@ -47,4 +48,55 @@ fn counts_and_times_pass_on_a_true_device() {
 fn missing_kernels_fail() {
     let verdict = rehearse("check_plain_launches_agree_with_events", "untimed").stdout;
     assert!(verdict.starts_with("fail 20 of 22 recorded"), "{verdict}");
+}
+
+/// A script whose arguments are the command's folder, a table of cases, and pairs of title and file.
+const JUDGE_FILES: &str = "
+import sys
+from pathlib import Path
+from gpu_check import right_values
+from gpu_check.harness import Machine
+from gpu_check.recording import Report
+from gpu_check.runner import judge
+machine = Machine(Path(sys.argv[1]), Path.cwd())
+for title, file in zip(sys.argv[3::2], sys.argv[4::2]):
+    case = getattr(right_values, sys.argv[2])[title]
+    print(*judge(lambda _: case.judge(Report(machine, Path(file))), machine))
+";
+
+/// Returns the verdicts of the cases with these titles, in the given table of `right_values`.
+fn judge(table: &str, cases: &[(&str, PathBuf)]) -> Vec<String> {
+    let mut run = Run::program("python3")
+        .args(["-B", "-c", JUDGE_FILES])
+        .args([cargo::command().parent().unwrap()])
+        .args([table])
+        .env("PYTHONPATH", repository("tools"));
+    for (title, file) in cases {
+        run = run.args([title]).args([file]);
+    }
+    let stdout = run.succeed().stdout;
+    println!("{stdout}");
+    let verdicts = stdout.lines().filter_map(|line| line.split(' ').next());
+    let verdicts = verdicts.filter(|word| ["pass", "fail"].contains(word));
+    verdicts.map(String::from).collect()
+}
+
+#[test]
+fn the_right_values_are_those_of_the_h100s_profiles_and_of_no_other_program() {
+    let cases = [
+        ("graph by node", "graph-node"),
+        ("clones, updates and branches", "graph_kin-node"),
+        ("helper threads", "threads"),
+        ("futures", "tasks"),
+        ("a starved GPU", "starve"),
+        ("waits", "waits"),
+        ("memory", "memory"),
+        ("names", "streams"),
+        ("a fault", "fault"),
+    ];
+    let file = |name| repository(&format!("tests/h100/nsys/{name}.sqlite.gz"));
+    let right = cases.map(|(title, name)| (title, file(name)));
+    assert_eq!(judge("FOR_NSYS", &right), ["pass"; 9]);
+    let wrong = cases.map(|(title, _)| (title, file("graph")));
+    assert_eq!(judge("FOR_NSYS", &wrong), ["fail"; 9]);
 }

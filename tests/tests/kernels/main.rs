@@ -7,8 +7,11 @@ mod failures;
 mod finding;
 #[cfg(feature = "vendor")]
 mod gpu_check;
+mod h100;
+mod h100_graphs;
 #[cfg(feature = "vendor")]
 mod headers;
+mod recording;
 mod records;
 #[cfg(feature = "vendor")]
 mod release;

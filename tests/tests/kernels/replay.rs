@@ -1,20 +1,10 @@
 //! `tools/replay` itself: what it reproduces of a log, and how it ends.
 
-use crate::support::{device_work, figure, log, on_stand_in, program, replayed};
+use crate::support::{device_work, figure, lines_of, log, on_stand_in, program, replayed, text_of};
 use gpu_annotate_tests::{Run, sorted};
 use serde_json::Value;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-
-fn text_of(name: &str) -> String {
-    let run = Run::program("gzip").args([Path::new("-dc"), &log(name)]);
-    run.succeed().stdout
-}
-
-fn lines_of(name: &str) -> Vec<Value> {
-    let parse = |line| serde_json::from_str(line).unwrap();
-    text_of(name).lines().map(parse).collect()
-}
 
 /// Prepares a replay of a log with this text.
 fn replayed_text(text: &str) -> Run {

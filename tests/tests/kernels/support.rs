@@ -31,6 +31,16 @@ pub fn log(name: &str) -> PathBuf {
     repository(&format!("tests/h100/cupti/{name}.jsonl.gz"))
 }
 
+pub fn text_of(name: &str) -> String {
+    let mut unpacked = flate2::read::GzDecoder::new(std::fs::File::open(log(name)).unwrap());
+    std::io::read_to_string(&mut unpacked).unwrap()
+}
+
+pub fn lines_of(name: &str) -> Vec<serde_json::Value> {
+    let parse = |line| serde_json::from_str(line).unwrap();
+    text_of(name).lines().map(parse).collect()
+}
+
 /// Prepares a recorded replay of a log, at its own pace.
 pub fn replayed(log: &Path) -> Run {
     with_recorder(Run::program(built("replay")).args([log]))
