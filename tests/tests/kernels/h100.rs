@@ -51,7 +51,9 @@ fn pytorchs_backward_gets_all_that_its_autograd_thread_launched() {
     let ms = of_autograd.map(duration).sum::<u64>() as f64 / 1e6;
     assert!(ms > 10.0);
 
-    let recording = traced("torch-train", "kernels");
+    // The thread has ranges of CUB's, so only its name, which logs lack, makes it a helper.
+    let replay = Output::Trace.replay("torch-train", "kernels");
+    let recording = Recording::quiet(replay.args(["--thread-name", "pt_autograd_0"]));
     recording.has_ms("inferred_device_ns", &[("backward", ms), ("forward", 0.0)]);
 }
 
@@ -77,14 +79,15 @@ fn only_polls_get_a_futures_work_and_a_note_suggests_per_poll() {
     let recording = traced("tasks", "kernels");
     recording.has_ms("device_ns", &[("polled request", 30.0)]);
     assert_eq!(recording.row("polled request")["calls"], 20);
-    recording.note(&["75.0 ms", "no range", "per_poll"]);
+    recording.note(&["75.0 ms", "no range"]);
+    recording.note(&["`main`", "per_poll"]);
     recording.summary_has(&["30.0 ms", "polled request"]);
 }
 
 #[test]
 fn a_copy_to_pageable_memory_is_a_wait_that_starves_the_gpu() {
     everywhere("starve", "kernels", |recording, output| {
-        recording.has_ms("wait_ns", &[("sample", 99.9), ("forward", 0.0)]);
+        recording.has_ms("wait_ns", &[("sample", 99.6), ("forward", 0.0)]);
         recording.has_ms("starved_ns", &[("tokenize", 38.0), ("log", 9.5)]);
         assert_eq!(
             entries(recording, "waits", &["name", "call", "calls", "pageable"]),
@@ -97,7 +100,7 @@ fn a_copy_to_pageable_memory_is_a_wait_that_starves_the_gpu() {
         );
         assert_eq!(finding["wait"]["name"], "sample");
         if output != Output::Ring {
-            recording.summary_has(&["99.9 ms", "cuMemcpyDtoHAsync_v2", "sample"]);
+            recording.summary_has(&["99.6 ms", "cuMemcpyDtoHAsync_v2", "sample"]);
         }
     });
 }

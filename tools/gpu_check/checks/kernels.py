@@ -36,7 +36,7 @@ def require_exact_count(output: Output) -> int:
 
 
 def agrees_with_events(machine: Machine, workload: str) -> str:
-    output = run_quietly(machine, "summary,kernels", workload)
+    output = run_quietly(machine, "summary,kernels,nodes", workload)
     count = require_exact_count(output)
     ours, events = output.figures["device_ns"], output.figures["events_ns"]
     evidence = f"all {count} recorded; {ours / 1e6:.3f} ms, and {events / 1e6:.3f} ms by events"

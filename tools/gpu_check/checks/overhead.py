@@ -34,11 +34,12 @@ class Row:
 BY_NODE = Row(
     "A graph by node, ms a replay", "long_graph", 1e6, "trace,kernels,nodes", "node", "node"
 )
+SAMPLED = Row("The same, sampled", "long_graph", 1e6, "trace,kernels", "", "")
 ROWS = [
     Row("Empty kernels, µs a launch", "empty_kernels", 1e3, "trace,kernels", "graph", "node"),
     BY_NODE,
     Row("The same, whole graphs only", "long_graph", 1e6, "", "graph", "whole"),
-    Row("The same, sampled", "long_graph", 1e6, "trace,kernels", "", ""),
+    SAMPLED,
 ]
 
 
@@ -89,10 +90,19 @@ def check_every_workload_can_be_measured(machine: Machine) -> str:
     return "\n".join(lines)
 
 
-def check_graphs_by_node_cost_at_most_half_of_what_nsys_costs(machine: Machine) -> str:
+def costs_half_of_nsys_by_node(machine: Machine, row: Row) -> str:
     require_nsys(machine)
     times = medians(machine)[BY_NODE]
-    ours, theirs, floor = (times[column] / times[PLAIN] - 1 for column in (OURS, NSYS, FLOOR))
-    evidence = f"ours {ours:+.1%}, nsys {theirs:+.1%}, a bare client of CUPTI {floor:+.1%}"
+    ours = medians(machine)[row][OURS] / times[PLAIN] - 1
+    theirs, floor = (times[column] / times[PLAIN] - 1 for column in (NSYS, FLOOR))
+    evidence = f"ours {ours:+.1%}; by node, nsys {theirs:+.1%} and a bare CUPTI client {floor:+.1%}"
     require(ours <= theirs / 2, evidence)
     return evidence
+
+
+def check_a_sampled_graph_costs_at_most_half_of_nsys_by_node(machine: Machine) -> str:
+    return costs_half_of_nsys_by_node(machine, SAMPLED)
+
+
+def check_a_graph_by_node_costs_at_most_half_of_nsys_by_node(machine: Machine) -> str:
+    return costs_half_of_nsys_by_node(machine, BY_NODE)

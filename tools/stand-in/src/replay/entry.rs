@@ -51,7 +51,7 @@ fn replay(host: &Host, options: &Options) -> Result<(), String> {
         .filter(|time| *time < end || killed.is_some())
         .or(killed);
     steps.retain(|step| kill_at.is_none_or(|time| step.time <= time));
-    player::play(host, steps, options.uses_host_clock, kill_at);
+    player::play(host, steps, options, kill_at);
 
     // These wait for the device with a deadline, so they come once the clocks run freely again.
     for (annotation, file) in [

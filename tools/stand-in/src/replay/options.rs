@@ -12,6 +12,7 @@ GPU_ANNOTATE says what to record, as in GPU_ANNOTATE=trace,summary,kernels.
   --repeat TIMES        Play the program's loop so many times
   --max-gap SECONDS     Shorten longer intervals in which the host and the GPU do nothing
   --kill-after SECONDS  End by SIGKILL at this time of the log
+  --thread-name NAME    Name every thread but the main one, such as pt_autograd_0
   --capture FILE        Capture from the start of the program's loop to the end
   --snapshot FILE       Write the ring at the end
   --host-clock          Run at full speed on the machine's own clock, to measure the library";
@@ -22,6 +23,7 @@ pub struct Options {
     pub repeat: Option<u32>,
     pub max_gap_ns: Option<u64>,
     pub kill_after_ns: Option<u64>,
+    pub thread_name: Option<String>,
     pub capture: Option<String>,
     pub snapshot: Option<String>,
     pub uses_host_clock: bool,
@@ -47,6 +49,7 @@ impl Options {
                 "--repeat" => options.repeat = Some(number(1.0)? as u32),
                 "--max-gap" => options.max_gap_ns = Some((number(0.0)? * 1e9) as u64),
                 "--kill-after" => options.kill_after_ns = Some((number(0.0)? * 1e9) as u64),
+                "--thread-name" => options.thread_name = Some(value()?),
                 "--capture" => options.capture = Some(value()?),
                 "--snapshot" => options.snapshot = Some(value()?),
                 "--host-clock" => options.uses_host_clock = true,

@@ -4,6 +4,7 @@
 //! reads exactly the log's times, however busy the machine is.
 
 use super::host::Host;
+use super::options::Options;
 use super::step::{Action, Step};
 use crate::clock;
 use crate::cupti::activity::{prepare_executable, submit, submit_graph};
@@ -25,7 +26,7 @@ pub struct Player<'a> {
 }
 
 /// Plays the steps, of which there must be at least one. The calling thread is the log's main thread.
-pub fn play(host: &Host, steps: Vec<Step>, uses_host_clock: bool, kill_at: Option<u64>) {
+pub fn play(host: &Host, steps: Vec<Step>, options: &Options, kill_at: Option<u64>) {
     let schedule = Vec::from_iter(steps.iter().map(|step| (step.time, step.thread)));
     let mut parts = Vec::<Vec<(usize, Step)>>::new();
     for (index, step) in steps.into_iter().enumerate() {
@@ -34,7 +35,7 @@ pub fn play(host: &Host, steps: Vec<Step>, uses_host_clock: bool, kill_at: Optio
     }
     let player = &Player {
         host,
-        offset: (!uses_host_clock).then(|| clock::now().wrapping_sub(schedule[0].0)),
+        offset: (!options.uses_host_clock).then(|| clock::now().wrapping_sub(schedule[0].0)),
         schedule,
         kill_at,
         turn: Mutex::new(0),
@@ -44,7 +45,12 @@ pub fn play(host: &Host, steps: Vec<Step>, uses_host_clock: bool, kill_at: Optio
     std::thread::scope(|scope| {
         let main = parts.remove(0);
         for part in parts {
-            scope.spawn(|| player.run_thread(part));
+            let mut thread = std::thread::Builder::new();
+            if let Some(name) = &options.thread_name {
+                thread = thread.name(name.clone());
+            }
+            let spawned = thread.spawn_scoped(scope, || player.run_thread(part));
+            spawned.expect("cannot start a thread");
         }
         player.run_thread(main);
         player.wait_for_turn(player.schedule.len());
@@ -55,7 +61,7 @@ pub fn play(host: &Host, steps: Vec<Step>, uses_host_clock: bool, kill_at: Optio
             unsafe { libc::raise(libc::SIGKILL) };
         }
     });
-    if !uses_host_clock {
+    if !options.uses_host_clock {
         (host.release_clocks)();
     }
 }
