@@ -1,4 +1,4 @@
-//! What the settings ask of the recorder.
+//! The recorder's options, derived from the settings.
 
 use crate::file::Place;
 use crate::records::clock::Source;
@@ -8,7 +8,7 @@ use gpu_annotate_core::sync::slot::Slot;
 
 /// The ring's size, unless `GPU_ANNOTATE_LIMIT` gives one.
 const RING_BYTES: u64 = 64 << 20;
-/// A smaller one was most likely meant in another unit.
+/// A ring below this size gets a warning, since its size was most likely meant in another unit.
 const TINY_RING_BYTES: u64 = 4000;
 
 pub struct Options {
@@ -17,7 +17,7 @@ pub struct Options {
     pub place: Place,
     /// Whether the whole run is recorded, and not captures alone.
     pub records_run: bool,
-    /// Whether that goes to a file.
+    /// Whether the whole run is written to a file.
     pub writes_run: bool,
     /// Whether CUDA is recorded through CUPTI.
     pub records_kernels: bool,
@@ -28,12 +28,12 @@ pub struct Options {
 static ATTACHED: Slot<Options> = Slot::empty();
 
 impl Options {
-    /// Reads them, once.
+    /// Derives the options at the first call, and returns them.
     pub fn attach(settings: &'static Settings) -> &'static Self {
         ATTACHED.get_or_set(|| Box::leak(Box::new(Self::new(settings))))
     }
 
-    /// `None` unless the recorder listens.
+    /// Returns the options, or `None` if the recorder is not attached.
     pub fn attached() -> Option<&'static Self> {
         ATTACHED.get()
     }
@@ -63,12 +63,12 @@ impl Options {
             writes_run,
             records_kernels: cfg!(feature = "cupti") && request.kernels,
             ring_bytes: request.ring.then(|| settings.limit.unwrap_or(RING_BYTES)),
-            // A size that was meant for the ring is none for a capture.
+            // A limit that was meant for the ring does not apply to a capture's file.
             file_limit: settings.limit.filter(|_| writes_run || !request.ring),
         }
     }
 
-    /// Whether events are wanted outside captures too.
+    /// Returns whether events are wanted outside captures too.
     pub fn is_continuous(&self) -> bool {
         self.records_run || self.ring_bytes.is_some()
     }

@@ -1,4 +1,4 @@
-//! The recorder's way in: each event becomes one record in its thread's ring.
+//! The recorder's entry point: each event becomes one record in its thread's ring.
 
 use crate::lifecycle::this_thread;
 use crate::options::Options;
@@ -11,11 +11,12 @@ use gpu_annotate_core::pause::RecordingState;
 use gpu_annotate_core::thread::{self, ThreadState};
 use gpu_annotate_types::value::Value;
 
-/// The parameter says whether times come from the cycle counter. The other clock is a call, around
-/// which every event would have to save its registers.
+/// Receives one label's events. `CYCLES` says whether times come from the cycle counter. It is a
+/// constant because the other clock is a function call, around which every event would have to save
+/// its registers.
 struct RecordingReceiver<const CYCLES: bool> {
     label: u32,
-    /// An allocation belongs to no stream.
+    /// Whether a start/end range goes onto the current stream's track. An allocation's does not.
     follows_stream: bool,
     may_stand_by: bool,
     options: &'static Options,
@@ -39,7 +40,7 @@ pub fn new(options: &'static Options, label: &Label) -> &'static dyn Receiver {
     }
 }
 
-/// For records that are not of a label.
+/// Writes a record that belongs to no label, unless the recorder is in standby.
 #[inline(always)]
 pub fn write(options: &'static Options, record: &NewRecord<'_>) {
     if is_wanted() && !this_thread::try_write(&thread::current(), record, options.source) {
@@ -47,7 +48,7 @@ pub fn write(options: &'static Options, record: &NewRecord<'_>) {
     }
 }
 
-/// Beside another back end, events come in standby too.
+/// Returns false in standby. Events arrive even then if another back end is attached.
 #[inline(always)]
 fn is_wanted() -> bool {
     RecordingState::of_recorder() != RecordingState::Standby
@@ -60,13 +61,13 @@ impl<const CYCLES: bool> RecordingReceiver<CYCLES> {
         Source::System
     };
 
-    /// Says whether that is all there is to do.
+    /// Writes a record on the fast path. Returns false if the slow path is needed.
     #[inline(always)]
     fn try_write(&self, thread: &ThreadState, record: &NewRecord<'_>) -> bool {
         self.may_stand_by && !is_wanted() || this_thread::try_write(thread, record, Self::SOURCE)
     }
 
-    /// A record without values or a stream, which stays in registers unless the ring is full.
+    /// Writes a record without values or a stream. It stays in registers unless the ring is full.
     #[inline(always)]
     fn write_short(&self, thread: &ThreadState, kind: Kind, word: u64) {
         if !self.try_write(thread, &NewRecord::with_word(kind, self.label, word)) {
@@ -80,7 +81,7 @@ impl<const CYCLES: bool> RecordingReceiver<CYCLES> {
         this_thread::write_slowly(self.options, &NewRecord::with_word(kind, self.label, word));
     }
 
-    /// A mark, a push or a start.
+    /// Writes a mark, a push or a start.
     #[inline(always)]
     fn write(&self, thread: &ThreadState, values: Values<'_>, kind: Kind, id: u64) {
         // Each arm has its own copy, in which the compiler knows the record's layout.
@@ -121,7 +122,8 @@ impl<const CYCLES: bool> RecordingReceiver<CYCLES> {
         }
     }
 
-    /// Apart, so that a short start saves no registers for a loop.
+    /// Writes a start that has values or a stream. It is out of line, so that a plain start saves
+    /// no registers.
     #[inline(never)]
     fn start_long(&self, thread: &ThreadState, values: Values<'_>) -> u64 {
         let id = thread.next_range_id();
@@ -129,7 +131,8 @@ impl<const CYCLES: bool> RecordingReceiver<CYCLES> {
         id
     }
 
-    /// A push that is recorded lies inside the skipped ones, whose pops must now be recorded too.
+    /// Writes a push that lies inside skipped pushes. It first records their number, since their
+    /// pops will now be recorded too.
     #[cold]
     #[inline(never)]
     fn push_inside_skipped(&self, thread: &ThreadState, values: Values<'_>) {

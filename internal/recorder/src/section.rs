@@ -1,9 +1,10 @@
-//! What a thread must be in while it holds a lock of the recorder's.
+//! The guard that a thread needs while it holds a lock of the recorder.
 
 use crate::os::SignalsBlocked;
 use gpu_annotate_core::thread::LockSection;
 
-/// No signal handler runs in it. One that calls `exit` would find the lock held for ever.
+/// Blocks signals and marks the thread as holding a lock. A signal handler that calls `exit` would
+/// otherwise find the lock held for ever.
 pub struct SignalSafeSection {
     _locks: LockSection,
     _signals: SignalsBlocked,

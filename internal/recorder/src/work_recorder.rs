@@ -1,5 +1,5 @@
-//! Where queues and CUPTI report device work. It is called on a thread that is inside the library
-//! and holds none of its locks.
+//! The interface through which queues and CUPTI report device work. The calling thread must be
+//! inside the library, and hold no lock that decoding takes.
 
 use crate::options::Options;
 use crate::receiver;
@@ -12,19 +12,19 @@ use gpu_annotate_trace::{DeviceWork, Expects};
 pub struct WorkRecorder(&'static Options);
 
 impl WorkRecorder {
-    /// `None` unless the recorder listens.
+    /// Returns the recorder, or `None` if it is not attached.
     pub fn attached() -> Option<Self> {
         Options::attached().map(Self)
     }
 
-    /// False in a pause and in standby.
+    /// Returns whether launches are being recorded, which they are not in a pause or in standby.
     #[inline]
     pub fn is_recording() -> bool {
         RecordingState::of_recorder() == RecordingState::Recording
     }
 
-    /// Work is about to be given to a device, under the ranges that are open on this thread. Its id
-    /// is not 0, and no other has it. Says whether it is recorded.
+    /// Records a submission under this thread's open ranges, and returns false in a pause or in
+    /// standby. `id` must be unique, and not 0.
     #[inline(always)]
     pub fn submit(&self, id: u64, expects: Expects, text: &SubmissionText) -> bool {
         let is_taken = Self::is_recording();
@@ -34,17 +34,18 @@ impl WorkRecorder {
         is_taken
     }
 
-    /// The device has just got the work of this submission.
+    /// Records that the device has just received the work of this submission.
     pub fn launched(&self, id: u64) {
         receiver::write(self.0, &device::encode_launched(id));
     }
 
-    /// The work of this submission will never be reported.
+    /// Records that the work of this submission will never be reported.
     pub fn abandon(&self, id: u64) {
         receiver::write(self.0, &NewRecord::with_word(Kind::Abandon, 0, id));
     }
 
-    /// Its times are those of `os::monotonic_ns`, and `text` stands for its texts and fields.
+    /// Records finished work, whose times are on the clock of `os::monotonic_ns`. Its name, queue
+    /// title and fields come from `text`.
     #[inline(always)]
     pub fn device_work(&self, work: &DeviceWork<'_>, text: &WorkText) {
         device::encode_work(work, text, |record| self.write(record));

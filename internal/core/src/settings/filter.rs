@@ -1,4 +1,5 @@
-//! `GPU_ANNOTATE_FILTER`: the finest level to show, overall and for domains, modules and names.
+//! Parses and applies `GPU_ANNOTATE_FILTER`, which gives the finest level to show: overall, and for
+//! domains, modules and names.
 
 use super::words::{Complain, is_padding, is_quote, switch, trim};
 use gpu_annotate_types::level::Level;
@@ -6,7 +7,7 @@ use gpu_annotate_types::pattern::{Closeness, Pattern, Subject};
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// The finest level that is shown; `None` for none.
+/// The finest level that is shown, or `None` if nothing is.
 pub type Finest = Option<Level>;
 
 const LEVELS: [(&str, Finest); 4] = [
@@ -18,16 +19,16 @@ const LEVELS: [(&str, Finest); 4] = [
 
 #[derive(Debug, Default)]
 pub struct Filter {
-    /// `None` until one is given.
+    /// The level for annotations that no rule matches, if the filter gives one.
     overall: Option<Finest>,
     rules: Vec<Rule>,
 }
 
 #[derive(Debug)]
 struct Rule {
-    /// As it was typed.
+    /// The text left of the `=`, as the user typed it.
     key: String,
-    /// One for each way to read the key.
+    /// One pattern for each way in which the key can be read.
     patterns: Vec<Pattern>,
     finest: Finest,
     has_matched: AtomicBool,
@@ -58,8 +59,8 @@ impl Filter {
         let ends_in_quote = key.trim_end().ends_with(is_quote);
         let mut key = key.trim_matches(|c| c == '=' || is_padding(c));
         let mut patterns = vec![Pattern::new(key)];
-        // `info engine=debug` starts with the overall level. As `trace rays=off` may not, the whole
-        // stays a pattern too.
+        // `info engine=debug` starts with the overall level, but `trace rays=off` may be one name.
+        // So the whole key stays a pattern too.
         let (first, rest) = split_word(key);
         let is_quoted_whole = ends_in_quote && !rest.contains(is_quote);
         let may_set_overall = self.overall.is_none() && !is_quoted_whole && !rest.is_empty();
@@ -81,16 +82,17 @@ impl Filter {
         });
     }
 
-    /// `name` is as the summary shows it. Any of the three may be empty.
+    /// Returns the finest level that is shown for an annotation. `name` is as the summary shows it,
+    /// and any of the three arguments may be empty.
     ///
     /// A rule for the name wins, then one for the domain, then the one for the longest part of the
-    /// module's path. Among equals, the last one given.
+    /// module's path. Among equal rules, the last one wins.
     pub fn finest(&self, domain: &str, module: &str, name: &str) -> Finest {
         self.finest_of_any(domain, &[module], name)
     }
 
-    /// The same for an annotation that has several paths, such as a module and a `tracing` target.
-    /// Where rules reach equally far into two of them, the later path counts.
+    /// Does what [`Self::finest`] does for an annotation with several paths, such as a module and a
+    /// `tracing` target. If rules match two paths equally well, the later path wins.
     pub fn finest_of_any(&self, domain: &str, paths: &[&str], name: &str) -> Finest {
         let (mut best_rank, mut finest) = (None, self.overall());
         if self.rules.is_empty() {
@@ -112,13 +114,13 @@ impl Filter {
         finest
     }
 
-    /// The finest level that any rule shows.
+    /// Returns the finest level that any rule shows.
     pub fn finest_anywhere(&self) -> Finest {
         let of_rules = self.rules.iter().map(|rule| rule.finest);
         of_rules.fold(self.overall(), Ord::max)
     }
 
-    /// The rules that have matched no annotation so far, each as `key=level`.
+    /// Returns the rules that have matched no annotation so far, each as `key=level`.
     pub fn unmatched(&self) -> Vec<String> {
         let is_unmatched = |rule: &&Rule| !rule.has_matched.load(Relaxed);
         let rules = self.rules.iter().filter(is_unmatched);
@@ -131,14 +133,15 @@ impl Filter {
 }
 
 impl Rule {
-    /// How close its closest pattern is, and how long.
+    /// Returns the closeness and the length of the rule's best matching pattern.
     fn best_match(&self, subject: &Subject) -> Option<(Closeness, usize)> {
         let rank = |pattern: &Pattern| Some((pattern.closeness(subject)?, pattern.length()));
         self.patterns.iter().filter_map(rank).max()
     }
 }
 
-/// The first rule's key, which may be empty; its level; and the text after it.
+/// Splits off the first rule. Returns its key (which may be empty), its level and the remaining
+/// text.
 fn split_rule(text: &str) -> (&str, &str, &str) {
     for (at, _) in text.match_indices('=') {
         let (word, after) = split_word(text[at + 1..].trim_start());

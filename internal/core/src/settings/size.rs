@@ -1,6 +1,7 @@
-//! Sizes, as people type them.
+//! Parses sizes such as `64M` and `1.5 GB`.
 
-/// The number of bytes. As in `dd` and `head`, `M` and `MiB` are powers of 1024, and `MB` of 1000.
+/// Returns the number of bytes. As in `dd` and `head`, `M` and `MiB` are powers of 1024, and `MB`
+/// is a power of 1000.
 pub fn parse(text: &str) -> Option<u64> {
     let text = text.to_lowercase();
     // The `e` of `1e6` is no unit.

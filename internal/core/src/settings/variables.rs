@@ -12,20 +12,20 @@ pub struct Settings {
     pub filter: Filter,
     pub sync: bool,
     pub output: Option<OsString>,
-    /// In bytes, and never zero.
+    /// `GPU_ANNOTATE_LIMIT` in bytes. It is never zero.
     pub limit: Option<u64>,
-    /// A name in upper case without `SIG`, or a number.
+    /// `GPU_ANNOTATE_SIGNAL`, as a number or as an upper-case name without `SIG`.
     pub signal: Option<String>,
     pub roctx_library: Option<OsString>,
 }
 
-/// `GPU_ANNOTATE`.
+/// The words that `GPU_ANNOTATE` contains.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Request {
     pub off: bool,
-    /// Whichever vendor's profiler launched the program.
+    /// Attach to whichever vendor's profiler launched the program.
     pub auto: bool,
-    /// Any vendor, with or without a sign of its profiler.
+    /// Attach to any vendor, with or without a sign of its profiler.
     pub on: bool,
     pub nvtx: bool,
     pub roctx: bool,
@@ -42,7 +42,8 @@ pub struct Request {
 }
 
 impl Settings {
-    /// A line on the filter's rules that nothing has matched so far, if there are any.
+    /// Returns a message that lists the filter's rules which have matched nothing, if there are
+    /// any.
     pub fn unmatched_rules(&self) -> Option<String> {
         let rules = self.filter.unmatched();
         (!rules.is_empty()).then(|| {
@@ -53,7 +54,7 @@ impl Settings {
         })
     }
 
-    /// Allocates nothing if no variable is set.
+    /// Reads the remaining variables. It allocates nothing if none is set.
     pub fn read_for(request: Request, complain: Complain<'_>) -> Self {
         if request.off {
             return Self {
@@ -139,7 +140,7 @@ impl Request {
         })
     }
 
-    /// Whether it has any of the recorder's words.
+    /// Returns whether the request has any word that needs the built-in recorder.
     pub fn wants_recorder(&self) -> bool {
         self.may_write_files() || self.summary || self.tree || self.kernels
     }
@@ -172,7 +173,7 @@ fn limit(text: &str, complain: Complain<'_>) -> Option<u64> {
     bytes
 }
 
-/// Takes what `kill` does: `USR1`, `sigusr1`, `-USR1` or `10`.
+/// Normalizes a signal's name. It accepts what `kill` does: `USR1`, `sigusr1`, `-USR1` or `10`.
 fn signal(text: &str) -> Option<String> {
     if is_empty_or_off(text) {
         return None;
@@ -185,13 +186,13 @@ fn is_empty_or_off(text: &str) -> bool {
     text.is_empty() || switch(text) == Some(false)
 }
 
-/// A variable's value, trimmed; empty if it is unset.
+/// Returns a variable's trimmed value, which is empty if the variable is unset.
 fn text(variable: &str) -> String {
     let value = std::env::var_os(variable).unwrap_or_default();
     trim(&value.to_string_lossy()).to_owned()
 }
 
-/// A variable that holds a path, unless it is unset or empty.
+/// Returns the path that a variable holds, unless it is unset or empty.
 pub fn path(variable: &str) -> Option<OsString> {
     let value = std::env::var_os(variable)?;
     let value = match value.to_str() {
@@ -288,8 +289,8 @@ mod tests {
         assert_eq!([signal(""), signal("none")], [None, None]);
     }
 
-    /// Whatever is typed, parsing ends; case and padding change nothing; and a printed filter reads
-    /// back as itself.
+    /// Parsing ends on any text, case and padding change nothing, and a printed filter parses to
+    /// itself.
     #[test]
     fn any_text_parses() {
         let pieces = [

@@ -1,4 +1,4 @@
-//! What the values of all variables share.
+//! Parsing helpers that all variables share.
 
 use std::fmt;
 
@@ -9,7 +9,8 @@ pub fn is_quote(c: char) -> bool {
     "\"'`“”„‘’".contains(c)
 }
 
-/// The spaces, quotes and invisible marks that scripts and `.env` files leave around a value.
+/// Returns whether `c` is one of the spaces, quotes and invisible marks that scripts and `.env`
+/// files leave around a value.
 pub fn is_padding(c: char) -> bool {
     c.is_whitespace() || is_quote(c) || matches!(c, '\u{feff}' | '\u{200b}')
 }
@@ -18,7 +19,7 @@ pub fn trim(text: &str) -> &str {
     text.trim_matches(is_padding)
 }
 
-/// The usual words for yes and no.
+/// Parses the usual words for yes and no.
 pub fn switch(word: &str) -> Option<bool> {
     let word = trim(word);
     let is_among = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));

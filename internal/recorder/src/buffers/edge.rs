@@ -1,4 +1,5 @@
-//! What the history keeps of the records that it drops: the halves of ranges that reach into it.
+//! Keeps the begins and ends of ranges that reach across the ring's oldest edge, when the records
+//! around them are dropped.
 
 use super::piece::Piece;
 use crate::records::record::{Kind, OwnedBatch};
@@ -6,40 +7,41 @@ use gpu_annotate_core::map::Map;
 use gpu_annotate_core::pause::HeardPushes;
 use gpu_annotate_trace::Thread;
 
-/// What a half takes beside its record.
+/// The estimated bytes that a [`Half`] takes in addition to its record.
 const OVERHEAD: usize = 112;
 
-/// A push, a start or an end.
+/// One half of a range: a push, a start or an end.
 #[derive(Clone)]
 pub struct Half {
     pub thread: Thread,
     pub time: u64,
     pub record: OwnedBatch,
     kind: Kind,
-    /// What begins in a pause is in no file.
+    /// False if the range began in a pause, so that no file shows it.
     pub is_heard: bool,
 }
 
-/// Where one thread stood at its oldest record.
+/// A thread's state at the oldest record that the ring still has of it.
 #[derive(Clone)]
 pub struct ThreadEdge {
-    /// Once records have been dropped, the time from which none has.
+    /// The time since which the thread's records are complete, or `None` if none has been dropped.
     pub whole_since: Option<u64>,
     pub is_paused: bool,
-    /// Outermost first.
+    /// The dropped pushes that were still open, outermost first.
     pub pushes: Vec<Half>,
     pub heard: HeardPushes,
 }
 
-/// What all threads' edges have in common.
+/// The state that all threads' edges share.
 #[derive(Default)]
 pub struct Edges {
-    /// By id, the start/end ranges of which one half has been dropped. Either may go first.
+    /// The start/end ranges of which one half has been dropped, by id. Either half may be dropped
+    /// first.
     pub ranges: Map<u64, Half>,
     start_bytes: usize,
     pub end_bytes: usize,
     push_bytes: usize,
-    /// How many halves found no room.
+    /// How many halves were forgotten for lack of room.
     pub lost: u64,
 }
 
@@ -68,7 +70,7 @@ impl Edges {
     /// Moves a thread's edge past its oldest piece, in a ring of `limit` bytes.
     pub fn pass(&mut self, piece: &Piece, thread: Thread, edge: &mut ThreadEdge, limit: usize) {
         edge.whole_since = Some(piece.ended + 1);
-        for (record, alone) in piece.loose().filter_map(|batch| batch.first()) {
+        for (record, alone) in piece.unmatched().filter_map(|batch| batch.first()) {
             let is_heard = record.kind == Kind::End || !edge.is_paused;
             let half = || Half {
                 thread,
@@ -106,7 +108,7 @@ impl Edges {
         }
     }
 
-    /// Forgets a thread's pushes.
+    /// Forgets a thread's open pushes.
     pub fn cut(&mut self, edge: &mut ThreadEdge) {
         self.push_bytes -= edge
             .pushes
@@ -128,7 +130,8 @@ impl Edges {
         }
     }
 
-    /// Ranges that never end must not crowd out all else.
+    /// Forgets the older half of the start/end ranges, so that ranges which never end cannot fill
+    /// the ring.
     fn forget_older_half(&mut self) {
         let mut all = Vec::from_iter(self.ranges.drain());
         all.sort_unstable_by_key(|(_, half)| half.time);

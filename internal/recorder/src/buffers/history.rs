@@ -15,9 +15,9 @@ use gpu_annotate_trace::Thread;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-/// What a thread that has ended takes beside its records.
+/// The estimated bytes that an ended thread takes in addition to its records.
 const THREAD_OVERHEAD: usize = size_of::<ThreadHistory>() + 128;
-/// Records are dropped in pieces of about so many bytes.
+/// Records are dropped in pieces of at most about this many bytes.
 const LARGEST_PIECE: usize = 16 << 10;
 const NO_ROOM: &str = "the ring had no room for all the long ranges that began before it";
 
@@ -28,14 +28,14 @@ pub struct History {
 
 #[derive(Default)]
 struct Threads {
-    /// By serial number.
+    /// The running threads, by serial number.
     live: Map<u64, ThreadHistory>,
-    /// Oldest first.
+    /// The threads that have ended, oldest first.
     ended: VecDeque<ThreadHistory>,
     live_bytes: usize,
     ended_bytes: usize,
     edges: Edges,
-    /// The threads that have left altogether had no record from this time on.
+    /// The time after the last record of any thread that has been dropped altogether.
     dropped_until: Option<u64>,
 }
 
@@ -46,7 +46,7 @@ struct ThreadHistory {
     edge: ThreadEdge,
     pieces: VecDeque<Arc<Piece>>,
     bytes: usize,
-    /// How many of its starts have no end in their piece.
+    /// How many of the thread's start records have no end in their own piece.
     starts: usize,
 }
 
@@ -62,8 +62,9 @@ impl ThreadHistory {
         }
     }
 
-    /// Drops the oldest pieces, of at least so many bytes if it has them, and gives their size.
-    fn shed(&mut self, wanted: usize, edges: &mut Edges, limit: usize) -> usize {
+    /// Drops the oldest pieces until `wanted` bytes are free or none is left. Returns the bytes
+    /// freed.
+    fn drop_oldest(&mut self, wanted: usize, edges: &mut Edges, limit: usize) -> usize {
         let mut freed = 0;
         while freed < wanted {
             let Some(oldest) = self.pieces.pop_front() else {
@@ -79,7 +80,8 @@ impl ThreadHistory {
 }
 
 impl Threads {
-    /// Says whether anything was left to drop.
+    /// Drops some records of whichever thread holds the most. Returns whether there was anything to
+    /// drop.
     fn make_room(&mut self, limit: usize) -> bool {
         // An end is held for as long as its start is, so the threads that have starts pay for the ends.
         let starts = || {
@@ -95,14 +97,15 @@ impl Threads {
         let weight = |history: &ThreadHistory| history.bytes + history.starts * for_each_start;
         let largest = self.live.values_mut().max_by_key(|history| weight(history));
         if let Some(largest) = largest.filter(|largest| weight(largest) > self.ended_bytes) {
-            // More than is needed now, so that the search is seldom made.
-            self.live_bytes -= largest.shed(largest.bytes.div_ceil(32), &mut self.edges, limit);
+            // This frees more than is needed now, so that the search is seldom repeated.
+            self.live_bytes -=
+                largest.drop_oldest(largest.bytes.div_ceil(32), &mut self.edges, limit);
             return true;
         }
         let Some(oldest) = self.ended.front_mut() else {
             return false;
         };
-        self.ended_bytes -= oldest.shed(1, &mut self.edges, limit);
+        self.ended_bytes -= oldest.drop_oldest(1, &mut self.edges, limit);
         if oldest.pieces.is_empty() {
             self.edges.cut(&mut oldest.edge);
             self.dropped_until = self.dropped_until.max(oldest.edge.whole_since);
@@ -130,7 +133,8 @@ impl History {
         }
     }
 
-    /// Gives the floor for the thread's next scale.
+    /// Stores a batch of one thread's records. Returns the [`Scale::floor`] for that thread's next
+    /// batch.
     pub fn add(
         &self,
         thread: Thread,
@@ -139,7 +143,7 @@ impl History {
         mut scale: Scale,
         is_paused: bool,
     ) -> u64 {
-        // A small ring still holds several.
+        // Even a small ring should hold several pieces.
         let size = (self.limit / 16).clamp(256, LARGEST_PIECE);
         while let Some(piece) = Piece::take(&mut batch, size, scale) {
             scale.floor = piece.ended + 1;
@@ -173,7 +177,7 @@ impl History {
         });
     }
 
-    /// What it holds now. The pieces are shared, not copied.
+    /// Returns the current contents. The pieces are shared, not copied.
     pub fn snapshot(&self) -> Snapshot {
         let Some(kept) = wait::for_turn(&self.kept) else {
             return Snapshot::default();
@@ -195,14 +199,14 @@ impl History {
 #[derive(Default)]
 pub struct Snapshot {
     threads: Vec<ThreadHistory>,
-    /// Those of start/end ranges.
+    /// The dropped halves of start/end ranges.
     halves: Vec<Half>,
     lost: u64,
     dropped_until: Option<u64>,
 }
 
 impl Snapshot {
-    /// Decodes all into a session, and closes that at `now`.
+    /// Decodes all records into a session, and closes the session at `now`.
     pub fn replay(mut self, session: &Arc<Session>, now: u64) {
         let mut halves = Map::<u64, Vec<Half>>::default();
         for half in std::mem::take(&mut self.halves) {

@@ -1,4 +1,4 @@
-//! Where records wait: for each thread until they are read, and in the history for a snapshot.
+//! Buffers for records: one for each thread, and the history from which snapshots are taken.
 
 mod edge;
 pub mod history;

@@ -1,4 +1,4 @@
-//! What the recorder keeps for one thread. Whoever holds its lock is the reader of its ring.
+//! The recorder's state for one thread. Whoever holds its lock is the reader of the thread's ring.
 
 use super::history::History;
 use crate::options::Options;
@@ -23,7 +23,7 @@ const LARGEST_RING: usize = 1 << 16;
 /// The same with `kernels`: 4 MiB, which hold 100,000 launches. That is three of the collector's periods
 /// at the highest rate of launches, so a launching thread never has to empty its own ring.
 const LARGEST_RING_WITH_KERNELS: usize = 1 << 19;
-/// A ring starts with so many words, and grows whenever its thread fills it before it is collected.
+/// The words of a new ring. It grows whenever its thread fills it before it is collected.
 const SMALLEST_RING: usize = 1 << 7;
 const GROWTH: usize = 8;
 /// The first few threads get the largest ring at once, so a usual program never waits for one to grow.
@@ -36,7 +36,7 @@ pub struct Contents {
     name: Option<Arc<str>>,
     ring: Option<Arc<Ring>>,
     clock: Clock,
-    /// That of the next records' scale.
+    /// The [`Scale::floor`] for the next batch.
     floor: u64,
     history: Option<&'static History>,
     /// The sessions that this thread is part of. Each gets its decoder with its first record.
@@ -74,7 +74,8 @@ impl ThreadBuffer {
         }))
     }
 
-    /// Reads all that was written so far. `None` if another thread is stuck in that.
+    /// Decodes all records written so far, and returns the locked contents. Returns `None` if
+    /// another thread is stuck while holding them.
     pub fn drained(&self) -> Option<MutexGuard<'_, Contents>> {
         let mut contents = wait::for_lock(&self.0)?;
         contents.drain();
@@ -137,7 +138,7 @@ impl Contents {
         }
     }
 
-    /// Takes a record that does not go through the ring, which has just been drained.
+    /// Adds a record directly, bypassing the ring. The ring must just have been drained.
     pub fn add(&mut self, record: &NewRecord<'_>, ticks: u64) {
         if !loss::has_memory_to_spare() {
             return self.note_loss(1);
@@ -157,7 +158,8 @@ impl Contents {
         loss::lose(events);
     }
 
-    /// Comes before newer records, and so has no time of its own: a decoder gives it the latest.
+    /// Records the losses that are still unreported. They come before newer records, so a decoder
+    /// gives them the thread's latest time.
     pub fn report_losses(&mut self) {
         let ticks = self.clock.first_ticks();
         if std::mem::take(&mut self.is_broken) {
@@ -174,7 +176,8 @@ impl Contents {
         }
     }
 
-    /// The ring, which has just been drained. It is made larger first, if `was_full`.
+    /// Returns the ring, which must just have been drained. If `was_full`, it is replaced by a
+    /// larger one.
     pub fn ring(&mut self, was_full: bool) -> Option<Arc<Ring>> {
         static RINGS: AtomicUsize = AtomicUsize::new(0);
         let largest = match Options::attached().is_some_and(|options| options.records_kernels) {
@@ -219,7 +222,8 @@ impl Contents {
         self.is_paused = is_paused;
     }
 
-    /// The history does not say.
+    /// Returns whether the thread may have recorded pushes open. The history does not track that,
+    /// so with one the answer is always yes.
     pub fn may_have_open_pushes(&mut self) -> bool {
         self.history.is_some() || self.decoders().any(|decoder| decoder.has_open_pushes())
     }
@@ -250,7 +254,7 @@ impl Contents {
         decoder.as_ref().map(Decoder::figures)
     }
 
-    /// For the end of the thread.
+    /// Finishes the thread's part in the history and in all sessions, when the thread ends.
     pub fn close(&mut self) {
         if self.ring.take().is_some() {
             self.add(&NewRecord::bare(Kind::Cut), self.clock.source.ticks());

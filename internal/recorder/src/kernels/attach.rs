@@ -6,8 +6,8 @@ use gpu_annotate_sys::{Failure, Library};
 
 const LIBRARY_SETTING: &str = "GPU_ANNOTATE_CUPTI_LIB";
 
-/// Variables by which NVIDIA's tools announce themselves. They subscribe when CUDA starts, which may
-/// be after us, and would then be refused.
+/// The variables by which NVIDIA's tools announce themselves. Those tools subscribe when CUDA
+/// starts, which may be after us, and would then be refused.
 const PROFILERS: [(&str, &str); 3] = [
     ("NV_NSIGHT_INJECTION_PORT_BASE", "Nsight Compute"),
     ("NV_SANITIZER_INJECTION_PORT_BASE", "compute-sanitizer"),

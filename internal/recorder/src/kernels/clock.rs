@@ -1,18 +1,20 @@
-//! From CUPTI's clock to ours. CUPTI's is mostly the wall clock, which may be set while we run.
+//! Converts CUPTI's times to the monotonic clock. CUPTI mostly uses the wall clock, which may be
+//! set while the program runs.
 
 use crate::os;
 use gpu_annotate_sys::cupti::Cupti;
 
-/// The offset is kept until it is this far off, so that records stay in step with each other.
+/// The offset between the clocks is kept until it is this far off, so that records stay consistent
+/// with each other.
 const STEP_NS: u64 = 1_000_000;
-/// By how much a record may seem to lie outside the time in which we have listened.
+/// How far a record may seem to lie outside the recording and still be accepted.
 const TOLERANCE_NS: u64 = 1_000_000_000;
 
 #[derive(Clone, Copy)]
 pub struct Clock {
     began: u64,
     now: u64,
-    /// What to add to CUPTI's times: at present, and before the last step.
+    /// What to add to CUPTI's times: the current offset, and the one before the clock was last set.
     offsets: [Option<u64>; 2],
 }
 

@@ -1,6 +1,6 @@
 //! The thread that asks CUPTI for its records.
 //!
-//! No other thread makes that call, which can block: so every wait for it can be given up.
+//! That call can block. No other thread makes it, so that every wait for it can time out.
 
 use super::launches;
 use super::messages::{error_name, say_first_failure, say_forked};
@@ -22,16 +22,17 @@ use std::time::{Duration, Instant};
 const PERIOD: Duration = Duration::from_millis(100);
 /// How long an exit waits for work that is still running.
 const GRACE: Duration = Duration::from_secs(1);
-/// How long the end of a capture does.
+/// How long the end of a capture waits for work that is still running.
 const CAPTURE_GRACE: Duration = Duration::from_millis(200);
-/// Tracing stops after so long in standby. Before CUPTI 13.4 its cost grows for as long as it runs.
+/// Tracing stops after this long in standby, since before CUPTI 13.4 its cost grows for as long as
+/// it runs.
 const REST_AFTER: Duration = Duration::from_secs(1);
 const NAP: Duration = Duration::from_millis(2);
 
 /// Why the flusher has asked CUPTI for its records.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// Its period has passed.
+    /// The flusher's period has passed.
     Periodic,
     /// A summary, a capture or the exit needs all work that has finished.
     Requested,
@@ -46,14 +47,14 @@ static HAS_THREAD: AtomicBool = AtomicBool::new(false);
 /// How many flushes were asked for.
 static REQUESTED: Mutex<u64> = Mutex::new(0);
 static ON_REQUEST: Condvar = Condvar::new();
-/// How many of them are done; all, once the thread has ended.
+/// How many requested flushes are done, or `u64::MAX` once the thread has ended.
 static SERVED: AtomicU64 = AtomicU64::new(0);
 /// The next flush is to include the buffers that unfinished work holds back.
 static FORCE_REQUESTED: AtomicBool = AtomicBool::new(false);
 static IS_FORCING: AtomicBool = AtomicBool::new(false);
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
-/// Stores what the thread will need. It starts at the first launch.
+/// Stores what the thread will need when [`start`] spawns it.
 pub fn prepare(subscription: &'static Subscription, after_flush: AfterFlush) {
     SUBSCRIPTION.get_or_init(|| (subscription, after_flush));
 }
@@ -88,8 +89,8 @@ fn spawn() {
     }
 }
 
-/// Returns once the recorder has the work that has finished, and CUPTI is tracing, as a capture that
-/// starts next will need. No lock may be held.
+/// Waits until the recorder has all finished work, and until CUPTI is tracing, which a capture that
+/// starts next needs. The caller must hold no lock.
 pub fn fetch() {
     if !is_forked_child() {
         flush();
@@ -98,7 +99,7 @@ pub fn fetch() {
     }
 }
 
-/// Waits briefly for the work that has been launched. What is still missing then, the recorder counts
+/// Waits briefly for the work that has been launched. Work that is still missing afterwards counts
 /// as never finished.
 pub fn fetch_running() {
     let (began, expected) = (Instant::now(), launches::expected());
@@ -155,7 +156,7 @@ fn make_request() -> Option<u64> {
     Some(*requested)
 }
 
-/// Gives the latest request, once there is a new one or a period has passed.
+/// Waits for a new request or for one period, and returns the number of the latest request.
 fn next_request() -> u64 {
     let requested = REQUESTED.lock().unwrap_or_else(PoisonError::into_inner);
     let is_served = |requested: &mut u64| *requested == SERVED.load(SeqCst);
@@ -228,7 +229,7 @@ fn serve_until_exit(subscription: &Subscription, after_flush: AfterFlush) -> Res
     }
 }
 
-/// It never waits for a device, which may be running a kernel that has no end.
+/// Collects the last records at exit. It waits at most [`GRACE`], since a kernel may never end.
 fn fetch_the_rest(subscription: &Subscription) -> Result<(), Failure> {
     let began = Instant::now();
     subscription.flush_finished()?;

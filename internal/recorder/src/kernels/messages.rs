@@ -1,10 +1,11 @@
-//! What is said when kernels go missing after a good start.
+//! Messages about kernels that go missing after recording has started.
 
 use gpu_annotate_core::message::SaidOnce;
 use gpu_annotate_sys::cupti::Cupti;
 use std::fmt::Arguments;
 
-/// One failure of CUPTI's brings others, which would only hide the cause.
+/// Prints a message unless one was printed before. One failure of CUPTI causes others, whose
+/// messages would hide the cause.
 pub fn say_first_failure(message: Arguments<'_>) {
     static SAID: SaidOnce = SaidOnce::new();
     SAID.say(message);

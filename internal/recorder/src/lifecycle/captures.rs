@@ -82,7 +82,7 @@ pub fn finish_measuring(
     session.shared_figures()
 }
 
-/// What the ring holds now, and a time before which no event is still to come.
+/// Returns the ring's current contents, and a time before which they are complete.
 fn ring_contents(process: &Process) -> Result<(Snapshot, u64), CaptureError> {
     let history = process.history.as_ref().ok_or(Cause::NoRing.error())?;
     let _section = SignalSafeSection::enter();
@@ -91,7 +91,8 @@ fn ring_contents(process: &Process) -> Result<(Snapshot, u64), CaptureError> {
     Ok((history.snapshot(), now))
 }
 
-/// It takes no lock that others need for long, so the program's signals are not held back meanwhile.
+/// Writes the ring's contents to a file. It holds no lock for long, so the program's signals are
+/// not blocked meanwhile.
 pub fn snapshot(process: &Process, target: Target) -> Result<Arc<Session>, CaptureError> {
     let (contents, now) = ring_contents(process)?;
     let session = Session::with_file(process.identity, target, None, false);
@@ -107,7 +108,7 @@ pub fn figures_of_ring(process: &Process) -> Option<Figures> {
     Some(session.shared_figures())
 }
 
-/// For the signal and for a panic.
+/// Takes a snapshot for a signal or a panic, and prints where it is.
 pub fn snapshot_and_say(process: &Process) {
     match snapshot(process, Target::Numbered(&process.options.place)) {
         Ok(session) => session.announce("wrote the latest events to"),
@@ -115,7 +116,8 @@ pub fn snapshot_and_say(process: &Process) {
     }
 }
 
-/// The signal takes a snapshot if there is a ring, and otherwise starts or ends a capture.
+/// Answers `GPU_ANNOTATE_SIGNAL`: takes a snapshot if there is a ring, and otherwise starts or ends
+/// a capture.
 pub fn answer_signal(process: &Process) {
     if process.history.is_some() {
         return snapshot_and_say(process);

@@ -1,6 +1,7 @@
-//! The thread that does the recorder's periodic work, and its work at a panic and at exit. Those may
-//! come in a signal handler or under any lock of the program's, so the thread that they come on only
-//! waits, and not for ever.
+//! The thread that does the recorder's periodic work, and its work at a panic and at exit.
+//!
+//! A panic or an exit may come in a signal handler or under any lock of the program's. So the
+//! thread on which it comes only waits for the collector, with a timeout.
 
 use crate::os::{self, OwnThread};
 use gpu_annotate_core::fork::fork_generation;
@@ -13,14 +14,15 @@ use std::cell::Cell;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
-/// How old the newest events in a file may be.
+/// The time between the collector's ticks, and so the most by which a file lags behind.
 const PERIOD: Duration = Duration::from_millis(100);
 
-/// What the thread is for.
+/// The functions that the collector's thread calls.
 #[derive(Clone, Copy)]
 pub struct Tasks {
     pub tick: fn(),
-    /// Asked with no lock held. If it says no, `retire` runs and the thread ends.
+    /// Returns whether the thread is still needed, and is called with no lock held. If not,
+    /// `retire` runs and the thread ends.
     pub is_needed: fn() -> bool,
     pub retire: fn(),
 }
@@ -34,11 +36,11 @@ struct Collector {
 #[derive(Default)]
 struct CollectorState {
     thread: Option<OwnThread>,
-    /// Someone has asked for the thread since it last looked whether it is needed.
+    /// Someone has asked for the thread since it last checked whether it is needed.
     is_wanted: bool,
-    /// It should look now.
+    /// The thread should check at once whether it is needed.
     is_woken: bool,
-    /// The thread that has ended last, until someone has waited for it.
+    /// The thread that ended last, until someone has joined it.
     ended: Option<OwnThread>,
     job: Option<fn()>,
     jobs_given: u64,
@@ -59,7 +61,7 @@ fn current() -> Option<&'static Collector> {
         .filter(|collector| collector.generation == fork_generation())
 }
 
-/// Makes sure that the thread runs.
+/// Starts the collector's thread, unless it is running.
 pub fn start(tasks: Tasks) {
     static FAILED: SaidOnce = SaidOnce::new();
     let parents = CURRENT.get();
@@ -89,7 +91,7 @@ pub fn start(tasks: Tasks) {
     }
 }
 
-/// For when the thread is no longer needed: waits until it has noticed, and is gone.
+/// Waits until the collector has noticed that it is no longer needed, and has ended.
 pub fn wait_for_end() {
     let Some(collector) = current() else { return };
     let Some(mut state) = wait::for_turn(&collector.state) else {
@@ -107,8 +109,8 @@ pub fn wait_for_end() {
     }
 }
 
-/// Has the thread run `job`, or runs it here if there is none. It allocates nothing on this thread
-/// then, and says whether the job was done in time.
+/// Runs `job` on the collector, in which case this thread allocates nothing, or here if there is no
+/// collector. Returns whether the job was done in time.
 pub fn run(job: fn()) -> bool {
     let collector = current().filter(|_| !is_this_thread());
     collector
@@ -120,7 +122,8 @@ pub fn run(job: fn()) -> bool {
 }
 
 impl Collector {
-    /// `None` if there is no thread.
+    /// Hands `job` to the thread and waits. Returns whether it was done in time, or `None` if there
+    /// is no thread.
     fn ask(&self, job: fn()) -> Option<bool> {
         let Some(state) = wait::for_turn(&self.state) else {
             return Some(false);
@@ -145,7 +148,7 @@ impl Collector {
     }
 
     fn run(&self, tasks: Tasks) {
-        // Its own annotations, such as an allocator's, are ignored.
+        // Annotations on this thread, such as an allocator's, are ignored.
         let inside = ReentryGuard::enter();
         IS_COLLECTOR.set(true);
         loop {
@@ -172,7 +175,7 @@ impl Collector {
         result
     }
 
-    /// `None` once the period is over.
+    /// Waits for a job. Returns `None` once the period is over.
     fn next_job(&self) -> Option<fn()> {
         let state = wait::for_turn(&self.state)?;
         let is_idle = |state: &mut CollectorState| state.job.is_none() && !state.is_woken;

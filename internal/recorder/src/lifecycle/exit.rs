@@ -1,4 +1,4 @@
-//! Complete files however the process ends.
+//! Completes the files however the process ends.
 
 use super::process::Process;
 use super::{captures, collector, this_thread};
@@ -19,8 +19,9 @@ static CLOSER: AtomicU32 = AtomicU32::new(0);
 static IS_STUCK: AtomicBool = AtomicBool::new(false);
 static PREVIOUS_HOOK: OnceLock<Box<PanicHook>> = OnceLock::new();
 
-/// A server that catches panics must not fill its disk with snapshots, nor stall for each.
-const MOST_SNAPSHOTS: u32 = 3;
+/// The most snapshots that caught panics may take. A server that catches panics must not fill its
+/// disk or stall for each.
+const MAX_SNAPSHOTS: u32 = 3;
 const QUIET_NS: u64 = 10_000_000_000;
 static SNAPSHOTS: AtomicU32 = AtomicU32::new(0);
 static NEXT_SNAPSHOT: AtomicU64 = AtomicU64::new(0);
@@ -29,7 +30,8 @@ static UNSAVED_PANIC: AtomicU64 = AtomicU64::new(0);
 
 type PanicHook = dyn Fn(&PanicHookInfo<'_>) + Send + Sync;
 
-/// Another thread may record and exit before [`watch`] has run. On Linux this takes no lock.
+/// Registers the last exit handler ahead of [`watch`], since another thread may record and exit
+/// before that runs. On Linux this takes no lock.
 pub fn watch_early() {
     if cfg!(target_os = "linux") {
         os::at_very_end(close);
@@ -38,13 +40,15 @@ pub fn watch_early() {
 
 pub fn watch() {
     os::at_very_end(close);
-    // In case a later exit handler crashes, as GPU runtimes' sometimes do.
+    // This flush saves the events if a later exit handler crashes, as those of GPU runtimes
+    // sometimes do.
     os::at_exit(flush);
 }
 
 /// Runs `job` on the collector, if this process records.
-fn hand_over(job: fn()) {
-    // A thread that holds a lock of ours is in the program's allocator, which has panicked or exits.
+fn run_on_collector(job: fn()) {
+    // If this thread holds a lock of ours, the panic or the exit comes from the program's
+    // allocator.
     if Process::running().is_none() || thread::holds_lock() || IS_STUCK.load(Relaxed) {
         return;
     }
@@ -66,12 +70,12 @@ fn with_process(work: impl FnOnce(&'static Process)) {
 }
 
 extern "C" fn flush() {
-    hand_over(|| with_process(Process::flush));
+    run_on_collector(|| with_process(Process::flush));
 }
 
 extern "C" fn close() {
     CLOSER.store(os::thread_id(), Relaxed);
-    hand_over(end_sessions);
+    run_on_collector(end_sessions);
     this_thread::become_closer();
 }
 
@@ -102,13 +106,14 @@ fn end_sessions() {
             .map(|run| (process, run, run.shared_figures()));
         process.reopen_for(closer);
     });
-    // Outside the section, since the summary asks the registry of allocations.
+    // This is outside the section, since the summary locks the registry of allocations.
     if let Some((process, run, figures)) = figures_of_run {
         summary::print(process.options, run, &figures);
     }
 }
 
-/// A panic may end in an abort, which runs no handlers.
+/// Installs a panic hook that saves the events, since a panic may end in an abort, which runs no
+/// exit handlers.
 ///
 /// Setting a hook waits for every hook that is running, and one of those may be waiting for this
 /// thread. So another thread sets it. The collector must be running: in an exit handler after
@@ -137,8 +142,8 @@ pub fn add_panic_hook() {
 }
 
 fn at_panic(info: &PanicHookInfo<'_>) {
-    // Before the program's hook, since that may abort.
-    hand_over(save_at_panic);
+    // Saving comes before the program's hook, since that may abort.
+    run_on_collector(save_at_panic);
     if let Some(previous) = PREVIOUS_HOOK.get() {
         previous(info);
     }
@@ -160,15 +165,16 @@ fn save_at_panic() {
     UNSAVED_PANIC.store(0, Relaxed);
     captures::snapshot_and_say(process);
     NEXT_SNAPSHOT.store(os::monotonic_ns() + QUIET_NS, Relaxed);
-    if SNAPSHOTS.fetch_add(1, Relaxed) + 1 >= MOST_SNAPSHOTS {
+    if SNAPSHOTS.fetch_add(1, Relaxed) + 1 >= MAX_SNAPSHOTS {
         NEXT_SNAPSHOT.store(u64::MAX, Relaxed);
         say(format_args!(
-            "panics have taken {MOST_SNAPSHOTS} snapshots; only one that ends the program takes another"
+            "panics have taken {MAX_SNAPSHOTS} snapshots; only one that ends the program takes another"
         ));
     }
 }
 
-/// A panic just before the end is most likely its cause.
+/// Takes a snapshot at exit if a recent panic got none, since that panic most likely caused the
+/// exit.
 fn save_last_panic() {
     let at = UNSAVED_PANIC.swap(0, Relaxed);
     let is_recent = at > 0 && os::monotonic_ns() < at + QUIET_NS;

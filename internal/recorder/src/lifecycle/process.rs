@@ -27,28 +27,30 @@ pub struct Process {
     clock: Clock,
     pub identity: Identity,
     pub history: Option<History>,
-    /// The figures of the whole run.
+    /// The session that has the figures of the whole run.
     pub run: Option<Arc<Session>>,
-    /// Its file. That is the same session, unless a limit may end the file early.
+    /// The session that writes the run's file. It is the same as `run`, unless a limit may end the
+    /// file early.
     pub run_file: Option<Arc<Session>>,
-    /// It may leave by `_exit`, which runs no handlers.
+    /// The process is a forked child. It may leave by `_exit`, which runs no handlers.
     pub was_forked: bool,
     generation: u32,
     registry: Mutex<Registry>,
-    /// Held while a thread's figures move to its sessions', and while all are added up.
+    /// Held while an ending thread's figures move into its sessions, and while all figures are
+    /// added up.
     leaving: Mutex<()>,
     pausing: Mutex<()>,
 }
 
 #[derive(Default)]
 pub struct Registry {
-    /// By serial number.
+    /// Each thread's buffer, by serial number.
     threads: Map<u64, Arc<ThreadBuffer>>,
-    /// How many of them are the program's.
+    /// How many of the threads belong to the program.
     pub program_threads: usize,
-    /// The first thread has come to its end, though it may still run the exit handlers.
+    /// The main thread has ended, though it may still run the exit handlers.
     pub main_has_left: bool,
-    /// Those that every thread is part of.
+    /// The sessions that every thread is part of.
     pub sessions: Vec<Arc<Session>>,
     pub capture: CaptureState,
     pub measurements: usize,
@@ -80,7 +82,8 @@ pub fn sessions_begun() -> u32 {
 }
 
 impl Process {
-    /// Unless nothing has been recorded since the last fork, or Windows has stopped all threads.
+    /// Returns the recorder's state, unless nothing has been recorded since the last fork or
+    /// Windows has stopped all other threads.
     pub fn running() -> Option<&'static Self> {
         let is_running = |process: &&Self| process.generation == fork_generation();
         CURRENT
@@ -89,7 +92,7 @@ impl Process {
             .filter(|_| !os::other_threads_are_gone())
     }
 
-    /// Starts it if need be.
+    /// Returns the recorder's state, creating it at the first call in each process.
     pub fn get(options: &'static Options) -> Option<&'static Self> {
         static STARTING: Lock<()> = Lock::new(());
         if os::other_threads_are_gone() {
@@ -145,7 +148,7 @@ impl Process {
         wait::for_turn(&self.registry).map(|registry| read(&registry))
     }
 
-    /// Changes the registry, and with it whether events are wanted.
+    /// Changes the registry, and then enters or leaves standby to match.
     pub fn change<R>(&self, change: impl FnOnce(&mut Registry) -> R) -> Option<R> {
         let mut registry = wait::for_turn(&self.registry)?;
         let result = change(&mut registry);
@@ -176,7 +179,7 @@ impl Process {
         })
     }
 
-    /// For a thread of the program's.
+    /// Finishes and unregisters a thread of the program that is ending.
     pub fn remove_thread(&self, thread: Thread, buffer: &ThreadBuffer) {
         let _leaving = wait::for_turn(&self.leaving);
         if let Some(mut contents) = buffer.drained() {
@@ -222,9 +225,10 @@ impl Process {
     }
 
     pub fn set_paused(&self, is_paused: bool) {
-        // One at a time, so that what is found open still holds when it is noted.
+        // Pauses take turns, so that what is found open is still true when it is noted.
         let _turn = wait::for_turn(&self.pausing);
-        // Under the registry's lock, so that a thread which joins meanwhile is either found or told.
+        // This is done under the registry's lock, so that a thread which joins meanwhile is either
+        // found below or starts in the new state.
         self.change(|_| pause::set_paused(is_paused));
         let mut has_open_pushes = false;
         self.each_thread(|contents| {
@@ -238,7 +242,7 @@ impl Process {
         }
     }
 
-    /// From here on, all threads' events go to the session.
+    /// Starts to send all threads' events to the session.
     pub fn begin(&self, session: &Arc<Session>) {
         session.is_joining.store(true, Ordering::SeqCst);
         // Threads join before sites send again, so that no event falls between the two.
@@ -250,13 +254,15 @@ impl Process {
         SESSIONS_BEGUN.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Ends what is open, and completes the file. Says whether this call was the first.
+    /// Ends the session's open ranges and completes its file. Returns false if it had already
+    /// ended.
     pub fn end(&self, session: &Arc<Session>) -> bool {
         let _leaving = wait::for_turn(&self.leaving);
         if !session.mark_ended() {
             return false;
         }
-        // Any later, and a range might have ended unheard.
+        // The time is read first. Otherwise a range might end before it without the session hearing
+        // of that.
         let now = os::monotonic_ns();
         self.change(|registry| {
             registry
@@ -275,7 +281,8 @@ impl Process {
         true
     }
 
-    /// After the sessions have ended at exit, later exit handlers still add to the run's file.
+    /// Reopens the run's file for the exiting thread, so that later exit handlers can still add to
+    /// it.
     pub fn reopen_for(&self, closer: u32) {
         let Some(session) = self.run_file.as_ref().filter(|session| !session.is_full()) else {
             return;
@@ -291,7 +298,7 @@ impl Process {
 
     pub fn figures(&self, session: &Arc<Session>) -> Figures {
         let _leaving = wait::for_turn(&self.leaving);
-        // A range that crosses threads is counted once both have been read.
+        // A range that crosses threads is counted only once both threads have been read.
         self.drain();
         let mut all = Figures::default();
         self.each_thread(|contents| {

@@ -1,4 +1,5 @@
-//! The writing end of this thread's ring. Without a ring, every event goes the slow way.
+//! Writes records into this thread's ring. A thread without a ring takes the slow path for every
+//! event.
 
 use super::process::Process;
 use super::{collector, tick};
@@ -19,7 +20,8 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// It has no destructor, so it works in those of other thread-locals.
+/// The recorder's thread-local state. It has no destructor, so it still works in the destructors of
+/// other thread-locals.
 struct ThisThread {
     handle: RefCell<ManuallyDrop<Option<ThreadHandle>>>,
     /// Events were lost, and the buffer has not been told.
@@ -44,7 +46,7 @@ thread_local! {
     };
 }
 
-/// Says whether the record went into the ring. If not, [`write_slowly`] takes it.
+/// Writes a record if the ring has room. If this returns false, call [`write_slowly`].
 #[inline(always)]
 pub fn try_write(thread: &ThreadState, record: &NewRecord<'_>, source: Source) -> bool {
     let Ok(ring) = thread.ring.try_borrow_mut() else {
@@ -60,7 +62,8 @@ pub fn try_write(thread: &ThreadState, record: &NewRecord<'_>, source: Source) -
     }
 }
 
-/// Makes room, or finds another way. Nothing is lost unless memory is short.
+/// Writes a record after making room in the ring, or else bypasses the ring. Nothing is lost unless
+/// memory is short.
 #[cold]
 #[inline(never)]
 pub fn write_slowly(options: &'static Options, record: &NewRecord<'_>) {
@@ -84,7 +87,7 @@ impl ThisThread {
         ticks: impl Fn() -> u64,
     ) -> Option<()> {
         let thread = thread::current();
-        // It is borrowed if a signal handler has interrupted a write, and ends a range.
+        // The ring is already borrowed if a signal handler has interrupted a write.
         let mut own_ring = thread.ring.try_borrow_mut().ok()?;
         let write_to = |ring: &Arc<Ring>| record.wrap_and_write(ring, &ticks);
         if own_ring.as_ref().is_some_and(write_to) {
@@ -152,12 +155,12 @@ impl ThisThread {
         })
     }
 
-    /// Lets go of the ring and the buffer.
+    /// Takes the ring and the buffer away from this thread.
     fn take_handle(&self) -> Option<ThreadHandle> {
         let ring = thread::current().ring.try_borrow_mut().ok()?.take();
         let handle = self.handle.try_borrow_mut().ok()?.take()?;
         if !handle.process.is_running() {
-            // Another thread of a forked child's parent may have been changing them.
+            // Another thread of the parent may have been changing them at the fork.
             std::mem::forget((ring, handle));
             return None;
         }
@@ -165,11 +168,11 @@ impl ThisThread {
     }
 }
 
-/// Nanoseconds, in this process.
+/// The nanoseconds that this process has spent writing events straight to the file.
 static SPENT_WRITING_THROUGH: AtomicU64 = AtomicU64::new(0);
 
-/// A forked worker may leave by `_exit` at any time, so its events go to the file at once, for as long
-/// as that takes no more than a second and a twentieth of its life.
+/// Returns whether events should go to the file at once. A forked worker may leave by `_exit` at
+/// any time, so its events do, until that has cost a second plus a twentieth of its lifetime.
 fn may_write_through(process: &Process) -> bool {
     let Some(session) = process.run_file.as_ref().filter(|_| process.was_forked) else {
         return false;
@@ -177,12 +180,13 @@ fn may_write_through(process: &Process) -> bool {
     SPENT_WRITING_THROUGH.load(Relaxed) < 1_000_000_000 + session.age() / 20
 }
 
-/// The thread's place in the recorder, which it is given if it has none. It needs a `SignalSafeSection`.
+/// Returns this thread's handle, registering the thread if necessary. The caller needs a
+/// `SignalSafeSection`.
 pub fn handle(options: &'static Options) -> Option<ThreadHandle> {
     THIS.with(|this| this.handle(options))
 }
 
-/// For a thread's first event, and for its first in a forked child.
+/// Registers this thread before its first event, and again in a forked child.
 pub fn register(options: &'static Options) {
     let _section = SignalSafeSection::enter();
     THIS.with(|this| {
@@ -207,7 +211,8 @@ fn leave() {
     }
 }
 
-/// For the thread that has ended the sessions at exit. What it still annotates is written at once.
+/// Marks this thread as the one that has ended the sessions at exit. Its further events are written
+/// at once.
 pub fn become_closer() {
     THIS.with(|this| this.is_closer.set(true));
     if let Ok(mut ring) = thread::current().ring.try_borrow_mut() {

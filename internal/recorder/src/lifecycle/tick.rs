@@ -1,4 +1,4 @@
-//! What the collector does ten times a second, and for how long.
+//! The collector's periodic work, and the conditions under which it keeps running.
 
 use super::captures;
 use super::collector::{self, Tasks};
@@ -11,16 +11,17 @@ use std::ffi::c_int;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 static HANDLES_SIGNAL: AtomicBool = AtomicBool::new(false);
-/// Those that have come and were not answered yet.
+/// How many signals have arrived and are not answered yet.
 static SIGNALS: AtomicU32 = AtomicU32::new(0);
 
-/// Says whether the signal is handled from now on.
+/// Installs the handler for `GPU_ANNOTATE_SIGNAL`. Returns whether that worked.
 pub fn handle_signal(name: &str) -> bool {
     extern "C" fn count(signal: c_int) {
         SIGNALS.fetch_add(1, Relaxed);
         os::pass_signal_on(signal);
     }
-    /// A child needs a collector of its own to answer, which its next annotation starts.
+    /// Leaves standby in a forked child, so that its next annotation starts a collector that can
+    /// answer signals.
     extern "C" fn in_child() {
         SIGNALS.store(0, Relaxed);
         pause::set_standby(false);
@@ -38,7 +39,7 @@ pub fn handle_signal(name: &str) -> bool {
     HANDLES_SIGNAL.load(Relaxed)
 }
 
-/// Starts the collector if there is work for it, and says whether there is.
+/// Starts the collector if there is work for it, and returns whether there is.
 pub fn start_if_needed(process: &Process) -> bool {
     let has_work = process.read(|registry| has_work(process, registry)) == Some(true);
     if has_work {
@@ -97,7 +98,8 @@ fn collect(process: &Process) {
     }
 }
 
-/// A process lives while any thread does, so ours must not outlast those of the program.
+/// Returns whether the collector should keep running. A process lives while any thread does, so
+/// ours must not outlast the program's.
 fn is_needed() -> bool {
     let Some(process) = Process::running() else {
         return false;
@@ -110,7 +112,8 @@ fn is_needed() -> bool {
     is_needed.unwrap_or(true)
 }
 
-/// A file's threads end first, since exit handlers run on the last thread and need the program's descriptors.
+/// Flushes and ends the files' threads before the collector ends. Exit handlers run on the last
+/// thread, and need the program's descriptors.
 fn retire() {
     let Some(process) = Process::running() else {
         return;

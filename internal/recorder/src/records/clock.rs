@@ -1,14 +1,14 @@
-//! Ticks to nanoseconds on the steady clock, and from there to the wall clock.
+//! Converts ticks to nanoseconds on the monotonic clock, and those to the wall clock.
 //!
-//! Threads read only ticks. Each reader pairs them with the system's clock when it reads, so nothing
-//! is calibrated in advance and no error adds up.
+//! Threads read only ticks. Each reader pairs them with the system's clock when it reads, so
+//! nothing is calibrated in advance and no error accumulates.
 
 use super::record::ticks_since;
 use crate::os::{self, procfs};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
 
-/// A rate has so many bits after its point.
+/// A rate is a fixed-point number with this many fractional bits.
 const FRACTION_BITS: u32 = 32;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +42,8 @@ impl Source {
     }
 }
 
-/// Two clocks at one moment: the tightest of three tries, since the thread may be interrupted in one.
+/// Reads two clocks at one moment. It keeps the tightest of three tries, since the thread may be
+/// interrupted.
 fn read_together(first: impl Fn() -> u64, second: impl Fn() -> u64) -> (u64, u64) {
     let attempt = || {
         let (before, between, after) = (first(), second(), first());
@@ -53,7 +54,7 @@ fn read_together(first: impl Fn() -> u64, second: impl Fn() -> u64) -> (u64, u64
     (first, second)
 }
 
-/// What to add to the steady clock to get the wall clock as it is now. It stays the same until that
+/// Returns the offset from the monotonic clock to the wall clock. It stays the same until the wall
 /// clock is set, so the files of a process agree to the nanosecond.
 pub fn wall_clock_offset() -> u64 {
     const SMALLEST_STEP: u64 = 1_000_000;
@@ -72,7 +73,7 @@ pub fn wall_clock_offset() -> u64 {
         .unwrap_or(offset)
 }
 
-/// One moment on both clocks.
+/// One moment, in ticks and on the monotonic clock.
 #[derive(Clone, Copy)]
 struct Anchor {
     ticks: u64,
@@ -97,17 +98,17 @@ impl Clock {
         }
     }
 
-    /// A reading that is older than any record which is still to be read.
+    /// Returns a tick count that is older than any record still to be read.
     pub fn first_ticks(&self) -> u64 {
         self.older.ticks
     }
 
-    /// The same on the steady clock.
+    /// Returns [`Self::first_ticks`] on the monotonic clock.
     pub fn first_ns(&self) -> u64 {
         self.older.ns
     }
 
-    /// A scale for ticks that were read before this call.
+    /// Returns a scale for ticks that were read before this call.
     pub fn scale(&mut self) -> Scale {
         self.scale_at(self.source.anchor())
     }
@@ -135,22 +136,24 @@ impl Clock {
     }
 }
 
-/// Gives times on the steady clock, until it is put [on the wall clock](Self::on_wall_clock).
+/// A linear map from ticks to nanoseconds. Its times are on the monotonic clock, unless it is put
+/// [on the wall clock](Self::on_wall_clock).
 #[derive(Clone, Copy)]
 pub struct Scale {
-    /// When it was made, on both clocks.
+    /// When the scale was made, in ticks and in nanoseconds.
     ticks: u64,
     ns: u64,
-    /// Nanoseconds in a tick.
+    /// The nanoseconds in a tick, with [`FRACTION_BITS`] fractional bits.
     rate: u64,
     to_wall: u64,
-    /// The thread's earlier records, which had other scales, are before this. So a reader who has not
-    /// seen them can give these the same times as one who has.
+    /// A lower bound for the times of this scale's records. The thread's earlier records, which had
+    /// other scales, lie before it. So a decoder that has not seen those gives the same times as
+    /// one that has.
     pub floor: u64,
 }
 
 impl Scale {
-    /// One that gives every record this time.
+    /// Returns a scale that gives every record the time `ns`.
     pub fn fixed_at(ns: u64) -> Self {
         Self {
             ticks: 0,
@@ -174,12 +177,12 @@ impl Scale {
         }
     }
 
-    /// The wall-clock time of a reading of the system's steady clock.
+    /// Converts a reading of the monotonic clock to the wall clock.
     pub fn wall_time(&self, monotonic_ns: u64) -> u64 {
         monotonic_ns.wrapping_add(self.to_wall)
     }
 
-    /// The time of a record, from its first word. It is never later than the scale.
+    /// Returns a record's time from its first word. It is never later than the scale itself.
     #[inline(always)]
     pub fn time(&self, head: u64) -> u64 {
         let age = u128::from(ticks_since(head, self.ticks)) * u128::from(self.rate);

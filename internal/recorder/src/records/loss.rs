@@ -1,14 +1,14 @@
-//! Events that never reached a session.
+//! Counts events that never reached a session.
 
 use gpu_annotate_core::message::{SaidOnce, print};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub const CAUSE: &str = "memory was short, or the recorder was stuck";
 
-/// Those that are in no trace and no summary yet.
+/// How many lost events are not yet counted in any trace or summary.
 static UNREPORTED: AtomicU64 = AtomicU64::new(0);
 
-/// Counts them, and says so the first time, without allocating.
+/// Counts lost events, and prints a message the first time. It does not allocate.
 #[cold]
 pub fn lose(events: u64) {
     static SAID: SaidOnce = SaidOnce::new();
@@ -27,8 +27,8 @@ pub fn take_unreported() -> u64 {
     }
 }
 
-/// Whether decoding can have the memory that it needs. Rust aborts at an allocation that fails, so
-/// this asks first, in a way that may fail.
+/// Returns whether there is enough memory for decoding. Rust aborts when an allocation fails, so
+/// this probes with a fallible one first.
 pub fn has_memory_to_spare() -> bool {
     const MARGIN: usize = 256 << 10;
     let mut probe = Vec::<u8>::new();

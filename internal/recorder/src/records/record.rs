@@ -1,8 +1,8 @@
-//! What a thread puts into its ring, in words.
+//! The format of the records in a thread's ring, which consist of 64-bit words.
 //!
-//! A record starts with a *head*: the clock's ticks and the [`Kind`]. A `Pop` has no more. All others
-//! go on with a word that holds a small number, mostly a label's id, and the count of the words that
-//! follow: first the kind's own, and then the event's [`Values`].
+//! A record starts with a *head*: the clock's ticks and the [`Kind`]. A `Pop` is only a head. Every
+//! other record continues with a word that holds a small number (mostly a label's id) and the count
+//! of the remaining words. Those are the kind's own words, followed by the event's [`Values`].
 
 use gpu_annotate_core::events::values::{STREAM_HEADER, Values, stored_enum};
 use gpu_annotate_core::sync::ring::Ring;
@@ -16,47 +16,51 @@ stored_enum! {
         Pop,
         Push,
         Mark,
-        /// Has the range's id.
+        /// The start of a start/end range. Its word is the range's id.
         Start,
-        /// Has the range's id, and its late fields as values.
+        /// The end of a start/end range. Its word is the range's id, and its values are late
+        /// fields.
         End,
-        /// A pop that has late fields as values.
+        /// A pop whose values are late fields.
         PopWith,
-        /// Has a counter's value.
+        /// A counter's sample. Its word is an `i64`.
         Integer,
-        /// Has a counter's value.
+        /// A counter's sample. Its word is an `f64`.
         Float,
-        /// Its small number counts pushes that were skipped, and whose pops will come.
+        /// Pushes were skipped whose pops will be recorded. The small number is their count.
         Skipped,
         Pause,
         Resume,
         /// Ends all of the thread's pushes, since their pops will not come.
         Cut,
-        /// Has a count of events, and the cause as its name.
+        /// Events were lost. The word is their count, and the name is the cause.
         Lost,
-        /// Has the submission's id. See `device.rs`.
+        /// Work was submitted to a `Queue`. The word is the submission's id. See
+        /// `sessions/device.rs`.
         Submit,
-        /// Has the submission's id.
+        /// A submission's work will never be reported. The word is its id.
         Abandon,
-        /// See `device.rs`.
+        /// A `Queue`'s work has finished. See `sessions/device.rs`.
         Work,
-        /// The thread has entered a CUDA call. Has the correlation id. See `cuda/records.rs`.
+        /// The thread has entered a CUDA call. The word is the correlation id, and the small number
+        /// a `CallSignature`.
         CudaCall,
         /// The thread has returned from its CUDA call. The small number is the error code.
         CudaReturn,
-        /// The thread's CUDA call went into a graph. Has the node, and when the capture began.
+        /// The thread's CUDA call went into a graph. The words are the node, and when the capture
+        /// began.
         Captured,
-        /// See `cuda/records.rs`.
+        /// A GPU has run a work item. See `sessions/cuda/records.rs`.
         CudaWork,
-        /// See `cuda/records.rs`.
+        /// CUDA has allocated or released memory. See `sessions/cuda/records.rs`.
         CudaMemory,
-        /// Has a sentence for the report as its name.
+        /// A sentence for the report, which is the record's name.
         Note,
     }
 }
 
 impl Kind {
-    /// How many words of its own a record has.
+    /// Returns how many words a record of this kind has before its values.
     #[inline(always)]
     fn own_words(self) -> usize {
         match self {
@@ -73,8 +77,8 @@ impl Kind {
         }
     }
 
-    /// Such a record takes its time before any wait for room, and the others after, so that the wait
-    /// falls outside the range.
+    /// Returns whether the record ends something. An end reads the clock before any wait for room,
+    /// and other records after it, so that the wait falls outside the range.
     pub fn is_an_end(self) -> bool {
         matches!(
             self,
@@ -88,10 +92,11 @@ pub fn head(kind: Kind, ticks: u64) -> u64 {
     ticks << KIND_BITS | kind as u64
 }
 
-/// How many ticks before `now` a record was written; 0 if it was later.
+/// Returns how many ticks before `now` a record was written, or 0 if it was written later.
 #[inline(always)]
 pub fn ticks_since(head: u64, now: u64) -> u64 {
-    // A head lacks the highest bits of its ticks, so `now` becomes a head too: the latest of its tick.
+    // A head lacks the highest bits of its ticks, so `now` is turned into a head before
+    // subtracting.
     let latest_head = (now << KIND_BITS) | KIND_MASK;
     let difference = latest_head.wrapping_sub(head) as i64;
     difference.max(0) as u64 >> KIND_BITS
@@ -152,7 +157,7 @@ impl NewRecord<'_> {
         2 + self.body_words()
     }
 
-    /// Gives `put` all words in front of the values.
+    /// Passes `put` each word that comes before the values.
     #[inline(always)]
     fn encode(&self, ticks: u64, mut put: impl FnMut(u64)) {
         put(head(self.kind, ticks));
@@ -170,7 +175,8 @@ impl NewRecord<'_> {
         }
     }
 
-    /// Reads the clock only if there is room.
+    /// Writes the record if the ring has room, and returns whether it had. The clock is read only
+    /// then.
     #[inline(always)]
     pub fn try_write(&self, ring: &Ring, ticks: impl FnOnce() -> u64) -> bool {
         let Some(mut room) = ring.reserve(self.length()) else {
@@ -182,7 +188,7 @@ impl NewRecord<'_> {
         true
     }
 
-    /// The same, on the next lap if need be.
+    /// Does what [`Self::try_write`] does, wrapping around to the ring's start if necessary.
     pub fn wrap_and_write(&self, ring: &Ring, ticks: impl FnOnce() -> u64) -> bool {
         ring.wrap_for(self.length());
         self.try_write(ring, ticks)
@@ -216,7 +222,7 @@ impl<'a> Batch<'a> {
         self.0.len()
     }
 
-    /// Its first record, and a batch of that alone.
+    /// Returns the first record, and a batch that holds only that record.
     pub fn first(self) -> Option<(Record<'a>, Self)> {
         let mut records = self.records();
         Some((records.next()?, self.before(&records)))
@@ -228,7 +234,7 @@ impl<'a> Batch<'a> {
         Self(&self.0[count..])
     }
 
-    /// Those of its records that an iterator over them has given.
+    /// Returns the records that come before `rest`, which is an iterator over this batch.
     pub fn before(self, rest: &Records<'_>) -> Self {
         Self(&self.0[..self.0.len() - rest.0.len()])
     }
@@ -257,7 +263,7 @@ impl OwnedBatch {
 pub struct Records<'a>(&'a [u8]);
 
 impl<'a> Records<'a> {
-    /// Those that are still to come.
+    /// Returns the records that the iterator has not yielded yet.
     #[inline(always)]
     pub fn rest(&self) -> Batch<'a> {
         Batch(self.0)
@@ -304,13 +310,13 @@ impl<'a> Iterator for Records<'a> {
 }
 
 impl<'a> Record<'a> {
-    /// The first of the kind's own words.
+    /// Returns the first of the kind's own words.
     #[inline(always)]
     pub fn word(&self) -> u64 {
         take_word(&mut { self.body }).unwrap_or(0)
     }
 
-    /// The first so many of them.
+    /// Returns the first `N` of the kind's own words.
     #[inline(always)]
     pub fn words<const N: usize>(&self) -> Option<[u64; N]> {
         let mut words = self.body.get(..N * WORD)?;

@@ -1,4 +1,5 @@
-//! From one thread's records to one session's packets and figures. Most of the recorder's time goes here.
+//! Turns one thread's records into one session's packets and figures. Most of the recorder's time
+//! is spent here.
 
 #[cfg(feature = "cupti")]
 use super::cuda::decoder::{CudaDecoder, Target};
@@ -22,9 +23,10 @@ pub struct Decoder {
     labels: KnownLabels,
     open: HeardPushes,
     is_paused: bool,
-    /// No time of a thread is earlier than the one before it.
+    /// The time of the latest record. Later records are clamped to it, so a thread's times never go
+    /// back.
     latest: u64,
-    /// The file had no room for the record of that time.
+    /// The file had no room for the record at `latest`.
     is_cut_short: bool,
     /// The file has all of the thread's events before this time.
     sent_until: u64,
@@ -87,7 +89,8 @@ impl Decoder {
         }
     }
 
-    /// Nothing begins yet: a thread that has not joined might end it unheard.
+    /// Reads a batch while other threads are still joining the session. No range may begin yet,
+    /// since a thread that has not joined might end it unnoticed.
     #[cold]
     fn read_while_joining(&mut self, batch: Batch<'_>, scale: &Scale) {
         for record in batch.records() {
@@ -100,8 +103,8 @@ impl Decoder {
         }
     }
 
-    /// Takes, with their times, what a ring has kept of the records before `until`, and how the
-    /// thread stood then.
+    /// Reads the halves of ranges that a ring has kept from before `until`, each with its time, and
+    /// restores the thread's state at that moment.
     pub fn read_gap<'a>(
         &mut self,
         halves: impl Iterator<Item = (Batch<'a>, u64)>,
@@ -178,7 +181,7 @@ impl Decoder {
             Kind::Lost => self.lost(record.word(), name_in(record.values())),
             Kind::Submit => device::decode_submission(&{ record }, time, &mut self.writer),
             Kind::Abandon => self.writer.abandon(record.word()),
-            // A copy, since lending the record itself would keep every record in memory.
+            // The record is copied, since borrowing it would force every record out of registers.
             Kind::Work => device::decode_work(&{ record }, scale, &mut self.writer),
             Kind::Note => self.writer.note(name_in(record.values())),
             Kind::CudaCall
@@ -204,7 +207,8 @@ impl Decoder {
         self.cuda.apply(record, self.latest, scale, target);
     }
 
-    /// `None` in a pause, which leaves out whatever begins in it.
+    /// Returns the writer's id for a label, or `None` in a pause, which leaves out whatever begins
+    /// in it.
     #[inline(always)]
     fn label(&mut self, id: u32) -> Option<LabelId> {
         if self.is_paused {
@@ -258,7 +262,7 @@ impl Decoder {
         }
     }
 
-    /// Passes on what concerns other threads, and all packets.
+    /// Passes events that concern other threads to the session, and sends all packets to the file.
     pub fn flush_to_shared(&mut self) {
         #[cfg(feature = "cupti")]
         self.cuda.end_batch(&mut self.writer);
@@ -275,7 +279,8 @@ impl Decoder {
         self.writer.figures()
     }
 
-    /// Ends what is still open, at `now` on the steady clock, or where the file was full.
+    /// Ends the thread's open ranges: at `now` on the monotonic clock, or where the file became
+    /// full.
     pub fn finish(mut self, now: u64) {
         if !self.is_cut_short {
             self.latest = self.latest.max(self.session.wall_time(now));

@@ -1,7 +1,7 @@
-//! Submissions and device work as records.
+//! Encodes and decodes the records of a `Queue`'s submissions and work.
 //!
-//! Work's own words are the id, the queue, the begin, the end and the shift, with times on the
-//! clock of `os::monotonic_ns`. Its small number holds the flags.
+//! A work record's own words are the id, the queue, the begin, the end and the shift, with times on
+//! the clock of `os::monotonic_ns`. Its small number holds the flags.
 
 use crate::records::clock::Scale;
 use crate::records::record::{Kind, NewRecord, Record};
@@ -20,7 +20,7 @@ const IS_INVALID: u32 = 2;
 const IS_COPY: u32 = 4;
 const IS_MEMSET: u32 = 8;
 
-/// The values of a submission's record, which many may share.
+/// The encoded name of a submission, which many records can share.
 pub struct SubmissionText(ValueBuffer);
 
 impl SubmissionText {
@@ -31,7 +31,7 @@ impl SubmissionText {
     }
 }
 
-/// The values of a work's record, which many may share.
+/// The encoded name, queue title and fields of a work item, which many records can share.
 pub struct WorkText(ValueBuffer);
 
 impl WorkText {

@@ -1,4 +1,4 @@
-//! What tells a reader which files belong together.
+//! The ids by which a reader knows which files belong to one process.
 
 use crate::os::{self, procfs::ProcessStatus};
 use std::hash::{BuildHasher, RandomState};
@@ -7,9 +7,10 @@ const FNV_PRIME: u64 = 0x100_0000_01b3;
 
 #[derive(Clone, Copy)]
 pub struct Identity {
-    /// All copies of the crate in this process agree on it, where the system allows that.
+    /// An id of the process. All copies of this crate in it get the same one, where the system
+    /// allows that.
     pub process: u64,
-    /// Of this copy alone.
+    /// An id of this copy of the crate.
     pub copy: u64,
 }
 
@@ -18,7 +19,8 @@ impl Identity {
         // A forked child inherits the hasher's keys, but not the id and the time.
         let copy = RandomState::new().hash_one((std::process::id(), os::monotonic_ns()));
         let process = status.zip(os::identity_of_exec()).map(|(status, exec)| {
-            // Copies may have been built by different compilers, so no hasher of the standard library's will do.
+            // Copies may have been built by different compilers, so this uses FNV-1a and not the
+            // standard library's hasher.
             let parts = [
                 u128::from_le_bytes(exec),
                 status.pid.into(),

@@ -1,4 +1,5 @@
-//! From records to packets and figures, for the whole run, a capture or a measurement.
+//! Sessions, which turn records into packets and figures for the whole run, a capture or a
+//! measurement.
 
 #[cfg(feature = "cupti")]
 pub mod cuda;

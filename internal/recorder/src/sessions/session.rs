@@ -16,25 +16,28 @@ use std::sync::{Arc, Mutex};
 
 /// Packets go to the file in pieces of about this size.
 const PIECE: u64 = 32 << 10;
-/// How often a file says that its process lives. A stream grows with each time.
+/// How often a file notes that its process is alive. A stream does so less often, since each note
+/// makes it grow.
 const HEARTBEAT_NS: u64 = 200_000_000;
 const STREAM_HEARTBEAT_NS: u64 = 800_000_000;
 
 pub struct Session {
     pub recording: Recording,
-    /// On the steady clock, as are all times that a session is given.
+    /// When the session began. Like all times that a session is given, it is on the monotonic
+    /// clock.
     pub began: u64,
-    /// Taken once, so that times never step.
+    /// The offset from the monotonic clock to the wall clock. It is taken once, so that times never
+    /// jump.
     pub to_wall: u64,
     pub output: Option<FileWriter>,
     shared: Mutex<Shared>,
-    /// The largest file.
+    /// The largest size that the file may reach.
     limit: Option<u64>,
     sent: AtomicU64,
-    /// The wall-clock time of the first event that the file had no room for, or the largest number.
+    /// The wall-clock time of the first event that the file had no room for, or else `u64::MAX`.
     full_at: AtomicU64,
     next_heartbeat: AtomicU64,
-    /// Some threads may not send to it yet.
+    /// Some threads may not have joined the session yet.
     pub is_joining: AtomicBool,
     has_ended: AtomicBool,
     /// The graph nodes whose captured ranges the session has been told.
@@ -49,8 +52,8 @@ pub fn process_title() -> String {
     }
 }
 
-/// What to add to this process's ids in the file. Perfetto merges processes that have the same id,
-/// as ranks in containers do. Up to rank 200, the last seven digits stay the true id.
+/// Returns what to add to this process's ids in the file. Perfetto merges processes that have the
+/// same id, as ranks in containers do. Up to rank 200, the last seven digits stay the true id.
 fn id_offset() -> u32 {
     (rank().unwrap_or(0).wrapping_mul(10_000_000) % 2_000_010_007) as u32
 }
@@ -60,7 +63,7 @@ impl Session {
         Self::new(None, None)
     }
 
-    /// The error is a whole message.
+    /// Opens a session that writes to `target`. The error is a complete message for the user.
     pub fn with_file(
         identity: Identity,
         target: Target,
@@ -125,7 +128,7 @@ impl Session {
     /// Notes that the session is told where a graph node was captured. Returns whether that is news.
     #[cfg(feature = "cupti")]
     pub fn add_captured_node(&self, node: u64) -> bool {
-        /// The set then starts again, which only repeats some captures in the file.
+        /// At this size the set is cleared, which only repeats some captures in the file.
         const MAX_NODES: usize = 1 << 20;
         wait::for_turn(&self.captured_nodes).is_some_and(|mut nodes| {
             if nodes.len() >= MAX_NODES {
@@ -143,7 +146,8 @@ impl Session {
         wait::for_turn(&self.shared).map(|mut shared| work(&mut shared))
     }
 
-    /// How many more bytes the file has for events. The rest of its limit is for closing them.
+    /// Returns how many more bytes the file has for events. The rest of its limit is reserved for
+    /// closing their ranges.
     fn room(&self) -> u64 {
         let Some(limit) = self.limit else {
             return u64::MAX;
@@ -158,7 +162,7 @@ impl Session {
         self.room() == 0
     }
 
-    /// Says that events from this wall-clock time on are missing, since the file is full.
+    /// Notes that events from this wall-clock time on are missing, because the file is full.
     pub fn end_early(&self, time: u64) {
         self.full_at.fetch_min(time, Relaxed);
     }
@@ -167,7 +171,7 @@ impl Session {
         self.full_at.load(Relaxed) < u64::MAX
     }
 
-    /// Says that the file has all events before `now`, and that the process lived then.
+    /// Notes in the file that it has all events before `now`, and that the process was alive then.
     pub fn heartbeat(&self, now: u64) {
         let is_due = now >= self.next_heartbeat.load(Relaxed) && !self.has_ended();
         let Some(output) = self.output.as_ref().filter(|_| is_due) else {
@@ -186,7 +190,7 @@ impl Session {
         }
     }
 
-    /// Says that threads have left the ring altogether, whose events were before `until`.
+    /// Notes that the ring has dropped whole threads, whose events were before `until`.
     pub fn note_dropped_threads(&self, until: u64, now: u64) {
         let (mut packet, notice) = (Vec::new(), (extra::DROPPED_UNTIL, self.wall_time(until)));
         self.recording
@@ -197,12 +201,14 @@ impl Session {
         });
     }
 
-    /// How many bytes a decoder may collect. Near the limit, several together must not pass it.
+    /// Returns how many bytes a decoder may collect before it sends them. It shrinks near the
+    /// limit, so that several decoders together cannot exceed that.
     pub fn piece_size(&self) -> usize {
         (self.room() / 16).clamp(1, PIECE) as usize
     }
 
-    /// Takes whole packets, and leaves the buffer empty. Says whether the limit had room for them.
+    /// Sends whole packets to the file, and empties `packets`. Returns whether the limit had room
+    /// for them.
     pub fn send(&self, packets: &mut Vec<u8>) -> bool {
         let Some(output) = self.output.as_ref().filter(|_| !packets.is_empty()) else {
             packets.clear();
@@ -210,7 +216,7 @@ impl Session {
         };
         let length = packets.len() as u64;
         let total = self.sent.fetch_add(length, Relaxed) + length;
-        // The run marker and the closing packet have their room.
+        // This leaves room for the run marker and the closing packet.
         let needed = total + total / 64 + 128;
         let has_room = self.limit.is_none_or(|limit| needed <= limit);
         if has_room {
@@ -232,7 +238,7 @@ impl Session {
         }
     }
 
-    /// Says whether this call was the first.
+    /// Marks the session as ended. Returns false if it had already ended.
     pub fn mark_ended(&self) -> bool {
         !self.has_ended.swap(true, Relaxed)
     }
@@ -262,7 +268,7 @@ impl Session {
         }
     }
 
-    /// Says where the file is, unless that has failed already.
+    /// Prints where the file is, unless writing it has already failed.
     pub fn announce(&self, action: &str) {
         let Some(output) = self
             .output
@@ -290,7 +296,7 @@ impl Session {
         }
     }
 
-    /// Those of ended threads, and what crosses threads.
+    /// Returns the figures of ended threads, of ranges that cross threads, and of device work.
     pub fn shared_figures(&self) -> Figures {
         self.with_shared(|shared| shared.figures())
             .unwrap_or_default()

@@ -1,4 +1,4 @@
-//! The figures as the program and its user get them.
+//! Converts figures into the public `Summary`, and prints them.
 
 use super::session::{Session, process_title};
 use crate::options::Options;
@@ -21,7 +21,7 @@ pub fn of(figures: &Figures) -> Summary {
     })
 }
 
-/// Longest total first, whatever the kind of range.
+/// Converts rows, and sorts them by total time, longest first, with marks at the end.
 fn public_rows(rows: &[Row]) -> Vec<SummaryRow> {
     let mut rows: Vec<_> = rows.iter().map(public_row).collect();
     rows.sort_by_key(|row| (row.is_mark, Reverse(row.total)));

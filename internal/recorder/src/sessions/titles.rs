@@ -1,17 +1,17 @@
-//! The names of streams, for decoders. An event carries only the id.
+//! The names of streams, which decoders look up because an event carries only the stream's id.
 
 use gpu_annotate_core::map::{self, Map};
 use gpu_annotate_core::sync::lock::Lock;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// So many destroyed streams keep their names, for events that are still to be decoded.
+/// This many destroyed streams keep their names, for events that are still to be decoded.
 const DESTROYED_KEPT: usize = 4096;
 
 #[derive(Default)]
 struct Titles {
     by_id: Map<u64, Arc<str>>,
-    /// Oldest first.
+    /// The ids of destroyed streams that still have names, oldest first.
     destroyed: VecDeque<u64>,
 }
 
@@ -24,7 +24,8 @@ pub fn set(id: u64, name: &str) {
     TITLES.with(|titles| titles.by_id.insert(id, name.into()));
 }
 
-/// Says whether it is time to decode all that was written, and then call [`forget_oldest`].
+/// Notes that a stream was destroyed. Returns whether the caller should now decode all records and
+/// then call [`forget_oldest`].
 pub fn note_destroyed(id: u64) -> bool {
     TITLES.with(|titles| {
         if titles.by_id.contains_key(&id) {
@@ -43,7 +44,7 @@ pub fn forget_oldest() {
     });
 }
 
-/// What to call the stream on a timeline.
+/// Returns the title of the stream's track.
 pub fn of(id: u64) -> Arc<str> {
     let named = TITLES.with(|titles| titles.by_id.get(&id).cloned());
     named.unwrap_or_else(|| match id {

@@ -1,4 +1,4 @@
-//! From the engine's labels and values to those of `gpu-annotate-trace`.
+//! Converts the engine's labels and values to those of `gpu-annotate-trace`.
 
 use super::titles;
 use gpu_annotate_core::events::evaluated::{category_of, color_of};
@@ -30,7 +30,7 @@ pub fn define(writer: &mut trace::ThreadWriter, label: &Label) -> trace::LabelId
     })
 }
 
-/// The title of the stream that was last met in this batch.
+/// Caches the title of the stream that was last seen in this batch.
 #[derive(Default)]
 pub struct LastStream(Option<(u64, Arc<str>)>);
 
@@ -56,7 +56,7 @@ pub fn with_details(
     }
 }
 
-/// Apart, so that the decoder's loop keeps its registers.
+/// Converts an event's values. It is out of line, so that the decoder's loop keeps its registers.
 #[inline(never)]
 fn unpack(
     values: Values<'_>,
@@ -80,7 +80,7 @@ fn unpack(
             Role::Field => of_label.push(stored.value()),
             Role::Key => key = stored.text().map_or("", |key| key.as_str()),
             Role::KeyedField => keyed.push((key, stored.value())),
-            // The filter has used it, and a trace has no place for it.
+            // Only the filter uses the level, and a trace does not store it.
             Role::Level => {}
         }
     }
