@@ -96,23 +96,22 @@ impl Buffer<'_> {
                 return code == abi::NO_MORE_RECORDS;
             }
             // SAFETY: CUPTI has just given this position as that of a whole record.
-            if let Some(record) = unsafe { read(position) } {
-                visit(record);
-            }
+            unsafe { read(position, &mut visit) };
         }
     }
 }
 
-/// Converts one record. Returns `None` for a kind that we do not use.
+/// Converts one record and passes it to `visit`, unless it is of a kind that we do not use. Each kind
+/// has its own call of `visit`, in which the compiler knows the variant.
 ///
 /// # Safety
-/// A whole record of CUPTI's is at `position`, and stays there for `'a`.
+/// A whole record of CUPTI's is at `position`, and stays there during the call.
 #[inline(always)]
-unsafe fn read<'a>(position: *const u8) -> Option<Record<'a>> {
+unsafe fn read(position: *const u8, visit: &mut impl FnMut(Record<'_>)) {
     /// CUPTI's structs share these fields' names, but not their offsets.
     macro_rules! work {
         ($raw:ident, $node:expr, $activity:expr) => {
-            Some(Record::Work(Work {
+            visit(Record::Work(Work {
                 activity: $activity,
                 start: $raw.start,
                 end: $raw.end,
@@ -164,16 +163,18 @@ unsafe fn read<'a>(position: *const u8) -> Option<Record<'a>> {
             abi::MEMORY => {
                 let raw = position.cast::<abi::Memory>().read_unaligned();
                 let is_wanted = matches!(raw.memory_kind, abi::DEVICE_MEMORY | abi::MANAGED_MEMORY);
-                is_wanted.then_some(Record::Memory(Memory {
-                    time: raw.time,
-                    device: raw.device,
-                    correlation: raw.correlation,
-                    address: raw.address,
-                    bytes: raw.bytes,
-                    is_release: raw.operation == abi::RELEASE,
-                }))
+                if is_wanted {
+                    visit(Record::Memory(Memory {
+                        time: raw.time,
+                        device: raw.device,
+                        correlation: raw.correlation,
+                        address: raw.address,
+                        bytes: raw.bytes,
+                        is_release: raw.operation == abi::RELEASE,
+                    }));
+                }
             }
-            _ => None,
+            _ => {}
         }
     }
 }

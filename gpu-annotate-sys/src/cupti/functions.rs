@@ -64,24 +64,24 @@ impl StreamParameter {
 pub enum Role {
     /// Launches a kernel.
     Launch,
-    /// Replays a graph.
-    GraphLaunch,
     /// Copies or sets memory, which may need no work on the device.
     Transfer,
     /// Allocates or releases device memory. Functions have this role only if memory is recorded.
     Allocation,
     /// Waits for the device.
     Synchronize,
+    /// Has no other role, but may wait for the device.
+    Blocking,
+    /// Replays a graph.
+    GraphLaunch,
+    /// Updates or uploads an executable graph.
+    GraphUpdate,
+    /// Makes an executable graph.
+    Instantiate,
     /// Starts to capture a stream's launches into a graph.
     BeginCapture,
     /// Ends a graph capture.
     EndCapture,
-    /// Makes an executable graph.
-    Instantiate,
-    /// Updates or uploads an executable graph.
-    GraphUpdate,
-    /// Does none of the above, but may wait for the device.
-    Blocking,
 }
 
 impl Role {
@@ -122,11 +122,15 @@ impl Role {
 
 /// A function of CUDA's driver or runtime, as a 12-bit number.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(transparent)]
 pub struct Function(u16);
 
 impl Function {
     /// The number of bits that [`Self::to_bits`] uses.
     pub const BITS: u32 = FUNCTIONS.ilog2();
+
+    /// Stands for no function. CUPTI has none with the callback id 0.
+    pub const NONE: Self = Self(0);
 
     /// `domain` is that of the driver's calls or that of the runtime's.
     #[inline(always)]
@@ -155,18 +159,24 @@ impl Function {
     /// Returns what the function does.
     #[inline(always)]
     pub fn role(self) -> Role {
-        match ROLES[usize::from(self.0)].load(Relaxed) {
+        match ROLES[usize::from(self.0) % FUNCTIONS].load(Relaxed) {
             0 => Role::Launch,
-            1 => Role::GraphLaunch,
-            2 => Role::Transfer,
-            3 => Role::Allocation,
-            4 => Role::Synchronize,
-            5 => Role::BeginCapture,
-            6 => Role::EndCapture,
+            1 => Role::Transfer,
+            2 => Role::Allocation,
+            3 => Role::Synchronize,
+            4 => Role::Blocking,
+            5 => Role::GraphLaunch,
+            6 => Role::GraphUpdate,
             7 => Role::Instantiate,
-            8 => Role::GraphUpdate,
-            _ => Role::Blocking,
+            8 => Role::BeginCapture,
+            _ => Role::EndCapture,
         }
+    }
+
+    /// Returns whether the function's role is about graphs. It is quicker than [`Self::role`].
+    #[inline(always)]
+    pub fn concerns_graphs(self) -> bool {
+        ROLES[usize::from(self.0) % FUNCTIONS].load(Relaxed) >= Role::GraphLaunch as u8
     }
 
     /// Returns the name under which programs call the function.

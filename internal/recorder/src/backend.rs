@@ -103,7 +103,7 @@ impl Backend for Recorder {
         }
         #[cfg(feature = "cupti")]
         if self.0.settings.request.kernels {
-            crate::kernels::start(self.0.settings.request);
+            crate::kernels::start(self.0);
         }
     }
 

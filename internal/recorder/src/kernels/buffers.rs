@@ -9,7 +9,9 @@ use crate::lifecycle::process::{Process, sessions_begun};
 use crate::os;
 use crate::records::loss;
 use crate::section::SignalSafeSection;
-use crate::sessions::cuda::records::{CudaMemory, CudaWork, Task, launch_id, pack_dimensions};
+use crate::sessions::cuda::records::{
+    CudaMemory, CudaWork, Task, TaskKind, launch_id, pack_dimensions,
+};
 use crate::work_recorder::WorkRecorder;
 use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_sys::cupti::{Activity, Buffer, Cupti, Memory, Record, Work};
@@ -41,18 +43,24 @@ pub fn read(recorder: WorkRecorder, cupti: &Cupti, buffer: &Buffer<'_>) {
     }
     let clock = follow_clock(cupti);
     let mut of_graphs = Vec::new();
-    let is_whole = buffer.each_record(|record| match record {
-        Record::Work(work) => {
-            let is_wanted =
-                launches::settle(work.correlation) && !(work.end == 0 && flusher::is_forcing());
-            if work.graph != 0 {
-                of_graphs.push((convert(&work, &clock), is_wanted));
-            } else if is_wanted {
-                convert(&work, &clock).encode(|record| recorder.write(record));
+    let is_whole = buffer.each_record(
+        #[inline(always)]
+        |record| match record {
+            Record::Work(work) => {
+                let is_wanted =
+                    launches::settle(work.correlation) && !(work.end == 0 && flusher::is_forcing());
+                if work.graph != 0 {
+                    of_graphs.push((convert(&work, &clock), is_wanted));
+                } else if is_wanted {
+                    convert(&work, &clock).encode(
+                        #[inline(always)]
+                        |record| recorder.write(record),
+                    );
+                }
             }
-        }
-        Record::Memory(memory) => record_memory(recorder, &memory, &clock),
-    });
+            Record::Memory(memory) => record_memory(recorder, &memory, &clock),
+        },
+    );
     if !of_graphs.is_empty() {
         read_graphs(recorder, &of_graphs, false);
     }
@@ -108,22 +116,17 @@ fn convert(work: &Work<'_>, clock: &Clock) -> CudaWork {
             symbol,
             grid,
             block,
-        } => Task::Kernel {
-            name: symbols::kernel_id(symbol),
-            grid: pack_dimensions(grid),
-            block: pack_dimensions(block),
-        },
+        } => {
+            let (grid, block) = (pack_dimensions(grid), pack_dimensions(block));
+            Task::new(TaskKind::Kernel, symbols::kernel_id(symbol).0, grid, block)
+        }
         Activity::Copy {
             direction,
             bytes,
             is_pageable,
-        } => Task::Copy {
-            direction,
-            bytes,
-            is_pageable,
-        },
-        Activity::Memset { bytes } => Task::Memset { bytes },
-        Activity::Graph => Task::Graph,
+        } => Task::new(TaskKind::Copy, direction.into(), bytes, is_pageable.into()),
+        Activity::Memset { bytes } => Task::new(TaskKind::Memset, 0, bytes, 0),
+        Activity::Graph => Task::GRAPH,
     };
     CudaWork {
         task,

@@ -8,6 +8,7 @@ use super::messages::say_forked;
 use super::{flusher, launches, stream_names, symbols};
 use crate::lifecycle::this_thread;
 use crate::options::Options;
+use crate::records::clock::Source;
 use crate::records::record::{Kind, NewRecord};
 use crate::sessions::cuda::names::KernelId;
 use crate::sessions::cuda::records::CallSignature;
@@ -22,74 +23,128 @@ use std::cell::Cell;
 
 /// The outermost observed call that a thread is in. A call of CUDA's runtime has the driver's calls
 /// nested in it, under the same correlation id, and those get no records of their own.
-#[derive(Clone, Copy)]
-pub struct OpenCall {
-    pub function: Function,
-    pub correlation: u32,
-    is_recorded: bool,
+struct OpenCall {
+    /// The call's id, or 0 while the thread is in none.
+    correlation: Cell<u32>,
+    function: Cell<Function>,
+    is_recorded: Cell<bool>,
 }
 
-thread_local!(static OPEN_CALL: Cell<Option<OpenCall>> = const { Cell::new(None) });
+thread_local! {
+    static OPEN_CALL: OpenCall = const {
+        OpenCall {
+            correlation: Cell::new(0),
+            function: Cell::new(Function::NONE),
+            is_recorded: Cell::new(false),
+        }
+    };
+}
 
-/// Returns the observed call that this thread is in.
-pub fn current() -> Option<OpenCall> {
-    OPEN_CALL.get()
+/// Returns the correlation id and the role of the observed call that this thread is in.
+pub fn current() -> Option<(u32, Role)> {
+    let open = Local::of(&OPEN_CALL);
+    let correlation = open.correlation.get();
+    (correlation != 0).then(|| (correlation, open.function.get().role()))
+}
+
+// The out-of-line functions below are `extern "C"`, which cannot unwind. The callback can then jump to
+// them, and needs no stack frame for a nested call. `CYCLES` says whether times come from the cycle
+// counter. It is a constant because the other clock is a call, around which registers must be saved.
+
+#[inline(always)]
+pub fn entered<const CYCLES: bool>(call: ApiCall<'_>) {
+    if Local::of(&OPEN_CALL).correlation.get() != call.correlation() {
+        enter_outermost::<CYCLES>(call);
+    } else if call.function().concerns_graphs() {
+        enter_graph_call(call);
+    }
 }
 
 #[inline(always)]
-pub fn entered(call: ApiCall<'_>) {
+pub fn returned<const CYCLES: bool>(call: ApiCall<'_>) {
+    if Local::of(&OPEN_CALL).function.get() == call.function() {
+        leave_outermost::<CYCLES>(call);
+    } else {
+        after_any_call(call);
+    }
+}
+
+#[inline(never)]
+extern "C" fn enter_outermost<const CYCLES: bool>(call: ApiCall<'_>) {
     if is_forked_child() {
         return say_forked();
     }
-    let (function, correlation) = (call.function(), call.correlation());
-    let (open, role) = (Local::of(&OPEN_CALL), function.role());
-    let is_nested = |outer: OpenCall| outer.correlation == correlation;
-    if !open.get().is_some_and(is_nested) {
-        let is_recorded = WorkRecorder::is_recording() && record_entry(call, role);
-        if !is_recorded {
-            launches::note_left_out(correlation);
-        }
-        open.set(Some(OpenCall {
-            function,
-            correlation,
-            is_recorded,
-        }));
+    let open = Local::of(&OPEN_CALL);
+    open.correlation.set(call.correlation());
+    open.function.set(call.function());
+    let is_recorded = WorkRecorder::is_recording() && record_entry::<CYCLES>(call);
+    open.is_recorded.set(is_recorded);
+    if !is_recorded {
+        launches::note_left_out(call.correlation());
     }
-    match role {
-        Role::GraphLaunch | Role::GraphUpdate | Role::Instantiate if function.is_of_driver() => {
-            sampling::entered(call)
-        }
-        Role::BeginCapture if function.is_of_driver() => captures::beginning(),
-        _ => {}
+    if call.function().concerns_graphs() {
+        enter_graph_call(call);
     }
 }
 
-#[inline(always)]
-pub fn returned(call: ApiCall<'_>) {
-    if is_forked_child() {
-        return;
-    }
-    let function = call.function();
-    let (open, role) = (Local::of(&OPEN_CALL), function.role());
-    let is_this = |open: &OpenCall| open.function == function;
-    if let Some(outermost) = open.get().filter(is_this) {
-        open.set(None);
-        let result = call.result();
-        if outermost.is_recorded {
-            write_short(Kind::CudaReturn, error_code(result), 0);
+#[inline(never)]
+extern "C" fn leave_outermost<const CYCLES: bool>(call: ApiCall<'_>) {
+    let open = Local::of(&OPEN_CALL);
+    let (function, result) = (open.function.replace(Function::NONE), call.result());
+    let correlation = open.correlation.take();
+    if result != 0 {
+        leave_failed::<CYCLES>(result, correlation, function);
+    } else {
+        if open.is_recorded.get() {
+            write_short::<CYCLES>(Kind::CudaReturn, 0, 0);
         }
-        if result != 0 {
-            note_without_work(outermost.correlation, role);
-        } else if expects(role).is_some() {
+        if !flusher::has_started() && expects(function.role()).is_some() {
             flusher::start();
         }
     }
-    stream_names::after_call(call);
-    match role {
-        Role::GraphLaunch | Role::GraphUpdate | Role::Instantiate => sampling::returned(function),
-        Role::BeginCapture if function.is_of_driver() => captures::begun(call.result()),
-        Role::EndCapture if function.is_of_driver() => captures::ended(call.result()),
-        _ => {}
+    after_any_call(call);
+}
+
+#[cold]
+fn leave_failed<const CYCLES: bool>(result: i32, correlation: u32, function: Function) {
+    // "Not ready" is an answer and no error, and calls from exit handlers often find the driver gone.
+    let error = match result {
+        abi::NOT_READY | abi::DRIVER_SHUTTING_DOWN => 0,
+        code => code as u32,
+    };
+    if Local::of(&OPEN_CALL).is_recorded.get() {
+        write_short::<CYCLES>(Kind::CudaReturn, error, 0);
+    }
+    note_without_work(correlation, function.role());
+}
+
+#[inline(never)]
+extern "C" fn enter_graph_call(call: ApiCall<'_>) {
+    match call.function().role() {
+        _ if !call.function().is_of_driver() || is_forked_child() => {}
+        Role::BeginCapture => captures::beginning(),
+        Role::EndCapture => {}
+        _ => sampling::entered(call),
+    }
+}
+
+/// Does what the return of a nested call needs, as well as that of an outermost one.
+#[inline(always)]
+fn after_any_call(call: ApiCall<'_>) {
+    #[inline(never)]
+    extern "C" fn after_driver_call(call: ApiCall<'_>) {
+        if !call.function().is_of_driver() || is_forked_child() {
+            return;
+        }
+        stream_names::after_call(call);
+        match call.function().role() {
+            Role::BeginCapture => captures::begun(call.result()),
+            Role::EndCapture => captures::ended(call.result()),
+            _ => sampling::returned(call.function()),
+        }
+    }
+    if call.function().concerns_graphs() || stream_names::is_any_waiting() {
+        after_driver_call(call);
     }
 }
 
@@ -107,25 +162,15 @@ fn expects(role: Role) -> Option<Expects> {
 
 /// Returns whether the record was written.
 #[inline(always)]
-fn record_entry(call: ApiCall<'_>, role: Role) -> bool {
-    let expects = expects(role);
+fn record_entry<const CYCLES: bool>(call: ApiCall<'_>) -> bool {
+    let expects = expects(call.function().role());
     let kernel = call.symbol().map_or(KernelId::NONE, symbols::kernel_id);
     let signature = CallSignature::new(call.function(), expects, kernel);
-    let is_written = write_short(Kind::CudaCall, signature.0, call.correlation().into());
+    let is_written = write_short::<CYCLES>(Kind::CudaCall, signature.0, call.correlation().into());
     if is_written {
         launches::note_recorded(call.correlation(), expects == Some(Expects::OneOrMore));
     }
     is_written
-}
-
-/// Returns the code to report for a call's result. "Not ready" is an answer and no error, and calls
-/// from exit handlers routinely find the driver gone.
-#[inline(always)]
-fn error_code(result: i32) -> u32 {
-    match result {
-        abi::NOT_READY | abi::DRIVER_SHUTTING_DOWN => 0,
-        code => code as u32,
-    }
 }
 
 /// Notes that a call gets no records, because it has failed or gone into a capture.
@@ -140,17 +185,20 @@ pub fn note_without_work(correlation: u32, role: Role) {
 /// Writes a record without values. Returns false if this thread cannot record now, as when the
 /// library itself has caused the call by allocating under a lock.
 #[inline(always)]
-fn write_short(kind: Kind, small: u32, word: u64) -> bool {
+fn write_short<const CYCLES: bool>(kind: Kind, small: u32, word: u64) -> bool {
     #[cold]
     #[inline(never)]
-    fn write_slowly(options: &'static Options, kind: Kind, small: u32, word: u64) -> bool {
+    fn write_slowly(kind: Kind, small: u32, word: u64) -> bool {
         let record = NewRecord::with_word(kind, small, word);
-        with_runtime_reentrant(|_| this_thread::write_slowly(options, &record)).is_some()
+        let write =
+            |options| with_runtime_reentrant(|_| this_thread::write_slowly(options, &record));
+        Options::attached().and_then(write).is_some()
     }
-    let Some(options) = Options::attached() else {
-        return false;
+    let source = if CYCLES {
+        Source::Cycles
+    } else {
+        Source::System
     };
     let record = NewRecord::with_word(kind, small, word);
-    this_thread::try_write(&thread::current(), &record, options.source)
-        || write_slowly(options, kind, small, word)
+    this_thread::try_write(&thread::current(), &record, source) || write_slowly(kind, small, word)
 }

@@ -59,17 +59,15 @@ pub fn prepare(subscription: &'static Subscription, after_flush: AfterFlush) {
     SUBSCRIPTION.get_or_init(|| (subscription, after_flush));
 }
 
-/// Starts the thread, unless it runs. Call it after a launch has succeeded: by then the driver has
-/// registered its exit handlers, so ours will run before them.
 #[inline(always)]
-pub fn start() {
-    if !HAS_STARTED.load(Relaxed) {
-        spawn();
-    }
+pub fn has_started() -> bool {
+    HAS_STARTED.load(Relaxed)
 }
 
+/// Starts the thread, unless it runs. Call it after a launch has succeeded: by then the driver has
+/// registered its exit handlers, so ours will run before them.
 #[cold]
-fn spawn() {
+pub fn start() {
     let Some(&(subscription, after_flush)) = SUBSCRIPTION.get() else {
         return;
     };

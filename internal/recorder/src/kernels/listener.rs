@@ -10,18 +10,18 @@ use gpu_annotate_core::fork::is_forked_child;
 use gpu_annotate_core::unwind::survives;
 use gpu_annotate_sys::cupti::{ApiCall, Buffer, Cupti, Listener, Resource};
 
-/// The recorder as CUPTI's subscriber.
-pub struct CudaListener;
+/// The recorder as CUPTI's subscriber. `CYCLES` says whether times come from the cycle counter.
+pub struct CudaListener<const CYCLES: bool>;
 
-impl Listener for CudaListener {
+impl<const CYCLES: bool> Listener for CudaListener<CYCLES> {
     #[inline(always)]
     fn entered(call: ApiCall<'_>) {
-        calls::entered(call);
+        calls::entered::<CYCLES>(call);
     }
 
     #[inline(always)]
     fn returned(call: ApiCall<'_>) {
-        calls::returned(call);
+        calls::returned::<CYCLES>(call);
     }
 
     fn resource_changed(change: Resource) {
@@ -34,16 +34,16 @@ impl Listener for CudaListener {
             Resource::GraphCreated(graph) => captures::graph_created(graph),
             Resource::GraphDestroyed(graph) => events::send(Event::Destroyed { graph }),
             Resource::NodeCreated(node) => {
-                if let Some(call) = call {
-                    if captures::node_created(node, call.function.role()) {
-                        calls::note_without_work(call.correlation, call.function.role());
+                if let Some((correlation, role)) = call {
+                    if captures::node_created(node, role) {
+                        calls::note_without_work(correlation, role);
                     }
                 }
             }
             Resource::NodeCopied { node, source } => events::send(Event::NodeCopied {
                 node,
                 source,
-                correlation: call.map_or(0, |call| call.correlation),
+                correlation: call.map_or(0, |(correlation, _)| correlation),
             }),
             Resource::ExecutableCreated { handle, id } => sampling::executable_created(handle, id),
             Resource::ExecutableDestroyed { handle, id } => {

@@ -11,6 +11,7 @@ pub fn say_first_failure(message: Arguments<'_>) {
     SAID.say(message);
 }
 
+#[cold]
 pub fn say_forked() {
     static SAID: SaidOnce = SaidOnce::new();
     SAID.say(format_args!(

@@ -3,15 +3,21 @@
 use super::graphs::sampling;
 use super::listener::{self, CudaListener};
 use super::{attach, buffers, flusher, messages};
+use crate::options::Options;
 use crate::os;
+use crate::records::clock::Source;
 use gpu_annotate_core::fork::is_forked_child;
 use gpu_annotate_core::message::say;
-use gpu_annotate_core::settings::Request;
 use gpu_annotate_core::thread;
 
 /// Subscribes to CUPTI, or says why that failed. It runs once, just after start-up, with no lock held.
-pub fn start(request: Request) {
-    match attach::subscribe::<CudaListener>(request.memory) {
+pub fn start(options: &Options) {
+    let request = options.settings.request;
+    let subscribed = match options.source {
+        Source::Cycles => attach::subscribe::<CudaListener<true>>(request.memory),
+        Source::System => attach::subscribe::<CudaListener<false>>(request.memory),
+    };
+    match subscribed {
         Ok(subscription) => {
             buffers::follow_clock(subscription.cupti());
             if !request.nodes {

@@ -57,16 +57,17 @@ pub fn stream_changed(change: Change, stream: &StreamEntry) {
     replace(canonical(stream.handle), name);
 }
 
-/// Gives the stream of a call that is returning its waiting name, if it has one.
 #[inline(always)]
-pub fn after_call(call: ApiCall<'_>) {
-    if IS_ANY_WAITING.load(Relaxed) {
-        resolve(call);
-    }
+pub fn is_any_waiting() -> bool {
+    IS_ANY_WAITING.load(Relaxed)
 }
 
-#[inline(never)]
-fn resolve(call: ApiCall<'_>) {
+/// Gives the stream of a call that is returning its waiting name, if it has one.
+#[inline]
+pub fn after_call(call: ApiCall<'_>) {
+    if !is_any_waiting() {
+        return;
+    }
     let is_waiting = |handle: &usize| filter_slot(*handle).load(Relaxed) > 0;
     let Some(handle) = call.stream().map(canonical).filter(is_waiting) else {
         return;

@@ -263,6 +263,23 @@ impl OwnedBatch {
 pub struct Records<'a>(&'a [u8]);
 
 impl<'a> Records<'a> {
+    /// Returns the next record if it is of this kind, which has own words but no values. It is quicker
+    /// than `next`.
+    #[cfg(feature = "cupti")]
+    #[inline(always)]
+    pub fn next_of(&mut self, kind: Kind) -> Option<Record<'a>> {
+        let (mut body, rest) = self.0.split_at_checked((2 + kind.own_words()) * WORD)?;
+        let head = take_word(&mut body).filter(|head| kind_byte(*head) == kind as u8)?;
+        let small = take_word(&mut body)? as u32;
+        self.0 = rest;
+        Some(Record {
+            head,
+            kind,
+            small,
+            body,
+        })
+    }
+
     /// Returns the records that the iterator has not yielded yet.
     #[inline(always)]
     pub fn rest(&self) -> Batch<'a> {

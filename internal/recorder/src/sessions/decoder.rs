@@ -7,8 +7,9 @@ use super::device;
 use super::labels::KnownLabels;
 use super::session::Session;
 use super::translate::{self, LastStream, with_details};
+use crate::options::Options;
 use crate::records::clock::Scale;
-use crate::records::record::{Batch, Kind, Record};
+use crate::records::record::{Batch, Kind, Record, Records};
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::labels::label::Label;
 use gpu_annotate_core::pause::HeardPushes;
@@ -37,6 +38,9 @@ pub struct Decoder {
 impl Decoder {
     pub fn new(session: Arc<Session>, thread: Thread, name: Option<&str>, is_paused: bool) -> Self {
         let mut writer = ThreadWriter::new(&session.recording, thread);
+        if Options::attached().is_some_and(|options| options.records_kernels) {
+            writer.expect_launches();
+        }
         if let Some(name) = name {
             writer.name_thread(name);
         }
@@ -78,7 +82,7 @@ impl Decoder {
             while self.writer.packets_size() < piece_size {
                 let Some(record) = records.next() else { return };
                 self.latest = scale.time(record.head).max(self.latest);
-                self.apply(record, scale, &mut last_stream);
+                self.apply(record, &mut records, scale, &mut last_stream);
             }
             self.send();
         }
@@ -135,8 +139,16 @@ impl Decoder {
         self.writer.lost(self.latest, count, cause);
     }
 
+    /// Decodes a record. One of CUDA's also takes those like it from the front of `rest`.
     #[inline(always)]
-    fn apply(&mut self, record: Record<'_>, scale: &Scale, last_stream: &mut LastStream) {
+    #[cfg_attr(not(feature = "cupti"), expect(unused_variables))]
+    fn apply<'a>(
+        &mut self,
+        record: Record<'a>,
+        rest: &mut Records<'a>,
+        scale: &Scale,
+        last_stream: &mut LastStream,
+    ) {
         let time = self.latest;
         match record.kind {
             Kind::Pop => self.pop(time),
@@ -190,21 +202,24 @@ impl Decoder {
             | Kind::CudaWork
             | Kind::CudaMemory => {
                 #[cfg(feature = "cupti")]
-                self.apply_cuda(&{ record }, scale);
+                {
+                    *rest = self.read_cuda(&{ record }, rest.rest(), scale);
+                }
             }
         }
     }
 
     #[cfg(feature = "cupti")]
     #[inline(never)]
-    fn apply_cuda(&mut self, record: &Record<'_>, scale: &Scale) {
+    fn read_cuda<'a>(&mut self, first: &Record<'a>, rest: Batch<'a>, scale: &Scale) -> Records<'a> {
         let target = Target {
             writer: &mut self.writer,
             labels: &mut self.labels,
             session: &self.session,
             is_paused: self.is_paused,
+            latest: &mut self.latest,
         };
-        self.cuda.apply(record, self.latest, scale, target);
+        self.cuda.read(*first, rest.records(), scale, target)
     }
 
     /// Returns the writer's id for a label, or `None` in a pause, which leaves out whatever begins

@@ -6,7 +6,7 @@ use super::order::is_before;
 use super::origins::Origins;
 use super::replays::Replays;
 use super::sampling::{self, Stage};
-use crate::sessions::cuda::records::{CudaWork, Task};
+use crate::sessions::cuda::records::{CudaWork, TaskKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
@@ -121,7 +121,7 @@ impl GraphReader {
         let records = records.iter().map(|(work, _)| work);
         if records
             .clone()
-            .any(|work| work.task != Task::Graph && is_requested(work))
+            .any(|work| work.task.kind != TaskKind::Graph && is_requested(work))
         {
             self.requests.clear();
             return sampling::advance_to(Stage::Confirmed);

@@ -5,7 +5,7 @@
 //! A discarded replay becomes a whole one, with the duration of the replay before it.
 
 use super::order::is_before;
-use crate::sessions::cuda::records::{CudaWork, Task};
+use crate::sessions::cuda::records::{CudaWork, Task, TaskKind};
 use std::collections::VecDeque;
 
 /// How long nodes are held if no further replay of their executable comes.
@@ -64,12 +64,12 @@ impl Replays {
     #[inline]
     pub fn add(&mut self, work: CudaWork, is_wanted: bool, now: u64, out: &mut Vec<CudaWork>) {
         let index = self.position(work.correlation).unwrap_or_else(|index| {
-            let state = match (is_wanted, work.task) {
+            let state = match (is_wanted, work.task.kind) {
                 (false, _) => State::LeftOut,
-                (true, Task::Graph) => State::Whole,
+                (true, TaskKind::Graph) => State::Whole,
                 (true, _) => State::Held(Vec::new(), now),
             };
-            self.has_nodes |= work.task != Task::Graph;
+            self.has_nodes |= work.task.kind != TaskKind::Graph;
             let (correlation, span) = (work.correlation, None);
             let replay = Replay {
                 correlation,
@@ -81,7 +81,7 @@ impl Replays {
         });
         let next = self.recent.get(index + 1).and_then(|next| next.span);
         let replay = &mut self.recent[index];
-        match (&mut replay.state, work.task) {
+        match (&mut replay.state, work.task.kind) {
             (State::Held(nodes, heard), _) => {
                 nodes.push(work);
                 *heard = now;
@@ -91,7 +91,7 @@ impl Replays {
                 let times = None;
                 return out.push(CudaWork { times, ..work });
             }
-            (State::Kept, _) | (State::Whole, Task::Graph) => out.push(work),
+            (State::Kept, _) | (State::Whole, TaskKind::Graph) => out.push(work),
             (State::Whole, _) => return,
             (State::LeftOut, _) => {}
         }
@@ -205,7 +205,7 @@ fn copy_span(
 
 fn as_whole(work: &CudaWork, times: Option<(u64, u64)>) -> CudaWork {
     CudaWork {
-        task: Task::Graph,
+        task: Task::GRAPH,
         node: 0,
         times,
         ..*work
@@ -220,7 +220,7 @@ mod tests {
     type Row = (u32, u64, u64, u64);
 
     fn work((correlation, node, begin, end): Row) -> CudaWork {
-        let tasks = [Task::Graph, Task::Memset { bytes: 1 }];
+        let tasks = [Task::GRAPH, Task::new(TaskKind::Memset, 0, 1, 0)];
         CudaWork {
             task: tasks[usize::from(node != 0)],
             correlation,

@@ -12,8 +12,9 @@ const SLOW_CALL_NS: u64 = 50_000;
 #[derive(Default)]
 pub struct Calls(Option<OpenCall>);
 
+/// A call whose entry has been decoded.
 #[derive(Clone, Copy)]
-struct OpenCall {
+pub struct OpenCall {
     begin: u64,
     signature: CallSignature,
     correlation: u32,
@@ -24,23 +25,17 @@ struct OpenCall {
 }
 
 impl Calls {
+    /// Keeps a call whose return has not been decoded yet.
+    pub fn keep_open(&mut self, call: OpenCall) {
+        self.0 = Some(call);
+    }
+
+    /// Ends the open call, if there is one, because another has begun inside it under a new id.
     #[inline(always)]
-    pub fn enter(
-        &mut self,
-        begin: u64,
-        signature: CallSignature,
-        correlation: u32,
-        writer: &mut ThreadWriter,
-    ) {
-        let call = OpenCall {
-            begin,
-            signature,
-            correlation,
-            is_captured: false,
-            is_announced: false,
-        };
-        if let Some(outer) = self.0.replace(call) {
-            outer.supersede(begin, writer);
+    pub fn supersede(&mut self, time: u64, writer: &mut ThreadWriter) {
+        if let Some(outer) = self.0 {
+            self.0 = None;
+            outer.supersede(time, writer);
         }
     }
 
@@ -51,7 +46,6 @@ impl Calls {
     }
 
     /// Ends the open call. There is none if the session began during the call.
-    #[inline(always)]
     pub fn leave(&mut self, end: u64, error: u32, writer: &mut ThreadWriter) {
         if let Some(call) = self.0.take() {
             call.finish(end, error, writer);
@@ -69,7 +63,19 @@ impl Calls {
 
 impl OpenCall {
     #[inline(always)]
-    fn finish(self, end: u64, error: u32, writer: &mut ThreadWriter) {
+    pub fn new(begin: u64, signature: CallSignature, correlation: u32) -> Self {
+        Self {
+            begin,
+            signature,
+            correlation,
+            is_captured: false,
+            is_announced: false,
+        }
+    }
+
+    /// Writes the call, which has returned, as a launch, as a notable call, as both or not at all.
+    #[inline(always)]
+    pub fn finish(self, end: u64, error: u32, writer: &mut ThreadWriter) {
         let has_launched = error == 0 && !self.is_captured;
         let mut launch = 0;
         if let Some(expects) = self.signature.expects().filter(|_| has_launched) {
@@ -94,7 +100,7 @@ impl OpenCall {
         }
     }
 
-    /// Ends a call inside which another has begun under a new id. The work may come under either id.
+    /// Ends the call early. Its work may come under the inner call's id, so none is expected.
     #[cold]
     fn supersede(mut self, end: u64, writer: &mut ThreadWriter) {
         let (function, kernel) = (self.signature.function(), self.signature.kernel());

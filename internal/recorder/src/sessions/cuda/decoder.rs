@@ -1,11 +1,11 @@
 //! Decodes one thread's CUDA records for one session.
 
-use super::calls::Calls;
+use super::calls::{Calls, OpenCall};
 use super::captured_ranges::{self, Path};
 use super::records::{CallSignature, CudaMemory, CudaWork};
 use super::work::{WorkWriter, write_memory};
 use crate::records::clock::Scale;
-use crate::records::record::{Kind, Record};
+use crate::records::record::{Kind, Record, Records};
 use crate::sessions::labels::KnownLabels;
 use crate::sessions::session::Session;
 use crate::sessions::translate;
@@ -25,20 +25,90 @@ pub struct Target<'a> {
     pub labels: &'a mut KnownLabels,
     pub session: &'a Session,
     pub is_paused: bool,
+    /// The wall-clock time of the thread's latest record.
+    pub latest: &'a mut u64,
 }
 
 impl CudaDecoder {
-    /// Decodes a record whose wall-clock time is `time`.
+    /// Decodes `first`, whose time is `target.latest`, and any launches or work items that follow it.
+    /// Returns the remaining records.
     #[inline(always)]
-    pub fn apply(&mut self, record: &Record<'_>, time: u64, scale: &Scale, target: Target<'_>) {
-        match record.kind {
-            Kind::CudaCall => {
-                let (signature, correlation) = (CallSignature(record.small), record.word() as u32);
-                self.calls
-                    .enter(time, signature, correlation, target.writer);
+    pub fn read<'a>(
+        &mut self,
+        first: Record<'a>,
+        rest: Records<'a>,
+        scale: &Scale,
+        target: Target<'_>,
+    ) -> Records<'a> {
+        let time = *target.latest;
+        match first.kind {
+            Kind::CudaCall => return self.read_calls(first, rest, scale, target),
+            Kind::CudaWork => return self.read_work(first, rest, scale, target),
+            _ => self.read_rare(&first, time, scale, target),
+        }
+        rest
+    }
+
+    /// Decodes a run of calls. An entry is mostly followed directly by its return.
+    #[inline(always)]
+    fn read_calls<'a>(
+        &mut self,
+        mut entry: Record<'a>,
+        mut rest: Records<'a>,
+        scale: &Scale,
+        Target {
+            writer,
+            latest,
+            session,
+            ..
+        }: Target<'_>,
+    ) -> Records<'a> {
+        let piece_size = session.piece_size();
+        self.calls.supersede(*latest, writer);
+        loop {
+            let call = OpenCall::new(*latest, CallSignature(entry.small), entry.word() as u32);
+            let Some(exit) = rest.next_of(Kind::CudaReturn) else {
+                self.calls.keep_open(call);
+                return rest;
+            };
+            *latest = scale.time(exit.head).max(*latest);
+            call.finish(*latest, exit.small, writer);
+            let has_room = writer.packets_size() < piece_size;
+            match has_room.then(|| rest.next_of(Kind::CudaCall)).flatten() {
+                Some(next) => entry = next,
+                None => return rest,
             }
+            *latest = scale.time(entry.head).max(*latest);
+        }
+    }
+
+    #[inline(never)]
+    fn read_work<'a>(
+        &mut self,
+        first: Record<'a>,
+        mut rest: Records<'a>,
+        scale: &Scale,
+        target: Target<'_>,
+    ) -> Records<'a> {
+        let mut next = CudaWork::decode(&first);
+        while let Some(work) = next {
+            if work.node != 0 && target.session.add_captured_node(work.node) {
+                if let Some(path) = captured_ranges::path_of(work.node) {
+                    write_earlier_capture(work.node, &path, target.labels, target.writer);
+                }
+            }
+            self.work.write(&work, scale, target.writer);
+            next = rest
+                .next_of(Kind::CudaWork)
+                .and_then(|record| CudaWork::decode(&record));
+        }
+        rest
+    }
+
+    #[inline(never)]
+    fn read_rare(&mut self, record: &Record<'_>, time: u64, scale: &Scale, target: Target<'_>) {
+        match record.kind {
             Kind::CudaReturn => self.calls.leave(time, record.small, target.writer),
-            Kind::CudaWork => self.decode_work(record, scale, target),
             Kind::Captured => {
                 self.calls.note_captured();
                 if let Some([node, began]) = record.words().filter(|_| !target.is_paused) {
@@ -58,19 +128,6 @@ impl CudaDecoder {
     /// Writes the call that the thread is still in, for the end of a batch.
     pub fn end_batch(&mut self, writer: &mut ThreadWriter) {
         self.calls.announce(writer);
-    }
-
-    #[inline(always)]
-    fn decode_work(&mut self, record: &Record<'_>, scale: &Scale, target: Target<'_>) {
-        let Some(work) = CudaWork::decode(record) else {
-            return;
-        };
-        if work.node != 0 && target.session.add_captured_node(work.node) {
-            if let Some(path) = captured_ranges::path_of(work.node) {
-                write_earlier_capture(work.node, &path, target.labels, target.writer);
-            }
-        }
-        self.work.write(&work, scale, target.writer);
     }
 }
 

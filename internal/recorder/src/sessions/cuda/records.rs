@@ -2,6 +2,7 @@
 
 use super::names::KernelId;
 use crate::records::record::{Kind, NewRecord, Record};
+use gpu_annotate_core::stored_enum;
 use gpu_annotate_sys::cupti::Function;
 use gpu_annotate_trace::Expects;
 
@@ -51,25 +52,40 @@ impl CallSignature {
     }
 }
 
-/// What a work item was. The record's small number holds the kind and the kernel or the direction.
+stored_enum! {
+    pub enum TaskKind {
+        Kernel,
+        Copy,
+        Memset,
+        /// A graph replay that was timed as a whole.
+        Graph,
+    }
+}
+
+/// What a work item was. It is flat and not an enum, so that it moves through a record unchanged.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Task {
-    Kernel {
-        name: KernelId,
-        /// The grid and the block, each packed by [`pack_dimensions`].
-        grid: u64,
-        block: u64,
-    },
-    Copy {
-        direction: u8,
-        bytes: u64,
-        is_pageable: bool,
-    },
-    Memset {
-        bytes: u64,
-    },
-    /// A graph replay that was timed as a whole.
-    Graph,
+pub struct Task {
+    pub kind: TaskKind,
+    /// A kernel's [`KernelId`], or a copy's direction.
+    pub name: u16,
+    /// A kernel's packed grid, or the bytes of a copy or a memset.
+    pub size: u64,
+    /// A kernel's packed block, or 1 for a copy of pageable memory.
+    pub detail: u64,
+}
+
+impl Task {
+    pub const GRAPH: Self = Self::new(TaskKind::Graph, 0, 0, 0);
+
+    #[inline(always)]
+    pub const fn new(kind: TaskKind, name: u16, size: u64, detail: u64) -> Self {
+        Self {
+            kind,
+            name,
+            size,
+            detail,
+        }
+    }
 }
 
 /// Packs a grid or a block into a word. CUDA limits `y` and `z` to 65,535.
@@ -104,17 +120,13 @@ impl CudaWork {
     /// Passes the work's record to `write`.
     #[inline(always)]
     pub fn encode(&self, write: impl FnOnce(&NewRecord<'_>)) {
-        let (kind, name, size, detail) = match self.task {
-            Task::Kernel { name, grid, block } => (0, name.0, grid, block),
-            Task::Copy {
-                direction,
-                bytes,
-                is_pageable,
-            } => (1, direction.into(), bytes, is_pageable.into()),
-            Task::Memset { bytes } => (2, 0, bytes, 0),
-            Task::Graph => (3, 0, 0, 0),
-        };
-        let small = kind | u32::from(self.device) << 8 | u32::from(name) << 16;
+        let Task {
+            kind,
+            name,
+            size,
+            detail,
+        } = self.task;
+        let small = kind as u32 | u32::from(self.device) << 8 | u32::from(name) << 16;
         let ids = pair(self.correlation, self.graph);
         let (begin, end) = self.times.unwrap_or_default();
         let queue = pair(self.stream, self.context);
@@ -127,21 +139,8 @@ impl CudaWork {
     #[inline(always)]
     pub fn decode(record: &Record<'_>) -> Option<Self> {
         let [ids, queue, begin, end, size, detail, node] = record.words()?;
-        let name = (record.small >> 16) as u16;
-        let task = match record.small as u8 {
-            0 => Task::Kernel {
-                name: KernelId(name),
-                grid: size,
-                block: detail,
-            },
-            1 => Task::Copy {
-                direction: name as u8,
-                bytes: size,
-                is_pageable: detail != 0,
-            },
-            2 => Task::Memset { bytes: size },
-            _ => Task::Graph,
-        };
+        let kind = TaskKind::from_byte(record.small as u8)?;
+        let task = Task::new(kind, (record.small >> 16) as u16, size, detail);
         Some(Self {
             task,
             correlation: ids as u32,

@@ -1,7 +1,7 @@
 //! Writes CUDA's device work and allocations into a session.
 
-use super::names;
-use super::records::{CudaMemory, CudaWork, Task, format_dimensions, launch_id};
+use super::names::{self, KernelId};
+use super::records::{CudaMemory, CudaWork, Task, TaskKind, format_dimensions, launch_id};
 use super::streams;
 use crate::records::clock::Scale;
 use gpu_annotate_trace::{
@@ -41,18 +41,22 @@ impl WorkWriter {
             is_invalid: work.times.is_none(),
             ..WorkTimes::default()
         };
-        let (bytes, count) = match work.task {
-            Task::Kernel { .. } | Task::Graph => (0, 0),
-            Task::Memset { bytes } => (bytes, 1),
-            Task::Copy {
-                bytes, is_pageable, ..
-            } => (bytes, 1 + usize::from(is_pageable)),
-        };
-        let fields = [
-            ("bytes", Value::U64(bytes)),
-            ("pageable", Value::Bool(true)),
-        ];
-        writer.work(label, queue, &times, &fields[..count]);
+        match work.task.kind {
+            TaskKind::Kernel | TaskKind::Graph => writer.work(label, queue, &times, &[]),
+            TaskKind::Copy | TaskKind::Memset => {
+                let is_pageable = work.task.detail != 0;
+                let fields = [
+                    ("bytes", Value::U64(work.task.size)),
+                    ("pageable", Value::Bool(true)),
+                ];
+                writer.work(
+                    label,
+                    queue,
+                    &times,
+                    &fields[..1 + usize::from(is_pageable)],
+                );
+            }
+        }
     }
 
     #[inline(always)]
@@ -86,12 +90,17 @@ fn label_key(work: &CudaWork) -> u64 {
         let product = u128::from(a ^ 0x243f_6a88_85a3_08d3) * u128::from(b ^ 0x1319_8a2e_0370_7344);
         product as u64 ^ (product >> 64) as u64
     }
-    match work.task {
+    let Task {
+        kind,
+        name,
+        size,
+        detail,
+    } = work.task;
+    match kind {
         // A block has at most 1,024 threads, which leaves its bits 16 to 31 free for the name.
-        Task::Kernel { name, grid, block } => mix(grid, block | u64::from(name.0) << 16),
-        Task::Copy { direction, .. } => 1 << 32 | u64::from(direction),
-        Task::Memset { .. } => 2 << 32,
-        Task::Graph => 3 << 32 | u64::from(work.graph),
+        TaskKind::Kernel => mix(size, detail | u64::from(name) << 16),
+        TaskKind::Copy | TaskKind::Memset => (kind as u64) << 32 | u64::from(name),
+        TaskKind::Graph => (kind as u64) << 32 | u64::from(work.graph),
     }
 }
 
@@ -100,15 +109,16 @@ fn define_label(key: u64, work: CudaWork, writer: &mut ThreadWriter) -> WorkLabe
     let mut define = |name: &str, kind, fields: &[(&str, Value<'_>)]| {
         writer.define_work(key, &WorkDefinition { name, kind, fields })
     };
-    match work.task {
-        Task::Kernel { name, grid, block } => {
-            let [grid, block] = [grid, block].map(format_dimensions);
+    let task = work.task;
+    match task.kind {
+        TaskKind::Kernel => {
+            let [grid, block] = [task.size, task.detail].map(format_dimensions);
             let fields = [("grid", Value::Str(&grid)), ("block", Value::Str(&block))];
-            define(&name.name(), WorkKind::Kernel, &fields)
+            define(&KernelId(task.name).name(), WorkKind::Kernel, &fields)
         }
-        Task::Copy { direction, .. } => define(names::of_copy(direction), WorkKind::Copy, &[]),
-        Task::Memset { .. } => define("memset", WorkKind::Memset, &[]),
-        Task::Graph => define(&format!("graph {}", work.graph), WorkKind::Kernel, &[]),
+        TaskKind::Copy => define(names::of_copy(task.name as u8), WorkKind::Copy, &[]),
+        TaskKind::Memset => define("memset", WorkKind::Memset, &[]),
+        TaskKind::Graph => define(&format!("graph {}", work.graph), WorkKind::Kernel, &[]),
     }
 }
 
