@@ -11,7 +11,6 @@ const PER_THREAD_STREAM: usize = 2;
 
 /// A call that this thread is entering or returning from.
 #[derive(Clone, Copy)]
-#[repr(C)]
 pub struct ApiCall<'a> {
     function: Function,
     data: &'a abi::Call,

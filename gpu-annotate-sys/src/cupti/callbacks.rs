@@ -179,13 +179,12 @@ unsafe extern "system" fn on_call<L: Listener>(
     }
 }
 
-/// Handles a callback that is not an API call. Since it cannot unwind, [`on_call`] can jump to it
-/// without a stack frame of its own.
+/// Handles a callback that is not an API call.
 ///
 /// # Safety
 /// CUPTI has passed these arguments to the running callback.
 #[inline(never)]
-unsafe extern "C" fn on_notice<L: Listener>(domain: u32, id: u32, data: *const c_void) {
+unsafe fn on_notice<L: Listener>(domain: u32, id: u32, data: *const c_void) {
     let Some(Subscription { cupti, .. }) = SUBSCRIPTION.get().filter(|_| !data.is_null()) else {
         return;
     };

@@ -5,6 +5,9 @@ use crate::{Failure, Library, check};
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
 
+/// The lowest [`Cupti::version`] of release 13.
+pub const RELEASE_13: u32 = 130_000;
+
 /// An opaque handle of the driver, such as a `CUstream` or a `CUgraphNode`.
 type Handle = *mut c_void;
 /// A function that returns an object's id. It is `None` in a release that lacks it.

@@ -4,7 +4,7 @@
 //! functions that launch work or can block are observed.
 
 use super::abi;
-use super::calls::Cupti;
+use super::calls::{Cupti, RELEASE_13};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
@@ -122,7 +122,6 @@ impl Role {
 
 /// A function of CUDA's driver or runtime, as a 12-bit number.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[repr(transparent)]
 pub struct Function(u16);
 
 impl Function {
@@ -202,10 +201,15 @@ pub fn observed_functions(
     cupti: &Cupti,
     records_memory: bool,
 ) -> Vec<(Function, Role, &'static str)> {
+    // A kernel launch of the runtime makes one of the driver, whose callbacks suffice. That halves the
+    // cost of the most frequent call. It has been seen on hardware only with release 13.
+    let has_nested_launches = cupti.version().is_ok_and(|version| version >= RELEASE_13);
     let describe = |function: Function| {
         let (domain, id) = function.callback();
         let name = without_release(cupti.callback_name(domain, id)?);
-        Some((function, Role::of(name, records_memory)?, name))
+        let role = Role::of(name, records_memory)?;
+        let is_redundant = role == Role::Launch && !function.is_of_driver() && has_nested_launches;
+        (!is_redundant).then_some((function, role, name))
     };
     let all = (1..FUNCTIONS as u32).map(Function::from_bits);
     all.filter_map(describe).collect()

@@ -14,7 +14,7 @@ mod symbol;
 pub use api_call::ApiCall;
 pub use buffer::{Activity, Buffer, Memory, Record, Work};
 pub use callbacks::{Listener, Subscription};
-pub use calls::Cupti;
+pub use calls::{Cupti, RELEASE_13};
 pub use find::{InstalledDriver, candidates};
 pub use functions::{Function, Role, STREAM_PARAMETERS, observed_functions};
 pub use resources::Resource;

@@ -80,13 +80,12 @@ fn each_library_has_our_functions_and_names_its_launches() {
             "cuGraphLaunch",
             "cuMemcpyDtoHAsync_v2",
             "cuMemsetD32_v2",
-            "cudaLaunchKernelExC",
             "cudaGraphLaunch_ptsz",
             "cudaMemcpyAsync",
         ] {
             assert!(is_launch(function), "{function}");
         }
-        assert_eq!(is_launch("__cudaLaunchKernel"), release.major == 13);
+        assert_eq!(is_launch("cudaLaunchKernelExC"), release.major < 13);
         for function in ["cuLaunchHostFunc", "cuGraphAddMemcpyNode", "cuMemAlloc_v2"] {
             assert!(!is_launch(function), "{function}");
         }

@@ -2,6 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod earlier;
 mod failures;
 #[cfg(feature = "vendor")]
 mod finding;

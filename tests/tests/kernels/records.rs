@@ -73,8 +73,8 @@ fn perfetto_has_an_arrow_from_each_launch_and_one_clock() {
             "transfers > cuMemsetD8Async > memset",
             "graph_launch > cuGraphLaunch > test::spin",
             "graph_launch > cuGraphLaunch > test::spin",
-            "cublas > cudaLaunchKernel > ampere_sgemm_128x64_nn",
-            "cublas > cudaLaunchKernel > splitKreduce<float> | cublasLt::splitKreduce<float, 32>",
+            "cublas > cuLaunchKernel > ampere_sgemm_128x64_nn",
+            "cublas > cuLaunchKernel > splitKreduce<float> | cublasLt::splitKreduce<float, 32>",
         ]
     );
     assert_eq!(outside, [""; 0]);

@@ -47,79 +47,67 @@ pub fn current() -> Option<(u32, Role)> {
     (correlation != 0).then(|| (correlation, open.function.get().role()))
 }
 
-// The out-of-line functions below are `extern "C"`, which cannot unwind. The callback can then jump to
-// them, and needs no stack frame for a nested call. `CYCLES` says whether times come from the cycle
-// counter. It is a constant because the other clock is a call, around which registers must be saved.
-
+/// Handles a call's entry. `CYCLES` says whether times come from the cycle counter. It is a constant
+/// because the other clock is a function call, around which registers would have to be saved.
 #[inline(always)]
 pub fn entered<const CYCLES: bool>(call: ApiCall<'_>) {
-    if Local::of(&OPEN_CALL).correlation.get() != call.correlation() {
-        enter_outermost::<CYCLES>(call);
-    } else if call.function().concerns_graphs() {
-        enter_graph_call(call);
-    }
-}
-
-#[inline(always)]
-pub fn returned<const CYCLES: bool>(call: ApiCall<'_>) {
-    if Local::of(&OPEN_CALL).function.get() == call.function() {
-        leave_outermost::<CYCLES>(call);
-    } else {
-        after_any_call(call);
-    }
-}
-
-#[inline(never)]
-extern "C" fn enter_outermost<const CYCLES: bool>(call: ApiCall<'_>) {
-    if is_forked_child() {
-        return say_forked();
-    }
     let open = Local::of(&OPEN_CALL);
-    open.correlation.set(call.correlation());
-    open.function.set(call.function());
-    let is_recorded = WorkRecorder::is_recording() && record_entry::<CYCLES>(call);
-    open.is_recorded.set(is_recorded);
-    if !is_recorded {
-        launches::note_left_out(call.correlation());
+    if open.correlation.get() != call.correlation() {
+        if is_forked_child() {
+            return say_forked();
+        }
+        open.correlation.set(call.correlation());
+        open.function.set(call.function());
+        let is_recorded = WorkRecorder::is_recording() && record_entry::<CYCLES>(call);
+        open.is_recorded.set(is_recorded);
+        if !is_recorded {
+            launches::note_left_out(call.correlation());
+        }
     }
     if call.function().concerns_graphs() {
         enter_graph_call(call);
     }
 }
 
-#[inline(never)]
-extern "C" fn leave_outermost<const CYCLES: bool>(call: ApiCall<'_>) {
-    let open = Local::of(&OPEN_CALL);
-    let (function, result) = (open.function.replace(Function::NONE), call.result());
-    let correlation = open.correlation.take();
-    if result != 0 {
-        leave_failed::<CYCLES>(result, correlation, function);
-    } else {
-        if open.is_recorded.get() {
-            write_short::<CYCLES>(Kind::CudaReturn, 0, 0);
-        }
-        if !flusher::has_started() && expects(function.role()).is_some() {
-            flusher::start();
+/// Handles a call's return. `CYCLES` is as for [`entered`].
+#[inline(always)]
+pub fn returned<const CYCLES: bool>(call: ApiCall<'_>) {
+    let (open, function) = (Local::of(&OPEN_CALL), call.function());
+    if open.function.get() == function {
+        open.function.set(Function::NONE);
+        open.correlation.set(0);
+        if call.result() != 0 {
+            leave_failed::<CYCLES>(call);
+        } else {
+            if open.is_recorded.get() {
+                write_short::<CYCLES>(Kind::CudaReturn, 0, 0);
+            }
+            if !flusher::has_started() && expects(function.role()).is_some() {
+                flusher::start();
+            }
         }
     }
-    after_any_call(call);
+    if function.concerns_graphs() || stream_names::is_any_waiting() {
+        leave_driver_call(call);
+    }
 }
 
 #[cold]
-fn leave_failed<const CYCLES: bool>(result: i32, correlation: u32, function: Function) {
+#[inline(never)]
+fn leave_failed<const CYCLES: bool>(call: ApiCall<'_>) {
     // "Not ready" is an answer and no error, and calls from exit handlers often find the driver gone.
-    let error = match result {
+    let error = match call.result() {
         abi::NOT_READY | abi::DRIVER_SHUTTING_DOWN => 0,
         code => code as u32,
     };
     if Local::of(&OPEN_CALL).is_recorded.get() {
         write_short::<CYCLES>(Kind::CudaReturn, error, 0);
     }
-    note_without_work(correlation, function.role());
+    note_without_work(call.correlation(), call.function().role());
 }
 
 #[inline(never)]
-extern "C" fn enter_graph_call(call: ApiCall<'_>) {
+fn enter_graph_call(call: ApiCall<'_>) {
     match call.function().role() {
         _ if !call.function().is_of_driver() || is_forked_child() => {}
         Role::BeginCapture => captures::beginning(),
@@ -128,23 +116,16 @@ extern "C" fn enter_graph_call(call: ApiCall<'_>) {
     }
 }
 
-/// Does what the return of a nested call needs, as well as that of an outermost one.
-#[inline(always)]
-fn after_any_call(call: ApiCall<'_>) {
-    #[inline(never)]
-    extern "C" fn after_driver_call(call: ApiCall<'_>) {
-        if !call.function().is_of_driver() || is_forked_child() {
-            return;
-        }
-        stream_names::after_call(call);
-        match call.function().role() {
-            Role::BeginCapture => captures::begun(call.result()),
-            Role::EndCapture => captures::ended(call.result()),
-            _ => sampling::returned(call.function()),
-        }
+#[inline(never)]
+fn leave_driver_call(call: ApiCall<'_>) {
+    if !call.function().is_of_driver() || is_forked_child() {
+        return;
     }
-    if call.function().concerns_graphs() || stream_names::is_any_waiting() {
-        after_driver_call(call);
+    stream_names::after_call(call);
+    match call.function().role() {
+        Role::BeginCapture => captures::begun(call.result()),
+        Role::EndCapture => captures::ended(call.result()),
+        _ => sampling::returned(call.function()),
     }
 }
 

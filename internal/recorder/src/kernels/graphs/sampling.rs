@@ -14,12 +14,9 @@ use crate::os;
 use gpu_annotate_core::pause::RecordingState;
 use gpu_annotate_core::stored_enum;
 use gpu_annotate_sys::cuda::graph_captures;
-use gpu_annotate_sys::cupti::{ApiCall, Function, Role, Subscription};
+use gpu_annotate_sys::cupti::{ApiCall, Function, RELEASE_13, Role, Subscription};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
-
-/// The first release in which every whole replay has true times.
-const FIRST_CUPTI: u32 = 130_000;
 
 stored_enum! {
     /// The state of sampling in this process. It only moves forward through these stages.
@@ -54,10 +51,10 @@ pub fn advance_to(stage: Stage) {
     STAGE.fetch_max(stage as u8, SeqCst);
 }
 
-/// Turns sampling on, if this release of CUPTI allows it.
+/// Turns sampling on, if this release of CUPTI allows it. Before 13, some whole replays get no times.
 pub fn start(subscription: &Subscription) {
     let version = subscription.cupti().version();
-    if version.is_ok_and(|version| version >= FIRST_CUPTI) {
+    if version.is_ok_and(|version| version >= RELEASE_13) {
         advance_to(Stage::Unconfirmed);
     }
 }

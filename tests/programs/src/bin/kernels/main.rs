@@ -3,6 +3,7 @@
 
 mod client;
 mod cuda;
+mod earlier;
 mod known;
 mod library;
 mod measured;
@@ -21,6 +22,8 @@ fn main() {
         ["busy_capture", last_ms] => traps::busy_capture(last_ms.parse().unwrap()),
         ["long_standby"] => traps::long_standby(),
         ["earlier_client"] => traps::earlier_client(),
+        ["graph_from_standby"] => earlier::graph_from_standby(),
+        ["before_first_annotation"] => earlier::before_first_annotation(),
         ["host_only"] => scenarios::host_only(),
         ["capture"] => scenarios::capture(),
         ["switch_to_whole_graphs"] => client::switch_to_whole_graphs(),
@@ -48,6 +51,8 @@ fn main() {
 fn workload(name: &str) -> fn(&Gpu) {
     match name {
         "later_client" => traps::later_client,
+        "graph_from_pause" => earlier::graph_from_pause,
+        "graph_beyond_ring" => earlier::graph_beyond_ring,
         "plain" => measured::plain,
         "two_streams" => measured::two_streams,
         "cublas" => measured::cublas,
