@@ -56,13 +56,11 @@ impl<'a> ApiCall<'a> {
 
     /// Returns the handle of the executable graph that the call replays or updates, or 0.
     pub fn executable(self) -> usize {
-        match self.function.role() {
-            // SAFETY: the graph is the first parameter of all these functions.
-            Role::GraphLaunch | Role::GraphUpdate => {
-                unsafe { handle_at(self.data.parameters, 0) }.unwrap_or(0)
-            }
-            _ => 0,
+        if !matches!(self.function.role(), Role::GraphLaunch | Role::GraphUpdate) {
+            return 0;
         }
+        // SAFETY: the graph is the first parameter of all functions in these roles.
+        unsafe { handle_at(self.data.parameters, 0) }.unwrap_or(0)
     }
 
     /// Returns the handle of the stream that a successful call has used, if the function is among the
