@@ -69,22 +69,25 @@ impl Stencil {
         if step | duration >= LIMIT {
             return false;
         }
-        buffer.add_in_room(|room| {
-            let (step, duration) = (short_varint(step), short_varint(duration));
-            put(room, 0, (self.head.bytes, self.head.length));
-            put(room, ARROW_AT as u8, (arrow.to_le_bytes(), 8));
-            let mut at = put(room, self.head.length, duration);
-            at = put(room, at, ([varint_tag(packet::TIMESTAMP) as u8], 1));
-            at = put(room, at, step);
-            room[1] = at.wrapping_sub(2);
-            if has_end {
-                let start = at;
-                at = put(room, at, (self.end.bytes, self.end.length));
-                at = put(room, at, duration);
-                room[usize::from(start) + 1] = at.wrapping_sub(start).wrapping_sub(2);
-            }
-            at
-        });
+        buffer.add_in_room(
+            #[inline(always)]
+            |room| {
+                let (step, duration) = (short_varint(step), short_varint(duration));
+                put(room, 0, (self.head.bytes, self.head.length));
+                put(room, ARROW_AT as u8, (arrow.to_le_bytes(), 8));
+                let mut at = put(room, self.head.length, duration);
+                at = put(room, at, ([varint_tag(packet::TIMESTAMP) as u8], 1));
+                at = put(room, at, step);
+                room[1] = at.wrapping_sub(2);
+                if has_end {
+                    let start = at;
+                    at = put(room, at, (self.end.bytes, self.end.length));
+                    at = put(room, at, duration);
+                    room[usize::from(start) + 1] = at.wrapping_sub(start).wrapping_sub(2);
+                }
+                at
+            },
+        );
         true
     }
 }

@@ -33,6 +33,8 @@ pub struct ThreadLaunches {
     depths: Vec<usize>,
     /// Each stack's index in `accounts`, which `without_account` continues.
     known: FxHashMap<Stack, usize>,
+    /// By branch, the index of the last stack that was there, which spares most lookups the hashing.
+    by_branch: Vec<Option<(usize, Vec<RowId>)>>,
     known_rows: usize,
     accounts: Vec<Arc<Account>>,
     without_account: Vec<Stack>,
@@ -100,9 +102,21 @@ impl ThreadLaunches {
     /// Returns the index that the latest stack's account has, or will get at the next flush.
     #[inline]
     fn stack_index(&mut self) -> usize {
-        let known = self
-            .latest_index
-            .or_else(|| self.known.get(&self.latest).copied());
+        if let Some(index) = self.latest_index {
+            return index;
+        }
+        let branch = self.latest.branch as usize;
+        let index = match self.by_branch.get(branch) {
+            Some(Some((index, rows))) if *rows == self.latest.rows => *index,
+            _ => self.look_up_stack(),
+        };
+        self.latest_index = Some(index);
+        index
+    }
+
+    #[inline(never)]
+    fn look_up_stack(&mut self) -> usize {
+        let known = self.known.get(&self.latest).copied();
         let index = known.unwrap_or_else(|| {
             let index = self.known.len();
             self.known.insert(self.latest.clone(), index);
@@ -110,7 +124,10 @@ impl ThreadLaunches {
             self.without_account.push(self.latest.clone());
             index
         });
-        self.latest_index = Some(index);
+        let branch = self.latest.branch as usize;
+        self.by_branch
+            .resize(self.by_branch.len().max(branch + 1), None);
+        self.by_branch[branch] = Some((index, self.latest.rows.clone()));
         index
     }
 
@@ -150,6 +167,7 @@ impl ThreadLaunches {
         }
         if self.known_rows > MOST_ROWS {
             self.known.clear();
+            self.by_branch.clear();
             self.latest_index = None;
             self.known_rows = 0;
             self.accounts.clear();

@@ -94,6 +94,10 @@ impl LaunchLog {
             origins: all_origins,
             ..
         } = &mut self.newer;
+        if all.capacity() == 0 && !launches.is_empty() {
+            // Pages that are never written cost nothing, and growing would copy the log again and again.
+            all.reserve(GENERATION);
+        }
         let (known, first_origin) = (all.len(), all_origins.len() as u32);
         all_origins.extend(origins);
         all.extend(launches.iter().map(|launch| Launch {

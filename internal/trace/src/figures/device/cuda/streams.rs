@@ -5,7 +5,7 @@
 //! buffer after one with later work. Such work is assumed to overlap nothing, as is usual on a stream.
 
 use crate::figures::busy::Load;
-use crate::figures::device::accounts::{Payer, Payers};
+use crate::figures::device::accounts::Payers;
 use crate::figures::sums::Figures;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -14,6 +14,9 @@ use std::sync::Arc;
 const MOST_STREAMS: usize = 1024;
 /// Maximum number of overlapping pieces of work that are remembered for a stream.
 const MOST_RUNNING: usize = 64;
+
+/// Maximum number of payers that a stream keeps debts for.
+const MOST_DEBTS: usize = 256;
 
 /// The index of a stream in [`Streams`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,7 +40,10 @@ pub struct Stream {
     payers: Arc<Payers>,
     /// The number and the time of the work that those payers have not been charged for yet.
     owed: (u64, u64),
-    /// When the work of those payers ends.
+    /// The time that earlier payers still owe, by their address. Charging all rows and branches of a
+    /// deep stack costs more than adding to this.
+    debts: FxHashMap<usize, (Arc<Payers>, u64)>,
+    /// When the work of the latest payers ends.
     payers_until: u64,
     /// The payers and the ends of earlier work that was still running when the payers changed.
     running: Vec<(Arc<Payers>, u64)>,
@@ -103,7 +109,7 @@ impl Stream {
 
     #[inline(never)]
     fn change_payers(&mut self, payers: &Arc<Payers>, begin: u64, figures: &mut Figures) {
-        self.charge(figures);
+        self.close_run(figures);
         if self.calls == 0 {
             self.first_begin = begin;
         }
@@ -114,13 +120,26 @@ impl Stream {
         }
     }
 
-    /// Charges the current payers for what they owe.
-    fn charge(&mut self, figures: &mut Figures) {
+    /// Charges the earlier payers for what they owe.
+    #[cold]
+    fn settle(&mut self, figures: &mut Figures) {
+        for (payers, time) in self.debts.drain().map(|(_, debt)| debt) {
+            for payer in &payers.all {
+                payer.charge(time, false, figures);
+            }
+        }
+    }
+
+    /// Counts the work of the latest payers, and adds its time to their debt.
+    fn close_run(&mut self, figures: &mut Figures) {
         let (calls, time) = std::mem::take(&mut self.owed);
         self.calls += calls;
         self.busy = self.busy.saturating_add(time);
-        for payer in &self.payers.all {
-            payer.charge(time, false, figures);
+        let debt = self.debts.entry(Arc::as_ptr(&self.payers).addr());
+        let (_, debt) = debt.or_insert_with(|| (Arc::clone(&self.payers), 0));
+        *debt = debt.saturating_add(time);
+        if self.debts.len() > MOST_DEBTS {
+            self.settle(figures);
         }
         if self.payers.all.is_empty() && calls > 0 {
             figures.caveats.add_unattributed(calls, time);
@@ -170,7 +189,8 @@ impl Streams {
     /// Charges what is still owed, and adds the figures of each stream that has run anything.
     pub fn add_to(self, figures: &mut Figures) {
         for mut stream in self.all {
-            stream.charge(figures);
+            stream.close_run(figures);
+            stream.settle(figures);
             figures.queues.extend((stream.calls > 0).then(|| Load {
                 title: stream.title.to_string(),
                 calls: stream.calls,
