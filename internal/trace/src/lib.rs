@@ -34,9 +34,8 @@ pub use event::{
     LaunchDefinition, Number, QueueDefinition, Stream, Value, WorkDefinition, WorkKind, WorkTimes,
 };
 pub use figures::{
-    Backlog, BranchId, BusyTime, Caveats, DROPPED_THREADS, DeviceFigures, DeviceTime, Durations,
-    Figures, Key, LaunchedWork, Options, OwnCopy, ROOT, RowId, SLOW_CALL_NS, ThreadFigures,
-    wait_end,
+    Backlog, BranchId, Caveats, DROPPED_THREADS, DeviceFigures, DeviceTime, Durations, Figures,
+    Key, LaunchedWork, Options, OwnCopy, ROOT, RowId, SLOW_CALL_NS, ThreadFigures, wait_end,
 };
 pub use report::{
     AllocationRow, CounterRow, CudaRows, FailureRow, KernelRow, Node, PeakRow, QueueRow, Report,
@@ -46,4 +45,3 @@ pub use writer::{
     EndFields, LabelId, LaunchLabel, PartHeader, ProcessHeader, QueueId, Recording, Shared, Thread,
     ThreadWriter, Wanted, WorkLabel, run_marker, run_of, write_argument,
 };
-pub use writer::{PartHeader as Part, ProcessHeader as Process};

@@ -8,7 +8,9 @@ use gpu_annotate_core::message::say;
 use gpu_annotate_core::sync::wait;
 use gpu_annotate_trace::format::extra;
 use gpu_annotate_trace::naming::{is_collected, job_size, rank};
-use gpu_annotate_trace::{DROPPED_THREADS, Figures, Part, Process, Recording, Shared, Wanted};
+use gpu_annotate_trace::{
+    DROPPED_THREADS, Figures, PartHeader, ProcessHeader, Recording, Shared, Wanted,
+};
 use gpu_annotate_types::readable::Bytes;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -71,7 +73,7 @@ impl Session {
         is_capture: bool,
     ) -> Result<Arc<Self>, String> {
         let session = Self::new(Some(FileWriter::open(target)?), limit);
-        let part = Part {
+        let part = PartHeader {
             process: identity.process,
             copy: identity.copy,
             clock_offset: session.to_wall,
@@ -87,7 +89,7 @@ impl Session {
 
     fn new(output: Option<FileWriter>, limit: Option<u64>) -> Arc<Self> {
         let (pid, began, to_wall) = (std::process::id(), os::monotonic_ns(), wall_clock_offset());
-        let process = Process {
+        let process = ProcessHeader {
             pid,
             title: &process_title(),
             rank: rank(),

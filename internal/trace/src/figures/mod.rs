@@ -19,7 +19,6 @@ mod thread;
 mod tree;
 mod waits;
 
-pub use busy::BusyTime;
 pub use caveats::{Caveats, DROPPED_THREADS};
 pub use device::DeviceFigures;
 pub use device_time::DeviceTime;

@@ -89,12 +89,7 @@ impl Stream {
         };
         if self.payers_until < hidden_until {
             for payer in &self.payers.all {
-                Payer::charge(
-                    *payer,
-                    beside(&|other| other.contains(*payer)),
-                    false,
-                    figures,
-                );
+                payer.charge(beside(&|other| other.contains(*payer)), false, figures);
             }
             if self.payers.all.is_empty() {
                 figures
