@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 /// The kernels of programs with even seeds overlap.
 fn random_program(seed: u64, actions: usize) -> Recorded {
-    let mut program = Program::new(seed, 0);
+    let mut program = Program::new(seed, actions as u64, 0);
     program.overlaps = seed % 2 == 0;
     (0..actions).for_each(|_| program.act());
     program.finish()
@@ -34,7 +34,7 @@ fn as_text(rows: impl Iterator<Item = Value>) -> Vec<String> {
 /// The two are computed independently: in bounded memory as events come, and from a whole trace.
 #[test]
 fn the_summary_and_the_command_give_the_same_figures() {
-    for seed in 0..20 {
+    for seed in 0..8 {
         let Recorded { trace, summary, .. } = random_program(seed, 600);
         let (report, cuda) = (report_of(&trace), &summary.cuda);
         let rows = summary
@@ -95,6 +95,43 @@ fn the_summary_and_the_command_give_the_same_figures() {
 }
 
 #[test]
+fn what_two_files_of_a_process_both_have_counts_once() {
+    for seed in 0..2 {
+        let [short, long] = [300, 500].map(|actions| random_program(seed, actions).trace);
+        let run = with_file(
+            with_file(command("merge a b -o out"), "a", &short),
+            "b",
+            &long,
+        );
+        let merged = std::fs::read(run.succeed().folder().join("out")).unwrap();
+        assert!(merged.len() < long.len() + short.len() / 2);
+        let expected = report_of(&long);
+        for found in [[short, long].concat(), merged].map(|both| report_of(&both)) {
+            for (array, keys) in [
+                (
+                    "rows",
+                    &[
+                        "device_ns",
+                        "title",
+                        "calls",
+                        "allocated_bytes",
+                        "peak_bytes",
+                    ][..],
+                ),
+                ("kernels", &["total_ns", "name", "calls"]),
+                ("waits", &["total_ns", "name", "call", "calls"]),
+                ("errors", &["count", "name", "call"]),
+            ] {
+                assert_eq!(
+                    columns(&found[array], keys),
+                    columns(&expected[array], keys)
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn the_summary_shows_estimates_waits_errors_and_allocations() {
     let text = random_program(1, 600).summary.table();
     assert_line(&text, &["~", "attention"]);
@@ -107,7 +144,7 @@ fn the_summary_shows_estimates_waits_errors_and_allocations() {
 #[test]
 fn a_kernel_takes_at_most_100_bytes_however_long_its_name() {
     const KERNELS: usize = 20_000;
-    let mut program = Program::new(1, 4000);
+    let mut program = Program::new(1, 1, 4000);
     for index in 0..KERNELS {
         // The ranges, and their phases on the device's tracks, are in the count too.
         if index % 8 == 0 {

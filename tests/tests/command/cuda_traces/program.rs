@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use gpu_annotate_trace::{
     ApiCall, Definition, DeviceIdentity, DeviceMemory, Expects, LabelId, LaunchDefinition,
-    ProcessHeader, QueueDefinition, Recording, Report, Shared, Thread, ThreadWriter, Value, Wanted,
-    WorkDefinition, WorkKind, WorkTimes, run_marker,
+    PartHeader, ProcessHeader, QueueDefinition, Recording, Report, Shared, Thread, ThreadWriter,
+    Value, Wanted, WorkDefinition, WorkKind, WorkTimes, run_marker,
 };
 
 const RANGES: [&str; 5] = ["main", "step", "layer", "attention", "mlp"];
@@ -58,19 +58,27 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new(seed: u64, padding: usize) -> Self {
+    /// Programs with one `seed` do the same. Each `file` is another part of the same process.
+    pub fn new(seed: u64, file: u64, padding: usize) -> Self {
         let now = 1_800_000_000_000_000_000;
         let header = ProcessHeader {
             pid: 7,
             title: "app",
-            seed,
+            seed: file,
             began: now,
             ..ProcessHeader::default()
         };
         let (packets, tree) = (true, true);
         let recording = Recording::new(&header, Wanted { packets, tree });
         let mut trace = run_marker(seed);
-        recording.header(&mut trace);
+        let part = PartHeader {
+            process: 1,
+            copy: 1,
+            clock_offset: 0,
+            ranks: None,
+            is_capture: false,
+        };
+        recording.header_of(Some(&part), &mut trace);
         let writer = |tid: u32| {
             let serial = (tid - 7).into();
             ThreadWriter::new(&recording, Thread { tid, serial })
