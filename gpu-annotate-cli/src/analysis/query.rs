@@ -16,6 +16,8 @@ pub struct Query {
     pub skip: Option<Skip>,
     /// Whether to keep what `diff` needs of each run.
     pub runs: bool,
+    /// Whether to leave out each row's total on each rank, which `diff` does not read.
+    pub omits_rank_totals: bool,
     /// The fields that `--rate` adds up.
     pub rates: Vec<String>,
     pub idle: bool,

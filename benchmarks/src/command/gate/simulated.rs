@@ -87,7 +87,7 @@ pub fn large_job(pool: &Path) -> [PathBuf; 2] {
     let job = Job {
         ranks: 64,
         rows: 200,
-        calls: 10,
+        calls: 5,
         absent: 0.0,
     };
     [0, 1].map(|side| {

@@ -5,6 +5,10 @@ use super::figures::{self, Figure, Measurement, Subset};
 use super::pairs::Pair;
 use super::significance::Evidence;
 
+/// Decides whether a tested series counts towards a verdict.
+type Filter<'f> = dyn Fn(&Measurement<'_>, Evidence) -> bool + 'f;
+
+/// What the gate says of a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
     Slower,
@@ -73,14 +77,21 @@ impl<'a> Change<'a> {
             [Some(_), None] => Some(Verdict::Vanished),
             [None, _] => Some(Verdict::New),
         };
-        // The figures that have moved in one direction, with at least this much evidence.
-        let moved = |sign: f64, least: Evidence, subsets_count: bool| {
+        let is_significant = |_: &Measurement<'_>, evidence: Evidence| evidence.is_significant;
+        // Some rank or member is always off by chance, and so is a p99.
+        let is_doubtful =
+            |found: &Measurement<'_>, evidence: Evidence| match (found.subset, found.figure) {
+                (Subset::All, Figure::P99) => evidence.is_suspicious(1),
+                (Subset::All, _) => true,
+                _ => evidence.is_suspicious(tested.len()),
+            };
+        // The figures that have moved in one direction. Only the whole row can become faster.
+        let moved = |sign: f64, counts: &Filter<'_>| {
             let has_moved = |(found, evidence): &&(Measurement<'a>, Evidence)| {
                 let rises = [found.series.rise(), found.rise, found.paid_rise];
-                *evidence >= least
-                    && (subsets_count || found.subset == Subset::All)
+                counts(found, *evidence)
+                    && (sign > 0.0 || found.subset == Subset::All)
                     && rises.iter().all(|rise| sign * rise > threshold.ln_1p())
-                    && (found.figure != Figure::P99 || *evidence > Evidence::None)
             };
             let mut moved: Vec<_> = (tested.iter().filter(has_moved))
                 .map(|(found, _)| Moved {
@@ -92,15 +103,15 @@ impl<'a> Change<'a> {
             moved.dedup_by_key(|moved| (moved.figure, moved.subset));
             moved
         };
-        let candidates = [
-            (Verdict::Slower, 1.0, Evidence::Significant, true),
-            (Verdict::Faster, -1.0, Evidence::Significant, false),
-            (Verdict::Noisy, 1.0, Evidence::Doubtful, true),
-            (Verdict::Noisy, 1.0, Evidence::None, false),
-            (Verdict::Noisy, -1.0, Evidence::None, false),
+        let candidates: [(_, _, &Filter<'_>); 4] = [
+            (Verdict::Slower, 1.0, &is_significant),
+            (Verdict::Faster, -1.0, &is_significant),
+            (Verdict::Noisy, 1.0, &is_doubtful),
+            (Verdict::Noisy, -1.0, &is_doubtful),
         ];
-        let mut candidates = (candidates.into_iter())
-            .map(|(verdict, sign, least, subsets)| (verdict, moved(sign, least, subsets)));
+        let mut candidates = candidates
+            .into_iter()
+            .map(|(verdict, sign, counts)| (verdict, moved(sign, counts)));
         let found = candidates.find(|(_, moved)| !moved.is_empty());
         let (verdict, moved) = found.unwrap_or((unjudged.unwrap_or(Verdict::Same), Vec::new()));
         Self {

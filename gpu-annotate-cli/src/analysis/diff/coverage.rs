@@ -40,14 +40,13 @@ pub fn blind_spots([old, new]: [&Side; 2], changes: &[Change<'_>]) -> Vec<BlindS
         .collect();
     let listed = |titles: Vec<String>| Some(titles).filter(|titles| !titles.is_empty());
     let lost = new.caveats.lost.iter().filter(|(_, count)| **count > 0.0);
-    let missing_ranks = missing_ranks(new, Some(old));
+
     let (lost_work, lost_share) = work_without_times(new);
     let has_work = |side: &Side| side.device_rows().next().is_some();
     let spots = [
         judged.is_empty().then_some(BlindSpot::NothingJudged),
         (share_cut_off(new) > share_cut_off(old)).then_some(BlindSpot::CutOff),
-        (missing_ranks > self::missing_ranks(old, None))
-            .then_some(BlindSpot::MissingRanks(missing_ranks)),
+        missing_ranks(old, new).map(BlindSpot::MissingRanks),
         listed(lost.map(|(cause, _)| cause.clone()).collect()).map(BlindSpot::LostEvents),
         (lost_share > work_without_times(old).1 + TOLERATED_LOSS)
             .then_some(BlindSpot::LostWork(lost_work as u64)),
@@ -63,43 +62,43 @@ fn share_cut_off(side: &Side) -> f64 {
     cut_off.count() as f64 / side.processes.len().max(1) as f64
 }
 
-/// The number of ranks that some run of a side lacks. If the launcher did not give the job's size, the
-/// job is taken to have the ranks of the `reference` side too.
-fn missing_ranks(side: &Side, reference: Option<&Side>) -> u64 {
-    let ranks =
-        |side: &Side| Vec::from_iter(side.processes.iter().filter_map(|process| process.rank));
+/// The number of ranks that some run of the new side lacks, if that is more than the old side lacks.
+fn missing_ranks(old: &Side, new: &Side) -> Option<u64> {
+    let ranks = |side: &Side| {
+        HashSet::<u64>::from_iter(side.processes.iter().filter_map(|process| process.rank))
+    };
+    let size = |side: &Side| {
+        side.processes
+            .iter()
+            .filter_map(|process| process.ranks)
+            .max()
+    };
+    // Where the launcher gave no size, the job is taken to be the other side's.
+    let old_size = size(old).or(size(new)).unwrap_or(ranks(old).len() as u64);
+    let new_size = size(new)
+        .or(size(old))
+        .unwrap_or(ranks(old).union(&ranks(new)).count() as u64);
+    let missing = new_size.saturating_sub(complete_ranks(new));
+    (!new.processes.is_empty() && missing > old_size.saturating_sub(complete_ranks(old)))
+        .then_some(missing)
+}
+
+/// The number of ranks that all of a side's runs have. A side without ranks counts its processes, since
+/// it may be the same job under another launcher.
+fn complete_ranks(side: &Side) -> u64 {
     let mut processes = BTreeMap::<u64, usize>::new();
-    for rank in ranks(side) {
+    for rank in side.processes.iter().filter_map(|process| process.rank) {
         *processes.entry(rank).or_default() += 1;
     }
-    let runs = side
-        .runs()
-        .min(processes.values().copied().max().unwrap_or(0));
-    let complete = processes.values().filter(|count| **count >= runs).count() as u64;
-    let size = side
-        .processes
-        .iter()
-        .filter_map(|process| process.ranks)
-        .max();
-    // Processes without ranks may be the same job under another launcher.
-    let unranked = side
-        .processes
-        .iter()
-        .filter(|process| process.rank.is_none())
-        .count()
-        / side.runs();
-    let stand_ins = if processes.is_empty() {
-        unranked as u64
-    } else {
-        0
+    let runs = side.runs();
+    let complete = match processes.values().max() {
+        Some(most) => processes
+            .values()
+            .filter(|count| **count >= runs.min(*most))
+            .count(),
+        None => side.processes.len() / runs,
     };
-    let expected = reference
-        .filter(|_| !side.processes.is_empty())
-        .map(ranks)
-        .unwrap_or_default();
-    processes.extend(expected.into_iter().map(|rank| (rank, 0)));
-    size.unwrap_or(processes.len() as u64)
-        .saturating_sub(complete + stand_ins)
+    complete as u64
 }
 
 /// The number of launches whose work is missing or invalid, and their share of all.

@@ -9,6 +9,9 @@ use std::collections::BTreeMap;
 /// A row's figures in one run.
 pub type Sample = run_samples::Sample<f64>;
 
+/// The samples of the old and of the new side's runs.
+pub type Runs<'a> = [Vec<&'a Sample>; 2];
+
 /// A range, a mark or a kernel. The numbers are floats, since tools that rewrite JSON may leave them so.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Entry {
@@ -31,6 +34,12 @@ pub struct Entry {
     pub self_ns: f64,
     #[serde(default)]
     pub device_ns: f64,
+    /// The part of `device_ns` that is inferred from helper threads.
+    #[serde(default)]
+    pub inferred_device_ns: f64,
+    /// The device times are scaled up from sampled replays of a graph.
+    #[serde(default)]
+    pub estimated: bool,
     mean_ns: Option<f64>,
     pub p99_ns: Option<f64>,
     max_ns: Option<f64>,
@@ -198,4 +207,19 @@ impl Entry {
         };
         runs.iter().map(sample).collect()
     }
+}
+
+/// A row's runs on each rank, and under `None` those of all ranks together. Runs without calls are left out.
+pub fn runs_by_rank(row: [&Entry; 2]) -> BTreeMap<Option<u64>, Runs<'_>> {
+    let mut by_rank = BTreeMap::<_, Runs<'_>>::new();
+    for (side, entry) in row.into_iter().enumerate() {
+        for sample in entry
+            .samples
+            .iter()
+            .filter(|sample| sample.device_calls() > 0.0)
+        {
+            by_rank.entry(sample.rank).or_default()[side].push(sample);
+        }
+    }
+    by_rank
 }

@@ -1,12 +1,11 @@
 //! Turns a row that both sides have into the series that the gate tests.
 
-use super::entry::{Entry, Sample};
+use super::entry::{Entry, Runs, Sample, runs_by_rank};
 use super::pace::{Paces, trimmed_mean};
 use super::scatter;
 use super::significance::Series;
 use serde::Serialize;
 use statrs::statistics::Statistics;
-use std::collections::BTreeMap;
 
 /// A figure is judged only with this many calls on each side, over all its runs.
 const FEWEST_CALLS: f64 = 5.0;
@@ -60,9 +59,6 @@ pub struct Measurement<'a> {
     /// The same for what a caller pays, which includes waits. A change counts only if this moves too.
     pub paid_rise: f64,
 }
-
-/// The samples of each side's runs.
-type Runs<'a> = [Vec<&'a Sample>; 2];
 
 impl Figure {
     fn value(self, run: &Sample) -> f64 {
@@ -194,7 +190,7 @@ pub fn measurements<'a>(row: [&'a Entry; 2], paces: &Paces) -> Vec<Measurement<'
             let rise = plain.rise();
             let paces = paces
                 .of(&runs)
-                .filter(|_| subset == Subset::All && !row[0].is_on_device);
+                .filter(|_| figure == Figure::Mean && !row[0].is_on_device);
             let steadier = if figure == Figure::Mean {
                 steadier_means(&runs, paces)
             } else {
@@ -258,14 +254,8 @@ fn logarithms(runs: &Runs<'_>, value: impl Fn(&Sample) -> f64) -> [Vec<f64>; 2] 
 
 /// The runs of all calls, and of each subset that both sides may have.
 fn subsets<'a>([old, new]: [&'a Entry; 2]) -> Vec<(Subset<'a>, Runs<'a>)> {
-    let mut by_rank = BTreeMap::<_, Runs<'a>>::new();
-    for (side, entry) in [old, new].into_iter().enumerate() {
-        for sample in &entry.samples {
-            by_rank.entry(sample.rank).or_default()[side].push(sample);
-        }
-    }
     let of_rank = |(rank, runs): (Option<u64>, _)| (rank.map_or(Subset::All, Subset::Rank), runs);
-    let mut all: Vec<_> = by_rank.into_iter().map(of_rank).collect();
+    let mut all: Vec<_> = runs_by_rank([old, new]).into_iter().map(of_rank).collect();
     let both = |runs: [&'a Vec<Sample>; 2]| runs.map(Vec::from_iter);
     if old.process_samples.len() == new.process_samples.len() {
         let pairs = old

@@ -3,7 +3,7 @@
 //! On a shared machine, all rows of a run are slow together. Taking that out, which is known as median
 //! normalisation, shows a change in one row that would otherwise drown in the runs' scatter.
 
-use super::entry::{Entry, Sample};
+use super::entry::{Entry, Sample, runs_by_rank};
 use statrs::statistics::{Data, OrderStatistics, Statistics};
 use std::collections::BTreeMap;
 
@@ -20,18 +20,21 @@ impl Paces {
     pub fn new<'a>(rows: impl Iterator<Item = [&'a Entry; 2]>, threshold: f64) -> Self {
         let mut deviations = [BTreeMap::<usize, Vec<f64>>::new(), BTreeMap::new()];
         for row in rows.filter(|[old, _]| !old.is_on_device) {
-            let mut times = Vec::new();
-            for (side, entry) in row.into_iter().enumerate() {
-                let runs = entry.whole_runs().into_iter().enumerate();
-                times.extend(
-                    runs.filter(|(_, run)| run.calls > 0.0).map(|(index, run)| {
-                        (side, run.run.unwrap_or(index), trimmed_mean(run).ln())
-                    }),
-                );
-            }
-            let usual = times.iter().map(|(.., time)| time).mean();
-            for (side, run, time) in times {
-                deviations[side].entry(run).or_default().push(time - usual);
+            // Each rank counts as a row, as do all ranks together.
+            for sides in runs_by_rank(row).values() {
+                let usual = sides
+                    .iter()
+                    .flatten()
+                    .map(|run| trimmed_mean(run).ln())
+                    .mean();
+                for (runs, deviations) in sides.iter().zip(&mut deviations) {
+                    for (index, run) in runs.iter().enumerate() {
+                        deviations
+                            .entry(run.run.unwrap_or(index))
+                            .or_default()
+                            .push(trimmed_mean(run).ln() - usual);
+                    }
+                }
             }
         }
         let paces: [BTreeMap<_, _>; 2] = deviations.map(|side| {

@@ -50,7 +50,7 @@ pub fn row(side: &Side) -> Entry {
     Entry::of_runs(NAME, samples)
 }
 
-/// The whole runs of both sides, where their durations can be compared.
+/// The whole runs of both sides, and how their amounts of work compare.
 pub struct WholeRuns<'a> {
     pub rows: [&'a Entry; 2],
     /// The rows that both sides have.
@@ -60,25 +60,27 @@ pub struct WholeRuns<'a> {
     work_ratio: f64,
     /// No row has fewer or more calls in a run than before.
     pub did_same_work: bool,
+    /// The common rows' calls say how much work each run did.
+    is_work_known: bool,
 }
 
 impl<'a> WholeRuns<'a> {
-    /// Returns `None` if a side was not recorded to its end, or the sides have no work in common.
+    /// Returns `None` if a side was not recorded to its end.
     pub fn new(sides: [&'a Side; 2], rows: [&'a Entry; 2], pairs: &[Pair<'a>]) -> Option<Self> {
-        let is_whole = |side: &&Side| {
-            !side.has_gaps
-                && side.caveats.paused_ns == 0.0
-                && !side.processes.iter().any(RecordedProcess::is_cut_off)
-        };
-        // A new value of `--by` is a different mix of work.
-        let has_new_group =
-            |pair: &Pair<'_>| matches!(pair, [None, Some(new)] if !new.group.is_empty());
-        if !sides.iter().all(is_whole)
-            || rows.iter().any(|row| row.total_ns <= 0.0)
-            || pairs.iter().any(has_new_group)
-        {
+        let is_cut_off = sides
+            .iter()
+            .flat_map(|side| &side.processes)
+            .any(RecordedProcess::is_cut_off);
+        if is_cut_off || rows.iter().any(|row| row.total_ns <= 0.0) {
             return None;
         }
+        let has_gaps = sides
+            .iter()
+            .any(|side| side.has_gaps || side.caveats.paused_ns > 0.0);
+        // A new value of `--by` is a different mix of work.
+        let has_new_group = pairs
+            .iter()
+            .any(|pair| matches!(pair, [None, Some(new)] if !new.group.is_empty()));
         let common = pairs
             .iter()
             .filter_map(|[old, new]| Some([(*old)?, (*new)?]));
@@ -87,10 +89,11 @@ impl<'a> WholeRuns<'a> {
             .collect();
         let ratio =
             |[old, new]: &[&Entry; 2]| (new.calls / rows[1].calls) / (old.calls / rows[0].calls);
-        let work_ratio = common.iter().map(ratio).reduce(f64::max)?.max(1.0);
+        let work_ratio = common.iter().map(ratio).fold(1.0, f64::max);
         let did_same_work =
             work_ratio <= SAME_WORK && common.iter().all(|row| ratio(row) >= 1.0 / SAME_WORK);
         Some(Self {
+            is_work_known: !has_gaps && !has_new_group && !common.is_empty(),
             rows,
             common,
             work_ratio,
@@ -115,7 +118,10 @@ impl<'a> WholeRuns<'a> {
             |run| run.device_mean_ns,
             self.gain(ignored, on_device),
         );
-        span.into_iter().chain(device).collect()
+        span.into_iter()
+            .chain(device)
+            .filter(|_| self.is_work_known)
+            .collect()
     }
 
     /// The time that these rows have gained in one run.

@@ -22,6 +22,7 @@ pub struct Totals {
     pub kernels_by_rank: HashMap<Key<'static>, RankTotals>,
     pub runs: Runs,
     pub problems: Vec<Problem>,
+    omits_rank_totals: bool,
 }
 
 impl Totals {
@@ -33,12 +34,13 @@ impl Totals {
             kernels_by_rank: HashMap::default(),
             runs: Runs::default(),
             problems: Vec::new(),
+            omits_rank_totals: query.omits_rank_totals,
         }
     }
 
     /// Adds one process.
     pub fn add(&mut self, path: &Path, info: ProcessInfo, mut sums: Sums, joined: &Joined) {
-        if let Some(rank) = info.rank {
+        if let Some(rank) = info.rank.filter(|_| !self.omits_rank_totals) {
             for row in sums.figures.report().rows {
                 let totals = self.rows_by_rank.entry((row.key, row.kind));
                 add_to_rank(totals.or_default(), rank, row.total);

@@ -19,9 +19,15 @@ use std::process::ExitCode;
 
 /// What a side's path has turned out to hold.
 enum Source {
-    Saved(Side),
+    Saved(Box<Side>),
     Trace(Input),
     Folder,
+}
+
+/// A side that has been read.
+enum Loaded {
+    Saved(Box<Side>),
+    Analysed(Box<analysis::Answers>),
 }
 
 /// Loads the old and the new side. Returns `None` if a trace was unusable, after printing why.
@@ -31,6 +37,7 @@ pub fn load_both(arguments: &DiffArguments) -> Result<Option<[Side; 2]>> {
         by: arguments.by.clone(),
         skip: arguments.skip.clone(),
         runs: true,
+        omits_rank_totals: true,
         idle: true,
         ..Query::default()
     };
@@ -41,13 +48,20 @@ pub fn load_both(arguments: &DiffArguments) -> Result<Option<[Side; 2]>> {
         }
         query.skip = (query.skip.take()).or_else(|| saved.skip.as_ref()?.parse().ok());
     }
-    let load = |path: &Path, source| {
-        load(path, source, &query).with_context(|| path.display().to_string())
-    };
-    let Some(old) = load(&arguments.old, old)? else {
+    let (old_path, new_path) = (arguments.old.as_path(), arguments.new.as_path());
+    let named = |path: &Path| path.display().to_string();
+    let Some(old) = read(old_path, old, &query).with_context(|| named(old_path))? else {
         return Ok(None);
     };
-    Ok(load(&arguments.new, new)?.map(|new| [old, new]))
+    let Some(new) = read(new_path, new, &query).with_context(|| named(new_path))? else {
+        return Ok(None);
+    };
+    let (old, new) = rayon::join(|| old.into_side(&query), || new.into_side(&query));
+    let finish = |path, side: Result<Side>| {
+        side.and_then(|side| complete(path, side, &query))
+            .with_context(|| named(path))
+    };
+    Ok(Some([finish(old_path, old)?, finish(new_path, new)?]))
 }
 
 fn open(path: &Path) -> Result<Source> {
@@ -70,7 +84,7 @@ fn open(path: &Path) -> Result<Source> {
         return Ok(Source::Trace(input));
     }
     let saved = parse(input).with_context(|| path.display().to_string())?;
-    Ok(Source::Saved(saved))
+    Ok(Source::Saved(Box::new(saved)))
 }
 
 fn parse(mut input: Input) -> Result<Side> {
@@ -98,25 +112,38 @@ fn parse(mut input: Input) -> Result<Side> {
     serde_json::from_str(&text).context(FOREIGN)
 }
 
-fn load(path: &Path, source: Source, query: &Query) -> Result<Option<Side>> {
-    let mut side = match source {
-        Source::Saved(saved) => saved,
-        traces => {
-            let answers = match traces {
-                Source::Trace(pipe) if !path.is_file() => {
-                    analysis::ask(&Sources::of_input(pipe, query), query)
-                }
-                _ => analysis::ask_files(&[path.into()], query),
-            };
-            let totals = &answers.totals;
-            if say_problems(&totals.problems, !totals.processes.is_empty()) != ExitCode::SUCCESS {
-                return Ok(None);
-            }
-            report::require_names(&answers, query)?;
-            // By way of JSON, so that a saved report and its traces cannot differ.
-            serde_json::from_slice(&serde_json::to_vec(&json::Document::new(&answers, query))?)?
+/// Analyses a side's traces. Returns `None` if one was unusable, after printing why.
+fn read(path: &Path, source: Source, query: &Query) -> Result<Option<Loaded>> {
+    let answers = match source {
+        Source::Saved(saved) => return Ok(Some(Loaded::Saved(saved))),
+        Source::Trace(pipe) if !path.is_file() => {
+            analysis::ask(&Sources::of_input(pipe, query), query)
         }
+        _ => analysis::ask_files(&[path.into()], query),
     };
+    let totals = &answers.totals;
+    if say_problems(&totals.problems, !totals.processes.is_empty()) != ExitCode::SUCCESS {
+        return Ok(None);
+    }
+    report::require_names(&answers, query)?;
+    Ok(Some(Loaded::Analysed(Box::new(answers))))
+}
+
+impl Loaded {
+    /// Traces go by way of JSON, so that they cannot differ from their saved report.
+    fn into_side(self, query: &Query) -> Result<Side> {
+        match self {
+            Self::Saved(side) => Ok(*side),
+            Self::Analysed(answers) => {
+                let bytes = serde_json::to_vec(&json::Document::new(&answers, query))?;
+                Ok(serde_json::from_slice(&bytes)?)
+            }
+        }
+    }
+}
+
+/// Checks a side against the query, prints its notes, and appends its kernels to its rows.
+fn complete(path: &Path, mut side: Side, query: &Query) -> Result<Side> {
     let by: Vec<_> = query.by.iter().map(By::to_string).collect();
     let skip = query.skip.as_ref().map(ToString::to_string);
     for (option, saved, wanted) in [
@@ -151,5 +178,5 @@ fn load(path: &Path, source: Source, query: &Query) -> Result<Option<Side>> {
             bail!("the row {:?} has {fault}", entry.name);
         }
     }
-    Ok(Some(side))
+    Ok(side)
 }

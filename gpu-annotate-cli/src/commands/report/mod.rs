@@ -31,6 +31,7 @@ pub fn main(arguments: &ReportArguments) -> Result<ExitCode> {
             .iter()
             .map(|field| field.trim().into())
             .collect(),
+        omits_rank_totals: false,
         idle: arguments.idle,
         slowest: arguments.slowest.map(usize::from).zip(arguments.of.clone()),
         over: arguments.over.clone(),

@@ -41,6 +41,7 @@ fn figures(row: &Entry) -> Value {
         "total_ns": row.total_ns as u64,
         "self_ns": row.self_ns as u64,
         "device_ns": row.device_ns as u64,
+        "inferred_device_ns": row.inferred_device_ns as u64,
         "mean_ns": row.mean() as u64,
         "p99_ns": row.p99_ns.map(|time| time as u64),
         "starved_ns": row.starved_ns.map(|time| time as u64),

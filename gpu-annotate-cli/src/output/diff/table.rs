@@ -6,7 +6,7 @@ use crate::analysis::diff::{Change, Comparison, Entry, Figure, Subset, Verdict};
 use crate::io::terminal::counted;
 use crate::output::screen::Screen;
 use anstyle::{AnsiColor, Style};
-use gpu_annotate_trace::text::{Escaped, Table, time};
+use gpu_annotate_trace::text::{Escaped, Table, device_time, time};
 
 /// A comment on a pull request may have 65,536 characters.
 const MOST_MARKDOWN_BYTES: usize = 50_000;
@@ -132,7 +132,14 @@ fn columns(comparison: &Comparison<'_>, shown: &[&Change<'_>], shows_all: bool) 
         (
             has_device,
             ("Device a call", |change| {
-                times(change, |row| Some(row.device_mean()))
+                both(change, |row| {
+                    let mean = Some(row.device_mean()).filter(|time| *time > 0.0)?;
+                    Some(device_time(
+                        mean as u64,
+                        row.inferred_device_ns > 0.0,
+                        row.estimated,
+                    ))
+                })
             }),
         ),
         (
