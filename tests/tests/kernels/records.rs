@@ -143,3 +143,18 @@ fn records_without_times_are_counted() {
     let note = "with zero, reversed or impossible times, left out: 10.";
     assert!(outcome.stderr.contains(note), "{}", outcome.stderr);
 }
+
+/// The simulated GPU fails a capture with 901 after a wait, as a real one does.
+#[test]
+fn sync_spares_a_capture_that_cupti_or_the_ranges_stream_reveals() {
+    for (setting, workload, result_and_waits) in [
+        ("summary,kernels", "sync_in_capture", [0, 1]),
+        ("summary", "sync_on_stream_in_capture", [0, 1]),
+        ("summary", "sync_in_capture", [901, 2]),
+    ] {
+        let run = recorded("known").args([workload]);
+        let outcome = on_stand_in(run.env("GPU_ANNOTATE", setting)).succeed();
+        let found = ["result", "waits"].map(|key| figure(&outcome, key));
+        assert_eq!(found, result_and_waits, "{workload} with {setting}");
+    }
+}

@@ -1,10 +1,11 @@
 //! `tools/replay` itself: what it reproduces of a log, and how it ends.
 
 use crate::support::{device_work, figure, lines_of, log, on_stand_in, program, replayed, text_of};
-use gpu_annotate_tests::{Run, sorted};
+use gpu_annotate_tests::{Run, cargo, repository, sorted};
 use serde_json::Value;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::process::Command;
 
 /// Prepares a replay of a log with this text.
 fn replayed_text(text: &str) -> Run {
@@ -113,4 +114,19 @@ fn bad_input_gets_one_line_and_status_2() {
         assert_eq!(outcome.status.code(), Some(2));
         outcome.complains(&[cause]);
     }
+}
+
+#[test]
+fn the_script_builds_the_program_and_passes_the_settings_on() {
+    // The script then finds the build that the other tests use.
+    program();
+    let (_, summary) = cargo::succeed(
+        Command::new(repository("tools/replay"))
+            .arg(log("eager"))
+            .env("CARGO_TARGET_DIR", cargo::scratch())
+            .env("REPLAY_PROFILE", "checked")
+            .env("GPU_ANNOTATE", "summary,kernels"),
+    );
+    let is_the_step = |line: &str| line.contains("37.2 ms") && line.ends_with("decode step");
+    assert!(summary.lines().any(is_the_step), "{summary}");
 }
