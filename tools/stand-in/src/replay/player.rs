@@ -69,6 +69,10 @@ pub fn play(host: &Host, steps: Vec<Step>, options: &Options, kill_at: Option<u6
 impl Player<'_> {
     fn run_thread(&self, steps: Vec<(usize, Step)>) {
         let (mut calls, mut has_turn, mut is_main) = (Vec::new(), false, true);
+        let open_ranges: i64 = steps
+            .iter()
+            .map(|(_, step)| step.range_depth_change())
+            .sum();
         for (index, step) in steps {
             let thread = step.thread;
             is_main = thread == 0;
@@ -88,8 +92,9 @@ impl Player<'_> {
                 self.turn_changed.notify_all();
             }
         }
-        // A thread that is inside a call at the kill must not end, since that would close its ranges.
-        if !is_main && !calls.is_empty() && self.kill_at.is_some() {
+        // A thread that is inside a call or a range at the kill must not end, which would close them.
+        let is_busy = !calls.is_empty() || open_ranges > 0;
+        if !is_main && is_busy && self.kill_at.is_some() {
             clock::sleep_until(u64::MAX);
         }
     }

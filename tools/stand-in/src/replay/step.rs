@@ -46,6 +46,14 @@ impl Step {
         self.records.iter().filter(|r| r.is_work()).chain(whole)
     }
 
+    pub fn range_depth_change(&self) -> i64 {
+        match self.action {
+            Action::Annotate(Annotation::Push, ..) => 1,
+            Action::Annotate(Annotation::Pop, ..) => -1,
+            _ => 0,
+        }
+    }
+
     pub fn records_mut(&mut self) -> impl Iterator<Item = &mut Record> {
         let graph = self.graph.iter_mut().flat_map(GraphReplay::records_mut);
         self.records.iter_mut().chain(graph)

@@ -32,7 +32,7 @@ unsafe extern "C" fn annotate(annotation: Annotation, name: *const c_char, id: u
             let capture = CAPTURE.lock().unwrap().take().unwrap();
             println!("{}", or_exit(capture.finish()));
         }
-        Annotation::Snapshot => _ = or_exit(capture::snapshot(name)),
+        Annotation::Snapshot => or_exit(capture::snapshot(name)),
     }
 }
 
