@@ -48,7 +48,12 @@ impl WorkRecorder {
     /// title and fields come from `text`.
     #[inline(always)]
     pub fn device_work(&self, work: &DeviceWork<'_>, text: &WorkText) {
-        device::encode_work(work, text, |record| self.write(record));
+        device::encode_work(
+            work,
+            text,
+            #[inline(always)]
+            |record| self.write(record),
+        );
     }
 
     /// Writes a record into this thread's ring, unless the recorder is in standby.

@@ -94,7 +94,10 @@ pub fn read_graphs(recorder: WorkRecorder, records: &[(CudaWork, bool)], release
         // This happens under the lock, so that a flush which finds nothing held has missed nothing.
         for work in &ready {
             launches::settle(work.correlation);
-            work.encode(|record| recorder.write(record));
+            work.encode(
+                #[inline(always)]
+                |record| recorder.write(record),
+            );
         }
         note_missing_nodes(recorder);
     });

@@ -57,19 +57,29 @@ impl Origins {
         graph.current[index] = origin.unwrap_or(source);
     }
 
-    /// Returns the origin of a node that the launch `correlation` ran, or the node itself if that is
-    /// unknown.
+    /// Returns a function that gives the origin of each node that the launch `correlation` of `graph`
+    /// ran, or the node itself if that is unknown.
     #[inline]
-    pub fn resolve(&self, node: u64, correlation: u32) -> u64 {
-        let (graph, index) = split(node);
-        let origin = self.0.get(&graph).and_then(|graph| {
+    pub fn resolver(&self, graph: u32, correlation: u32) -> impl Fn(u64) -> u64 {
+        let of_launched = self.at_launch(graph, correlation);
+        move |node| {
+            let origins = match split(node) {
+                (of_node, _) if of_node == graph => of_launched,
+                // The body of a conditional node is a graph of its own.
+                (other, _) => self.at_launch(other, correlation),
+            };
+            let origin = origins.get(split(node).1).copied();
+            origin.filter(|origin| *origin != 0).unwrap_or(node)
+        }
+    }
+
+    fn at_launch(&self, graph: u32, correlation: u32) -> &[u64] {
+        self.0.get(&graph).map_or(&[], |graph| {
             let versions = &graph.superseded;
             let first_later = versions.partition_point(|(at, _)| is_before(*at, correlation));
             let version = versions.get(first_later);
-            let origins = version.map_or(&graph.current, |(_, origins)| origins);
-            origins.get(index).copied()
-        });
-        origin.filter(|origin| *origin != 0).unwrap_or(node)
+            version.map_or(&graph.current, |(_, origins)| origins)
+        })
     }
 
     pub fn forget(&mut self, graph: u32) {
@@ -92,8 +102,9 @@ mod tests {
         origins.forget(2);
         origins.copy(executable, newer, first + 10);
         origins.copy(executable, captured, 4);
-        let seen = [first + 5, first + 11, 2, 9].map(|launch| origins.resolve(executable, launch));
+        let seen =
+            [first + 5, first + 11, 2, 9].map(|launch| origins.resolver(3, launch)(executable));
         assert_eq!(seen, [captured, newer, newer, captured]);
-        assert_eq!(origins.resolve(executable - 1, 9), executable - 1);
+        assert_eq!(origins.resolver(3, 9)(executable - 1), executable - 1);
     }
 }

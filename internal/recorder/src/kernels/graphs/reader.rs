@@ -83,10 +83,15 @@ impl GraphReader {
     /// that is ready to `out`.
     pub fn read(&mut self, records: &[(CudaWork, bool)], now: u64, out: &mut Vec<CudaWork>) {
         let is_sampling = sampling::stage() != Stage::Off;
-        for records in records.chunk_by(|(a, _), (b, _)| a.graph == b.graph) {
-            let graph = records[0].0.graph;
+        for records in
+            records.chunk_by(|(a, _), (b, _)| (a.graph, a.correlation) == (b.graph, b.correlation))
+        {
+            let CudaWork {
+                graph, correlation, ..
+            } = records[0].0;
+            let origin_of = self.origins.resolver(graph, correlation);
             let resolved = records.iter().map(|(work, is_wanted)| {
-                let node = self.origins.resolve(work.node, work.correlation);
+                let node = origin_of(work.node);
                 (CudaWork { node, ..*work }, *is_wanted)
             });
             if is_sampling {

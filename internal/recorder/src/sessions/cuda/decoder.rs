@@ -17,7 +17,11 @@ use gpu_annotate_trace::ThreadWriter;
 pub struct CudaDecoder {
     calls: Calls,
     work: WorkWriter,
+    /// A direct-mapped cache of nodes that the session knows, which spares most the session's lock.
+    known_nodes: Vec<u64>,
 }
+
+const CACHED_NODES: usize = 4096;
 
 /// The parts of a thread's decoder that CUDA's records need.
 pub struct Target<'a> {
@@ -92,7 +96,10 @@ impl CudaDecoder {
     ) -> Records<'a> {
         let mut next = CudaWork::decode(&first);
         while let Some(work) = next {
-            if work.node != 0 && target.session.add_captured_node(work.node) {
+            if work.node != 0
+                && !self.cache_node(work.node)
+                && target.session.add_captured_node(work.node)
+            {
                 if let Some(path) = captured_ranges::path_of(work.node) {
                     write_earlier_capture(work.node, &path, target.labels, target.writer);
                 }
@@ -103,6 +110,17 @@ impl CudaDecoder {
                 .and_then(|record| CudaWork::decode(&record));
         }
         rest
+    }
+
+    /// Puts a node into the cache, and returns whether it was there already.
+    #[inline(always)]
+    fn cache_node(&mut self, node: u64) -> bool {
+        if self.known_nodes.is_empty() {
+            self.known_nodes = vec![0; CACHED_NODES];
+        }
+        // A graph's nodes have consecutive ids, and the graph's id moves them apart from another's.
+        let index = node.wrapping_add((node >> 32) * 1237) as usize % CACHED_NODES;
+        std::mem::replace(&mut self.known_nodes[index], node) == node
     }
 
     #[inline(never)]
