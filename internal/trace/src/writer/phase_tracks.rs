@@ -15,12 +15,17 @@ use crate::format::{EventType, TrackKind, event, interned, packet};
 use crate::wire::Wire;
 use std::sync::Arc;
 
+/// How many tracks of phases a stream may have. CUPTI may fill a buffer for each launching thread,
+/// so work can arrive after later work. It then gets its phases on another track.
+const TRACKS_PER_STREAM: usize = 4;
+
+/// One track of a stream's phases.
 #[derive(Default)]
-struct Queue {
-    /// The title that its track was described with.
+struct Track {
+    /// The title that the track was described with.
     title: Arc<str>,
-    /// The uuid of its phases' track, or 0 before the first phase.
-    track: u64,
+    /// The track's uuid, or 0 before the first phase.
+    uuid: u64,
     /// The phases whose slices are open, outermost first.
     open: Vec<Arc<Phase>>,
     /// How many of the open phases belong to the launch. The others were captured.
@@ -29,13 +34,15 @@ struct Queue {
     innermost: [usize; 2],
     /// The id of the launch whose work has opened the phases.
     launch: u64,
+    /// When the latest work began.
+    last_begin: u64,
     /// When the work so far ended.
     busy_until: u64,
 }
 
 pub struct PhaseTracks {
     /// By the stream's index.
-    queues: Vec<Queue>,
+    streams: Vec<[Track; TRACKS_PER_STREAM]>,
     output: Output,
 }
 
@@ -51,7 +58,7 @@ struct Output {
 impl PhaseTracks {
     pub fn new(recording: &Recording) -> Self {
         Self {
-            queues: Vec::new(),
+            streams: Vec::new(),
             output: Output {
                 recording: recording.clone(),
                 buffer: PacketBuffer::new(),
@@ -68,8 +75,8 @@ impl PhaseTracks {
 
     /// Ends all open phases.
     pub fn close(&mut self) {
-        for mut queue in self.queues.drain(..) {
-            queue.leave(0, &mut self.output);
+        for mut track in self.streams.drain(..).flatten() {
+            track.leave(0, &mut self.output);
         }
     }
 }
@@ -83,15 +90,19 @@ impl PhaseSink for PhaseTracks {
         launch: Option<&Arc<Phase>>,
         captured: &[Arc<Phase>],
     ) {
-        if self.queues.len() <= stream.index {
-            self.queues.resize_with(stream.index + 1, Queue::default);
+        if self.streams.len() <= stream.index {
+            self.streams.resize_with(stream.index + 1, Default::default);
         }
-        let queue = &mut self.queues[stream.index];
-        let is_same_replay = captured.is_empty() || queue.launch == work.id;
-        if queue.innermost != addresses(launch, captured) || !is_same_replay {
-            queue.enter(work, stream, launch, captured, &mut self.output);
+        let mut tracks = self.streams[stream.index].iter_mut();
+        let Some(track) = tracks.find(|track| track.last_begin <= work.begin) else {
+            return;
+        };
+        track.last_begin = work.begin;
+        let is_same_replay = captured.is_empty() || track.launch == work.id;
+        if track.innermost != addresses(launch, captured) || !is_same_replay {
+            track.enter(work, stream, launch, captured, &mut self.output);
         }
-        queue.busy_until = queue.busy_until.max(work.end);
+        track.busy_until = track.busy_until.max(work.end);
     }
 }
 
@@ -102,7 +113,7 @@ fn addresses(launch: Option<&Arc<Phase>>, captured: &[Arc<Phase>]) -> [usize; 2]
     [address(launch), address(captured.last())]
 }
 
-impl Queue {
+impl Track {
     /// Ends the open phases that `work` is not in, and begins its other ones.
     #[inline(never)]
     fn enter(
@@ -120,9 +131,9 @@ impl Queue {
             return;
         };
         let title = &stream.title;
-        if self.track == 0 || self.title != *title {
+        if self.uuid == 0 || self.title != *title {
             self.leave(0, output);
-            (self.track, self.title) = (output.describe(id, title), Arc::clone(title));
+            (self.uuid, self.title) = (output.describe(id, title), Arc::clone(title));
         }
         let launch_depth = launch.map_or(0, |phase| phase.depth + 1);
         // Each replay of a graph is another call of its captured ranges.
@@ -167,14 +178,14 @@ impl Queue {
     }
 
     fn begin(&mut self, phase: &Arc<Phase>, time: u64, output: &mut Output) {
-        output.begin(self.track, time, &phase.name);
+        output.begin(self.uuid, time, &phase.name);
         self.open.push(Arc::clone(phase));
     }
 
     /// Ends all open phases but the outermost `kept`.
     fn leave(&mut self, kept: usize, output: &mut Output) {
         for _ in self.open.drain(kept..) {
-            output.sequence.enter_track(&mut output.buffer, self.track);
+            output.sequence.enter_track(&mut output.buffer, self.uuid);
             output.sequence.end(&mut output.buffer, self.busy_until);
         }
     }

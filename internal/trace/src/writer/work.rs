@@ -350,9 +350,7 @@ impl WorkWriter {
                 let stamped;
                 (stamped, rest) =
                     rest.split_at(stamp_all(rest, labels, sequence, buffer, recording));
-                if let Some(last) = stamped.last() {
-                    lane.fill_until(last.times.end, id);
-                }
+                lane.fill_until(stamped.last().unwrap_or(piece).times.end, id);
             }
         }
         elsewhere.sort_by_key(|(track, _)| *track);

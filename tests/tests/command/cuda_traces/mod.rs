@@ -132,6 +132,38 @@ fn what_two_files_of_a_process_both_have_counts_once() {
 }
 
 #[test]
+fn work_that_is_reported_after_later_work_keeps_its_time_and_its_phases() {
+    let mut program = Program::new(1, 1, 0);
+    program.report_out_of_order();
+    let Recorded {
+        trace,
+        summary,
+        kernels,
+        ..
+    } = program.finish();
+    let rows = summary
+        .rows
+        .iter()
+        .map(|row| json!([row.device_time, row.title]));
+    assert_eq!(
+        as_text(rows),
+        columns(&report_of(&trace)["rows"], &["device_ns", "title"])
+    );
+
+    let run = with_file(command(""), "x", &trace);
+    let phases = gpu_annotate_tests::trace::Trace::read(&run.path("x"))
+        .phases
+        .spans;
+    for (begin, path) in kernels {
+        let mut own = phases.iter().filter(|phase| phase.title == path[1]);
+        assert!(
+            own.any(|phase| phase.begin.abs_diff(begin) <= 1),
+            "{path:?}"
+        );
+    }
+}
+
+#[test]
 fn the_summary_shows_estimates_waits_errors_and_allocations() {
     let text = random_program(1, 600).summary.table();
     assert_line(&text, &["~", "attention"]);

@@ -175,6 +175,20 @@ impl Program {
         self.report_kernel(stream, times, path);
     }
 
+    /// Launches three kernels, each in a range of its own, and reports the second after the third.
+    pub fn report_out_of_order(&mut self) {
+        let [first, second, third] = [(); 3].map(|()| {
+            self.pop(1);
+            self.push();
+            let id = self.launch(Expects::OneOrMore);
+            (self.run(id, 0), self.hosts[self.host].open.clone())
+        });
+        for (times, path) in [first, third, second] {
+            self.report_kernel(0, times, path);
+            self.flush();
+        }
+    }
+
     /// Flushes all threads in a random order, so that work may be handed over before its launch.
     pub fn flush(&mut self) {
         let [first, second] = &mut self.hosts;
