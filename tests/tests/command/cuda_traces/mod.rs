@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 /// The kernels of programs with even seeds overlap.
 fn random_program(seed: u64, actions: usize) -> Recorded {
     let mut program = Program::new(seed, actions as u64, 0);
-    program.overlaps = seed % 2 == 0;
+    program.overlaps = seed.is_multiple_of(2);
     (0..actions).for_each(|_| program.act());
     program.finish()
 }
