@@ -45,8 +45,12 @@ pub fn nodes(figures: &Figures, titles: &Titles<'_>) -> Vec<Node> {
         None => other_paths.clone(),
     };
     let last_child_first = |id: usize, parent: Option<usize>| {
-        let key_and_size =
-            |child: &usize| (key_of(*child).to_static(), [subtrees[*child].total, 0]);
+        let key_and_size = |child: &usize| {
+            (
+                key_of(*child).to_static(),
+                [subtrees[*child].total, branches[*child].device.total],
+            )
+        };
         let children = in_order(subtrees[id].children.clone(), |child| key_and_size(child));
         children.into_iter().rev().map(move |child| (child, parent))
     };
