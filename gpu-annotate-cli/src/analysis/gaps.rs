@@ -63,7 +63,7 @@ pub enum Cause {
         /// An index into that process's work: the work that ends the gap.
         work: u32,
     },
-    /// The recording lacks the launch of the work that ends the gap, or the ranges around it.
+    /// The recording lacks the launch of the work that ends the gap.
     Unknown,
     /// Recording was off, or records were lost, so the device may not have been idle.
     Unrecorded,
@@ -170,14 +170,20 @@ fn find_gaps(
     let cause = |begin: u64, &(work, process, index): &(&Work, u32, u32)| {
         let times = &unrecorded[process as usize];
         let before = times[..times.partition_point(|(from, _)| *from <= work.begin)].last();
-        match processes[process as usize].1.launch_of(work) {
+        let joined = processes[process as usize].1;
+        match joined.launch_of(work) {
             _ if before.is_some_and(|(_, until)| *until > begin) => Cause::Unrecorded,
-            Some(launch) if !launch.is_in_gap => Cause::Launch {
+            Some(launch)
+                if !joined.threads[launch.thread as usize].is_recorded(begin, work.begin) =>
+            {
+                Cause::Unrecorded
+            }
+            Some(launch) => Cause::Launch {
                 launched: launch.handover.0,
                 process,
                 work: index,
             },
-            _ => Cause::Unknown,
+            None => Cause::Unknown,
         }
     };
     let mut times = DeviceTimes {

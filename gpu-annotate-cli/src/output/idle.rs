@@ -60,7 +60,7 @@ pub fn write(screen: &mut Screen, answers: &Answers, idle: &Idle, titles: &Title
     );
     if let unrecorded @ 1.. = sum(devices.iter().map(|device| device.unrecorded_ns)) {
         legend += &format!(
-            "\nOf the unknown time, {} does not count as idle: the recording lacks the work of that time.",
+            "\nOf the unknown time, {} does not count as idle: the recording is incomplete there.",
             Time(unrecorded)
         );
     }

@@ -99,7 +99,7 @@ impl OverviewText<'_> {
         }
         if overview.unrecorded > 0 {
             lines.push(format!(
-                "Not counted, since the recording lacks its work: {}.",
+                "Not counted, since the recording is incomplete there: {}.",
                 Time(overview.unrecorded)
             ));
         }

@@ -241,3 +241,15 @@ fn work_that_crosses_a_fork_is_the_parents() {
         ]
     );
 }
+
+#[test]
+fn the_time_between_two_captures_is_not_idle_time() {
+    for ranges in ["with-ranges", "without-ranges"] {
+        let outcome = program(Build::On, &format!("saturated {ranges}")).succeed();
+        let device = &report(&outcome, "--idle")["devices"][0];
+        assert!(device["unknown_ns"].as_u64() > Some(150 * MS), "{device}");
+        let run = Run::program(cargo::command()).args(["report", "--idle"]);
+        let text = run.args(outcome.traces()).succeed().stdout;
+        assert!(text.contains("does not count as idle"), "{text}");
+    }
+}

@@ -97,8 +97,6 @@ pub struct Launch {
     pub payers: Payers,
     /// The recording has work of this launch, valid or not.
     pub has_work: bool,
-    /// The recording lacks the thread's ranges around this time.
-    pub is_in_gap: bool,
     /// The call returned an error, so no work is expected.
     pub has_failed: bool,
     /// For a replay that was timed whole: the launch whose nodes stand for this one's.

@@ -9,7 +9,7 @@ use crate::analysis::walker::Walker;
 use crate::model::{
     self, Annotation, Consumer, Device, End, Event, Fields, PerThread, ProcessInfo, Thread,
 };
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use gpu_annotate_trace::{DeviceWork, Key, RowId, RowKind, WorkKind};
 use std::sync::Arc;
 
@@ -38,7 +38,6 @@ pub struct DeviceLog<'a> {
     keeps_name_hashes: bool,
     groups: Groups,
     thread_indices: PerThread<u32>,
-    threads_in_gaps: HashSet<u64>,
     queue_indices: HashMap<u64, u32>,
     kernel_indices: HashMap<Kernel, u32>,
     name_indices: HashMap<Arc<str>, u32>,
@@ -64,7 +63,7 @@ impl<'a> DeviceLog<'a> {
             keeps_name_hashes: query.runs,
             groups: Groups::of_work(&query.by, process.short_title()),
             thread_indices: PerThread::default(),
-            threads_in_gaps: HashSet::default(),
+
             queue_indices: HashMap::default(),
             kernel_indices: HashMap::default(),
             name_indices: HashMap::default(),
@@ -83,6 +82,7 @@ impl<'a> DeviceLog<'a> {
             threads.push(HostThread {
                 thread: Arc::clone(thread),
                 changes: Vec::new(),
+                unrecorded: Vec::new(),
                 launches_work: false,
             });
             threads.len() as u32 - 1
@@ -221,7 +221,7 @@ impl<'a> DeviceLog<'a> {
                 certain: scope,
             },
             has_work: false,
-            is_in_gap: self.threads_in_gaps.contains(&thread.id),
+
             has_failed: false,
             sample: None,
         });
@@ -295,6 +295,20 @@ impl<'a> DeviceLog<'a> {
             }
         }
         index
+    }
+
+    fn cover(&mut self, thread: &Arc<Thread>, time: u64, is_recorded: bool) {
+        let index = self.thread_index(thread);
+        let intervals = &mut self.joined.threads[index as usize].unrecorded;
+        match (
+            intervals.last_mut().filter(|(_, until)| *until == u64::MAX),
+            is_recorded,
+        ) {
+            (Some((_, until)), true) => *until = time,
+            (None, false) => intervals.push((time, u64::MAX)),
+            _ => {}
+        }
+        self.joined.resumed.extend(is_recorded.then_some(time));
     }
 
     /// The scope for ranges that a capture had open before the recording began.
@@ -377,12 +391,8 @@ impl Consumer for DeviceLog<'_> {
                     payers: Payers::default(),
                 });
             }
-            Event::Gap => drop(self.threads_in_gaps.insert(thread.id)),
-            Event::Pause => drop(self.threads_in_gaps.remove(&thread.id)),
-            Event::Resume => {
-                self.threads_in_gaps.remove(&thread.id);
-                self.joined.resumed.push(time);
-            }
+            Event::Pause | Event::Gap => self.cover(thread, time, false),
+            Event::Resume => self.cover(thread, time, true),
             _ => {}
         }
     }

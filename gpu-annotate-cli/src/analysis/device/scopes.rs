@@ -104,6 +104,8 @@ pub struct HostThread {
     pub thread: Arc<Thread>,
     /// Each time at which the innermost scope changed, with the new one.
     pub changes: Vec<(u64, ScopeId)>,
+    /// The intervals in which the thread was not recorded, in order.
+    pub unrecorded: Vec<(u64, u64)>,
     /// Some launch of this thread led to device work.
     pub launches_work: bool,
 }
@@ -115,6 +117,12 @@ impl HostThread {
         self.changes[..passed]
             .last()
             .map_or(OUTSIDE, |change| change.1)
+    }
+
+    /// Whether the thread was recorded during all of an interval.
+    pub fn is_recorded(&self, begin: u64, end: u64) -> bool {
+        let earlier = &self.unrecorded[..self.unrecorded.partition_point(|(from, _)| *from < end)];
+        earlier.last().is_none_or(|(_, until)| *until <= begin)
     }
 
     /// Cuts an interval where the innermost scope changes. Visits each part's scope, begin and end.

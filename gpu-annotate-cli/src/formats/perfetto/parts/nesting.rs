@@ -96,6 +96,7 @@ impl<'a> Nesting<'a> {
             Event::ThreadEnd => self.lanes[self.lane].1 = None,
             Event::Mark(_) => self.emit(time, event),
             Event::Launch(launch) => {
+                self.lanes[self.lane].1.get_or_insert(Coverage::Recorded);
                 let id = self.distinct(launch.id);
                 self.emit(time, &Event::Launch(Launch { id, ..launch }));
             }
@@ -151,6 +152,7 @@ impl<'a> Nesting<'a> {
         if matches!(
             event,
             Event::Push(_)
+                | Event::Launch(_)
                 | Event::Pop { .. }
                 | Event::Resume
                 | Event::Pause

@@ -341,6 +341,28 @@ fn harmless() {
     }
 }
 
+/// Makes two captures of a device that is never idle.
+fn saturated(has_ranges: bool) {
+    capture::standby().unwrap();
+    let (queue, mut busy_until) = (Queue::new("gpu"), device_now(0.0));
+    let mut run = |count| {
+        for _ in 0..count {
+            let _step = has_ranges.then(|| gpu_annotate::Event::new("step").scope());
+            let work = queue.submit("gemm");
+            sleep_ms(1);
+            let now = device_now(0.0);
+            queue.calibrate(now);
+            work.finish(std::mem::replace(&mut busy_until, now), now);
+        }
+    };
+    for name in ["first.pftrace", "second.pftrace"] {
+        let capture = Capture::start(name).unwrap();
+        run(5);
+        capture.finish().unwrap();
+        run(200);
+    }
+}
+
 fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
@@ -357,6 +379,7 @@ fn main() {
         ["generated", seed] => generated::run(seed.parse().unwrap()),
         ["paused"] => paused(),
         ["captured"] => captured(),
+        ["saturated", ranges] => saturated(ranges == "with-ranges"),
         ["ring"] => ring(),
         ["outstanding", count] => outstanding(count.parse().unwrap()),
         ["rounds", count] => rounds(count.parse().unwrap()),
