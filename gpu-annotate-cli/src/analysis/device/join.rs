@@ -38,6 +38,10 @@ pub fn join(log: DeviceLog<'_>) -> Joined {
     find_launches(&mut joined, launch_with);
     let nodes = infer_ranges(&mut joined, &nodes);
 
+    // Captured scopes are numbered as they are met, which must not depend on the order in the file.
+    if !nodes.is_empty() {
+        joined.work.sort_by_key(|work| (work.begin, work.end));
+    }
     let mut grafts = Grafts::default();
     for work in &mut joined.work {
         let launch = work

@@ -63,7 +63,6 @@ impl<'a> DeviceLog<'a> {
             keeps_name_hashes: query.runs,
             groups: Groups::of_work(&query.by, process.short_title()),
             thread_indices: PerThread::default(),
-
             queue_indices: HashMap::default(),
             kernel_indices: HashMap::default(),
             name_indices: HashMap::default(),
@@ -221,7 +220,6 @@ impl<'a> DeviceLog<'a> {
                 certain: scope,
             },
             has_work: false,
-
             has_failed: false,
             sample: None,
         });
