@@ -20,6 +20,9 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use trials::Workload;
 
+/// Makes the runs that a pool lacks, and returns their workloads.
+type Workloads = fn(&Path) -> Vec<Workload>;
+
 /// `build` builds this checkout's command.
 pub fn run(build: impl FnOnce() -> PathBuf) {
     let command = std::env::var_os("GATE_COMMAND").map_or_else(build, PathBuf::from);
@@ -28,7 +31,7 @@ pub fn run(build: impl FnOnce() -> PathBuf) {
     let is_wanted = |part: &str| {
         std::env::var("GATE_ONLY").map_or(true, |only| only.split(',').any(|word| word == part))
     };
-    let parts: [(&str, fn(&Path) -> Vec<Workload>); 3] = [
+    let parts: [(&str, Workloads); 3] = [
         ("real", real::workloads),
         ("simulated", simulated::workloads),
         ("h100", h100::workloads),

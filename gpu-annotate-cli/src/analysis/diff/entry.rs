@@ -138,6 +138,26 @@ impl Entry {
         self.samples.iter().any(|run| run.replayed_calls > 0.0)
     }
 
+    /// Leaves only the device time that the row's own thread launched inside it. A captured range is left
+    /// with none.
+    pub fn drop_indirect_device_time(&mut self) {
+        let direct = if self.is_captured() {
+            0.0
+        } else {
+            (self.device_ns - self.inferred_device_ns).max(0.0)
+        };
+        let share = direct / self.device_ns.max(1.0);
+        for sample in &mut self.samples {
+            sample.device_mean_ns *= share;
+        }
+        (self.device_ns, self.inferred_device_ns) = (direct, 0.0);
+    }
+
+    /// Whether the row's samples say how long it waited, which those of earlier releases do not.
+    pub fn knows_waits(&self) -> bool {
+        self.samples.iter().all(|run| run.run.is_some())
+    }
+
     /// The duration of the longest call that ended.
     pub fn longest_call(&self) -> f64 {
         self.max_ns.unwrap_or(self.total_ns)

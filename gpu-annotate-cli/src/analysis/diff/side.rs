@@ -48,6 +48,7 @@ pub struct RecordedProcess {
     pub rank: Option<u64>,
     /// The size of its job, if the launcher gave it.
     pub ranks: Option<u64>,
+
     pid: f64,
     began_ns: f64,
     ended_ns: f64,
@@ -112,6 +113,30 @@ impl Side {
                 .max(numbered.map_or(0, |last| last.saturating_add(1)))
         };
         self.rows.iter().map(of_row).max().unwrap_or(0).max(1)
+    }
+
+    /// Whether the side was saved by a release that knew no waits, helper threads or graph captures.
+    pub fn is_from_earlier_release(&self) -> bool {
+        let mut samples = self
+            .rows
+            .iter()
+            .filter(|row| !row.is_mark())
+            .flat_map(|row| &row.samples);
+        samples.all(|sample| sample.run.is_none())
+    }
+
+    /// If only one side is from an earlier release, takes out of the other what that release did not
+    /// count, so that like is compared with like.
+    pub fn reconcile(old: &mut Self, new: &mut Self) {
+        let later = match [&old, &new].map(|side| side.is_from_earlier_release()) {
+            [true, false] => new,
+            [false, true] => old,
+            _ => return,
+        };
+        later
+            .rows
+            .iter_mut()
+            .for_each(Entry::drop_indirect_device_time);
     }
 
     /// The kernels, copies and memsets.

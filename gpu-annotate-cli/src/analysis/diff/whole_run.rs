@@ -62,6 +62,9 @@ pub struct WholeRuns<'a> {
     pub did_same_work: bool,
     /// The common rows' calls say how much work each run did.
     is_work_known: bool,
+    /// Both sides end a run at the same point. Earlier releases ended a profile of Nsight Systems at its
+    /// last event, and not with its session.
+    are_spans_alike: bool,
 }
 
 impl<'a> WholeRuns<'a> {
@@ -93,6 +96,8 @@ impl<'a> WholeRuns<'a> {
         let did_same_work =
             work_ratio <= SAME_WORK && common.iter().all(|row| ratio(row) >= 1.0 / SAME_WORK);
         Some(Self {
+            are_spans_alike: sides[0].is_from_earlier_release()
+                == sides[1].is_from_earlier_release(),
             is_work_known: !has_gaps && !has_new_group && !common.is_empty(),
             rows,
             common,
@@ -119,6 +124,7 @@ impl<'a> WholeRuns<'a> {
             self.gain(ignored, on_device),
         );
         span.into_iter()
+            .filter(|_| self.are_spans_alike)
             .chain(device)
             .filter(|_| self.is_work_known)
             .collect()

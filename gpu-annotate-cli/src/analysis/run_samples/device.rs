@@ -47,7 +47,10 @@ pub fn add_kernels(joined: &Joined, tally: &mut ProcessTally) {
     in_order.sort_by_key(|work| (work.begin, work.end));
     for work in in_order {
         batches[work.kernel as usize].add(1, work.duration());
-        callers.insert((work.kernel, joined.scopes.row(work.payers.scope)));
+        let launched_in = joined
+            .launch_of(work)
+            .map_or(OUTSIDE, |launch| launch.payers.scope);
+        callers.insert((work.kernel, joined.scopes.row(launched_in)));
     }
     for (kernel, batches) in (0..).zip(batches).filter(|(_, batches)| batches.has_time()) {
         tally

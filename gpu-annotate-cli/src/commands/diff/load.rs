@@ -61,7 +61,9 @@ pub fn load_both(arguments: &DiffArguments) -> Result<Option<[Side; 2]>> {
         side.and_then(|side| complete(path, side, &query))
             .with_context(|| named(path))
     };
-    Ok(Some([finish(old_path, old)?, finish(new_path, new)?]))
+    let (mut old, mut new) = (finish(old_path, old)?, finish(new_path, new)?);
+    Side::reconcile(&mut old, &mut new);
+    Ok(Some([old, new]))
 }
 
 fn open(path: &Path) -> Result<Source> {

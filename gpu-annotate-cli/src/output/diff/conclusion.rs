@@ -115,7 +115,12 @@ fn step(comparison: &Comparison<'_>, names: &Names<'_>) -> Option<String> {
     let largest = ranges
         .filter(is_certain)
         .find(|change| has_moved(change, Figure::Mean) || has_moved(change, Figure::Latency));
-    match (largest, &comparison.whole_run) {
+    // Releases differ in where they end a run.
+    let [old, new] = comparison.sides.map(Side::is_from_earlier_release);
+    match (
+        largest,
+        comparison.whole_run.as_ref().filter(|_| old == new),
+    ) {
         (_, Some(run)) if largest.is_none() || is_certain(&run) => {
             Some(format!("The whole run {}.", takes(means(run))))
         }
@@ -226,10 +231,7 @@ fn waits(comparison: &Comparison<'_>) -> Option<String> {
             let ([old, new], [before, after]) =
                 (change.rows, *by_range.get(&*change.entry().title())?);
             let (old, new) = (old?, new?);
-            // A report of an earlier release has no waits, and no run numbers.
-            let knows_waits = [old, new]
-                .iter()
-                .all(|row| row.samples.iter().all(|run| run.run.is_some()));
+            let knows_waits = old.knows_waits() && new.knows_waits();
             let per_call = [before / old.calls.max(1.0), after / new.calls.max(1.0)];
             let has_changed = per_call[0].max(per_call[1]) > 1.5 * per_call[0].min(per_call[1]);
             (knows_waits && has_changed).then(|| {

@@ -216,6 +216,9 @@ fn remark(change: &Change<'_>) -> Option<&'static str> {
     let [Some(old), Some(new)] = change.rows else {
         return None;
     };
+    if !old.knows_waits() || !new.knows_waits() {
+        return None;
+    }
     let longer_wait = new.mean_wait() - old.mean_wait();
     match [old, new].map(Entry::is_captured) {
         [false, true] => Some("now in a graph"),
