@@ -242,7 +242,8 @@ mod tests {
     impl Gate {
         /// How often the gate fails when the first row's time is multiplied by `factor`.
         fn failures(self, factor: f64) -> f64 {
-            const TRIALS: usize = 400;
+            // A rate near its bound needs thousands of trials, which only small gates can afford.
+            let trials = (16_000 / self.rows).max(400);
             let mut random = Rng::with_seed(1);
             let mut series = |row: usize| {
                 let noise = if row % self.noisy_one_in == 0 {
@@ -271,7 +272,7 @@ mod tests {
                 (all.iter().zip(found))
                     .any(|(series, found)| found.is_significant && series.rise() > 0.0)
             };
-            (0..TRIALS).filter(fails).count() as f64 / TRIALS as f64
+            (0..trials).filter(fails).count() as f64 / trials as f64
         }
     }
 
