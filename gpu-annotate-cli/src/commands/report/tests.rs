@@ -33,10 +33,13 @@ fn with_tree() -> Query {
     }
 }
 
-fn report_of(bytes: &[u8]) -> Report {
-    let mut report = ask(bytes, &with_tree()).report;
-    // Only the command advises on the work that belongs to no range.
+/// The part of a report that both the command and the summary in the process have.
+fn common_part(mut report: Report) -> Report {
+    // Only `Summary::get` looks rows up by name.
+    report.names.clear();
+    // Each words its own advice on the work that belongs to no range.
     report.caveats.remarks.clear();
+    report.caveats.unattributed_threads.clear();
     report
 }
 
@@ -203,7 +206,7 @@ fn a_file_gives_the_figures_that_its_writers_had() {
     for seed in 0..60 {
         // The last is longer than the reader's buffer.
         let (file, expected) = RandomProcess::record(seed, if seed < 59 { 400 } else { 40_000 });
-        let found = report_of(&file);
+        let [found, expected] = [ask(&file, &with_tree()).report, expected].map(common_part);
         assert_eq!(found.rows, expected.rows, "seed {seed}");
         assert_eq!(found, expected, "seed {seed}");
     }

@@ -7,7 +7,14 @@ use gpu_annotate_trace::wire::take_varint;
 
 /// Whether a file is a Perfetto trace, of ours or of another tool's.
 pub fn is_trace(input: &Input) -> bool {
-    is_ours(input) || is_perfetto(input)
+    is_ours(input) || is_perfetto(input) || follows_a_stump(input)
+}
+
+/// Whether a trace of ours begins after the first bytes of one that was cut, as `cat` may join them.
+fn follows_a_stump(input: &Input) -> bool {
+    let head = &input.head;
+    let has_marker_at = |at: usize| gpu_annotate_trace::run_of(&head[at..]).is_some();
+    head.starts_with(&[PACKET_TAG]) && (1..head.len()).any(has_marker_at)
 }
 
 /// Whether a file begins with our run marker, or ends inside one.
