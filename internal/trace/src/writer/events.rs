@@ -114,7 +114,8 @@ impl ThreadWriter {
                 .iter_mut()
                 .for_each(|push| push.0 -= 1);
             let more = (beneath > 0).then_some((extra::BENEATH, beneath as u64));
-            let event = EndWith(&self.end_template, track, &fields.ending(end));
+            let fields = fields.ending(end);
+            let event = EndWith(&self.end_template, track, &fields);
             self.sequence.write_with_extra(time, event, more);
             self.pools.free_crossing.extend(more.and(track));
         }
