@@ -20,7 +20,7 @@ use std::process::ExitCode;
 /// What a side's path has turned out to hold.
 enum Source {
     Saved(Box<Side>),
-    Trace(Input),
+    Trace(Box<Input>),
     Folder,
 }
 
@@ -83,7 +83,7 @@ fn open(path: &Path) -> Result<Source> {
             "{}: not valid JSON: it does not begin with `{{`",
             path.display()
         );
-        return Ok(Source::Trace(input));
+        return Ok(Source::Trace(Box::new(input)));
     }
     let saved = parse(input).with_context(|| path.display().to_string())?;
     Ok(Source::Saved(Box::new(saved)))
@@ -119,7 +119,7 @@ fn read(path: &Path, source: Source, query: &Query) -> Result<Option<Loaded>> {
     let answers = match source {
         Source::Saved(saved) => return Ok(Some(Loaded::Saved(saved))),
         Source::Trace(pipe) if !path.is_file() => {
-            analysis::ask(&Sources::of_input(pipe, query), query)
+            analysis::ask(&Sources::of_input(*pipe, query), query)
         }
         _ => analysis::ask_files(&[path.into()], query),
     };
