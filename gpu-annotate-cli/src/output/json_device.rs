@@ -44,6 +44,7 @@ struct Overview {
     steps: usize,
     warm_up_steps: usize,
     step_ns: u64,
+    mean_step_ns: u64,
     busy_ns: u64,
     launches: u64,
     findings: Vec<Finding>,
@@ -91,6 +92,7 @@ impl DeviceKeys {
             steps: overview.steps,
             warm_up_steps: overview.warm_up_steps,
             step_ns: overview.step_time,
+            mean_step_ns: overview.mean_step_time,
             busy_ns: overview.busy,
             launches: overview.launches,
             findings: overview

@@ -20,5 +20,5 @@ pub use comparison::{Comparison, Criteria};
 pub use coverage::BlindSpot;
 pub use entry::Entry;
 pub use figures::{Figure, Subset};
-pub use side::{Device, Side};
+pub use side::{Device, Overview, Side};
 pub use significance::ENOUGH_RUNS;

@@ -84,6 +84,7 @@ pub struct Overview {
     pub step: Option<String>,
     /// The duration of the median step.
     pub step_ns: f64,
+    pub mean_step_ns: f64,
 }
 
 impl RecordedProcess {

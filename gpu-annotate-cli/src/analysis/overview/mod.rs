@@ -39,6 +39,7 @@ pub struct Overview {
     pub share_in_steps: f64,
     /// The median duration of a step, or the whole run's.
     pub step_time: u64,
+    pub mean_step_time: u64,
     /// The step that all other figures are of.
     pub window: Window,
     pub busy: u64,
@@ -158,6 +159,7 @@ impl Overview {
             are_back_to_back: windows.are_back_to_back,
             share_in_steps: duration_of(in_steps) as f64 / duration_of(work.iter()).max(1) as f64,
             step_time: lead.step_time,
+            mean_step_time: lead.means[Measure::StepTime as usize],
             window,
             busy: *busy,
             collective: duration_of(

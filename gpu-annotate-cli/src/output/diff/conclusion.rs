@@ -2,7 +2,7 @@
 
 use super::names::{Names, listed, quoted};
 use crate::analysis::diff::{
-    BlindSpot, Change, Comparison, Device, ENOUGH_RUNS, Entry, Figure, Side, Verdict,
+    BlindSpot, Change, Comparison, Device, ENOUGH_RUNS, Entry, Figure, Overview, Side, Verdict,
 };
 use crate::io::BAD_INPUT;
 use crate::io::terminal::counted;
@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 
 /// A step whose time changes by less than this share takes "about the same time".
 const SAME_STEP: f64 = 0.03;
+/// The mean step is mentioned if its ratio differs from the median step's by this share.
+const MEAN_DIFFERS: f64 = 0.05;
 /// A row is named as a cause only if its change is at least this share of the largest.
 const LEAST_SHARE_OF_CAUSE: f64 = 0.2;
 
@@ -99,11 +101,7 @@ fn step(comparison: &Comparison<'_>, names: &Names<'_>) -> Option<String> {
             .filter(|_| old.step == new.step)
             .filter(is_judged)
         {
-            return Some(format!(
-                "The median {} {}.",
-                quoted(step),
-                takes([old.step_ns, new.step_ns])
-            ));
+            return Some(median_and_mean(step, old, new));
         }
     }
     let is_certain =
@@ -131,6 +129,19 @@ fn step(comparison: &Comparison<'_>, names: &Names<'_>) -> Option<String> {
                 takes(means(range))
             )
         }),
+    }
+}
+
+/// The change of the median step, and of the mean step too if only some steps have changed.
+fn median_and_mean(step: &str, old: &Overview, new: &Overview) -> String {
+    let medians = [old.step_ns, new.step_ns];
+    let means = [old.mean_step_ns, new.mean_step_ns];
+    let [of_medians, of_means] = [medians, means].map(|[old, new]| new / old.max(1.0));
+    let median = format!("The median {} {}", quoted(step), takes(medians));
+    if (of_means / of_medians - 1.0).abs() < MEAN_DIFFERS {
+        format!("{median}.")
+    } else {
+        format!("{median}, and the mean one {}.", takes(means))
     }
 }
 

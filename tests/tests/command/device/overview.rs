@@ -1,7 +1,7 @@
 //! The step and the findings, on programs that have one known fault each.
 
 use super::{MS, Script, US, assert_near, list, text_of};
-use crate::support::assert_line;
+use crate::support::{assert_line, command};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -206,4 +206,25 @@ fn the_rank_that_the_others_wait_for_leads() {
         &text_of(&script.export, "--idle"),
         &["CUDA 0", "200 ms", "160 ms"],
     );
+}
+
+#[test]
+fn diff_gives_the_mean_step_where_the_median_hides_a_stall() {
+    let with_stalls = |stall: u64| {
+        let script = repeat(12, |script, index| {
+            script.range("step", |script| {
+                script.compute("save", if index % 4 == 3 { stall } else { US });
+                script.launch("gemm", 10 * MS);
+                script.wait();
+            })
+        });
+        script.export.in_folder()
+    };
+    let [old, new] = [US, 8 * MS].map(with_stalls);
+    let diff = |new| command("diff").args([old.path(), new]).succeed().stdout;
+    assert_line(
+        &diff(new.path()),
+        &["about the same time", "the mean one takes 20% longer"],
+    );
+    assert!(!diff(old.path()).contains("the mean one"));
 }
