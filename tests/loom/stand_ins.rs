@@ -49,9 +49,9 @@ pub mod thread {
 pub mod wait {
     use loom::sync::{Mutex, MutexGuard};
 
-    pub use for_lock as for_turn;
+    pub use lock_with_timeout as lock_blocking;
 
-    pub fn for_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
+    pub fn lock_with_timeout<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
         mutex.lock().ok()
     }
 }

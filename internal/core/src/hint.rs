@@ -3,4 +3,4 @@
 /// Marks the calling branch as unlikely, so that the compiler moves it off the hot path.
 #[cold]
 #[inline(always)]
-pub fn rarely() {}
+pub fn cold_path() {}

@@ -42,9 +42,9 @@ pub fn print(text: &str) {
 
 /// A flag that limits a message to being printed once.
 #[derive(Default)]
-pub struct SaidOnce(AtomicBool);
+pub struct MessageOnce(AtomicBool);
 
-impl SaidOnce {
+impl MessageOnce {
     pub const fn new() -> Self {
         Self(AtomicBool::new(false))
     }

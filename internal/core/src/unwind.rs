@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Runs `work`, catching any panic. Returns `false` if it panicked.
 #[inline(always)]
-pub fn survives(work: impl FnOnce()) -> bool {
+pub fn catch_panic(work: impl FnOnce()) -> bool {
     match catch_unwind(AssertUnwindSafe(work)) {
         Ok(()) => true,
         Err(payload) => {

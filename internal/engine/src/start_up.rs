@@ -2,7 +2,7 @@
 
 use crate::backends::{self, Outcome};
 use gpu_annotate_core::backends::runtime::Runtime;
-use gpu_annotate_core::message::{SaidOnce, say};
+use gpu_annotate_core::message::{MessageOnce, say};
 use gpu_annotate_core::pause;
 use gpu_annotate_core::settings::{Request, Settings};
 use gpu_annotate_core::sync::lock::Lock;
@@ -55,7 +55,7 @@ fn start() -> Option<&'static Runtime> {
     }
     let runtime = Runtime::started();
     if runtime.is_none() {
-        static STUCK: SaidOnce = SaidOnce::new();
+        static STUCK: MessageOnce = MessageOnce::new();
         IS_STUCK.store(true, Relaxed);
         STUCK.say(format_args!(
             "another thread is still loading a profiler; annotations are left out until it is done"

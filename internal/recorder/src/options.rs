@@ -1,6 +1,6 @@
 //! The recorder's options, derived from the settings.
 
-use crate::file::Place;
+use crate::file::OutputSetting;
 use crate::records::clock::Source;
 use gpu_annotate_core::message::say;
 use gpu_annotate_core::settings::Settings;
@@ -14,7 +14,7 @@ const TINY_RING_BYTES: u64 = 4000;
 pub struct Options {
     pub settings: &'static Settings,
     pub source: Source,
-    pub place: Place,
+    pub place: OutputSetting,
     /// Whether the whole run is recorded, and not captures alone.
     pub records_run: bool,
     /// Whether the whole run is written to a file.
@@ -58,7 +58,7 @@ impl Options {
         Self {
             settings,
             source: Source::best(),
-            place: Place::new(settings.output.as_deref()),
+            place: OutputSetting::new(settings.output.as_deref()),
             records_run,
             writes_run,
             records_kernels: cfg!(feature = "cupti") && request.kernels,

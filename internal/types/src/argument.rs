@@ -11,7 +11,7 @@ pub enum AsFormat {}
 pub enum AsItself {}
 
 /// A field's value, either ready to store or still to be formatted.
-pub enum Given<'a> {
+pub enum FieldValue<'a> {
     Value(Value<'a>),
     Formatted(fmt::Arguments<'a>),
 }
@@ -58,27 +58,27 @@ impl<T: Number + ?Sized> Number for &mut T {
     note = "write `%value` to record it with `Display`, or `?value` with `Debug`"
 )]
 pub trait Field<K> {
-    fn given(&self) -> Given<'_>;
+    fn field_value(&self) -> FieldValue<'_>;
 }
 
 impl<T: Number> Field<AsItself> for T {
     #[inline]
-    fn given(&self) -> Given<'_> {
-        Given::Value(self.value())
+    fn field_value(&self) -> FieldValue<'_> {
+        FieldValue::Value(self.value())
     }
 }
 
 impl<T: AsRef<str> + ?Sized> Field<AsText> for T {
     #[inline]
-    fn given(&self) -> Given<'_> {
-        Given::Value(Value::Str(self.as_ref()))
+    fn field_value(&self) -> FieldValue<'_> {
+        FieldValue::Value(Value::Str(self.as_ref()))
     }
 }
 
 impl Field<AsFormat> for fmt::Arguments<'_> {
     #[inline]
-    fn given(&self) -> Given<'_> {
-        Given::Formatted(*self)
+    fn field_value(&self) -> FieldValue<'_> {
+        FieldValue::Formatted(*self)
     }
 }
 

@@ -4,7 +4,7 @@
 #![allow(improper_ctypes_definitions, reason = "only Rust calls these")]
 
 use crate::events::values::Values;
-use crate::hint::rarely;
+use crate::hint::cold_path;
 use crate::thread::{self, NO_GENERATION, ThreadState};
 use gpu_annotate_types::value::Value;
 
@@ -151,7 +151,7 @@ impl Target {
     ) {
         let thread = thread::current();
         if !thread.is_ready_in(self.generation) {
-            rarely();
+            cold_path();
             if let Some(slow_path) = self.slow_path {
                 by_slow_path(slow_path);
             }

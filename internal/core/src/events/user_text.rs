@@ -2,7 +2,7 @@
 
 use super::text::CleanString;
 use crate::thread;
-use crate::unwind::survives;
+use crate::unwind::catch_panic;
 use gpu_annotate_sys::os;
 use std::fmt::Arguments;
 
@@ -17,7 +17,7 @@ pub fn format_text_reentrant(text: Arguments<'_>) -> CleanString {
     let errno = os::ErrorSlot::of_this_thread();
     let code = errno.get();
     let mut formatted = None;
-    survives(|| formatted = Some(CleanString::new(text)));
+    catch_panic(|| formatted = Some(CleanString::new(text)));
     errno.set(code);
     formatted.unwrap_or_else(|| CleanString::of(PANICKED))
 }

@@ -5,7 +5,7 @@
 //! length. A number follows in one word. A text follows with its NUL, padded to whole words.
 
 use super::text::{CleanStr, TextWriter, append};
-use crate::unwind::survives;
+use crate::unwind::catch_panic;
 use gpu_annotate_types::value::Value;
 use std::fmt::Arguments;
 
@@ -134,7 +134,7 @@ impl ValueBuffer {
     /// and returns `false`.
     #[inline(never)]
     pub fn add_formatted(&mut self, role: Role, text: Arguments<'_>) -> bool {
-        self.add_text(role, |writer| survives(|| writer.format(text)))
+        self.add_text(role, |writer| catch_panic(|| writer.format(text)))
     }
 
     #[inline(always)]

@@ -41,13 +41,13 @@ impl<T: Default> Lock<T> {
     /// Runs `work` under the lock, or returns `None` if this thread already holds any `Lock`. Use
     /// it at exit, and in functions that a sink or an allocator may call.
     pub fn try_with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
-        self.with_guard_from(wait::for_turn, work)
+        self.with_guard_from(wait::lock_blocking, work)
     }
 
     /// Like [`Self::try_with`], but also returns `None` on a timeout. Use it for a lock that is
     /// held while a shared library loads.
     pub fn try_with_timeout<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
-        self.with_guard_from(wait::for_lock, work)
+        self.with_guard_from(wait::lock_with_timeout, work)
     }
 
     fn with_guard_from<R>(

@@ -28,15 +28,15 @@ pub struct Ring {
 
 /// The writing thread's handle to its ring, which needs no destructor. A signal handler that
 /// interrupts a write finds it already borrowed.
-pub type Held = RefCell<ManuallyDrop<Option<Arc<Ring>>>>;
+pub type WriterHandle = RefCell<ManuallyDrop<Option<Arc<Ring>>>>;
 
 /// Space reserved in a [`Ring`] for one record. The reader sees it only once it is published.
-pub struct Room<'a> {
+pub struct Reservation<'a> {
     words: std::slice::Iter<'a, AtomicU64>,
     end: u64,
 }
 
-impl Room<'_> {
+impl Reservation<'_> {
     #[inline(always)]
     pub fn put(&mut self, word: u64) {
         if let Some(slot) = self.words.next() {
@@ -94,14 +94,14 @@ impl Ring {
     /// Reserves `length` contiguous words for the writer. Returns `None` if the ring is too full,
     /// or if they do not fit before its end; see [`Self::wrap_for`].
     #[inline(always)]
-    pub fn reserve(&self, length: usize) -> Option<Room<'_>> {
+    pub fn reserve(&self, length: usize) -> Option<Reservation<'_>> {
         let at = self.written.load(Relaxed);
         let (index, end) = (self.index_of(at), at + length as u64);
         if end > self.limit.load(Acquire) {
             return None;
         }
         let words = self.words.get(index..index + length)?.iter();
-        Some(Room { words, end })
+        Some(Reservation { words, end })
     }
 
     /// Moves the writer to the start of the buffer, if `length` words fit there but not at the end.
@@ -118,7 +118,7 @@ impl Ring {
 
     /// Makes the reserved words visible to the reader, all at once.
     #[inline(always)]
-    pub fn publish(&self, room: Room<'_>) {
+    pub fn publish(&self, room: Reservation<'_>) {
         self.written.store(room.end, Release);
     }
 

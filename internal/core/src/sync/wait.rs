@@ -24,7 +24,7 @@ impl Timeout {
     /// The timeout for the reader of a pipe.
     pub const READER: Self = Self(Duration::from_secs(5));
     /// The timeout for another of the library's threads, which may itself be waiting for a reader.
-    pub const OURSELVES: Self = Self(Duration::from_secs(8));
+    pub const OWN_THREAD: Self = Self(Duration::from_secs(8));
     /// The timeout for a file system. It is long because those of clusters sometimes stall.
     pub const DISK: Self = Self(Duration::from_secs(30));
 }
@@ -96,17 +96,17 @@ pub fn for_value<T>(timeout: Timeout, mut poll: impl FnMut() -> Option<T>) -> Op
 
 /// Locks a mutex whose holders only make bounded waits, so no timeout is needed. Returns `None` if
 /// Windows has killed the holder.
-pub fn for_turn<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
+pub fn lock_blocking<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
     if os::other_threads_are_gone() {
-        return for_lock(mutex);
+        return lock_with_timeout(mutex);
     }
     Some(mutex.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 /// Locks a mutex whose holder may be stuck in the dynamic loader or the program's allocator.
 /// Returns `None` on a timeout.
-pub fn for_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
-    for_value(Timeout::OURSELVES, || match mutex.try_lock() {
+pub fn lock_with_timeout<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
+    for_value(Timeout::OWN_THREAD, || match mutex.try_lock() {
         Ok(guard) => Some(guard),
         Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
         Err(TryLockError::WouldBlock) => None,

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The kinds of per-thread data that need a handler at thread exit. Each kind has one handler.
 #[derive(Clone, Copy)]
-pub enum Kept {
+pub enum ThreadData {
     Values,
     Pushes,
     Events,
@@ -45,16 +45,16 @@ pub fn promise_to_stay_loaded() {
 }
 
 /// Registers `handler` to run when this thread ends. Returns `false` if it is too late for that.
-pub fn at_thread_exit(kept: Kept, handler: fn()) -> bool {
+pub fn at_thread_exit(kind: ThreadData, handler: fn()) -> bool {
     let mut handlers = HANDLERS.get();
-    if handlers[kept as usize].is_some() {
+    if handlers[kind as usize].is_some() {
         return true;
     }
     let _inside = ReentryGuard::enter();
     let will_run = STAYS_LOADED.load(Relaxed) && os::at_thread_exit(run_handlers)
         || !os::is_being_unloaded() && DESTRUCTOR.try_with(|_| ()).is_ok();
     if will_run {
-        handlers[kept as usize] = Some(handler);
+        handlers[kind as usize] = Some(handler);
         HANDLERS.set(handlers);
     }
     will_run

@@ -28,7 +28,7 @@ pub struct ThreadState {
     /// The recorder's buffer for this thread. It is here because looking up a second thread-local
     /// may be a function call, which would force every event to save registers.
     #[cfg(feature = "ring")]
-    pub ring: crate::sync::ring::Held,
+    pub ring: crate::sync::ring::WriterHandle,
 }
 
 thread_local! {
@@ -41,7 +41,7 @@ thread_local! {
             stream: Cell::new(None),
             range_id: Cell::new(0),
             #[cfg(feature = "ring")]
-            ring: crate::sync::ring::Held::new(std::mem::ManuallyDrop::new(None)),
+            ring: crate::sync::ring::WriterHandle::new(std::mem::ManuallyDrop::new(None)),
         }
     };
 }

@@ -2,7 +2,7 @@
 
 use gpu_annotate_core::events::user_text::PANICKED;
 use gpu_annotate_core::events::values::{Role, ValueBuffer};
-use gpu_annotate_types::argument::{Category, Field, Given, Number};
+use gpu_annotate_types::argument::{Category, Field, FieldValue, Number};
 use gpu_annotate_types::color::Color;
 use gpu_annotate_types::value::Value;
 use std::fmt::Arguments;
@@ -56,21 +56,21 @@ impl Args {
     /// part of the label, and are skipped.
     #[inline]
     pub fn value<K>(&mut self, value: &(impl Field<K> + ?Sized)) {
-        self.add_field(Role::Field, value.given());
+        self.add_field(Role::Field, value.field_value());
     }
 
     /// Adds a field whose key is known only at run time.
     #[inline]
     pub fn field<K>(&mut self, key: &str, value: &(impl Field<K> + ?Sized)) {
         self.0.add(Role::Key, Value::Str(key));
-        self.add_field(Role::KeyedField, value.given());
+        self.add_field(Role::KeyedField, value.field_value());
     }
 
     #[inline(always)]
-    fn add_field(&mut self, role: Role, given: Given<'_>) {
+    fn add_field(&mut self, role: Role, given: FieldValue<'_>) {
         match given {
-            Given::Value(value) => self.0.add(role, value),
-            Given::Formatted(text) => self.add_text(role, text),
+            FieldValue::Value(value) => self.0.add(role, value),
+            FieldValue::Formatted(text) => self.add_text(role, text),
         }
     }
 

@@ -8,9 +8,9 @@ use crate::dispatch::polled_call::PolledCall;
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::labels::label::Label;
 use gpu_annotate_core::thread::ReentryGuard;
-use gpu_annotate_core::thread::cleanup::{Kept, at_thread_exit};
+use gpu_annotate_core::thread::cleanup::{ThreadData, at_thread_exit};
 use gpu_annotate_core::thread::local::Local;
-use gpu_annotate_core::unwind::survives;
+use gpu_annotate_core::unwind::catch_panic;
 use gpu_annotate_types::level::Level;
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
@@ -72,7 +72,7 @@ impl Pool {
         let depth = self.depth.get();
         if depth < MAX_NESTING {
             self.depth.set(depth + 1);
-            survives(|| arguments(args));
+            catch_panic(|| arguments(args));
             self.depth.set(depth);
         }
     }
@@ -106,7 +106,7 @@ impl Pool {
     fn free_surplus(&self, second: Option<ManuallyDrop<Box<ArgBuffer>>>) {
         let _inside = ReentryGuard::enter();
         drop(second.map(ManuallyDrop::into_inner));
-        if at_thread_exit(Kept::Values, || POOL.with(Self::free)) {
+        if at_thread_exit(ThreadData::Values, || POOL.with(Self::free)) {
             self.may_keep.set(true);
         } else {
             self.free();

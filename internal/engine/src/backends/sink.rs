@@ -10,10 +10,10 @@ use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::id::unique_id;
 use gpu_annotate_core::labels::domain::DomainEntry;
 use gpu_annotate_core::labels::label::Label;
-use gpu_annotate_core::message::SaidOnce;
+use gpu_annotate_core::message::MessageOnce;
 use gpu_annotate_core::settings::{Request, Settings};
 use gpu_annotate_core::thread::ThreadState;
-use gpu_annotate_core::unwind::survives;
+use gpu_annotate_core::unwind::catch_panic;
 use gpu_annotate_types::allocation::Allocation;
 use gpu_annotate_types::sink::{self, Annotation, InstallError, Sink};
 use gpu_annotate_types::stream::Change;
@@ -75,8 +75,8 @@ impl BackendKind for SinkKind {
 impl Installed {
     /// Calls the sink. A panic in it is caught, and reported once.
     fn call(&self, call: impl FnOnce(&dyn Sink)) {
-        static PANICKED: SaidOnce = SaidOnce::new();
-        if !survives(|| call(&*self.0)) {
+        static PANICKED: MessageOnce = MessageOnce::new();
+        if !catch_panic(|| call(&*self.0)) {
             PANICKED.say(format_args!(
                 "the sink panicked, and may have missed an event; the program goes on (reported once)"
             ));

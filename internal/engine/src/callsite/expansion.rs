@@ -14,7 +14,7 @@ use crate::dispatch::range::OpenRange;
 use crate::plain_api::event_builder::EventBuilder;
 use crate::start_up::{is_active, may_be_active};
 use gpu_annotate_core::events::values::Values;
-use gpu_annotate_core::hint::rarely;
+use gpu_annotate_core::hint::cold_path;
 use gpu_annotate_core::thread;
 use gpu_annotate_sys::os::ErrorSlot;
 use gpu_annotate_types::meta::NotSend;
@@ -41,7 +41,7 @@ fn erased<A, R>(
 #[inline(always)]
 fn may_send(site: &Site) -> bool {
     site.state.may_be_on() && {
-        rarely();
+        cold_path();
         !site.is_silent()
     }
 }
@@ -49,7 +49,7 @@ fn may_send(site: &Site) -> bool {
 #[inline(always)]
 pub fn mark(site: &'static Site) {
     if site.state.may_be_on() {
-        rarely();
+        cold_path();
         site.state.mode().calls.mark(site);
     }
 }
@@ -266,7 +266,7 @@ pub fn if_listening(work: impl FnOnce()) {
         errno.set(code);
     }
     if may_be_active() {
-        rarely();
+        cold_path();
         erased(|()| work(), |work| run(work));
     }
 }

@@ -5,7 +5,7 @@
 //! keep the first answer in a register. Anything that changes later, such as a pause, changes the
 //! mode instead.
 
-use gpu_annotate_core::hint::rarely;
+use gpu_annotate_core::hint::cold_path;
 use gpu_annotate_core::sync::primitives::atomic::AtomicU8;
 use gpu_annotate_core::sync::primitives::{constant, unsync_load};
 use gpu_annotate_core::sync::slot::FilledSlot;
@@ -46,7 +46,7 @@ impl<P> SiteState<P> {
     #[inline(always)]
     pub fn open(&self, push: impl FnOnce(&'static P)) {
         if self.may_be_on() {
-            rarely();
+            cold_path();
             push(self.mode());
         }
     }
@@ -66,7 +66,7 @@ impl<P> SiteState<P> {
             self.switch.load(Relaxed)
         };
         if switch != OFF {
-            rarely();
+            cold_path();
             pop(self.mode());
         }
     }

@@ -7,7 +7,7 @@ use gpu_annotate_core::events::text::{CleanStr, CleanString};
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::labels::domain::DomainEntry;
 use gpu_annotate_core::labels::label::Label;
-use gpu_annotate_core::message::SaidOnce;
+use gpu_annotate_core::message::MessageOnce;
 use gpu_annotate_core::thread;
 use gpu_annotate_sys::{Failure, cuda, hip};
 use gpu_annotate_types::stream::Vendor;
@@ -79,7 +79,7 @@ fn wait_for_hip(hip: &hip::Runtime, wait: Wait, streams: KnownStreams, in_range:
         return;
     }
     if let Some(code) = hip.unread_error() {
-        static SKIPPED: SaidOnce = SaidOnce::new();
+        static SKIPPED: MessageOnce = MessageOnce::new();
         SKIPPED.say(format_args!(
             "`sync` was skipped, since it could erase HIP's error {code} before the program reads it with hipGetLastError (reported once)"
         ));
@@ -107,7 +107,7 @@ fn within_range(
         thread::with(|thread| receiver.pop(thread));
     }
     if let Err(Failure { call, code }) = result {
-        static FAILED: SaidOnce = SaidOnce::new();
+        static FAILED: MessageOnce = MessageOnce::new();
         FAILED.say(format_args!(
             "`sync` failed: {call} returned error {code}; earlier device work failed, or a graph is being captured (reported once)"
         ));

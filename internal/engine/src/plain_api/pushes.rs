@@ -9,7 +9,7 @@ use crate::dispatch::polled_call::PolledCall;
 use crate::dispatch::receivers::Receivers;
 use crate::entry::with_runtime;
 use crate::start_up::may_be_active;
-use gpu_annotate_core::thread::cleanup::{Kept, at_thread_exit};
+use gpu_annotate_core::thread::cleanup::{ThreadData, at_thread_exit};
 use gpu_annotate_core::thread::{self, ReentryGuard, ThreadState};
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
@@ -107,7 +107,7 @@ pub fn pop() {
             return None;
         }
         let latest = STACK.with_borrow_mut(|stack| stack.pop())?;
-        if !at_thread_exit(Kept::Pushes, free_if_empty) {
+        if !at_thread_exit(ThreadData::Pushes, free_if_empty) {
             free_if_empty();
         }
         Some(latest)

@@ -125,7 +125,7 @@ impl History {
     }
 
     fn change(&self, change: impl FnOnce(&mut Threads)) {
-        if let Some(mut kept) = wait::for_turn(&self.kept) {
+        if let Some(mut kept) = wait::lock_blocking(&self.kept) {
             change(&mut kept);
             while kept.live_bytes + kept.ended_bytes + kept.edges.bytes() > self.limit
                 && kept.make_room(self.limit)
@@ -179,7 +179,7 @@ impl History {
 
     /// Returns the current contents. The pieces are shared, not copied.
     pub fn snapshot(&self) -> Snapshot {
-        let Some(kept) = wait::for_turn(&self.kept) else {
+        let Some(kept) = wait::lock_blocking(&self.kept) else {
             return Snapshot::default();
         };
         Snapshot {

@@ -77,7 +77,7 @@ impl ThreadBuffer {
     /// Decodes all records written so far, and returns the locked contents. Returns `None` if
     /// another thread is stuck while holding them.
     pub fn drained(&self) -> Option<MutexGuard<'_, Contents>> {
-        let mut contents = wait::for_lock(&self.0)?;
+        let mut contents = wait::lock_with_timeout(&self.0)?;
         contents.drain();
         Some(contents)
     }

@@ -7,7 +7,7 @@ mod run;
 mod trace_file;
 mod writer;
 
-pub use name::{Place, program_name};
+pub use name::{OutputSetting, program_name};
 pub use open::Target;
-pub use run::outlast_the_start_of_children;
+pub use run::date_after_children;
 pub use writer::FileWriter;

@@ -12,7 +12,7 @@ const MISLEADING: [&str; 9] = [
 ];
 
 /// The value of `GPU_ANNOTATE_OUTPUT`, with the working folder at start-up to resolve it against.
-pub struct Place {
+pub struct OutputSetting {
     pub setting: Option<OsString>,
     folder: PathBuf,
 }
@@ -23,7 +23,7 @@ pub fn program_name() -> String {
         .map_or("trace".into(), |stem| stem.to_string_lossy().into())
 }
 
-impl Place {
+impl OutputSetting {
     pub fn new(setting: Option<&OsStr>) -> Self {
         let extension = setting.and_then(|setting| Path::new(setting).extension());
         let is_misleading = |extension: &&OsStr| {

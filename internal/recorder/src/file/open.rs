@@ -1,6 +1,6 @@
 //! Opens a trace file so that no two processes share one, and no other kind of file is overwritten.
 
-use super::name::Place;
+use super::name::OutputSetting;
 use super::run::RunId;
 use crate::os::private_fds::PrivateFile;
 use crate::os::{self, OpenMode};
@@ -14,9 +14,9 @@ const IN_USE: &str = "another recording is being written to it";
 /// Which trace file to open.
 pub enum Target {
     /// The file for the whole run, as named by `GPU_ANNOTATE_OUTPUT`.
-    Run(&'static Place),
+    Run(&'static OutputSetting),
     /// A new, numbered file beside the run's file, for a capture started by a signal or a panic.
-    Numbered(&'static Place),
+    Numbered(&'static OutputSetting),
     /// A path that the program passed to the `capture` module.
     Exactly(PathBuf),
 }

@@ -1,6 +1,6 @@
 //! Decides whether an existing trace belongs to this run and must be kept, or to an earlier run.
 
-use super::name::Place;
+use super::name::OutputSetting;
 use crate::os;
 use crate::os::procfs::{self, ProcessStatus, START_STEP};
 use gpu_annotate_trace::naming::Choice;
@@ -86,7 +86,7 @@ impl RunId {
 
 /// Updates a finished trace's modification time, so that it is clearly later than the start of any
 /// child process. Both times are coarse, and a child would otherwise overwrite the file.
-pub fn outlast_the_start_of_children(place: &Place, path: &Path) {
+pub fn date_after_children(place: &OutputSetting, path: &Path) {
     let is_claimed = |choice: Choice| choice.may_replace && choice.path == path;
     if os::has_had_children() && is_claimed(place.choose()) {
         std::thread::sleep(START_STEP * 5 / 2);

@@ -148,7 +148,7 @@ fn flush() {
 }
 
 fn make_request() -> Option<u64> {
-    let mut requested = wait::for_lock(&REQUESTED)?;
+    let mut requested = wait::lock_with_timeout(&REQUESTED)?;
     *requested += 1;
     ON_REQUEST.notify_one();
     Some(*requested)

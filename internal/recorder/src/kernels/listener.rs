@@ -7,7 +7,7 @@ use super::{buffers, calls, flusher, symbols};
 use crate::work_recorder::WorkRecorder;
 use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::fork::is_forked_child;
-use gpu_annotate_core::unwind::survives;
+use gpu_annotate_core::unwind::catch_panic;
 use gpu_annotate_sys::cupti::{ApiCall, Buffer, Cupti, Listener, Resource};
 
 /// The recorder as CUPTI's subscriber. `CYCLES` says whether times come from the cycle counter.
@@ -90,6 +90,6 @@ pub fn after_flush(cupti: &Cupti, purpose: flusher::Purpose) {
 /// Runs `work` inside the library. It must not unwind into CUPTI.
 fn with_recorder(work: impl FnOnce(WorkRecorder)) {
     if let Some(recorder) = WorkRecorder::attached().filter(|_| !is_forked_child()) {
-        with_runtime_reentrant(|_| survives(|| work(recorder)));
+        with_runtime_reentrant(|_| catch_panic(|| work(recorder)));
     }
 }

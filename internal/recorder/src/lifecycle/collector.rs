@@ -5,11 +5,11 @@
 
 use crate::os::{self, OwnThread};
 use gpu_annotate_core::fork::fork_generation;
-use gpu_annotate_core::message::SaidOnce;
+use gpu_annotate_core::message::MessageOnce;
 use gpu_annotate_core::sync::slot::Slot;
 use gpu_annotate_core::sync::wait::{self, Timeout};
 use gpu_annotate_core::thread::ReentryGuard;
-use gpu_annotate_core::unwind::survives;
+use gpu_annotate_core::unwind::catch_panic;
 use std::cell::Cell;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
@@ -63,7 +63,7 @@ fn current() -> Option<&'static Collector> {
 
 /// Starts the collector's thread, unless it is running.
 pub fn start(tasks: Tasks) {
-    static FAILED: SaidOnce = SaidOnce::new();
+    static FAILED: MessageOnce = MessageOnce::new();
     let parents = CURRENT.get();
     if current().is_none() {
         let collector = Box::leak(Box::new(Collector {
@@ -74,7 +74,7 @@ pub fn start(tasks: Tasks) {
         CURRENT.replace(parents, collector);
     }
     let Some(collector) = current() else { return };
-    let Some(mut state) = wait::for_turn(&collector.state) else {
+    let Some(mut state) = wait::lock_blocking(&collector.state) else {
         return;
     };
     state.is_wanted = true;
@@ -94,7 +94,7 @@ pub fn start(tasks: Tasks) {
 /// Waits until the collector has noticed that it is no longer needed, and has ended.
 pub fn wait_for_end() {
     let Some(collector) = current() else { return };
-    let Some(mut state) = wait::for_turn(&collector.state) else {
+    let Some(mut state) = wait::lock_blocking(&collector.state) else {
         return;
     };
     state.is_woken = true;
@@ -125,11 +125,11 @@ impl Collector {
     /// Hands `job` to the thread and waits. Returns whether it was done in time, or `None` if there
     /// is no thread.
     fn ask(&self, job: fn()) -> Option<bool> {
-        let Some(state) = wait::for_turn(&self.state) else {
+        let Some(state) = wait::lock_blocking(&self.state) else {
             return Some(false);
         };
         let is_free = |state: &CollectorState| state.job.is_none();
-        let mut state = wait::for_condition(Timeout::OURSELVES, &self.changed, state, is_free);
+        let mut state = wait::for_condition(Timeout::OWN_THREAD, &self.changed, state, is_free);
         state.thread.as_ref()?;
         if !is_free(&state) {
             return Some(false);
@@ -140,7 +140,7 @@ impl Collector {
         self.changed.notify_all();
         let is_done = |state: &CollectorState| state.jobs_done >= ticket;
         Some(is_done(&wait::for_condition(
-            Timeout::OURSELVES,
+            Timeout::OWN_THREAD,
             &self.changed,
             state,
             is_done,
@@ -153,7 +153,7 @@ impl Collector {
         IS_COLLECTOR.set(true);
         loop {
             let job = self.next_job();
-            survives(job.unwrap_or(tasks.tick));
+            catch_panic(job.unwrap_or(tasks.tick));
             if job.is_some() {
                 self.update(|state| state.jobs_done += 1);
             }
@@ -170,14 +170,14 @@ impl Collector {
     }
 
     fn update<R>(&self, change: impl FnOnce(&mut CollectorState) -> R) -> Option<R> {
-        let result = wait::for_turn(&self.state).map(|mut state| change(&mut state));
+        let result = wait::lock_blocking(&self.state).map(|mut state| change(&mut state));
         self.changed.notify_all();
         result
     }
 
     /// Waits for a job. Returns `None` once the period is over.
     fn next_job(&self) -> Option<fn()> {
-        let state = wait::for_turn(&self.state)?;
+        let state = wait::lock_blocking(&self.state)?;
         let is_idle = |state: &mut CollectorState| state.job.is_none() && !state.is_woken;
         let (mut state, _) = self
             .changed

@@ -2,7 +2,7 @@
 
 use super::process::Process;
 use super::{captures, collector, this_thread};
-use crate::file::outlast_the_start_of_children;
+use crate::file::date_after_children;
 use crate::os::{self, OwnThread, SignalsBlocked};
 use crate::section::SignalSafeSection;
 use crate::sessions::summary;
@@ -96,7 +96,7 @@ fn end_sessions() {
             .as_ref()
             .and_then(|session| session.output.as_ref())
         {
-            outlast_the_start_of_children(&process.options.place, &file.path());
+            date_after_children(&process.options.place, &file.path());
         }
         let request = process.options.settings.request;
         figures_of_run = process

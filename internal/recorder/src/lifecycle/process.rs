@@ -145,12 +145,12 @@ impl Process {
     }
 
     pub fn read<R>(&self, read: impl FnOnce(&Registry) -> R) -> Option<R> {
-        wait::for_turn(&self.registry).map(|registry| read(&registry))
+        wait::lock_blocking(&self.registry).map(|registry| read(&registry))
     }
 
     /// Changes the registry, and then enters or leaves standby to match.
     pub fn change<R>(&self, change: impl FnOnce(&mut Registry) -> R) -> Option<R> {
-        let mut registry = wait::for_turn(&self.registry)?;
+        let mut registry = wait::lock_blocking(&self.registry)?;
         let result = change(&mut registry);
         let is_wanted = self.options.is_continuous()
             || !registry.sessions.is_empty()
@@ -181,7 +181,7 @@ impl Process {
 
     /// Finishes and unregisters a thread of the program that is ending.
     pub fn remove_thread(&self, thread: Thread, buffer: &ThreadBuffer) {
-        let _leaving = wait::for_turn(&self.leaving);
+        let _leaving = wait::lock_blocking(&self.leaving);
         if let Some(mut contents) = buffer.drained() {
             contents.close();
         }
@@ -226,7 +226,7 @@ impl Process {
 
     pub fn set_paused(&self, is_paused: bool) {
         // Pauses take turns, so that what is found open is still true when it is noted.
-        let _turn = wait::for_turn(&self.pausing);
+        let _turn = wait::lock_blocking(&self.pausing);
         // This is done under the registry's lock, so that a thread which joins meanwhile is either
         // found below or starts in the new state.
         self.change(|_| pause::set_paused(is_paused));
@@ -257,7 +257,7 @@ impl Process {
     /// Ends the session's open ranges and completes its file. Returns false if it had already
     /// ended.
     pub fn end(&self, session: &Arc<Session>) -> bool {
-        let _leaving = wait::for_turn(&self.leaving);
+        let _leaving = wait::lock_blocking(&self.leaving);
         if !session.mark_ended() {
             return false;
         }
@@ -297,7 +297,7 @@ impl Process {
     }
 
     pub fn figures(&self, session: &Arc<Session>) -> Figures {
-        let _leaving = wait::for_turn(&self.leaving);
+        let _leaving = wait::lock_blocking(&self.leaving);
         // A range that crosses threads is counted only once both threads have been read.
         self.drain();
         let mut all = Figures::default();

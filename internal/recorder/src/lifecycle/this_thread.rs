@@ -12,7 +12,7 @@ use crate::records::record::{Kind, NewRecord};
 use crate::section::SignalSafeSection;
 use gpu_annotate_core::id::unique_id;
 use gpu_annotate_core::sync::ring::Ring;
-use gpu_annotate_core::thread::cleanup::{Kept, at_thread_exit};
+use gpu_annotate_core::thread::cleanup::{ThreadData, at_thread_exit};
 use gpu_annotate_core::thread::{self, ThreadState};
 use gpu_annotate_trace::Thread;
 use std::cell::{Cell, RefCell};
@@ -145,7 +145,7 @@ impl ThisThread {
         let is_ours = collector::is_this_thread();
         let buffer = process.add_thread(thread, is_ours)?;
         if !is_ours {
-            at_thread_exit(Kept::Events, leave);
+            at_thread_exit(ThreadData::Events, leave);
             tick::start_if_needed(process);
         }
         Some(ThreadHandle {

@@ -1,6 +1,6 @@
 //! Counts events that never reached a session.
 
-use gpu_annotate_core::message::{SaidOnce, print};
+use gpu_annotate_core::message::{MessageOnce, print};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub const CAUSE: &str = "memory was short, or the recorder was stuck";
@@ -11,7 +11,7 @@ static UNREPORTED: AtomicU64 = AtomicU64::new(0);
 /// Counts lost events, and prints a message the first time. It does not allocate.
 #[cold]
 pub fn lose(events: u64) {
-    static SAID: SaidOnce = SaidOnce::new();
+    static SAID: MessageOnce = MessageOnce::new();
     UNREPORTED.fetch_add(events, Relaxed);
     if SAID.is_first() {
         print(

@@ -132,7 +132,7 @@ impl Session {
     pub fn add_captured_node(&self, node: u64) -> bool {
         /// At this size the set is cleared, which only repeats some captures in the file.
         const MAX_NODES: usize = 1 << 20;
-        wait::for_turn(&self.captured_nodes).is_some_and(|mut nodes| {
+        wait::lock_blocking(&self.captured_nodes).is_some_and(|mut nodes| {
             if nodes.len() >= MAX_NODES {
                 nodes.clear();
             }
@@ -145,7 +145,7 @@ impl Session {
     }
 
     pub fn with_shared<R>(&self, work: impl FnOnce(&mut Shared) -> R) -> Option<R> {
-        wait::for_turn(&self.shared).map(|mut shared| work(&mut shared))
+        wait::lock_blocking(&self.shared).map(|mut shared| work(&mut shared))
     }
 
     /// Returns how many more bytes the file has for events. The rest of its limit is reserved for

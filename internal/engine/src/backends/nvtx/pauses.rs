@@ -1,6 +1,6 @@
 //! Pause and resume for NVIDIA's tools, which take these commands through CUDA contexts.
 
-use gpu_annotate_core::message::SaidOnce;
+use gpu_annotate_core::message::MessageOnce;
 use gpu_annotate_core::settings;
 use gpu_annotate_core::sync::slot::Slot;
 use gpu_annotate_sys::{Failure, cuda, os};
@@ -41,7 +41,7 @@ pub fn set_paused(collects_nvtx: bool, paused: bool) -> Result<(), Failure> {
 /// Reports a missed call once. It says nothing until the driver is loaded, since a program that
 /// never uses CUDA has missed nothing.
 extern "C" fn report_missed_call() {
-    static REPORTED: SaidOnce = SaidOnce::new();
+    static REPORTED: MessageOnce = MessageOnce::new();
     let Some(call) = MISSED.get() else { return };
     if cuda::Driver::is_loaded() {
         REPORTED.say(format_args!(

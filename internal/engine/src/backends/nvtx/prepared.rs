@@ -6,7 +6,7 @@ use super::receiver::{EventKind, GeneralReceiver, scalar};
 use gpu_annotate_core::backends::receiver::Receiver;
 use gpu_annotate_core::events::evaluated::{Evaluated, color_of};
 use gpu_annotate_core::events::values::{Role, Stored, Values};
-use gpu_annotate_core::hint::rarely;
+use gpu_annotate_core::hint::cold_path;
 use gpu_annotate_core::thread::ThreadState;
 use gpu_annotate_sys::nvtx::{Attributes, EventCalls, Message, Payload};
 use gpu_annotate_types::value::Value;
@@ -50,7 +50,7 @@ impl<C: EventCalls> PreparedReceiver<C> {
     fn send(&self, kind: EventKind, thread: &ThreadState, values: Values<'_>) -> u64 {
         if thread.stream.get().is_some() {
             // Without this hint, the usual path spends two more instructions on moving registers.
-            rarely();
+            cold_path();
             self.send_generally(thread, values, kind)
         } else if values.is_empty() {
             self.call(kind, &self.constant_event)

@@ -96,7 +96,7 @@ impl Pauses {
     fn pause(&self) -> Result<(), Failure> {
         STATE.fetch_or(PAUSED, AcqRel);
         let calls_have_ended = || (STATE.load(Acquire) == PAUSED).then_some(());
-        wait::for_value(Timeout::OURSELVES, calls_have_ended);
+        wait::for_value(Timeout::OWN_THREAD, calls_have_ended);
         self.roctx.set_paused(true)
     }
 

@@ -5,7 +5,7 @@
 
 use cpp_demangle::{DemangleOptions, Symbol};
 use gpu_annotate_core::map::{self, Map};
-use gpu_annotate_core::message::SaidOnce;
+use gpu_annotate_core::message::MessageOnce;
 use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_sys::cupti::abi;
 use std::collections::HashSet;
@@ -33,7 +33,7 @@ impl KernelId {
 
     /// Returns the symbol's number, storing the symbol if it is new.
     pub fn of(symbol: &[u8]) -> Self {
-        static SAID: SaidOnce = SaidOnce::new();
+        static SAID: MessageOnce = MessageOnce::new();
         let id = SYMBOLS.with(|symbols| symbols.intern(symbol));
         if id == Self::OVERFLOW {
             SAID.say(format_args!(
