@@ -1,5 +1,6 @@
 //! A field that a range gets while it is open gives the figures that it would from the start.
 
+use crate::support::begin_trace;
 use fastrand::Rng;
 use gpu_annotate_trace as trace;
 use std::process::Command;
@@ -7,21 +8,7 @@ use trace::{Definition, Details, DeviceWork, EndFields, Expects, ThreadWriter, V
 
 /// The same random program for a seed. Where a field is late, a wrong value may come before it.
 fn record(seed: u64, has_late_fields: bool) -> Vec<u8> {
-    let process = trace::ProcessHeader {
-        pid: 7,
-        title: "app",
-        began: 1,
-        ..trace::ProcessHeader::default()
-    };
-    let recording = trace::Recording::new(
-        &process,
-        trace::Wanted {
-            packets: true,
-            tree: false,
-        },
-    );
-    let (mut shared, mut file) = (trace::Shared::new(&recording), trace::run_marker(1));
-    recording.header(&mut file);
+    let (recording, mut shared, mut file) = begin_trace();
     let mut program = Program {
         random: Rng::with_seed(seed),
         has_late_fields,

@@ -1,6 +1,7 @@
 //! The command, the traces that it is given, and its JSON.
 
 use gpu_annotate_tests::{Build, Outcome, Run, cargo, repository};
+use gpu_annotate_trace as trace;
 use serde_json::Value;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -78,4 +79,22 @@ pub fn names_in(folder: &Path) -> Vec<String> {
     gpu_annotate_tests::sorted(
         entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()),
     )
+}
+
+/// Begins a made-up trace of one process. Returns what its writers need, and its first bytes.
+pub fn begin_trace() -> (trace::Recording, trace::Shared, Vec<u8>) {
+    let process = trace::ProcessHeader {
+        pid: 7,
+        title: "app",
+        began: 1,
+        ..Default::default()
+    };
+    let wanted = trace::Wanted {
+        packets: true,
+        tree: false,
+    };
+    let recording = trace::Recording::new(&process, wanted);
+    let (shared, mut file) = (trace::Shared::new(&recording), trace::run_marker(1));
+    recording.header(&mut file);
+    (recording, shared, file)
 }

@@ -310,7 +310,8 @@ fn measure_nests_and_straddles_and_survives_a_panic() {
         "scope=1 start=1",
         "a=1 mark=1 scope=1 start=1",
         "evaluates false",
-        "future=1 poll=1",
+        // A `per_poll` function has a row of calls and a row of polls.
+        "future=1 poll=1 poll=1",
     ];
     assert_eq!(results(&outcome), expected);
     assert!(outcome.traces().is_empty());

@@ -1,28 +1,14 @@
 //! Graphs of which only some replays were traced by node.
 
 use super::list;
-use crate::support::{command, json, row, with_file};
+use crate::support::{begin_trace, command, json, row, with_file};
 use gpu_annotate_trace::{self as trace, Definition, DeviceWork, Expects, ThreadWriter};
 use serde_json::json;
 
 /// Twenty replays of a graph whose ranges `a` and `b` take 30 and 10 ns. Two are traced by node, and
 /// the others take 45 ns as a whole.
 fn sampled_trace() -> Vec<u8> {
-    let process = trace::ProcessHeader {
-        pid: 7,
-        title: "app",
-        began: 1,
-        ..Default::default()
-    };
-    let recording = trace::Recording::new(
-        &process,
-        trace::Wanted {
-            packets: true,
-            tree: false,
-        },
-    );
-    let (mut shared, mut file) = (trace::Shared::new(&recording), trace::run_marker(1));
-    recording.header(&mut file);
+    let (recording, mut shared, mut file) = begin_trace();
     let mut writer = ThreadWriter::new(&recording, trace::Thread { tid: 1, serial: 1 });
     let [a, b, step] = ["a", "b", "step"].map(|name| {
         writer.define(&Definition {

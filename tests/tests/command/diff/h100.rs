@@ -34,11 +34,8 @@ fn a_graph_passes_and_the_way_back_fails() {
 #[test]
 fn loading_ahead_is_explained_by_the_wait_that_went() {
     let outcome = gate("torch-train", "torch-train-ahead", "--skip step=1");
-    assert_gate(
-        outcome,
-        0,
-        &["less time", "The kernels are the same.", "`log` waits less"],
-    );
+    assert_line(&outcome.stdout, &["The median `step`", "less time"]);
+    assert_gate(outcome, 0, &["kernels are the same.", "`log` waits less"]);
 }
 
 #[test]

@@ -50,13 +50,3 @@ pub fn row<'a>(rows: &'a Value, title: &str) -> &'a Value {
     let found = list(rows).iter().find(|row| row["title"] == title);
     found.unwrap_or_else(|| panic!("no row {title} in {rows:#}"))
 }
-
-/// Asserts that some line has all these parts, in order.
-#[track_caller]
-pub fn assert_line(text: &str, parts: &[&str]) {
-    let has_all = |line: &str| {
-        let after = |rest, part| Some(str::split_once(rest, part)?.1);
-        parts.iter().copied().try_fold(line, after).is_some()
-    };
-    assert!(text.lines().any(has_all), "no line has {parts:?}:\n{text}");
-}

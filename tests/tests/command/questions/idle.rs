@@ -1,6 +1,7 @@
 use super::SEEDS;
-use super::command::{assert_line, json, list, row, text};
+use super::command::{json, list, row, text};
 use super::process::{Kind, MS, Process, Work};
+use crate::support::assert_line;
 use fastrand::Rng;
 use std::collections::BTreeMap;
 

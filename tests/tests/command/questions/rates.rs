@@ -1,6 +1,7 @@
 use super::SEEDS;
-use super::command::{assert_line, json, list, text};
+use super::command::{json, list, text};
 use super::process::{Kind, MS, Process, Range, Work, total};
+use crate::support::assert_line;
 use fastrand::Rng;
 
 fn value(range: &Range, field: &str) -> Option<u64> {

@@ -1,6 +1,7 @@
 use super::SEEDS;
-use super::command::{assert_line, json, list, report, row, text};
+use super::command::{json, list, report, row, text};
 use super::process::{EPOCH, Kind, MS, Process, Range, total};
+use crate::support::assert_line;
 use fastrand::Rng;
 use serde_json::{Value, json};
 use std::cmp::Reverse;

@@ -1,6 +1,7 @@
 use super::SEEDS;
-use super::command::{assert_line, json, list, row, text};
+use super::command::{json, list, row, text};
 use super::process::{Kind, MS, NAMES, Process, Range, total};
+use crate::support::assert_line;
 use fastrand::Rng;
 
 /// Ranks have steps of their own lengths and numbers, a helper thread, and ranges between steps.
