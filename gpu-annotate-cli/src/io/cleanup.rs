@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 struct Leftovers {
     paths: Vec<PathBuf>,
     /// The ids of the child processes that write to those paths.
+    #[cfg_attr(not(any(unix, feature = "nsys")), expect(dead_code))]
     writers: Vec<u32>,
 }
 

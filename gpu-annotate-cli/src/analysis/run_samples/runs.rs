@@ -125,15 +125,14 @@ fn by_run<'a>(
 /// Processes without ranks have nothing that identifies them across runs, so they are ordered by time.
 fn of_processes(all: &[InProcess<'_>]) -> Vec<Vec<Sample<u64>>> {
     let unranked = &all[..all.partition_point(|(_, rank, _)| rank.is_none())];
-    let runs = unranked.chunk_by(|a, b| a.0 == b.0);
-    let count = runs
-        .clone()
+    let runs = || unranked.chunk_by(|a, b| a.0 == b.0);
+    let count = runs()
         .map(<[_]>::len)
         .min()
         .filter(|count| *count > 1)
         .unwrap_or(0);
     let mut by_place = vec![Vec::new(); count.min(MOST_PROCESSES)];
-    for run in runs.filter(|_| count > 0) {
+    for run in runs().filter(|_| count > 0) {
         let mut samples = Vec::from_iter(
             run.iter()
                 .map(|(run, _, tally)| Sample::new(*run, None, &tally.all)),
