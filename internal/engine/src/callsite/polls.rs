@@ -40,7 +40,7 @@ impl Pending {
     }
 
     /// Starts the range of the call and pushes that of the first poll. This is the first statement
-    /// of the future inside a [`PerPoll`].
+    /// of the future inside a `PerPoll`.
     #[inline]
     pub fn begin_polls(self) {
         #[cold]
