@@ -42,7 +42,8 @@ impl Owner {
 /// The library's instructions, including those of the C library's functions that it calls.
 #[derive(Default)]
 pub struct Instructions {
-    /// In CUPTI's callbacks on the threads that make CUDA calls, including requests for a buffer.
+    /// In CUPTI's callbacks on the threads that make CUDA calls. Requests for a buffer count nowhere:
+    /// they allocate only until enough buffers circulate, and that number varies from run to run.
     pub in_callbacks: f64,
     pub elsewhere: f64,
 }
@@ -62,7 +63,7 @@ impl Instructions {
     fn add_thread(&mut self, profile: &str) {
         let (mut object, mut function) = ("", "");
         let (mut callee_object, mut callee, mut is_call) = (None, "", false);
-        let (mut total, mut in_callbacks) = (0.0, 0.0);
+        let (mut total, mut in_callbacks, mut for_buffers) = (0.0, 0.0, 0.0);
         let is_player = profile.contains("stand_in::replay::player");
         for line in profile.lines() {
             match line.split_once('=') {
@@ -79,7 +80,13 @@ impl Instructions {
                         (Owner::Library, None | Some(Owner::System)) => total += cost,
                         // A callback's cost includes such calls, and is subtracted from the total.
                         (Owner::Library, Some(Owner::StandIn)) if is_player => total += cost,
-                        (Owner::StandIn, Some(Owner::Library)) if is_player => in_callbacks += cost,
+                        (Owner::StandIn, Some(Owner::Library)) if is_player => {
+                            if callee.ends_with("::lend_buffer") {
+                                for_buffers += cost;
+                            } else {
+                                in_callbacks += cost;
+                            }
+                        }
                         _ => {}
                     }
                 }
@@ -87,6 +94,6 @@ impl Instructions {
             }
         }
         self.in_callbacks += in_callbacks;
-        self.elsewhere += total - in_callbacks;
+        self.elsewhere += total - in_callbacks - for_buffers;
     }
 }
