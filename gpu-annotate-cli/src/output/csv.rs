@@ -1,6 +1,6 @@
 //! The rows and the device work, or the tree, the slowest calls or the steps, for a spreadsheet.
 
-use super::json::{Document, Names, Node, Row};
+use super::json::{DeviceTime, Document, Names, Node, Row};
 use super::slowest::{SavedCall, SavedStage};
 use crate::model::FieldList;
 use anyhow::Result;
@@ -48,10 +48,7 @@ pub fn write(document: &Document<'_>, fields: &[String]) -> Result<Vec<u8>> {
             .chain(has_work.then_some(MARK_COLUMNS));
         writer.write_record(columns.flat_map(|names| names.split(',')))?;
         for (index, node) in tree.iter().enumerate() {
-            let marks = [
-                node.inferred_device_ns.to_string(),
-                node.estimated.to_string(),
-            ];
+            let marks = mark_cells(&node.device);
             writer.write_record(
                 node_cells(index, node)
                     .into_iter()
@@ -107,10 +104,7 @@ fn write_rows(
             );
         }
         if has_work {
-            cells.extend([
-                row.inferred_device_ns.to_string(),
-                row.estimated.to_string(),
-            ]);
+            cells.extend(mark_cells(&row.device));
         }
         if has_memory {
             let bytes = row
@@ -165,7 +159,7 @@ fn write_call(writer: &mut csv::Writer<Vec<u8>>, index: usize, call: &SavedCall)
 fn row_cells(row: &Row, fields: &[String]) -> Vec<String> {
     let mut cells = name_cells(&row.names);
     cells.push(row.kind.into());
-    let sums = [row.calls, row.total_ns, row.self_ns, row.device_ns];
+    let sums = [row.calls, row.total_ns, row.self_ns, row.device.device_ns];
     let durations = [
         row.mean_ns,
         row.min_ns,
@@ -192,7 +186,12 @@ fn row_cells(row: &Row, fields: &[String]) -> Vec<String> {
 fn node_cells(index: usize, node: &Node) -> Vec<String> {
     let mut cells = name_cells(&node.names);
     cells.extend([Some(index), node.parent, Some(node.depth)].map(optional));
-    let sums = [node.calls, node.total_ns, node.self_ns, node.device_ns];
+    let sums = [
+        node.calls,
+        node.total_ns,
+        node.self_ns,
+        node.device.device_ns,
+    ];
     cells.extend(sums.iter().map(u64::to_string));
     cells
 }
@@ -215,4 +214,12 @@ fn as_cell(text: &str) -> String {
     } else {
         text
     }
+}
+
+/// The cells under [`MARK_COLUMNS`].
+fn mark_cells(device: &DeviceTime) -> [String; 2] {
+    [
+        device.inferred_device_ns.to_string(),
+        device.estimated.to_string(),
+    ]
 }

@@ -78,12 +78,8 @@ pub struct Row {
     cut_calls: u64,
     pub total_ns: u64,
     pub self_ns: u64,
-    pub device_ns: u64,
-    /// The part of `device_ns` that is inferred.
-    pub inferred_device_ns: u64,
-    /// `device_ns`, or a kernel's figures, are scaled up from sampled replays of a graph.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub estimated: bool,
+    #[serde(flatten)]
+    pub device: DeviceTime,
     share: f64,
     pub mean_ns: u64,
     pub min_ns: u64,
@@ -109,6 +105,17 @@ pub struct Row {
     imbalance_ns: Option<u64>,
 }
 
+/// The device time of a row or of a call path, and how certain it is.
+#[derive(Default, Serialize)]
+pub struct DeviceTime {
+    pub device_ns: u64,
+    /// The part of `device_ns` that is inferred.
+    pub inferred_device_ns: u64,
+    /// `device_ns`, or a kernel's figures, are scaled up from sampled replays of a graph.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
+}
+
 #[derive(Serialize)]
 pub struct Node {
     #[serde(flatten)]
@@ -118,12 +125,8 @@ pub struct Node {
     pub calls: u64,
     pub total_ns: u64,
     pub self_ns: u64,
-    pub device_ns: u64,
-    /// The part of `device_ns` that is inferred.
-    pub inferred_device_ns: u64,
-    /// `device_ns`, or a kernel's figures, are scaled up from sampled replays of a graph.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub estimated: bool,
+    #[serde(flatten)]
+    pub device: DeviceTime,
     paused_ns: u64,
 }
 
@@ -269,9 +272,7 @@ impl Row {
             cut_calls: durations.calls() - durations.count(),
             total_ns: durations.sum(),
             self_ns: 0,
-            device_ns: 0,
-            inferred_device_ns: 0,
-            estimated: false,
+            device: DeviceTime::default(),
             share: 0.0,
             mean_ns: durations.mean(),
             min_ns: durations.min(),
@@ -309,9 +310,11 @@ impl From<&figures::Row> for Row {
             calls: row.calls,
             total_ns: row.total,
             self_ns: row.self_time,
-            device_ns: row.device_time,
-            inferred_device_ns: row.inferred_device_time,
-            estimated: row.is_device_time_estimate,
+            device: DeviceTime {
+                device_ns: row.device_time,
+                inferred_device_ns: row.inferred_device_time,
+                estimated: row.is_device_time_estimate,
+            },
             share: row.share,
             incomplete: row.is_incomplete,
             ..Self::new(Names::new(&row.key, &row.title), kind, &row.durations)
@@ -328,7 +331,10 @@ impl From<&figures::KernelRow> for Row {
         };
         let key = kernel.key();
         Self {
-            estimated: kernel.is_estimate,
+            device: DeviceTime {
+                estimated: kernel.is_estimate,
+                ..DeviceTime::default()
+            },
             ..Self::new(Names::new(&key, &key.title()), kind, &kernel.durations)
         }
     }
@@ -343,9 +349,11 @@ impl From<&figures::Node> for Node {
             calls: node.calls,
             total_ns: node.total,
             self_ns: node.self_time,
-            device_ns: node.device_time,
-            inferred_device_ns: node.inferred_device_time,
-            estimated: node.is_device_time_estimate,
+            device: DeviceTime {
+                device_ns: node.device_time,
+                inferred_device_ns: node.inferred_device_time,
+                estimated: node.is_device_time_estimate,
+            },
             paused_ns: node.paused,
         }
     }
