@@ -39,7 +39,9 @@ impl Run {
         );
         command
             .current_dir(&folder)
-            .env("STAND_IN_LOG", folder.path().join("log"));
+            .env("STAND_IN_LOG", folder.path().join("log"))
+            // By default nsys gives up if the machine stalls for 3 s while it starts its agent.
+            .env("NSYS_CONFIG_DIRECTIVES", "HandshakeTimeout=60");
         Self { command, folder }
             .limit(libc::RLIMIT_DATA as _, MEMORY_LIMIT_BYTES)
             .limit(libc::RLIMIT_CORE as _, 0)

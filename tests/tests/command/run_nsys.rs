@@ -138,3 +138,19 @@ fn a_command_that_is_killed_reads_as_cut_off() {
     assert_line(&said, &["Not all NVTX events might have been collected"]);
     assert!(!said.contains("stood"), "{said}");
 }
+
+/// strace holds back nsys's first message to its agent, as a loaded machine can.
+#[test]
+fn a_stall_while_nsys_starts_does_not_lose_the_run() {
+    let outcome = script(
+        r#"cat >nsys <<END
+#!/bin/sh
+[ \$1 = profile ] && stall="strace -f -b execve -o $PWD/calls -e sendto -e inject=sendto:delay_enter=3500ms:when=1"
+exec \$stall $(command -v nsys) "\$@"
+END
+        chmod +x nsys; unset NSYS_CONFIG_DIRECTIVES
+        PATH=$PWD:$PATH $GA run --nsys -o out -- sh -c 'echo ${NSYS_CONFIG_DIRECTIVES-unset}'
+        grep -q DELAYED calls"#,
+    );
+    assert_eq!(outcome.succeed().stdout, "unset\n");
+}

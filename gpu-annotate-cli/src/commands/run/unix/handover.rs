@@ -28,6 +28,11 @@ const NEEDED_BY_NSYS: [&str; 6] = [
 ];
 /// The prefixes of nsys's own settings.
 const SETTINGS_OF_NSYS: [&str; 2] = ["NSYS_", "QUADD_"];
+/// The variable that holds nsys's configuration, as `name=value;..`. A later entry wins.
+const DIRECTIVES: &str = "NSYS_CONFIG_DIRECTIVES";
+/// By default nsys gives its agent 3 s to answer, and a loaded machine can stall for longer. nsys
+/// then exits without running the command, and leaves the agent running.
+const LONGER_HANDSHAKE: &str = "HandshakeTimeout=60;";
 
 type Environment = BTreeMap<OsString, OsString>;
 
@@ -123,6 +128,9 @@ fn environment_of_nsys(all: &Environment) -> Environment {
     };
     let mut kept = all.clone();
     kept.retain(|name, _| name.to_str().is_some_and(is_needed));
+    let mut directives = OsString::from(LONGER_HANDSHAKE);
+    directives.extend(kept.remove(OsStr::new(DIRECTIVES)));
+    kept.insert(DIRECTIVES.into(), directives);
     let variable = |name: &str| Some(all.get(OsStr::new(name))?.to_str()?.to_owned());
     if let Some((rank, size)) = rank_and_size(variable) {
         kept.insert("RANK".into(), rank.to_string().into());
