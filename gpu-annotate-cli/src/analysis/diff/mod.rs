@@ -8,6 +8,7 @@ mod comparison;
 mod coverage;
 mod entry;
 mod figures;
+mod noise_levels;
 mod pace;
 mod pairs;
 mod scatter;

@@ -3,23 +3,21 @@
 //! Each figure of each row is a series with one observation for each run, in logarithms. A t-test
 //! compares the two sides, and its p-value is multiplied by the number of series, so the gate as a whole
 //! has one false-alarm rate. The test is Smyth's moderated t-test: a series' own variance is pooled with
-//! a prior variance from the other series of its kind. With fewer than five runs a side, the prior is at
-//! least an assumed noise, and stands in for the missing runs.
+//! a prior from the other series of its kind. That prior is a mixture of [`NoiseLevels`], so the p-value
+//! is a weighted mean over the levels. With fewer than five runs a side, an assumed noise stands in for
+//! the missing runs.
 
+use super::noise_levels::{DEGREES_OF_LEVEL, NoiseLevels, Variance};
 use statrs::distribution::{ContinuousCDF, StudentsT};
-use statrs::function::gamma::digamma;
 use statrs::statistics::Statistics;
 use std::collections::BTreeMap;
 
 /// The number of runs a side from which the test needs no assumed noise.
 pub const ENOUGH_RUNS: usize = 5;
 const ENOUGH_DEGREES: f64 = 2.0 * (ENOUGH_RUNS as f64 - 1.0);
-/// A prior raises the degrees of freedom to about this many at most.
+/// With one run a side, the degrees of freedom of a variance that is wholly assumed.
 const MOST_DEGREES: f64 = 30.0;
 
-/// The gate's nominal false-alarm rates, with enough runs and with fewer. They are below the 2% and
-/// 5% that the manual promises, since real noise is not normally distributed.
-const FALSE_ALARM_RATES: [f64; 2] = [0.01, 0.04];
 /// A change with a lower p-value than this is worth more runs, though it does not fail the gate.
 const SUSPICIOUS_BELOW: f64 = 0.05;
 /// No series is taken to be steadier than this standard deviation.
@@ -59,14 +57,10 @@ impl Evidence {
 }
 
 /// What the series of one kind show together about the variance between runs.
-#[derive(Clone, Copy, Default)]
-struct Prior {
-    variance: f64,
-    /// The weight of `variance`. It is high if the series are many, and alike in their noise.
-    degrees: f64,
-    /// The variance that stands in for missing runs. It is on the high side, so that a noisy minority
-    /// of the rows raises no false alarms.
-    cautious_variance: f64,
+enum Prior {
+    Levels(NoiseLevels),
+    /// No series has a second run on either side. This is the variance that their falls show.
+    OneRun(f64),
 }
 
 impl Series {
@@ -94,40 +88,54 @@ impl Series {
             && Statistics::max(all()) - Statistics::min(all()) <= least_rise
     }
 
-    /// The series' variance pooled with the prior, and the degrees of freedom of that estimate.
-    fn moderated_variance(&self, prior: Prior) -> (f64, f64) {
-        let (own, degrees) = (self.variance(), self.degrees());
-        let assumed = self.assumed_noise.powi(2);
-        let stand_in = prior.cautious_variance.max(assumed + self.variance_within);
-        if degrees == 0.0 {
-            // Satterthwaite's approximation: only the part above the assumed noise is an estimate.
-            return (
-                stand_in,
-                (ENOUGH_DEGREES * (stand_in / (stand_in - assumed)).powi(2)).min(MOST_DEGREES),
-            );
+    fn relative_variance(&self) -> Variance {
+        Variance {
+            relative: self.variance() / self.assumed_noise.powi(2),
+            degrees: self.degrees(),
         }
-        let borrowed = if degrees < ENOUGH_DEGREES {
-            stand_in
-        } else {
-            prior.variance
-        };
-        let total = ENOUGH_DEGREES.max(degrees + prior.degrees);
-        // A series that is noisier than the others keeps its own variance.
-        (
-            own.max((degrees * own + (total - degrees) * borrowed) / total),
-            total,
-        )
     }
 
     /// The one-sided p-value of the series' change.
-    fn p_value(&self, prior: Prior) -> f64 {
-        let (variance, degrees) = self.moderated_variance(prior);
+    fn p_value(&self, prior: &Prior) -> f64 {
+        let (assumed, degrees) = (self.assumed_noise.powi(2), self.degrees());
+        let stand_in = assumed + self.variance_within;
+        match prior {
+            Prior::Levels(levels) => {
+                let missing = (ENOUGH_DEGREES - degrees).max(0.0);
+                let least = (degrees * self.variance() + missing * stand_in) / (degrees + missing);
+                let at_level = |(probability, relative): (f64, f64)| {
+                    probability
+                        * self.t_test(least.max(relative * assumed), degrees + DEGREES_OF_LEVEL)
+                };
+                levels.of(self.relative_variance()).map(at_level).sum()
+            }
+            Prior::OneRun(of_falls) => {
+                let variance = stand_in.max(*of_falls);
+                // Satterthwaite's approximation: only the part above the assumed noise is an estimate.
+                let degrees = ENOUGH_DEGREES * (variance / (variance - assumed)).powi(2);
+                self.t_test(variance, degrees.min(MOST_DEGREES))
+            }
+        }
+    }
+
+    /// The one-sided p-value for this estimate of one run's variance.
+    fn t_test(&self, variance: f64, degrees: f64) -> f64 {
         let weight: f64 = self.runs.iter().map(|side| 1.0 / side.len() as f64).sum();
         let t = self.rise().abs() / (variance * weight).sqrt();
         match StudentsT::new(0.0, 1.0, degrees) {
             Ok(distribution) if t.is_finite() => distribution.sf(t),
             _ => 1.0,
         }
+    }
+}
+
+/// The gate's nominal false-alarm rate. It is below the 2% and 5% that the manual promises, since real
+/// noise is not normally distributed.
+fn false_alarm_rate(runs: usize) -> f64 {
+    match runs {
+        ..=1 => 0.04,
+        2..ENOUGH_RUNS => 0.025,
+        _ => 0.01,
     }
 }
 
@@ -142,10 +150,10 @@ pub fn test(all: &[&Series], threshold: f64, runs: usize) -> Vec<Evidence> {
         .map(|(kind, series)| (*kind, Prior::new(series)))
         .collect();
     let tested = all.iter().filter(|series| !series.is_constant(least_rise));
-    let level = FALSE_ALARM_RATES[usize::from(runs < ENOUGH_RUNS)] / tested.count().max(1) as f64;
+    let level = false_alarm_rate(runs) / tested.count().max(1) as f64;
     let evidence = |series: &&Series| {
         let p_value = match series.rise().abs() > least_rise {
-            true => series.p_value(priors[&series.kind]),
+            true => series.p_value(&priors[&series.kind]),
             false => 1.0,
         };
         Evidence {
@@ -157,33 +165,12 @@ pub fn test(all: &[&Series], threshold: f64, runs: usize) -> Vec<Evidence> {
 }
 
 impl Prior {
-    /// Fits the prior to the logarithms of the series' variances, by Smyth's method of moments.
     fn new(all: &[&Series]) -> Self {
-        let replicated = all.iter().filter(|series| series.degrees() > 0.0);
-        let mut variances: Vec<_> = replicated
-            .map(|series| (series.variance(), series.degrees() / 2.0))
-            .collect();
-        variances.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let Some(&(cautious_variance, _)) = variances.get(variances.len() * 3 / 4) else {
-            return Self::from_falls(all);
-        };
-        let logarithms = || {
-            variances
-                .iter()
-                .map(|(variance, half)| variance.ln() - digamma(*half) + half.ln())
-        };
-        // The first terms of the trigamma function, which is the spread that chance alone gives.
-        let by_chance = variances
-            .iter()
-            .map(|(_, half)| 1.0 / half + 0.5 / half.powi(2) + 1.0 / 6.0 / half.powi(3));
-        let excess = (logarithms().variance() - by_chance.mean()).max(0.0);
-        let degrees = (2.0 / excess + 1.0)
-            .min(variances.len() as f64)
-            .min(MOST_DEGREES - ENOUGH_DEGREES);
-        Self {
-            variance: (logarithms().mean() - 1.0 / degrees).exp(),
-            degrees: if variances.len() > 2 { degrees } else { 0.0 },
-            cautious_variance,
+        match all.iter().any(|series| series.degrees() > 0.0) {
+            true => Self::Levels(NoiseLevels::fit(
+                all.iter().map(|series| series.relative_variance()),
+            )),
+            false => Self::from_falls(all),
         }
     }
 
@@ -196,11 +183,7 @@ impl Prior {
             .map(|series| series.rise());
         let falls = rises.filter(|rise| (-LARGEST_CHANCE_FALL..0.0).contains(rise));
         // A difference has twice the variance of one run, and half of the differences are summed.
-        let cautious_variance = falls.map(|fall| fall * fall).sum::<f64>() / all.len() as f64;
-        Self {
-            cautious_variance,
-            ..Self::default()
-        }
+        Self::OneRun(falls.map(|fall| fall * fall).sum::<f64>() / all.len() as f64)
     }
 }
 
@@ -287,7 +270,7 @@ mod tests {
 
     #[test]
     fn false_alarms_stay_rare_whatever_the_noise() {
-        for (runs, most) in [(3, 0.05), (5, 0.02)] {
+        for (runs, most) in [(2, 0.05), (3, 0.05), (5, 0.02)] {
             for (rows, noise) in [(4, 0.25), (10, 0.08), (40, 0.25)] {
                 let plain = Gate {
                     runs,
