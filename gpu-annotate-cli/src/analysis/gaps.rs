@@ -1,9 +1,9 @@
 //! Finds each device's gaps, and when the work that ended each gap was launched.
 
 use super::device::{Joined, Work};
+use super::unrecorded::UnrecordedTimes;
 use crate::model::{Device, ProcessInfo};
 use foldhash::HashMap;
-use gpu_annotate_trace::Expects;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -90,11 +90,7 @@ pub fn devices(processes: &[(&ProcessInfo, &Joined)]) -> Vec<DeviceActivity> {
             users.push((process, index));
         }
     }
-    let lost: Vec<_> = processes
-        .iter()
-        .map(|(_, joined)| unrecorded_times(joined))
-        .collect();
-    let activity = |(device, users): (&Device, _)| find_gaps(&device.name, users, processes, &lost);
+    let activity = |(device, users): (&Device, _)| find_gaps(&device.name, users, processes);
     let mut devices: Vec<_> = users.into_values().filter_map(activity).collect();
     devices.sort_by_cached_key(|device| {
         (
@@ -117,40 +113,11 @@ pub fn devices(processes: &[(&ProcessInfo, &Joined)]) -> Vec<DeviceActivity> {
     devices
 }
 
-/// The intervals in which a process may have run work that the recording lacks. They are sorted by
-/// begin, and each end is the latest so far.
-fn unrecorded_times(joined: &Joined) -> Vec<(u64, u64)> {
-    let mut times: Vec<_> = joined.resumed.iter().map(|time| (*time, *time)).collect();
-    let lost = joined
-        .launches
-        .iter()
-        .filter(|launch| launch.expects == Expects::OneOrMore && launch.lacks_work());
-    let lost: Vec<_> = lost.collect();
-    if !lost.is_empty() {
-        // Work without a record ran after its launch, and before the work that was launched next.
-        let launched = |work: &Work| Some((joined.launch_of(work)?.began, work.begin));
-        let mut recorded: Vec<_> = joined.work.iter().filter_map(launched).collect();
-        recorded.sort_unstable();
-        times.extend(lost.iter().map(|launch| {
-            let next = recorded.get(recorded.partition_point(|(began, _)| *began < launch.began));
-            (launch.began, next.map_or(u64::MAX, |(_, begin)| *begin))
-        }));
-    }
-    times.sort_unstable();
-    let mut latest = 0;
-    for (_, end) in &mut times {
-        latest = latest.max(*end);
-        *end = latest;
-    }
-    times
-}
-
 /// `None` if the device ran nothing but the warm-up.
 fn find_gaps(
     name: &str,
     users: Vec<(usize, u32)>,
     processes: &[(&ProcessInfo, &Joined)],
-    unrecorded: &[Vec<(u64, u64)>],
 ) -> Option<DeviceActivity> {
     let mut all = Vec::new();
     for &(process, device) in &users {
@@ -167,17 +134,11 @@ fn find_gaps(
     all.retain(|(work, ..)| work.end >= first && work.begin <= last);
     all.sort_by_key(|(work, ..)| work.begin);
 
+    let unrecorded = UnrecordedTimes::of(users.iter().map(|(process, _)| processes[*process]));
     let cause = |begin: u64, &(work, process, index): &(&Work, u32, u32)| {
-        let times = &unrecorded[process as usize];
-        let before = times[..times.partition_point(|(from, _)| *from <= work.begin)].last();
         let joined = processes[process as usize].1;
         match joined.launch_of(work) {
-            _ if before.is_some_and(|(_, until)| *until > begin) => Cause::Unrecorded,
-            Some(launch)
-                if !joined.threads[launch.thread as usize].is_recorded(begin, work.begin) =>
-            {
-                Cause::Unrecorded
-            }
+            _ if unrecorded.overlaps(begin, work.begin) => Cause::Unrecorded,
             Some(launch) => Cause::Launch {
                 launched: launch.handover.0,
                 process,

@@ -22,6 +22,7 @@ pub mod spans;
 pub mod stages;
 pub mod steps;
 pub mod totals;
+mod unrecorded;
 pub mod waits;
 mod walker;
 

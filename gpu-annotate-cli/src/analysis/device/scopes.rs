@@ -119,12 +119,6 @@ impl HostThread {
             .map_or(OUTSIDE, |change| change.1)
     }
 
-    /// Whether the thread was recorded during all of an interval.
-    pub fn is_recorded(&self, begin: u64, end: u64) -> bool {
-        let earlier = &self.unrecorded[..self.unrecorded.partition_point(|(from, _)| *from < end)];
-        earlier.last().is_none_or(|(_, until)| *until <= begin)
-    }
-
     /// Cuts an interval where the innermost scope changes. Visits each part's scope, begin and end.
     pub fn visit(&self, mut begin: u64, end: u64, mut visit: impl FnMut(ScopeId, u64, u64)) {
         let (passed, later) = self

@@ -4,6 +4,7 @@ use super::{MS, Script, US, assert_near, list, text_of};
 use crate::nsys::export::{Export, NVTX, id};
 use crate::support::{assert_line, row};
 use serde_json::json;
+use std::ops::Range;
 
 #[test]
 fn launches_without_kernels_give_unknown_time_and_starve_nothing() {
@@ -22,6 +23,44 @@ fn launches_without_kernels_give_unknown_time_and_starve_nothing() {
     assert!(row(&report, "step")["starved_ns"].as_u64() < Some(MS));
     assert_line(&report["notes"].to_string(), &["Launches", "60"]);
     assert_line(&text_of(&script.export, "--idle"), &["CUDA 0", " 0.6%"]);
+}
+
+/// Process 1 runs a kernel every 100 ns. Process 2 launches one 50 ns after each of the first ten, and the
+/// profile lacks those in `lost`.
+fn shared_gpu(lost: Range<u64>) -> Export {
+    let mut export = Export::default();
+    for (pid, steps) in [(1, 20), (2, 10)] {
+        let row = format!("pid={pid}; cudaId=0; gpuId=0");
+        export.add("TARGET_INFO_CUDA_DEVICE", &row);
+        for step in 0..steps {
+            let time = 950 + 50 * pid + 100 * step;
+            export.call(id(pid, 1), time, time + 5, step + 1, "cudaLaunchKernel");
+            if pid == 1 || !lost.contains(&step) {
+                export.kernel(pid, time + 10, time + 30, step + 1, "");
+            }
+        }
+    }
+    export
+}
+
+#[test]
+fn kernels_that_another_process_has_lost_are_no_idle_time_of_a_shared_gpu() {
+    for lost in (0..9).flat_map(|first| (first..10).map(move |end| first..end)) {
+        let report = shared_gpu(lost.clone()).report("--idle");
+        // A loss fills process 1's gaps of 80 ns, and lasts until process 2's next kernel.
+        let unknown = 80 * (lost.end - lost.start) + if lost.is_empty() { 0 } else { 30 };
+        assert_eq!(report["devices"][0]["unknown_ns"], unknown, "{lost:?}");
+    }
+}
+
+#[test]
+fn a_process_that_was_cut_off_hides_idle_time_only_until_it_ends() {
+    let mut export = shared_gpu(0..0);
+    export.push(id(2, 1), 1000, 1500, "step", "");
+    export.diagnose(2, "Not all NVTX events might have been collected.");
+    let device = &export.report("--idle")["devices"][0];
+    // Ten gaps of 30 ns lie between process 2's last range and its last kernel.
+    assert_eq!(device["unknown_ns"], 10 * 30);
 }
 
 #[test]
