@@ -112,6 +112,16 @@ impl PacketBuffer {
     }
 }
 
+/// Encodes fields that take at most [`BLOCK`] bytes, and returns the block and its used length.
+#[inline(always)]
+pub fn encode_block(encode: impl FnOnce(&mut Window<'_>)) -> ([u8; BLOCK], u8) {
+    let bytes = &mut [0; WINDOW];
+    let mut window = Window { bytes, length: 0 };
+    encode(&mut window);
+    let length = window.length as u8;
+    (std::array::from_fn(|index| bytes[index]), length)
+}
+
 /// The room for one short packet. A longer packet wraps around and garbles it, which its length
 /// reveals.
 pub struct Window<'a> {

@@ -96,7 +96,7 @@ impl LaunchLabels {
         let buffer = &mut sequence.buffer;
         if !stencil
             .as_ref()
-            .is_some_and(|it| it.write(buffer, arrow, step, duration, false))
+            .is_some_and(|it| it.write(buffer, arrow, step, duration, None, false))
         {
             write_slowly(*name_id, step, duration, arrow, sequence);
         }

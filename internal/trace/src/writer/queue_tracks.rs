@@ -26,6 +26,8 @@ pub struct QueueTracks {
 pub struct Tracks<'a> {
     tracks: &'a mut Vec<Track>,
     last_uuid: &'a mut u64,
+    /// The index of the track that took the first slice.
+    preferred: Option<usize>,
 }
 
 impl QueueTracks {
@@ -47,14 +49,18 @@ impl QueueTracks {
             tracks.clear();
         }
         let last_uuid = &mut self.last_uuid;
-        Tracks { tracks, last_uuid }
+        Tracks {
+            tracks,
+            last_uuid,
+            preferred: None,
+        }
     }
 }
 
 impl Tracks<'_> {
-    /// Puts a slice of `sequence` on the first track that can take it (first fit), and returns that
-    /// track's uuid and lane. Calls `describe` with the uuid unless this sequence was the last to use
-    /// the track.
+    /// Puts a slice of `sequence` on a track, and returns that track's uuid and lane. It tries the track
+    /// of the first slice, since changing tracks is slow, and then each in turn (first fit). Calls
+    /// `describe` with the uuid unless this sequence was the last to use the track.
     #[inline(always)]
     pub fn place(
         &mut self,
@@ -64,11 +70,14 @@ impl Tracks<'_> {
         describe: impl FnOnce(u64),
     ) -> (u64, &mut Lane) {
         let takes_it = |track: &mut Track| track.lane.try_add(begin, end, sequence);
-        let index = self.tracks.iter_mut().position(takes_it);
+        let index = (self.preferred)
+            .filter(|index| self.tracks.get_mut(*index).is_some_and(takes_it))
+            .or_else(|| self.tracks.iter_mut().position(takes_it));
         let index = index.unwrap_or_else(|| {
             takes_it(self.add_track());
             self.tracks.len() - 1
         });
+        self.preferred.get_or_insert(index);
         let track = &mut self.tracks[index];
         if std::mem::replace(&mut track.described_by, sequence) != sequence {
             describe(track.uuid);

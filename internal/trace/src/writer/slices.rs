@@ -7,6 +7,8 @@
 use super::buffer::{Fields, PacketBuffer, write_packet};
 use super::sequence::{Timestamp, write_defaults, write_step_clock};
 use super::stencil::Stencil;
+use super::work_packets::graph_fields;
+use crate::event::WorkTimes;
 use crate::format::{EventType, STATE_CLEARED, event, packet};
 use crate::wire::Wire;
 
@@ -70,12 +72,12 @@ impl SliceSequence {
         buffer: &mut PacketBuffer,
         stencil: &Stencil,
         arrow: u64,
-        begin: u64,
-        end: u64,
+        times: &WorkTimes,
     ) -> bool {
+        let WorkTimes { begin, end, .. } = *times;
         // A negative difference wraps around, and so is too large.
         let (step, duration) = (begin.wrapping_sub(self.clock), end.wrapping_sub(begin));
-        let is_written = stencil.write(buffer, arrow, step, duration, true);
+        let is_written = stencil.write(buffer, arrow, step, duration, graph_fields(times), true);
         if is_written {
             self.clock = end;
         }

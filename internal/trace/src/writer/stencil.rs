@@ -6,7 +6,7 @@
 
 use super::buffer::{PacketBuffer, Room};
 use crate::format::{EventType, event, packet, trace};
-use crate::wire::{VARINT, Wire, varint_tag};
+use crate::wire::{BLOCK, VARINT, Wire, varint_tag};
 
 /// Durations and steps below this limit, about 2 ms, fit the three bytes that the fast path allows.
 const LIMIT: u64 = 1 << 21;
@@ -55,8 +55,8 @@ impl Stencil {
         })
     }
 
-    /// Adds the packet, and with `has_end` also one that ends its slice after `duration`. Returns
-    /// false, and adds nothing, if a number is too large.
+    /// Adds the packet with the encoded fields `more`, and with `has_end` also one that ends its slice
+    /// after `duration`. Returns false, and adds nothing, if a number is too large.
     #[inline(always)]
     pub fn write(
         &self,
@@ -64,6 +64,7 @@ impl Stencil {
         arrow: u64,
         step: u64,
         duration: u64,
+        more: Option<([u8; BLOCK], u8)>,
         has_end: bool,
     ) -> bool {
         if step | duration >= LIMIT {
@@ -78,6 +79,9 @@ impl Stencil {
                 let mut at = put(room, self.head.length, duration);
                 at = put(room, at, ([varint_tag(packet::TIMESTAMP) as u8], 1));
                 at = put(room, at, step);
+                if let Some(more) = more {
+                    at = put(room, at, more);
+                }
                 room[1] = at.wrapping_sub(2);
                 if has_end {
                     let start = at;

@@ -48,7 +48,7 @@ struct Piece {
     queue: QueueId,
     /// Where its own arguments lie in [`WorkWriter::arguments`].
     arguments: Range<u32>,
-    /// Whether it is valid, has a launch, and has no arguments or optional numbers of its own.
+    /// Whether it is valid, has a launch, and has no arguments of its own and no shift.
     is_plain: bool,
 }
 
@@ -163,10 +163,7 @@ impl WorkWriter {
             label,
             queue,
             arguments: arguments_at..self.arguments.len() as u32,
-            is_plain: !has_details
-                && !times.is_invalid
-                && times.id != 0
-                && times.graph | times.node | times.shift as u64 == 0,
+            is_plain: !has_details && !times.is_invalid && times.id != 0 && times.shift == 0,
         });
     }
 
@@ -376,7 +373,7 @@ fn stamp_all(
             stencil.filter(|_| piece.is_plain),
             recording.arrow_of(times.id),
         );
-        stencil.is_some_and(|it| sequence.stamp(buffer, it, arrow, times.begin, times.end))
+        stencil.is_some_and(|it| sequence.stamp(buffer, it, arrow, times))
     });
     stamped.count()
 }

@@ -1,10 +1,10 @@
 //! The packets of device work.
 
-use super::buffer::{Fields, write_packet};
+use super::buffer::{Fields, encode_block, write_packet};
 use super::work_labels::WorkTemplate;
 use crate::event::{WorkKind, WorkTimes};
 use crate::format::{event, extra, packet};
-use crate::wire::Wire;
+use crate::wire::{BLOCK, Wire};
 
 /// The begin of valid work. It has all that our reader needs, so only the viewer reads the end.
 pub struct WorkBegin<'a> {
@@ -35,6 +35,19 @@ impl Fields for WorkBegin<'_> {
             out.close_message(length_at);
         }
     }
+}
+
+/// Encodes the `extra` of a kernel that has no optional fields but its graph and its node, if it has those.
+#[inline(always)]
+pub fn graph_fields(times: &WorkTimes) -> Option<([u8; BLOCK], u8)> {
+    (times.graph | times.node != 0).then(|| {
+        encode_block(|out| {
+            out.message(packet::EXTRA, |out| {
+                out.nonzero(extra::GRAPH, times.graph);
+                out.nonzero(extra::NODE, times.node);
+            });
+        })
+    })
 }
 
 /// Writes those of the work's fields in `extra` that are not 0.

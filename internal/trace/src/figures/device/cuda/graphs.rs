@@ -88,6 +88,7 @@ impl Graphs {
         }
     }
 
+    #[inline(always)]
     fn make_room(&mut self, figures: &mut Figures) {
         if self.node_count + self.by_id.len() > MOST_NODES {
             std::mem::take(self).add_to(figures);

@@ -25,6 +25,8 @@ pub struct Replays {
     /// The payers of replayed nodes. Each entry also holds the launch's payers, so that their address
     /// is not used again.
     combinations: FxHashMap<Combination, [Arc<Payers>; 2]>,
+    /// The last entry that was used, which a node mostly shares with the one before it.
+    latest: Option<(Combination, [Arc<Payers>; 2])>,
     graphs: Graphs,
 }
 
@@ -63,20 +65,24 @@ impl Replays {
             figures.caveats.unknown_nodes += 1;
             return (launch, &[]);
         };
-        if self.combinations.len() >= MOST_COMBINATIONS {
-            self.combinations.clear();
-        }
-        let new = || {
-            [
-                launch.with_captured(&node.rows, figures).into(),
-                Arc::clone(launch),
-            ]
-        };
-        let key = (Arc::as_ptr(launch).addr(), Arc::clone(&node.rows));
-        (
-            &self.combinations.entry(key).or_insert_with(new)[0],
-            &node.phases,
-        )
+        let address = Arc::as_ptr(launch).addr();
+        self.latest
+            .take_if(|((payers, rows), _)| *payers != address || **rows != *node.rows);
+        let (_, [payers, _]) = self.latest.get_or_insert_with(|| {
+            if self.combinations.len() >= MOST_COMBINATIONS {
+                self.combinations.clear();
+            }
+            let new = || {
+                [
+                    launch.with_captured(&node.rows, figures).into(),
+                    Arc::clone(launch),
+                ]
+            };
+            let key = (address, Arc::clone(&node.rows));
+            let entry = self.combinations.entry(key.clone()).or_insert_with(new);
+            (key, entry.clone())
+        });
+        (payers, &node.phases)
     }
 
     /// Adds the estimates for all whole replays.
