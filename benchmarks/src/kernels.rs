@@ -4,14 +4,14 @@
 
 mod profile;
 
-use crate::support::table;
+use crate::support::{median, table};
 use gpu_annotate_tests::{Outcome, Run, cargo, repository};
 use profile::Instructions;
 use std::path::Path;
 
 const MOST_FOR_A_LAUNCH: f64 = 250.0;
 /// The goal is 1,000, which the recorder misses. This limit only keeps the cost from growing.
-const MOST_FOR_A_KERNEL: f64 = 2500.0;
+const MOST_FOR_A_KERNEL: f64 = 2200.0;
 const FEWEST_IN_A_BUFFER: f64 = 512.0;
 const MOST_BYTES_FOR_A_KERNEL: f64 = 100.0;
 
@@ -42,20 +42,31 @@ const WORKLOADS: [Workload; 3] = [
 ];
 
 impl Workload {
-    /// Replays the log at both lengths. `run` starts the replay program, directly or under a tool.
+    /// Replays the log with its loop played so many times. `run` starts the replay program, directly or
+    /// under a tool.
+    fn replay_loop(&self, run: Run, setting: &str, times: u32) -> Outcome {
+        let log = repository(&format!("tests/h100/cupti/{}.jsonl.gz", self.log));
+        run.args(["--max-gap", "0.001", "--repeat", &times.to_string()])
+            .args([log])
+            .env("GPU_ANNOTATE", setting)
+            .env("GPU_ANNOTATE_OUTPUT", "out.pftrace")
+            .env("STAND_IN_MODE", "counts")
+            .succeed()
+    }
+
+    /// Replays the log at both lengths.
     fn replay(&self, run: impl Fn() -> Run, setting: &str) -> [Outcome; 2] {
-        self.repeats.map(|times| {
-            run()
-                .args(["--max-gap", "0.001", "--repeat", &times.to_string()])
-                .args([repository(&format!(
-                    "tests/h100/cupti/{}.jsonl.gz",
-                    self.log
-                ))])
-                .env("GPU_ANNOTATE", setting)
-                .env("GPU_ANNOTATE_OUTPUT", "out.pftrace")
-                .env("STAND_IN_MODE", "counts")
-                .succeed()
-        })
+        self.repeats
+            .map(|times| self.replay_loop(run(), setting, times))
+    }
+
+    /// A periodic flush takes buffers before they are full, so their size depends on when it falls.
+    /// This is the median of several replays.
+    fn records_in_a_buffer(&self, program: &Path) -> f64 {
+        median((0..9).map(|_| {
+            let outcome = self.replay_loop(Run::program(program), self.setting, self.repeats[1]);
+            count(&outcome, "median_records_in_a_buffer")
+        }))
     }
 
     /// Returns the figures in the order of the table's columns.
@@ -90,7 +101,7 @@ impl Workload {
         (
             for_a_launch,
             count_for_a_kernel,
-            count(&plain[1], "median_records_in_a_buffer"),
+            self.records_in_a_buffer(program),
             bytes / records,
         )
     }
