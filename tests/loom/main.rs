@@ -8,7 +8,7 @@ extern crate self as gpu_annotate_core;
 
 #[path = "../../internal/core/src/hint.rs"]
 mod hint;
-#[path = "../../internal/core/src/sync/lock.rs"]
+#[path = "../../internal/core/src/lock.rs"]
 mod lock;
 #[path = "../../internal/core/src/sync/ring.rs"]
 mod ring;
@@ -21,7 +21,7 @@ mod stand_ins;
 use stand_ins::{fork, primitives, thread, wait};
 
 mod sync {
-    pub(crate) use crate::{primitives, slot};
+    pub(crate) use crate::{primitives, slot, wait};
 }
 
 use lock::Lock;

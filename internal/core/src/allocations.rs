@@ -1,8 +1,8 @@
 //! The registry of tracked allocations, with each device's live and peak bytes.
 
 use crate::id::unique_id;
+use crate::lock::Lock;
 use crate::map::{self, Map};
-use crate::sync::lock::Lock;
 use gpu_annotate_types::allocation::{self, Allocation, Error, ErrorKind};
 use gpu_annotate_types::device::Device;
 use gpu_annotate_types::readable::Bytes;

@@ -6,8 +6,8 @@
 
 use crate::start_up;
 use gpu_annotate_core::backends::runtime::{Runtime, with_runtime_reentrant};
-use gpu_annotate_core::events::text::CleanString;
 use gpu_annotate_core::events::user_text::format_text;
+use gpu_annotate_core::text::CleanString;
 use gpu_annotate_core::thread::ReentryGuard;
 use std::cell::Cell;
 use std::fmt::Arguments;

@@ -2,10 +2,10 @@
 
 use crate::backends::{self, Outcome};
 use gpu_annotate_core::backends::runtime::Runtime;
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_core::message::{MessageOnce, say};
 use gpu_annotate_core::pause;
 use gpu_annotate_core::settings::{Request, Settings};
-use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_core::thread::{self, ReentryGuard};
 use gpu_annotate_sys::os;
 use std::sync::OnceLock;

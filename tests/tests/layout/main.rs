@@ -13,6 +13,25 @@ use std::fs;
 /// from earlier layers. The prefix `""` matches every remaining file.
 fn layers_of(folder: &str) -> &'static [&'static str] {
     match folder {
+        "internal/core" => &[
+            "hint.rs",
+            "id.rs",
+            "map.rs",
+            "unwind.rs",
+            "sync/",
+            "thread/",
+            "fork.rs",
+            "lock.rs",
+            "message.rs",
+            "text.rs",
+            "settings/",
+            "pause/",
+            "labels/",
+            "events/",
+            "backends/",
+            "allocations.rs",
+            "lib.rs",
+        ],
         "internal/recorder" => &[
             "os/",
             "records/",

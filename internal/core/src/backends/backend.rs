@@ -3,9 +3,9 @@
 use super::receiver::Receiver;
 use super::stream::StreamEntry;
 use crate::events::evaluated::Evaluated;
-use crate::events::text::CleanStr;
 use crate::labels::domain::DomainEntry;
 use crate::labels::label::Label;
+use crate::text::CleanStr;
 use gpu_annotate_sys::Failure;
 use gpu_annotate_types::allocation::Allocation;
 use gpu_annotate_types::device::VendorObject;

@@ -1,11 +1,11 @@
 //! The result of start-up, and the registration of threads with the back ends.
 
 use super::backend::Backend;
-use crate::events::text::CleanString;
 use crate::fork::fork_generation;
 use crate::pause;
 use crate::settings::Settings;
 use crate::sync::slot::Slot;
+use crate::text::CleanString;
 use crate::thread::{self, ReentryGuard, ThreadState};
 use gpu_annotate_sys::os;
 use std::sync::OnceLock;

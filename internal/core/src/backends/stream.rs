@@ -1,6 +1,6 @@
 //! The registry's record of a stream.
 
-use crate::events::text::CleanString;
+use crate::text::CleanString;
 use gpu_annotate_types::stream::Vendor;
 
 /// A live stream, as the back ends see it.

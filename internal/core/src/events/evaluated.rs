@@ -1,8 +1,8 @@
 //! An event's label and values combined, for a back end that needs the whole event.
 
-use super::text::CleanStr;
 use super::values::{Role, Stored, Values};
 use crate::labels::label::Label;
+use crate::text::CleanStr;
 use crate::thread::ThreadState;
 use gpu_annotate_types::color::Color;
 use gpu_annotate_types::level::Level;

@@ -1,6 +1,5 @@
 //! The run-time values of an event: numbers and text.
 
 pub mod evaluated;
-pub mod text;
 pub mod user_text;
 pub mod values;

@@ -1,6 +1,6 @@
 //! Formatting of text with the user's `Display` code.
 
-use super::text::CleanString;
+use crate::text::CleanString;
 use crate::thread;
 use crate::unwind::catch_panic;
 use gpu_annotate_sys::os;

@@ -4,7 +4,7 @@
 //! Each entry starts with a 64-bit word that holds its [`Role`], its type and, for a text, its
 //! length. A number follows in one word. A text follows with its NUL, padded to whole words.
 
-use super::text::{CleanStr, TextWriter, append};
+use crate::text::{CleanStr, TextWriter, append};
 use crate::unwind::catch_panic;
 use gpu_annotate_types::value::Value;
 use std::fmt::Arguments;

@@ -1,11 +1,11 @@
 //! Domains. An entry is never freed, although profilers may be told that its domain was destroyed.
 
 use super::cached::Cached;
-use crate::events::text::CleanStr;
 use crate::fork::fork_generation;
+use crate::lock::Lock;
 use crate::map::{self, Map};
-use crate::sync::lock::Lock;
 use crate::sync::slot::Slot;
+use crate::text::CleanStr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 

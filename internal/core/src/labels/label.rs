@@ -3,11 +3,11 @@
 
 use super::cached::Cached;
 use super::domain::DomainEntry;
-use crate::events::text::CleanStr;
+use crate::lock::Lock;
 use crate::map::{self, Map};
-use crate::sync::lock::Lock;
 use crate::sync::slot::Slot;
 use crate::sync::table::Table;
+use crate::text::CleanStr;
 use gpu_annotate_types::color::Color;
 use gpu_annotate_types::level::Level;
 use gpu_annotate_types::value::Value;

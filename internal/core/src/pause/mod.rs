@@ -2,15 +2,13 @@
 //!
 //! A pop must reach a back end only if its push did. A push can be left out in two places:
 //!
-//! - The call site skips it, and its thread counts that in [`SkippedPushes`].
+//! - The call site skips it, and its thread counts that in [`SkippedPushes`](crate::thread::SkippedPushes).
 //! - It reaches a paused back end, which notes that in [`HeardPushes`].
 
 mod heard;
-mod skipped;
 mod state;
 
 pub use heard::HeardPushes;
-pub use skipped::SkippedPushes;
 pub use state::{
     Follower, RecordingState, follow, is_paused, keep_sites_sending, let_sites_skip,
     note_nothing_open, notify_followers, set_paused, set_standby, sites_may_skip,

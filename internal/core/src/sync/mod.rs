@@ -1,6 +1,5 @@
-//! Synchronisation primitives that keep working in a forked child.
+//! Lock-free structures and bounded waits, which keep working in a forked child.
 
-pub mod lock;
 pub mod primitives;
 #[cfg(feature = "ring")]
 pub mod ring;

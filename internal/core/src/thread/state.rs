@@ -2,8 +2,8 @@
 //! destructors and exit handlers.
 
 use super::local::Local;
+use super::skipped::SkippedPushes;
 use crate::id::unique_id;
-use crate::pause::SkippedPushes;
 use gpu_annotate_sys::os::ErrorSlot;
 use std::cell::Cell;
 use std::sync::atomic::{Ordering::SeqCst, compiler_fence};

@@ -2,9 +2,9 @@
 
 use super::default_name;
 use gpu_annotate_core::backends::runtime::Runtime;
-use gpu_annotate_core::events::text::{CleanStr, CleanString};
 use gpu_annotate_core::labels::domain::DomainEntry;
 use gpu_annotate_core::labels::label::{Constants, Label};
+use gpu_annotate_core::text::{CleanStr, CleanString};
 use gpu_annotate_types::meta::Meta;
 use gpu_annotate_types::value::Value;
 

@@ -3,11 +3,11 @@
 use super::receivers::Receivers;
 use super::stream_table;
 use gpu_annotate_core::backends::runtime::Runtime;
-use gpu_annotate_core::events::text::{CleanStr, CleanString};
 use gpu_annotate_core::events::values::Values;
 use gpu_annotate_core::labels::domain::DomainEntry;
 use gpu_annotate_core::labels::label::Label;
 use gpu_annotate_core::message::MessageOnce;
+use gpu_annotate_core::text::{CleanStr, CleanString};
 use gpu_annotate_core::thread;
 use gpu_annotate_sys::{Failure, cuda, hip};
 use gpu_annotate_types::stream::Vendor;

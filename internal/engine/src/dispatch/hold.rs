@@ -1,8 +1,8 @@
 //! Reference counts that keep a domain from being destroyed while it is in use.
 
 use gpu_annotate_core::backends::runtime::Runtime;
-use gpu_annotate_core::events::text::CleanStr;
 use gpu_annotate_core::labels::domain::DomainEntry;
+use gpu_annotate_core::text::CleanStr;
 
 /// One counted reference to a domain. Dropping the last one destroys the domain.
 pub struct Hold(&'static DomainEntry);

@@ -4,7 +4,7 @@ use gpu_annotate_core::backends::receiver::Receiver;
 use gpu_annotate_core::backends::runtime::Runtime;
 use gpu_annotate_core::fork::fork_generation;
 use gpu_annotate_core::labels::label::Label;
-use gpu_annotate_core::sync::lock::Lock;
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_core::sync::table::Table;
 use gpu_annotate_types::level::Level;
 use std::panic::RefUnwindSafe;

@@ -1,8 +1,8 @@
 //! The table of live streams, by id and by the vendor's handle.
 
 use gpu_annotate_core::backends::stream::StreamEntry;
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_core::map::{self, Map};
-use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_types::stream::Vendor;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 

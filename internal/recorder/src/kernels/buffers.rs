@@ -13,7 +13,7 @@ use crate::sessions::cuda::records::{
     CudaMemory, CudaWork, Task, TaskKind, launch_id, pack_dimensions,
 };
 use crate::work_recorder::WorkRecorder;
-use gpu_annotate_core::sync::lock::Lock;
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_sys::cupti::{Activity, Buffer, Cupti, Memory, Record, Work};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 

@@ -6,8 +6,8 @@
 use crate::sessions::cuda::streams;
 use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::backends::stream::StreamEntry;
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_core::map::{self, Map};
-use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_sys::cupti::{ApiCall, Subscription};
 use gpu_annotate_types::stream::{Change, Vendor};
 use std::sync::Arc;

@@ -1,7 +1,7 @@
 //! The names of streams, which decoders look up because an event carries only the stream's id.
 
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_core::map::{self, Map};
-use gpu_annotate_core::sync::lock::Lock;
 use std::collections::VecDeque;
 use std::sync::Arc;
 

@@ -2,12 +2,12 @@
 //! once, and again after a fork or after its domain was destroyed.
 
 use super::limits;
-use gpu_annotate_core::events::text::{CleanString, Cut};
 use gpu_annotate_core::labels::cached::Cached;
 use gpu_annotate_core::labels::domain::DomainEntry;
 use gpu_annotate_core::labels::label::Label;
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_core::map::{self, Map};
-use gpu_annotate_core::sync::lock::Lock;
+use gpu_annotate_core::text::{CleanString, Cut};
 use gpu_annotate_sys::nvtx::{Domain, Text, Tool};
 
 /// The id of a domain's first named category. It is far above the ids that users choose themselves.

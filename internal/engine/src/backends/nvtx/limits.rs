@@ -4,7 +4,7 @@
 //! a push whose name and fields exceed that size together, and the pop then closes the wrong range.
 
 use super::fields::{Field, Fields};
-use gpu_annotate_core::events::text::{CleanStr, CleanString, Cut};
+use gpu_annotate_core::text::{CleanStr, CleanString, Cut};
 use gpu_annotate_types::value::Value;
 
 /// Maximum number of fields on one event.

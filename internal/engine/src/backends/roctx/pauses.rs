@@ -4,7 +4,7 @@
 //! end of that range then aborts it or closes another range. So a pause first waits for the calls
 //! that are in progress.
 
-use gpu_annotate_core::sync::lock::Lock;
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_core::sync::wait::{self, Timeout};
 use gpu_annotate_sys::roctx::Roctx;
 use gpu_annotate_sys::{Failure, os};

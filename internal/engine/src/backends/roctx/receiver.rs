@@ -2,14 +2,14 @@
 
 use super::pauses::Pauses;
 use gpu_annotate_core::backends::receiver::Receiver;
-use gpu_annotate_core::events::text::CleanString;
 use gpu_annotate_core::events::values::{Role, Values};
 use gpu_annotate_core::fork::is_forked_child;
 use gpu_annotate_core::id::unique_id;
 use gpu_annotate_core::labels::label::Label;
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_core::map::{self, Map};
 use gpu_annotate_core::pause::HeardPushes;
-use gpu_annotate_core::sync::lock::Lock;
+use gpu_annotate_core::text::CleanString;
 use gpu_annotate_core::thread::ThreadState;
 use gpu_annotate_sys::roctx::Roctx;
 use smallvec::SmallVec;

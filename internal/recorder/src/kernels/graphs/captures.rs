@@ -8,7 +8,7 @@ use crate::section::SignalSafeSection;
 use crate::sessions::cuda::captured_ranges;
 use crate::work_recorder::WorkRecorder;
 use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
-use gpu_annotate_core::sync::lock::Lock;
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_sys::cuda::graph_captures;
 use gpu_annotate_sys::cupti::{Role, abi};
 use std::cell::Cell;

@@ -1,7 +1,7 @@
 //! The queue through which the program's threads tell the reader of records about graphs.
 
 use crate::records::loss::has_memory_to_spare;
-use gpu_annotate_core::sync::lock::Lock;
+use gpu_annotate_core::lock::Lock;
 
 /// Events beyond this number are dropped. The queue gets that long only if nothing reads it.
 const MAX_QUEUED: usize = 1 << 20;

@@ -6,8 +6,8 @@
 
 use crate::records::clock::Scale;
 use crate::records::record::{Batch, Kind, OwnedBatch, Record};
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_core::pause::HeardPushes;
-use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_sys::cuda::graph_captures;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;

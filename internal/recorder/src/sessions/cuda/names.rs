@@ -4,9 +4,9 @@
 //! mangled symbol, once for each kernel. Demangling is slow, and is left to the first decoder.
 
 use cpp_demangle::{DemangleOptions, Symbol};
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_core::map::{self, Map};
 use gpu_annotate_core::message::MessageOnce;
-use gpu_annotate_core::sync::lock::Lock;
 use gpu_annotate_sys::cupti::abi;
 use std::collections::HashSet;
 use std::sync::Arc;

@@ -1,7 +1,7 @@
 //! The names and identities of CUDA's streams and devices. Records carry only their numbers.
 
+use gpu_annotate_core::lock::Lock;
 use gpu_annotate_core::map::{self, Map};
-use gpu_annotate_core::sync::lock::Lock;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};

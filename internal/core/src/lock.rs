@@ -1,10 +1,10 @@
 //! A mutex for statics that remains usable in a forked child.
 
-use super::primitives::atomic::AtomicU32;
-use super::primitives::{Mutex, MutexGuard, constant, yield_now};
-use super::slot::Slot;
-use super::wait;
 use crate::fork::{fork_generation, watched_fork_generation};
+use crate::sync::primitives::atomic::AtomicU32;
+use crate::sync::primitives::{Mutex, MutexGuard, constant, yield_now};
+use crate::sync::slot::Slot;
+use crate::sync::wait;
 use crate::thread::{LockSection, holds_lock};
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{PoisonError, TryLockError};
