@@ -3,6 +3,7 @@
 use crate::support::{device_work, figure, messages, on_releases, on_stand_in, recorded, says};
 use gpu_annotate_tests::trace::Trace;
 use gpu_annotate_tests::{Outcome, Run};
+use std::path::PathBuf;
 
 const MS: u64 = 1_000_000;
 
@@ -60,6 +61,14 @@ fn times_on_another_clock_are_left_out_and_named() {
 fn a_capture_waits_briefly_for_its_last_kernels() {
     let outcome = in_standby(recorded("busy_capture").args(["50"])).succeed();
     assert_eq!(work_in(&outcome, "busy.pftrace"), 601);
+}
+
+#[test]
+fn a_capture_that_a_signal_ends_waits_for_its_kernels_too() {
+    let run = in_standby(recorded("signalled_captures"));
+    let outcome = run.env("GPU_ANNOTATE_SIGNAL", "USR1").succeed();
+    let work = |file: &PathBuf| device_work(&Trace::read(file)).len();
+    assert_eq!(Vec::from_iter(outcome.traces().iter().map(work)), [20; 3]);
 }
 
 #[test]

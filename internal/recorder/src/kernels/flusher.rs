@@ -5,6 +5,7 @@
 use super::launches;
 use super::messages::{error_name, say_first_failure, say_forked};
 use crate::lifecycle::process::{Process, Registry};
+use crate::lifecycle::tick;
 use crate::os;
 use crate::section::SignalSafeSection;
 use crate::sessions::cuda::streams;
@@ -57,6 +58,10 @@ static IS_EXITING: AtomicBool = AtomicBool::new(false);
 /// Stores what the thread will need when [`start`] spawns it.
 pub fn prepare(subscription: &'static Subscription, after_flush: AfterFlush) {
     SUBSCRIPTION.get_or_init(|| (subscription, after_flush));
+    let _ = tick::FETCH_DEVICE_WORK.set(|| {
+        fetch();
+        fetch_running();
+    });
 }
 
 #[inline(always)]

@@ -8,11 +8,15 @@ use crate::section::SignalSafeSection;
 use gpu_annotate_core::message::say;
 use gpu_annotate_core::pause;
 use std::ffi::c_int;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 static HANDLES_SIGNAL: AtomicBool = AtomicBool::new(false);
 /// How many signals have arrived and are not answered yet.
 static SIGNALS: AtomicU32 = AtomicU32::new(0);
+
+/// Waits for the GPU's outstanding records, which a capture needs before a signal starts or ends it.
+pub static FETCH_DEVICE_WORK: OnceLock<fn()> = OnceLock::new();
 
 /// Installs the handler for `GPU_ANNOTATE_SIGNAL`. Returns whether that worked.
 pub fn handle_signal(name: &str) -> bool {
@@ -67,10 +71,8 @@ fn tick() {
     collect(process);
     // Signals that come together still start and end captures in turn.
     for _ in 0..SIGNALS.swap(0, Relaxed).min(2) {
-        #[cfg(feature = "cupti")]
-        {
-            crate::kernels::fetch();
-            crate::kernels::fetch_running();
+        if let Some(fetch) = FETCH_DEVICE_WORK.get() {
+            fetch();
         }
         captures::answer_signal(process);
     }

@@ -20,6 +20,7 @@ fn main() {
     match arguments[..] {
         ["late_and_idle"] => traps::late_and_idle(),
         ["busy_capture", last_ms] => traps::busy_capture(last_ms.parse().unwrap()),
+        ["signalled_captures"] => traps::signalled_captures(),
         ["long_standby"] => traps::long_standby(),
         ["earlier_client"] => traps::earlier_client(),
         ["graph_from_standby"] => earlier::graph_from_standby(),

@@ -3,7 +3,7 @@
 use crate::client;
 use crate::cuda::Gpu;
 use gpu_annotate::capture::{self, Capture};
-use gpu_annotate::scope;
+use gpu_annotate::{mark, scope};
 use std::time::Duration;
 
 const KERNEL_NS: u64 = 1_000_000;
@@ -42,6 +42,36 @@ pub fn busy_capture(last_ms: u64) {
     eprintln!("{}", capture.finish().unwrap());
     println!("launched=601");
     gpu.wait();
+}
+
+/// Starts and ends three captures by SIGUSR1. Each has 20 kernels, the last of which may still run.
+pub fn signalled_captures() {
+    fn signal_and_wait(is_recording: bool) {
+        // SAFETY: takes a plain number.
+        unsafe { libc::raise(libc::SIGUSR1) };
+        let mut is_evaluated = !is_recording;
+        while is_evaluated != is_recording {
+            sleep_ms(1);
+            is_evaluated = false;
+            mark!(
+                "probe",
+                payload = {
+                    is_evaluated = true;
+                    0
+                }
+            );
+        }
+    }
+    // The first annotation installs the signal's handler.
+    mark!("start");
+    let gpu = Gpu::open();
+    let stream = gpu.stream();
+    for _ in 0..3 {
+        signal_and_wait(true);
+        (0..20).for_each(|_| stream.spin(5 * KERNEL_NS));
+        signal_and_wait(false);
+        gpu.wait();
+    }
 }
 
 /// Launches for some seconds in standby, and then in a capture, whose summary it prints.
