@@ -37,9 +37,24 @@ impl UnrecordedTimes {
 }
 
 /// The intervals in which a thread that launches work was not recorded.
-fn pauses(joined: &Joined) -> impl Iterator<Item = (u64, u64)> {
+///
+/// A thread that ends in a pause, or between two files, never resumes. Its interval lasts until the
+/// next launch of a thread that is recorded.
+fn pauses(joined: &Joined) -> Vec<(u64, u64)> {
     let launching = joined.threads.iter().filter(|thread| thread.launches_work);
-    launching.flat_map(|thread| thread.unrecorded.iter().copied())
+    let mut pauses = Vec::from_iter(launching.flat_map(|thread| thread.unrecorded.iter().copied()));
+    if pauses.iter().all(|(_, until)| *until != u64::MAX) {
+        return pauses;
+    }
+    let recorded = (joined.launches.iter())
+        .filter(|launch| joined.threads[launch.thread as usize].is_recorded_at(launch.began));
+    let mut recorded = Vec::from_iter(recorded.map(|launch| launch.began));
+    recorded.sort_unstable();
+    for (from, until) in pauses.iter_mut().filter(|(_, until)| *until == u64::MAX) {
+        let next = recorded.get(recorded.partition_point(|began| began <= from));
+        *until = next.copied().unwrap_or(u64::MAX);
+    }
+    pauses
 }
 
 /// Work without a record ran after its launch, and before the work that was launched next.

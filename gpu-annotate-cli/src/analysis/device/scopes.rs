@@ -119,6 +119,12 @@ impl HostThread {
             .map_or(OUTSIDE, |change| change.1)
     }
 
+    /// Whether the thread was recorded at this time.
+    pub fn is_recorded_at(&self, time: u64) -> bool {
+        let begun = self.unrecorded.partition_point(|(from, _)| *from <= time);
+        (self.unrecorded[..begun].last()).is_none_or(|(_, until)| *until <= time)
+    }
+
     /// Cuts an interval where the innermost scope changes. Visits each part's scope, begin and end.
     pub fn visit(&self, mut begin: u64, end: u64, mut visit: impl FnMut(ScopeId, u64, u64)) {
         let (passed, later) = self

@@ -171,6 +171,26 @@ fn a_pause_is_not_taken_for_idle_time() {
 }
 
 #[test]
+fn a_thread_that_ends_in_a_pause_hides_no_later_idle_time() {
+    let work = |(thread, begin): (u32, u64)| Work {
+        begin: begin * MS,
+        end: (begin + 10) * MS,
+        submitted: Some((thread, begin * MS)),
+        ..Work::default()
+    };
+    let process = [Process {
+        work: [(1, 1), (2, 50), (2, 80), (2, 110)].map(work).into(),
+        pause: Some((20 * MS, u64::MAX)),
+        ..Process::default()
+    }];
+    let device = &json(&process, "--idle")["devices"][0];
+    assert_eq!(
+        [&device["late_ns"], &device["unknown_ns"]],
+        [40 * MS, 39 * MS]
+    );
+}
+
+#[test]
 fn each_rank_has_its_own_queues_and_kernels() {
     let ranks = [0, 1, 2, 10].map(|rank| compiling(Some(rank), 5 + rank));
     let report = json(&ranks, "--by rank --idle");

@@ -57,7 +57,7 @@ pub struct Process {
     pub rank: Option<u64>,
     pub ranges: Vec<Range>,
     pub work: Vec<Work>,
-    /// From when to when the first thread was paused.
+    /// From when to when the first thread was paused. With `u64::MAX`, it ended in the pause.
     pub pause: Option<(u64, u64)>,
     /// Up to when a ring has dropped the first thread's events.
     pub dropped_until: Option<u64>,
@@ -132,7 +132,9 @@ impl Process {
         }
         if let Some((from, to)) = self.pause {
             add((1, from), 0, Step::Cover(Coverage::Paused));
-            add((1, to), 0, Step::Cover(Coverage::Recorded));
+            if to != u64::MAX {
+                add((1, to), 0, Step::Cover(Coverage::Recorded));
+            }
         }
         if let Some(until) = self.dropped_until {
             add((1, 0), 0, Step::Cover(Coverage::Gap));
