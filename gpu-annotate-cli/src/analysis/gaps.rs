@@ -90,7 +90,11 @@ pub fn devices(processes: &[(&ProcessInfo, &Joined)]) -> Vec<DeviceActivity> {
             users.push((process, index));
         }
     }
-    let activity = |(device, users): (&Device, _)| find_gaps(&device.name, users, processes);
+    let unrecorded = Vec::from_iter(
+        (processes.iter()).map(|(process, joined)| UnrecordedTimes::of(process, joined)),
+    );
+    let activity =
+        |(device, users): (&Device, _)| find_gaps(&device.name, users, processes, &unrecorded);
     let mut devices: Vec<_> = users.into_values().filter_map(activity).collect();
     devices.sort_by_cached_key(|device| {
         (
@@ -118,6 +122,7 @@ fn find_gaps(
     name: &str,
     users: Vec<(usize, u32)>,
     processes: &[(&ProcessInfo, &Joined)],
+    unrecorded: &[UnrecordedTimes],
 ) -> Option<DeviceActivity> {
     let mut all = Vec::new();
     for &(process, device) in &users {
@@ -134,7 +139,7 @@ fn find_gaps(
     all.retain(|(work, ..)| work.end >= first && work.begin <= last);
     all.sort_by_key(|(work, ..)| work.begin);
 
-    let unrecorded = UnrecordedTimes::of(users.iter().map(|(process, _)| processes[*process]));
+    let unrecorded = UnrecordedTimes::union(users.iter().map(|(process, _)| &unrecorded[*process]));
     let cause = |begin: u64, &(work, process, index): &(&Work, u32, u32)| {
         let joined = processes[process as usize].1;
         match joined.launch_of(work) {

@@ -8,19 +8,24 @@ use gpu_annotate_trace::Expects;
 pub struct UnrecordedTimes(Vec<(u64, u64)>);
 
 impl UnrecordedTimes {
-    /// Collects the losses and pauses of all processes that use one device, since any of them can
-    /// have filled a gap between the others' work.
-    pub fn of<'a>(users: impl Iterator<Item = (&'a ProcessInfo, &'a Joined)>) -> Self {
-        let mut times = Vec::new();
-        for (process, joined) in users {
-            // A process runs no work after its end.
-            let returns = joined.launches.iter().map(|launch| launch.returned);
-            let ends = joined.work.iter().map(|work| work.end);
-            let ended = returns.chain(ends).fold(process.ended_ns, u64::max);
-            let resumed = joined.resumed.iter().map(|time| (*time, *time));
-            let all = resumed.chain(pauses(joined)).chain(lost_work(joined));
-            times.extend(all.map(|(begin, end)| (begin, end.min(ended))));
-        }
+    /// Collects a process's losses and pauses.
+    pub fn of(process: &ProcessInfo, joined: &Joined) -> Self {
+        // A process runs no work after its end.
+        let returns = joined.launches.iter().map(|launch| launch.returned);
+        let ends = joined.work.iter().map(|work| work.end);
+        let ended = returns.chain(ends).fold(process.ended_ns, u64::max);
+        let resumed = joined.resumed.iter().map(|time| (*time, *time));
+        let all = resumed.chain(pauses(joined)).chain(lost_work(joined));
+        Self::new(all.map(|(begin, end)| (begin, end.min(ended))).collect())
+    }
+
+    /// Combines the times of the processes that use one device, since any of them can have filled a
+    /// gap between the others' work.
+    pub fn union<'a>(all: impl Iterator<Item = &'a Self>) -> Self {
+        Self::new(all.flat_map(|times| times.0.iter().copied()).collect())
+    }
+
+    fn new(mut times: Vec<(u64, u64)>) -> Self {
         times.sort_unstable();
         let mut latest = 0;
         for (_, end) in &mut times {
