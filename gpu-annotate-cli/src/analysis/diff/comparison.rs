@@ -5,7 +5,7 @@ use super::coverage::{self, BlindSpot};
 use super::entry::Entry;
 use super::figures::{self, Measurement};
 use super::pace::Paces;
-use super::pairs::{self, Pair};
+use super::pairs::{self, Pair, both};
 use super::side::Side;
 use super::significance::{self, Evidence};
 use super::whole_run::{self, WholeRuns};
@@ -110,10 +110,6 @@ impl<'a> Comparison<'a> {
             false => BAD_INPUT,
         }
     }
-}
-
-fn both<'a>([old, new]: &Pair<'a>) -> Option<[&'a Entry; 2]> {
-    Some([(*old)?, (*new)?])
 }
 
 fn judgeable<'a>(pair: &Pair<'a>) -> Option<[&'a Entry; 2]> {

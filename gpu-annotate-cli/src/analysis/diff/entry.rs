@@ -173,7 +173,7 @@ impl Entry {
 
     /// An upper bound on [`longest_open`](Self::longest_open) that earlier releases' reports give too.
     pub fn open_at_most(&self) -> f64 {
-        match self.samples.iter().all(|run| run.run.is_some()) {
+        match self.knows_waits() {
             true => self.longest_open(),
             false if self.cut_calls > 0.0 => self.total_ns,
             false => 0.0,

@@ -10,6 +10,11 @@ use std::collections::BTreeMap;
 /// A row on the old and on the new side. At least one is present.
 pub type Pair<'a> = [Option<&'a Entry>; 2];
 
+/// The pair's two rows, if both sides have one.
+pub fn both<'a>([old, new]: &Pair<'a>) -> Option<[&'a Entry; 2]> {
+    Some([(*old)?, (*new)?])
+}
+
 /// Pairs all rows but marks. Each row is in exactly one pair.
 pub fn pairs(sides: [&Side; 2]) -> Vec<Pair<'_>> {
     let mut by_name = BTreeMap::<_, BTreeMap<_, [Vec<&Entry>; 2]>>::new();

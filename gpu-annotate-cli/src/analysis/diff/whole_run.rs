@@ -2,7 +2,7 @@
 
 use super::entry::{Entry, Sample};
 use super::figures::{ASSUMED_NOISE, Figure, LEAST_TOTAL_NS, Measurement, Subset};
-use super::pairs::Pair;
+use super::pairs::{Pair, both};
 use super::scatter;
 use super::side::{RecordedProcess, Side};
 use super::significance::Series;
@@ -84,9 +84,7 @@ impl<'a> WholeRuns<'a> {
         let has_new_group = pairs
             .iter()
             .any(|pair| matches!(pair, [None, Some(new)] if !new.group.is_empty()));
-        let common = pairs
-            .iter()
-            .filter_map(|[old, new]| Some([(*old)?, (*new)?]));
+        let common = pairs.iter().filter_map(both);
         let common: Vec<_> = common
             .filter(|row| row.iter().all(|side| side.calls > 0.0))
             .collect();

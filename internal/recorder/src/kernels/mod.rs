@@ -10,6 +10,7 @@ mod calls;
 mod clock;
 mod flusher;
 mod graphs;
+mod hash;
 mod launches;
 mod listener;
 mod messages;

@@ -3,6 +3,7 @@
 //! A program can name any handle, and CUPTI crashes when it is asked about one that is not a stream. So
 //! a name waits until a CUDA call has used its handle successfully.
 
+use super::hash::index_of;
 use crate::sessions::cuda::streams;
 use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_core::backends::stream::StreamEntry;
@@ -28,8 +29,7 @@ fn canonical(handle: usize) -> usize {
 }
 
 fn filter_slot(handle: usize) -> &'static AtomicU32 {
-    let hash = (handle as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    &FILTER[(hash >> (u64::BITS - FILTER_BITS)) as usize]
+    &FILTER[index_of(handle as u64, FILTER_BITS)]
 }
 
 /// Stores or removes a handle's waiting name, and returns the one that it had.

@@ -3,6 +3,7 @@
 //! It spares each launch and each record from reading a name that may have thousands of characters.
 //! The table uses open addressing with linear probing.
 
+use super::hash::index_of;
 use crate::sessions::cuda::names::KernelId;
 use gpu_annotate_core::backends::runtime::with_runtime_reentrant;
 use gpu_annotate_sys::cupti::Symbol;
@@ -20,9 +21,7 @@ static SLOTS: [AtomicU64; (1 << INDEX_BITS) + PROBES] =
 /// Returns the number of the kernel that has this symbol.
 #[inline(always)]
 pub fn kernel_id(symbol: Symbol<'_>) -> KernelId {
-    // Fibonacci hashing.
-    let home = symbol.address().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - INDEX_BITS);
-    let slots = &SLOTS[home as usize..][..PROBES];
+    let slots = &SLOTS[index_of(symbol.address(), INDEX_BITS)..][..PROBES];
     id_in(&slots[0], symbol).unwrap_or_else(|| probe_or_insert(slots, symbol))
 }
 

@@ -43,8 +43,7 @@ pub fn graph_fields(times: &WorkTimes) -> Option<([u8; BLOCK], u8)> {
     (times.graph | times.node != 0).then(|| {
         encode_block(|out| {
             out.message(packet::EXTRA, |out| {
-                out.nonzero(extra::GRAPH, times.graph);
-                out.nonzero(extra::NODE, times.node);
+                write_optional_fields(out, WorkKind::Kernel, times);
             });
         })
     })

@@ -3,6 +3,7 @@
 //! Launches read the table without a lock. It uses open addressing with linear probing. CUDA does not
 //! allow two threads to use one executable at once, so an entry has one writer at a time.
 
+use crate::kernels::hash::index_of;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 
@@ -43,9 +44,7 @@ static SLOTS: [Executable; SLOT_COUNT] = [const {
 
 #[inline]
 fn slots_for(handle: usize) -> &'static [Executable] {
-    // Fibonacci hashing.
-    let home = (handle as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - INDEX_BITS);
-    &SLOTS[home as usize..][..PROBES]
+    &SLOTS[index_of(handle as u64, INDEX_BITS)..][..PROBES]
 }
 
 #[inline]
