@@ -87,3 +87,27 @@ fn without_nodes_after_the_switch_the_first_replays_proportions_are_kept() {
         recording.note(&["CUPTI", "no nodes"]);
     }
 }
+
+/// The first log has graph nodes. The second has two launching threads, whose buffers come out of order.
+#[cfg(feature = "vendor")]
+#[test]
+fn perfetto_gives_all_replayed_work_its_duration() {
+    for log in ["torch-graph", "torch-train"] {
+        let recording = Recording::quiet(Output::Trace.replay(log, "kernels,nodes"));
+        let sum = |key: &str| -> u64 {
+            let kernels = recording.list("kernels").iter();
+            kernels.map(|row| row[key].as_u64().unwrap()).sum()
+        };
+        let [found] = gpu_annotate_tests::readers::perfetto::query(
+            &std::fs::read(&recording.outcome.traces()[0]).unwrap(),
+            [
+                "select count(*) || ' ' || sum(dur) from slice where id in (select slice_in from flow)",
+            ],
+        );
+        assert_eq!(
+            found,
+            [format!("{} {}", sum("calls"), sum("total_ns"))],
+            "{log}"
+        );
+    }
+}
