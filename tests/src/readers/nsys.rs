@@ -17,6 +17,23 @@ pub fn under_nsys(options: &str, program: &Path) -> Run {
         .args([program])
 }
 
+/// Like [`under_nsys`], but nsys records only the ranges named `trigger`. `at_end` is what it does
+/// when such a range ends: `stop` or `repeat`.
+///
+/// nsys starts its program before it watches for the range, so a shell waits for that first.
+pub fn under_nsys_capturing(trigger: &str, at_end: &str, program: &Path) -> Run {
+    let script = r#"
+        until "$0" sessions list | grep -q "^ *$NSYS_PROFILING_SESSION_ID .* StartRange "; do
+            [ $((tries += 1)) -lt 300 ] || { echo "nsys never watched for the range" >&2; exit 1; }
+            sleep 0.1
+        done
+        exec "$@""#;
+    let options = format!("-c nvtx -p {trigger} --capture-range-end={at_end}");
+    under_nsys(&options, Path::new("sh"))
+        .args(["-c", script])
+        .args([&crate::vendor_tool("NSYS"), program])
+}
+
 pub struct Report(pub Outcome);
 
 impl Report {

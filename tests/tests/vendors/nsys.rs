@@ -1,7 +1,7 @@
 //! Timelines in real Nsight Systems.
 
 use gpu_annotate_tests::cargo::example;
-use gpu_annotate_tests::readers::nsys::{Report, under_nsys};
+use gpu_annotate_tests::readers::nsys::{Report, under_nsys, under_nsys_capturing};
 use gpu_annotate_tests::{Build, Timeline, Tool, sorted};
 
 fn timeline(scenario: &str) -> Timeline {
@@ -75,10 +75,8 @@ fn async_ranges_last_as_long_as_their_futures() {
 #[test]
 fn a_static_name_starts_a_capture() {
     let capture = |name| {
-        Report::of_scenario(
-            &format!("-c nvtx -p {name} --capture-range-end=stop"),
-            "capture",
-        )
+        let run = under_nsys_capturing(name, "stop", &Build::On.file("scenarios"));
+        Report::of(run.args(["capture"]))
     };
     assert_eq!(
         capture("steady").timeline().paths(),

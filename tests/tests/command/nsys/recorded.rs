@@ -1,7 +1,7 @@
 //! Reports that the real Nsight Systems records here, with no GPU.
 
 use crate::support::*;
-use gpu_annotate_tests::readers::nsys::under_nsys;
+use gpu_annotate_tests::readers::nsys::{under_nsys, under_nsys_capturing};
 use gpu_annotate_tests::{Build, Outcome, Run, vendor_tool};
 use serde_json::Value;
 use std::os::unix::fs::PermissionsExt;
@@ -154,7 +154,7 @@ for _ in range(3):
             time.sleep(0.01)
     time.sleep(0.1)
 ";
-    let run = under_nsys("-c nvtx -p capture --capture-range-end=repeat", &python());
+    let run = under_nsys_capturing("capture", "repeat", &python());
     let run = run.args(["-c", script]).env("RANK", "2");
     let recorded = run.env("PYTHONPATH", vendor_tool("NVTX_PYTHON")).succeed();
     let read = || {
