@@ -5,11 +5,14 @@ mod link;
 use gpu_annotate_tests::cargo::scratch;
 use gpu_annotate_tests::trace::Trace;
 use gpu_annotate_tests::{Outcome, Run, sorted};
+use std::os::unix::process::ExitStatusExt;
 use std::sync::OnceLock;
 
-fn wine() -> Run {
+/// Prepares to run Wine. SIGKILL ends a program that waits for ever, and SIGXCPU one that spins.
+fn wine(processor_seconds: u32) -> Run {
+    let limit = format!("--cpu={processor_seconds}:");
     Run::program("timeout")
-        .args(["--signal=KILL", "120", "wine"])
+        .args(["--signal=KILL", "120", "prlimit", &limit, "wine"])
         .env("WINEPREFIX", scratch().join("wine-prefix"))
         .env("WINEDEBUG", "-all")
 }
@@ -18,17 +21,27 @@ fn prepare(words: &str) -> Run {
     static PROGRAMS: OnceLock<link::Programs> = OnceLock::new();
     let programs = PROGRAMS.get_or_init(|| {
         let programs = link::build();
-        wine().args(["wineboot"]).succeed();
+        wine(120).args(["wineboot"]).succeed();
         programs
     });
-    wine()
+    wine(10)
         .args([&programs.host, &programs.plugin])
         .args(words.split(' '))
 }
 
+/// Runs the program, and asserts its status.
+///
+/// At exit, Wine 8 may kill a thread that holds one of Wine's own spin locks, and then spins on it
+/// for ever. That also happens without this library, so such a run is repeated. The library's
+/// waits sleep, so a run that hangs in one of them is not repeated.
 #[track_caller]
-fn ends_with(status: i32, run: Run) -> Outcome {
-    let outcome = run.finish();
+fn ends_with(status: i32, run: impl Fn() -> Run) -> Outcome {
+    let mut outcome = run().finish();
+    for _ in 0..2 {
+        if outcome.status.signal() == Some(libc::SIGXCPU) {
+            outcome = run().finish();
+        }
+    }
     let ended = outcome.status;
     assert_eq!(ended.code(), Some(status), "{ended}\n{}", outcome.stderr);
     outcome
@@ -38,7 +51,7 @@ fn ends_with(status: i32, run: Run) -> Outcome {
 /// message.
 #[track_caller]
 fn recorded(status: i32, words: &str) -> Outcome {
-    let outcome = ends_with(status, prepare(words).env("GPU_ANNOTATE", "trace"));
+    let outcome = ends_with(status, || prepare(words).env("GPU_ANNOTATE", "trace"));
     let complaints = outcome.complaints();
     let is_ours = |line: &&str| line.starts_with("gpu-annotate");
     assert!(!complaints.iter().any(is_ours), "{words}: {complaints:?}");
@@ -68,7 +81,7 @@ const LOCALS: [&str; 4] = ["early local", "later local", "lone local", "thread"]
 #[test]
 fn an_idle_program_says_and_writes_nothing() {
     let words = "handlers locals hook plugin:handlers plugin:locals unload";
-    let outcome = ends_with(0, prepare(words));
+    let outcome = ends_with(0, || prepare(words));
     assert_eq!((outcome.traces(), outcome.stderr), (vec![], String::new()));
 }
 
@@ -87,7 +100,9 @@ fn exit_handlers_and_panic_hooks_are_recorded() {
 #[test]
 fn a_return_from_main_or_a_panic_keeps_everything_and_prints_the_summary() {
     for (status, words) in [(0, "leak busy range"), (101, "leak busy range panic")] {
-        let outcome = ends_with(status, prepare(words).env("GPU_ANNOTATE", "trace,summary"));
+        let outcome = ends_with(status, || {
+            prepare(words).env("GPU_ANNOTATE", "trace,summary")
+        });
         assert_has(&outcome, &["open", "range", "started"]);
         assert!(outcome.stderr.contains("  range"), "{}", outcome.stderr);
     }
@@ -118,8 +133,10 @@ fn a_dll_that_records_may_be_unloaded_and_loaded_again() {
 
 #[test]
 fn a_dlls_constructor_may_annotate_and_flush() {
-    let run = prepare("plugin:range plugin:flush")
-        .env("GPU_ANNOTATE", "trace")
-        .env("HOST_PLUGIN_CONSTRUCTOR", "range flush");
+    let run = || {
+        prepare("plugin:range plugin:flush")
+            .env("GPU_ANNOTATE", "trace")
+            .env("HOST_PLUGIN_CONSTRUCTOR", "range flush")
+    };
     assert_eq!(titles(&ends_with(0, run)), ["range", "range"]);
 }
