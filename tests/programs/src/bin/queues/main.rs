@@ -19,10 +19,14 @@ fn sleep_ms(milliseconds: u64) {
     std::thread::sleep(Duration::from_millis(milliseconds));
 }
 
-/// Reports that the work took this long, from now.
+/// Reports that the work took this long, from now. It returns when that time has passed, so that
+/// the next piece cannot overlap this one.
 fn finish_in(work: Work, nanoseconds: u64) {
     let begin = device_now(0.0);
     work.finish(begin, begin + nanoseconds);
+    while device_now(0.0) < begin + nanoseconds {
+        std::hint::spin_loop();
+    }
 }
 
 /// Prints `name=nanoseconds` for each range.
