@@ -98,10 +98,15 @@ impl Workload {
         if count_for_a_kernel > MOST_FOR_A_KERNEL {
             count_for_a_kernel = count_for_a_kernel.min(for_a_kernel());
         }
+        // Likewise, a spell of load slows the replay and leaves fewer records between two flushes.
+        let mut in_a_buffer = self.records_in_a_buffer(program);
+        if in_a_buffer < FEWEST_IN_A_BUFFER {
+            in_a_buffer = in_a_buffer.max(self.records_in_a_buffer(program));
+        }
         (
             for_a_launch,
             count_for_a_kernel,
-            self.records_in_a_buffer(program),
+            in_a_buffer,
             bytes / records,
         )
     }
